@@ -1,0 +1,25 @@
+"""Keys and tokens: from the home's .env, else the environment. Read at each use, so a new one needs no restart."""
+
+import os
+from dataclasses import dataclass
+
+from dotenv import dotenv_values, set_key
+
+from a2d2.config.home import Home
+
+
+@dataclass(frozen=True)
+class Secrets:
+    home: Home
+
+    def get(self, variable: str) -> str | None:
+        return self.saved().get(variable) or os.environ.get(variable) or None
+
+    def saved(self) -> dict[str, str]:
+        values = dotenv_values(self.home.secrets_file, encoding="utf-8-sig", interpolate=False)
+        return {variable: value for variable, value in values.items() if value}
+
+    def save(self, variable: str, value: str) -> None:
+        self.home.create()
+        self.home.secrets_file.touch(mode=0o600)
+        set_key(self.home.secrets_file, variable, value)

@@ -1,0 +1,47 @@
+"""A pull request, and the one verdict that its checks add up to."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from a2d2.domain.value import Value
+
+Verdict = Literal["success", "failure", "pending", "none"]
+"""`none` means that no check reported in time. It is not a pass."""
+
+
+class Draft(Value):
+    """What a pull request is opened or updated with."""
+
+    branch: str
+    base: str
+    title: str
+    body: str
+
+
+class Check(Value):
+    """The latest result of one status context or check run."""
+
+    name: str
+    result: Literal["success", "failure", "pending"]
+    url: str | None = None
+    summary: str = ""
+
+
+class Pull(Value):
+    number: int
+    url: str
+    state: Literal["open", "closed", "merged", "not_found"]
+    draft: bool = False
+    head_sha: str | None = None
+    merged_at: datetime | None = None
+    checks: Verdict = "pending"
+    review: Literal["approved", "changes_requested", "review_required"] | None = None
+
+
+def verdict(checks: Iterable[Check]) -> Verdict:
+    """The verdict on one commit. With no checks yet it is pending: only a clock can make that `none`."""
+    results = {check.result for check in checks}
+    if "failure" in results:
+        return "failure"
+    return "success" if results == {"success"} else "pending"

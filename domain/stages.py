@@ -1,0 +1,28 @@
+"""A stage: one named phase of a task, with who works in it and what they may do."""
+
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from a2d2.domain.value import Value
+
+Role = Literal["ceo", "engineer", "reviewer"]
+ReviewRule = Literal["always", "once", "never"]
+
+
+class Stage(Value):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(pattern=r"^[a-z][a-z0-9_-]*$")
+    instruction: str = Field(min_length=1)
+    summary: str = ""
+    """One line that tells people and the model what the stage is for."""
+    role: Role = "ceo"
+    review: ReviewRule = "always"
+    """When a person must approve a switch to it; `once` is until the first approval in a task."""
+    edits: bool = True
+    """Whether changes made in it are kept."""
+    delivers: bool = True
+    """Whether it may open the pull request."""
+    on_road: bool = True
+    """False for a detour, which is shown on a task's road only once it is taken."""

@@ -1,0 +1,79 @@
+"""What a conversation is made of, in a form that no provider and no library owns.
+
+A transcript only grows. Each call of a reply is followed by exactly one result before any other entry.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from a2d2.domain.value import Value
+
+
+class Message(Value):
+    """Text for the model, sent in the user's role."""
+
+    kind: Literal["message"] = "message"
+    id: str
+    """Unique in its conversation, so that a message offered twice is told once."""
+    text: str
+    by: str | None = None
+    """The person who wrote it, or None for the product."""
+
+
+class Call(Value):
+    id: str
+    """Unique in its reply."""
+    name: str
+    arguments: str
+    """As the model wrote them, which need not be JSON."""
+
+
+class Usage(Value):
+    input_tokens: int = 0
+    """All of the prompt, cached tokens included."""
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = None
+    """None when the model has no price."""
+
+
+class Reply(Value):
+    kind: Literal["reply"] = "reply"
+    route: str
+    text: str = ""
+    calls: tuple[Call, ...] = ()
+    truncated: bool = False
+    """It hit the output limit. Such a reply has no calls, because any of them may be half written."""
+    usage: Usage = Usage()
+    replay: JsonValue = None
+    """What else its provider wants back unmodified, such as signed reasoning. Only the model adapter reads it."""
+
+    @property
+    def empty(self) -> bool:
+        return not self.calls and not self.text.strip()
+
+    @property
+    def context_tokens(self) -> int:
+        return self.usage.input_tokens + self.usage.output_tokens
+
+
+class Result(Value):
+    kind: Literal["result"] = "result"
+    call_id: str
+    tool: str
+    text: str
+    refused: bool = False
+    """The call had no effect: it was malformed, not allowed, or never run."""
+
+
+Entry = Annotated[Message | Reply | Result, Field(discriminator="kind")]
+
+
+class ToolSpec(Value):
+    """A tool as the model is offered it."""
+
+    name: str
+    description: str
+    parameters: dict[str, JsonValue]
+    """A JSON schema."""
