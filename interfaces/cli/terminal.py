@@ -1,0 +1,39 @@
+"""Where output goes: data to `out`, everything else to `err`. Text that others wrote goes through `plain` first."""
+
+import json
+import re
+import sys
+
+from rich.console import Console
+
+# Without markup, emoji and highlighting, "[red]" or ":bug:" in a title stays what its author typed.
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+CONTROLS = re.compile(
+    r"""
+      (?:\x1b\[|\x9b) [0-?]* [ -/]* [@-~]                                         # colour, cursor movement
+    | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f]* (?:\x07|\x1b\\|\x9c)  # title, link, clipboard
+    | \x1b [ -/]* [0-~]                                                           # reset, character set
+    | [\x00-\x08\x0b-\x1f\x7f-\x9f]                                               # all but tab and newline
+    | [\u202a-\u202e\u2066-\u2069]                                                # reordering of what follows
+    """,
+    re.VERBOSE,
+)
+
+
+def plain(text: str) -> str:
+    """The text without anything that a terminal would obey."""
+    return CONTROLS.sub("", text)
+
+
+def print_json(data: object) -> None:
+    """Prints plain data, such as a value's `model_dump(mode="json")`, to stdout."""
+    text = json.dumps(data, indent=2, ensure_ascii=False)
+    # JSON leaves the controls above ASCII as they are; escaped, they parse to the same text.
+    print(CONTROLS.sub(lambda control: json.dumps(control[0])[1:-1], text), flush=True)
+
+
+def interactive() -> bool:
+    """Whether a person is there to answer a prompt."""
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
