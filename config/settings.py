@@ -1,20 +1,53 @@
 """The shape of the settings. Their defaults, and what each one means, are in defaults.yaml."""
 
-from typing import Literal
+import re
+from collections import Counter
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import ConfigDict, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from a2d2.domain.errors import Problem
+from a2d2.domain.forms import Invalid, suggest
 from a2d2.domain.stages import ReviewRule, Role, Stage
 from a2d2.domain.value import Value
 
+USER_ONLY = ("providers", "forges", "sandbox", "temporal", "journal")
+"""These say where keys and code go, so a repository's own file may not set them."""
+
+
+def _route(text: str) -> str:
+    if not re.fullmatch(r"[^/\s]+/\S+", text):
+        raise ValueError("should be provider/model, such as ollama/qwen3")
+    return text
+
+
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s]+\S*", text):
+        raise ValueError("should start with http:// or https://")
+    return text.rstrip("/")
+
+
+Route = Annotated[str, AfterValidator(_route)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
 
 class Section(Value):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Provider(Section):
     api: Literal["openai", "openai-responses", "anthropic"]
-    base_url: str
+    base_url: WebAddress
     api_key_env: str | None = None
     default_models: dict[Role, str] = {}
     """What each role uses when no setting names a model and this provider's key is set."""
@@ -22,8 +55,8 @@ class Provider(Section):
 
 class ForgeSettings(Section):
     kind: Literal["github", "gitea"]
-    url: str
-    api_url: str | None = None
+    url: WebAddress
+    api_url: WebAddress | None = None
     token_env: str | None = None
 
 
@@ -33,6 +66,12 @@ class SandboxSettings(Section):
     network: Literal["ask", "never", "always"]
     read: tuple[str, ...]
     env: tuple[str, ...]
+
+    @model_validator(mode="after")
+    def _launcher_is_named(self) -> Self:
+        if self.kind == "command" and not self.command:
+            raise Invalid("is `command`, so `sandbox.command` must name your launcher.", ("sandbox", "kind"))
+        return self
 
 
 class TemporalSettings(Section):
@@ -58,8 +97,13 @@ class ModelFacts(Section):
 
 
 class Candidate(Section):
-    route: str
+    route: Route
     reasoning_effort: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_route(cls, given: object) -> object:
+        return {"route": given} if isinstance(given, str) else given
 
 
 class Runtime(Section):
@@ -88,13 +132,56 @@ class Settings(Section):
     temporal: TemporalSettings
     journal: JournalSettings
 
-    model: str | None
+    model: Route | None
     models: dict[str, ModelFacts]
-    roles: dict[Role | Literal["consult"], tuple[Candidate, ...]]
-    stages: tuple[Stage, ...]
+    roles: dict[Literal[Role, "consult"], tuple[Candidate, ...]]
     reviews: dict[str, ReviewRule] | ReviewRule
+    stages: tuple[Stage, ...]
+    """With `reviews` applied, which is why they come after it."""
     initial_stage: str | None
     min_handoff_tokens: NonNegativeInt | None
     runtime: Runtime
     workspace: WorkspaceSettings
     watch: Watch
+
+    @property
+    def first_stage(self) -> Stage:
+        return self.stage(self.initial_stage) if self.initial_stage else self.stages[0]
+
+    def stage(self, name: str) -> Stage:
+        for stage in self.stages:
+            if stage.name == name:
+                return stage
+        raise Problem(f"There is no stage `{name}`. The stages are: {', '.join(each.name for each in self.stages)}.")
+
+    @field_validator("reviews", mode="before")
+    @classmethod
+    def _rules_are_known(cls, reviews: object) -> object:
+        # Left to pydantic, a fault here is reported once for each side of the union.
+        rules = {(str(name),): rule for name, rule in reviews.items()} if isinstance(reviews, dict) else {(): reviews}
+        for key, rule in rules.items():
+            if rule not in get_args(ReviewRule):
+                raise Invalid(f"should be always, once or never, but is {rule!r}.", ("reviews", *key))
+        return reviews
+
+    @field_validator("stages")
+    @classmethod
+    def _apply_reviews(cls, stages: tuple[Stage, ...], info: ValidationInfo) -> tuple[Stage, ...]:
+        reviews = info.data.get("reviews", {})
+        if isinstance(reviews, str):
+            return tuple(stage.but(review=reviews) for stage in stages)
+        return tuple(stage.but(review=reviews.get(stage.name, stage.review)) for stage in stages)
+
+    @model_validator(mode="after")
+    def _stages_fit_together(self) -> Self:
+        names = [stage.name for stage in self.stages]
+        if not names:
+            raise Invalid("should not be empty. List a stage, or remove the key.", ("stages",))
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise Invalid(f"has more than one `{repeated[0]}`. Give each stage its own name.", ("stages",))
+        if self.initial_stage is not None and self.initial_stage not in names:
+            raise Invalid(f"is not a stage. {suggest(self.initial_stage, names)}", ("initial_stage",))
+        for name in self.reviews if isinstance(self.reviews, dict) else ():
+            if name not in names:
+                raise Invalid(f"is not a stage. {suggest(name, names)}", ("reviews", name))
+        return self

@@ -1,0 +1,138 @@
+# Every setting, with its default. Your $A2D2_HOME/config.yaml goes over this, and a project's
+# .a2d2/config.yaml over that. Mappings merge and lists replace.
+
+# ---- Only in your own file: these say where keys and code go.
+
+# Where models are served. A route is `provider/model`. With no `model` or `roles`, the
+# `default_models` of the providers whose keys are set are tried in this order.
+providers:
+  anthropic:
+    api: anthropic
+    base_url: https://api.anthropic.com
+    api_key_env: ANTHROPIC_API_KEY
+    default_models: {ceo: claude-opus-5-5, engineer: claude-sonnet-5-5, reviewer: claude-opus-5-5}
+  openai:
+    api: openai-responses
+    base_url: https://api.openai.com/v1
+    api_key_env: OPENAI_API_KEY
+    default_models: {ceo: gpt-6.3-astra, engineer: gpt-6.2-sol, reviewer: gpt-6.3-astra}
+  deepseek:
+    api: openai
+    base_url: https://api.deepseek.com
+    api_key_env: DEEPSEEK_API_KEY
+    default_models: {ceo: deepseek-v4-pro, engineer: deepseek-flash, reviewer: deepseek-v4-pro}
+  openrouter:
+    api: openai
+    base_url: https://openrouter.ai/api/v1
+    api_key_env: OPENROUTER_API_KEY
+    default_models: {ceo: anthropic/claude-opus-5.5, engineer: anthropic/claude-sonnet-5.5, reviewer: anthropic/claude-opus-5.5}
+  ollama:
+    api: openai
+    base_url: http://127.0.0.1:11434/v1
+
+# Forges other than github.com, such as {kind: gitea, url: "https://git.example.org", token_env: GITEA_TOKEN}.
+forges: []
+
+# Where the model's commands run.
+sandbox:
+  kind: bubblewrap  # bubblewrap; command (your own launcher); none (they run as you)
+  command: []       # the launcher and its arguments, for `kind: command`
+  network: ask      # for the model's commands: ask, never or always
+  read: []          # more paths that commands may read
+  env: []           # names of more environment variables that commands get
+
+temporal:
+  address: null       # host:port of your cluster; null runs the embedded server
+  namespace: default
+
+journal:
+  url: null  # a SQLAlchemy URL; null is SQLite in the home folder
+
+# ---- In your file or the project's.
+
+# One route for every role that `roles` leaves out. It beats the `roles` of an earlier file.
+model: null
+
+# What a2d2 cannot look up about a route. Prices are dollars per million tokens:
+#   local/small: {context_window: 32000, price: {input: 1.0, cached: 0.1, output: 5.0}}
+models: {}
+
+# The candidates of ceo, engineer, reviewer and consult. The first usable one is taken:
+#   engineer: [{route: local/large, reasoning_effort: high}, local/small]
+roles: {}
+
+# A list of your own replaces this one, and gives each stage an `instruction`. These take theirs from stages/.
+# `review` is when a person must approve a switch to the stage, `edits` whether changes made in it are kept,
+# and `delivers` whether it may open the pull request.
+stages:
+  - name: grill
+    summary: Read the code, and settle with a person what the issue leaves open.
+    <<: &thinking {role: ceo, review: never, edits: false, delivers: false}
+  - name: to-spec
+    summary: Write down the behaviour to build and how it will be tested.
+    <<: *thinking
+  - name: to-tickets
+    summary: Cut an approved specification into small steps that each leave the tests passing.
+    <<: *thinking
+    review: once
+  - name: implement
+    summary: Make the change, test first.
+    role: engineer
+    review: once
+    edits: true
+    delivers: false
+  - name: code-review
+    summary: Judge the change against the approved plan, then deliver it or send it back.
+    role: reviewer
+    review: never
+    edits: false
+    delivers: true
+  - name: prototype
+    summary: Answer one design question with throwaway code.
+    <<: &aside {<<: *thinking, on_road: false}
+  - name: handoff
+    summary: Write up where the work stands for whoever takes it over.
+    <<: *aside
+  - name: triage
+    summary: Find out whether a raw report is real, new and ready to work on.
+    <<: *aside
+  - name: diagnosing-bugs
+    summary: Reproduce a bug whose cause is unknown, and prove the cause.
+    <<: *aside
+  - name: wayfinder
+    summary: Map a goal that is too large or vague to specify, and choose its first part.
+    <<: *aside
+  - name: improve-codebase-architecture
+    summary: Find the restructuring that would pay best.
+    <<: *aside
+  - name: domain-modeling
+    summary: Settle what the project's words mean and which rules always hold.
+    <<: *aside
+  - name: codebase-design
+    summary: Design a module's interface and where it is tested.
+    <<: *aside
+
+# Changes only the stages' `review` (always, once or never): {to-tickets: never}, or one word for all.
+reviews: {}
+
+# Where a task starts; null is the first stage.
+initial_stage: null
+
+# From this context size, a switch of stage goes through a handoff even within one role; null: every switch does.
+min_handoff_tokens: 40000
+
+runtime:
+  rotate_tokens: 150000         # hand off at this context size, or 75% of the window if less; null: never by size
+  max_auto_turns: 8             # hand off after this many automatic turns in one conversation
+  max_failures: 3               # block after this many failures, or turns with no progress, in a row
+  command_timeout_seconds: 600  # how long one command may run
+
+workspace:
+  base: null      # the branch to start from and merge into; null is the repository's default
+  setup: null     # a shell command run in the clone, with network, before the first turn
+  check: null     # a shell command that must pass before anything is pushed
+  signoff: false  # add Signed-off-by to commits
+
+watch:
+  poll_seconds: 20              # how often to ask the forge for news
+  no_checks_after_seconds: 120  # a commit with no CI result after this long has "no checks"

@@ -1,0 +1,110 @@
+"""Reading the files that people edit, and writing files so that a crash or a full disk leaves the old one whole."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from a2d2.domain.errors import Problem
+from a2d2.domain.forms import Invalid
+
+LIMIT_BYTES = 1024 * 1024
+
+
+def read_text(path: Path, limit_bytes: int = LIMIT_BYTES) -> str:
+    """The file's text, with no byte-order mark and with plain line feeds."""
+    text = read_if_present(path, limit_bytes)
+    if text is None:
+        raise Problem(f"{path} does not exist. Check the path.")
+    return text
+
+
+def read_if_present(path: Path, limit_bytes: int = LIMIT_BYTES) -> str | None:
+    not_utf8 = Problem(f"{path} is not UTF-8 text; it may be UTF-16 or a Windows code page. Save it as UTF-8.")
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Problem(f"{path} is not an ordinary file. Put a text file in its place.")
+        if status.st_size > limit_bytes:
+            raise Problem(f"{path} is larger than the limit of {limit_bytes:,} bytes. Shorten it.")
+        text = path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError as error:
+        raise not_utf8 from error
+    except OSError as error:
+        raise Problem(f"Cannot read {path}: {error.strerror}. Mend that and try again.") from error
+    if "\0" in text:
+        raise not_utf8
+    return text
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Names the file in any fault found in its content."""
+    try:
+        yield
+    except Invalid as fault:
+        raise Problem(f"{path}: {fault}") from fault
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replaces the file in one step, making its folder if need be. It is on the disk when this returns."""
+    draft = path.with_name(f".{uuid4().hex}.tmp")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        with _opened(path.parent) as folder:
+            os.fsync(folder)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a full disk or a missing permission into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise Problem(f"Cannot write {path}: {error.strerror}. Mend that and try again.") from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps out other threads and processes that would change the file.
+
+    The lock is on the folder: a write replaces the file itself, and a lock file would litter the project.
+    """
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _opened(path.parent) as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            yield
+
+
+def project_file(project: Path, relative: str) -> Path:
+    """A path in the project's `.a2d2/`. Anyone may have committed that folder, so a link out of it is refused."""
+    root = Path(os.path.realpath(project)) / ".a2d2"
+    path = project / ".a2d2" / relative
+    if not Path(os.path.realpath(path)).is_relative_to(root):
+        raise Problem(f"{path} leads out of {root}. Replace the link with a real file or folder.")
+    return path
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

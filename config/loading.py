@@ -1,0 +1,113 @@
+"""Settings in layers: the packaged defaults, then the user's file, then the project's."""
+
+import json
+import os
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from a2d2.config.files import blaming, project_file, read_if_present, read_text, write_text
+from a2d2.config.home import Home
+from a2d2.config.settings import USER_ONLY, Settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.forms import Invalid, Key, fill, parse_yaml
+
+DEFAULTS_FILE = Path(__file__).with_name("defaults.yaml")
+LIMIT_BYTES = 256 * 1024
+
+Layer = dict[str, Any]
+
+
+def load_settings(home: Home, project: Path | None = None) -> Settings:
+    """The settings as the files stand. `project` is the project folder, which holds `.a2d2/`."""
+    return _combine(home, _read(home, project))
+
+
+def current_settings(home: Home, project: Path | None) -> tuple[Settings, str | None]:
+    """The settings as the files stand; or after a broken edit, the last good ones and what is wrong."""
+    copy = _last_good_file(home, project)
+    last_good = read_if_present(copy, limit_bytes=16 * LIMIT_BYTES)
+    try:
+        texts = _read(home, project)
+        settings = _combine(home, texts)
+    except Problem as problem:
+        if last_good is None:
+            raise
+        return _combine(home, dict(zip(_candidates(home, project), json.loads(last_good), strict=True))), str(problem)
+    # The texts are kept, not the result, so that the copy still works over a later version's defaults.
+    if (good := json.dumps(list(texts.values()))) != last_good:
+        with suppress(Problem, OSError):  # a full disk must not stop `status` from saying so
+            home.create()
+            write_text(copy, good)
+    return settings, None
+
+
+def settings_files(home: Home, project: Path | None) -> list[Path]:
+    """The files in force besides the packaged defaults, the one that wins last."""
+    return [path for path in _candidates(home, project) if path.exists()]
+
+
+def _candidates(home: Home, project: Path | None) -> list[Path]:
+    # The user's own folder may be a checkout too, and then its `.a2d2/` is the home.
+    if project is None or project.resolve() / ".a2d2" == home.path:
+        return [home.settings_file]
+    return [home.settings_file, project / ".a2d2" / "config.yaml"]
+
+
+def _read(home: Home, project: Path | None) -> dict[Path, str]:
+    if project is not None:
+        project_file(project, "config.yaml")
+    return {path: read_if_present(path, LIMIT_BYTES) or "" for path in _candidates(home, project)}
+
+
+def _last_good_file(home: Home, project: Path | None) -> Path:
+    name = "" if project is None else str(project.resolve()).removeprefix(str(home.path))
+    return home.path / "last-good-settings" / f"{sha256(os.fsencode(name)).hexdigest()[:16]}.json"
+
+
+def _combine(home: Home, texts: dict[Path, str]) -> Settings:
+    layers = {path: _parse(home, path, text) for path, text in texts.items()}
+    merged = _defaults()
+    for layer in layers.values():
+        if layer.get("model"):
+            merged = merged | {"roles": {}}
+        merged = _merge(merged, layer)
+    try:
+        return fill(Settings, merged)
+    except Invalid as fault:
+        culprit = max(reversed(layers), key=lambda path: _depth_held(layers[path], fault.key))
+        raise Problem(f"{culprit}: {fault}") from fault
+
+
+def _parse(home: Home, path: Path, text: str) -> Layer:
+    with blaming(path):
+        layer = parse_yaml(text)
+        for key in USER_ONLY:
+            if key in layer and path != home.settings_file:
+                raise Invalid(f"is not for a repository to choose. Move it to {home.settings_file}.", (key,))
+    return layer
+
+
+@cache
+def _defaults() -> Layer:
+    defaults = parse_yaml(read_text(DEFAULTS_FILE))
+    for stage in defaults["stages"]:
+        stage["instruction"] = read_text(DEFAULTS_FILE.with_name("stages") / f"{stage['name']}.md").strip()
+    return defaults
+
+
+def _merge(earlier: Any, later: Any) -> Any:
+    if later is None and isinstance(earlier, dict | list):
+        return earlier  # a section whose lines are all commented out
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        return earlier | {key: _merge(earlier.get(key), value) for key, value in later.items()}
+    return later
+
+
+def _depth_held(data: Any, key: Key) -> int:
+    """How far along the key this layer goes."""
+    if key and isinstance(data, dict) and key[0] in data:
+        return 1 + _depth_held(data[key[0]], key[1:])
+    return 0

@@ -1,0 +1,162 @@
+"""YAML as people write it: parsed within limits, checked against a model, and its faults put in plain words."""
+
+from collections.abc import Hashable, Iterator
+from difflib import get_close_matches
+from typing import Any, TypeVar, get_args, get_origin
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from a2d2.domain.errors import Problem
+
+MAX_DEPTH = 20
+MAX_VALUES = 20_000
+
+Key = tuple[str | int, ...]
+Form = TypeVar("Form", bound=BaseModel)
+
+_KINDS = {
+    "tuple_type": "should be a list",
+    "dict_type": "should be a mapping of keys to values",
+    "model_type": "should be a mapping of keys to values",
+    "string_type": "should be text (put it in quotes)",
+    "string_too_short": "should not be empty",
+    "too_short": "should not be empty",
+}
+
+
+class Invalid(Problem):
+    """A fault in a form. Whoever knows the file's name puts it before the message."""
+
+    def __init__(self, fault: str, key: Key = ()) -> None:
+        dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
+        super().__init__(f"`{dotted}` {fault}" if key else fault)
+        self.key = key
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        # YAML libraries let the last of two equal keys win, which silently drops what a person wrote.
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise Invalid(f"line {key.start_mark.line + 1}: `{key.value}` is given twice. Keep one.")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+# A date stays text, for the model to judge: a branch may be called 2026-01-01.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+
+
+def parse_yaml(text: str) -> dict[str, Any]:
+    """The mapping that the text holds; an empty one if it holds only comments."""
+    try:
+        _check_size(text)
+        data = yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = "Indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line - 1 : line]) else "Correct it"
+        raise Invalid(f"line {line} is not valid YAML: {error.problem}. {hint}.") from error
+    except (yaml.YAMLError, ValueError, KeyError) as error:  # the last two come from values such as `!!int x`
+        raise Invalid(f"it is not valid YAML: {str(error).splitlines()[0]}. Correct it.") from error
+    if data is not None and not isinstance(data, dict):
+        raise Invalid("it should be a mapping: lines of the form `key: value`.")
+    return data or {}
+
+
+def render_yaml(data: dict[str, Any]) -> str:
+    return yaml.dump(data, Dumper=yaml.SafeDumper, sort_keys=False, allow_unicode=True, width=2**31)
+
+
+def _check_size(text: str) -> None:
+    """Counts values as if every alias were written out, before anything is built."""
+    values = 0
+    sizes: dict[str | None, tuple[int, int]] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    depths = [0]
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            sizes[event.anchor] = (MAX_VALUES, 0)  # an alias inside its own anchor has no end
+            open_collections.append((event.anchor, values))
+            depths.append(0)
+            values += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_collections.pop()
+            depth = depths.pop() + 1
+            sizes[anchor] = (values - before, depth)
+            depths[-1] = max(depths[-1], depth)
+        elif isinstance(event, yaml.AliasEvent):
+            size, depth = sizes.get(event.anchor, (1, 0))
+            depths[-1] = max(depths[-1], depth)
+            values += size
+        elif isinstance(event, yaml.ScalarEvent):
+            values += 1
+        if len(open_collections) + depths[-1] > MAX_DEPTH:
+            raise Invalid(f"it is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+        if values > MAX_VALUES:
+            raise Invalid(f"it holds more than {MAX_VALUES:,} values, counting what aliases repeat. Shorten it.")
+
+
+def fill(form: type[Form], data: dict[str, Any]) -> Form:
+    """The data as that model, or its most telling fault."""
+    try:
+        return form.model_validate(data, by_name=False, by_alias=True, extra="forbid")
+    except ValidationError as error:
+        # A misspelt key is also a missing one, and the spelling is what to mend.
+        raise _explain(form, min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from error
+
+
+def suggest(word: str, valid: list[str]) -> str:
+    """A sentence with the nearest of the valid words, or else all of them."""
+    if nearest := get_close_matches(word.lower(), valid, n=1):
+        return f"Did you mean `{nearest[0]}`?"
+    return f"Use one of: {', '.join(valid)}."
+
+
+def _explain(form: type[BaseModel], fault: ErrorDetails) -> Invalid:
+    key, kind = fault["loc"], fault["type"]
+    if kind in ("extra_forbidden", "invalid_key"):
+        return Invalid(f"is not a known key. {_suggest_key(form, key)}", key)
+    if kind == "missing":
+        return Invalid("is missing. Add it.", key)
+    if key[-1:] == ("[key]",):
+        return Invalid(f"is not a known key: it{fault['msg'].removeprefix('Input')}.", key[:-1])
+    rule = _KINDS.get(kind) or fault["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    given = fault["input"]
+    if given == "" or isinstance(given, dict | list):
+        return Invalid(f"{rule}.", key)
+    return Invalid(f"{rule}, but is {'empty' if given is None else repr(given)[:80]}.", key)
+
+
+def _suggest_key(form: type[BaseModel], key: Key) -> str:
+    word = str(key[-1])
+    shape: Any = form
+    for part in key[:-1]:
+        if get_origin(shape) in (dict, tuple):
+            shape = get_args(shape)[get_origin(shape) is dict]
+        else:
+            shape = _fields(shape)[str(part)]
+    siblings = list(_fields(shape))
+    if word not in siblings and (home := next(_sections_with(word, form), None)):
+        return f"Did you mean `{home}`?"
+    return suggest(word, siblings)
+
+
+def _sections_with(word: str, form: type[BaseModel]) -> Iterator[str]:
+    """Where a key that is indented wrongly belongs."""
+    for name, shape in _fields(form).items():
+        if name == word:
+            yield name
+        elif word in _fields(shape):
+            yield f"{name}.{word}"
+
+
+def _fields(shape: Any) -> dict[str, Any]:
+    """The keys of a model, or of an optional one, with their types."""
+    for option in (shape,) if get_origin(shape) in (dict, tuple) else (shape, *get_args(shape)):
+        if get_origin(option) is None and isinstance(option, type) and issubclass(option, BaseModel):
+            return {field.alias or name: field.annotation for name, field in option.model_fields.items()}
+    return {}
