@@ -1,0 +1,32 @@
+"""From a repository to its forge. The CLI imports this, so the adapters are imported only on use."""
+
+from contextlib import AbstractAsyncContextManager, aclosing
+from pathlib import Path
+
+from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.forges.hosts import forge_of
+from a2d2.adapters.forges.tokens import ENTERPRISE_VARIABLES, GITHUB_VARIABLES, TokenSource, given_by_gh
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Settings
+from a2d2.domain.refs import Repository
+
+
+def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> AbstractAsyncContextManager[Forge]:
+    """Cheap enough to call for each activity: nothing is sent, and no token is read, before the first request."""
+    if repository.kind == "local":
+        from a2d2.adapters.forges.local import LocalForge
+
+        return aclosing(LocalForge(Path(repository.url)))
+
+    from a2d2.adapters.forges.gitea import Gitea
+    from a2d2.adapters.forges.github import GitHub
+
+    adapter = GitHub if repository.kind == "github" else Gitea
+    return aclosing(adapter(repository, TokenSource.of(forge_of(repository, settings), settings, secrets)))
+
+
+def held_tokens(settings: Settings, secrets: Secrets) -> list[str]:
+    """Every forge token in the secrets, and those that gh has given this process."""
+    named = [forge.token_env for forge in settings.forges if forge.token_env]
+    tokens = [*map(secrets.get, [*GITHUB_VARIABLES, *ENTERPRISE_VARIABLES, *named]), *given_by_gh]
+    return sorted({token.strip() for token in tokens if token} - {""})

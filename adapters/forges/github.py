@@ -1,0 +1,52 @@
+"""GitHub and GitHub Enterprise."""
+
+from typing import Literal
+
+from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.hosted import HostedForge
+from a2d2.adapters.forges.transport import Forbidden, Query
+from a2d2.domain.errors import Problem
+from a2d2.domain.pulls import Check
+
+
+class GitHub(HostedForge):
+    async def checks(self, sha: str) -> list[Check]:
+        runs = await self._check_runs(sha)
+        return await super().checks(sha) + [
+            Check(name=run.name, result=_result(run), url=run.html_url, summary=run.output.title)
+            for run in runs
+            if not _was_superseded(run, runs)
+        ]
+
+    async def _check_runs(self, sha: str) -> list[replies.CheckRun]:
+        path = f"{self._path}/commits/{sha}/check-runs"
+        try:
+            return await self._api.every(path, replies.CheckRun, {"filter": "latest"}, key="check_runs")
+        except Forbidden as error:
+            raise Problem(
+                f"The token cannot read the check runs of {self._repository}, so the result of CI is unknown. "
+                "Fine-grained tokens may lack this access: use a classic token with the `repo` scope, "
+                "or `gh auth login`."
+            ) from error
+
+    def _noreply_address(self, user: replies.User, hostname: str) -> str:
+        return f"{user.id}+{user.login}@users.noreply.{hostname}"
+
+    async def _is_empty(self, repository: replies.Repository) -> bool:
+        # Its `size` is no guide: that stays 0 for a while after the first push.
+        return not await self._api.get(f"{self._path}/branches", list[object], {"per_page": 1})
+
+    async def _branch_filter(self, branch: str) -> Query:
+        # The owner may have been renamed since the task began.
+        return {"head": f"{(await self._read_repository()).owner.login}:{branch}"}
+
+
+def _result(run: replies.CheckRun) -> Literal["success", "failure", "pending"]:
+    if run.status != "completed":
+        return "pending"
+    return "success" if run.conclusion in ("success", "neutral", "skipped") else "failure"
+
+
+def _was_superseded(run: replies.CheckRun, runs: list[replies.CheckRun]) -> bool:
+    """`latest` holds per check suite, and two workflows may share a job's name. So only an abandoned run gives way."""
+    return run.conclusion in ("cancelled", "stale") and any(it.name == run.name and it.id > run.id for it in runs)

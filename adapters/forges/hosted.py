@@ -1,0 +1,215 @@
+"""What GitHub and Gitea do alike. Their own modules hold the differences."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from base64 import b64encode
+from typing import Literal
+from urllib.parse import quote, urlsplit
+
+from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.forge import Account, Changes, Facts, Remote
+from a2d2.adapters.forges.polling import poll
+from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.adapters.forges.transport import Query, Rejected, Transport
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.issues import Comment, Issue
+from a2d2.domain.pulls import Check, Draft, Pull, verdict
+from a2d2.domain.refs import Repository
+
+MAX_TITLE_CHARACTERS = 255
+MAX_BODY_CHARACTERS = 65_536
+CUT_MARK = "\n\n[… cut to fit …]\n\n"
+
+Opinion = Literal["approved", "changes_requested"]
+OPINIONS: dict[str, Opinion | None] = {
+    "APPROVED": "approved",
+    "CHANGES_REQUESTED": "changes_requested",
+    "REQUEST_CHANGES": "changes_requested",
+    "DISMISSED": None,
+}
+"""The review states that replace a reviewer's earlier opinion. A comment or a request for review does not."""
+
+STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
+    "success": "success",
+    "warning": "success",
+    "skipped": "success",
+    "failure": "failure",
+    "error": "failure",
+}
+
+
+class HostedForge(ABC):
+    def __init__(self, repository: Repository, tokens: TokenSource) -> None:
+        self._repository = repository
+        self._tokens = tokens
+        self._api = Transport(tokens)
+        self._path = f"/repos/{repository.owner}/{repository.name}"
+
+    @abstractmethod
+    def _noreply_address(self, user: replies.User, hostname: str) -> str: ...
+
+    @abstractmethod
+    async def _is_empty(self, repository: replies.Repository) -> bool: ...
+
+    @abstractmethod
+    async def _branch_filter(self, branch: str) -> Query:
+        """What narrows a list of pull requests to those of this branch."""
+
+    async def aclose(self) -> None:
+        await self._api.aclose()
+
+    async def account(self) -> Account:
+        user = await self._api.get("/user", replies.User)
+        email = user.email or self._noreply_address(user, urlsplit(self._repository.url).hostname or "")
+        return Account(login=user.login, name=user.name or user.login, email=email)
+
+    async def facts(self) -> Facts:
+        repository = await self._read_repository()
+        return Facts(
+            default_branch=repository.default_branch,
+            can_push=repository.permissions.push and not repository.archived,
+            empty=await self._is_empty(repository),
+            archived=repository.archived,
+        )
+
+    async def remote(self) -> Remote:
+        # Not the clone URL that the forge reports: the token goes only to the address that the user gave.
+        url = f"{self._repository.url}/{self._repository}.git"
+        login = b64encode(f"x-access-token:{await asyncio.to_thread(self._tokens.read)}".encode()).decode()
+        env = {
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_ASKPASS": "",
+            "GIT_CONFIG_COUNT": "2",
+            "GIT_CONFIG_KEY_0": f"http.{url}.extraHeader",
+            "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
+            # After a refusal git would try the user's saved login, and erase it when that failed too.
+            "GIT_CONFIG_KEY_1": "credential.helper",
+            "GIT_CONFIG_VALUE_1": "",
+        }
+        return Remote(url=url, env=env)
+
+    async def issue(self, number: int) -> Issue:
+        try:
+            issue = await self._api.get(f"{self._path}/issues/{number}", replies.Issue)
+        except NotFound:
+            await self._read_repository()  # says so, if it is the repository that is missing
+            raise NotFound(
+                f"{self._repository} has no issue #{number}. Check the number at {self._web('issues')}"
+            ) from None
+        if issue.pull_request is not None:
+            raise Problem(f"{self._repository}#{number} is a pull request. Give the issue that you want solved.")
+        if issue.number != number:
+            raise Problem(f"{self._repository}#{number} has moved. Use its new address, {issue.html_url}")
+        return Issue(
+            number=number,
+            title=issue.title,
+            body=issue.body,
+            author=issue.user.login,
+            is_open=issue.state == "open",
+            url=issue.html_url,
+        )
+
+    async def comments(self, number: int) -> list[Comment]:
+        listed = await self._api.every(f"{self._path}/issues/{number}/comments", replies.Comment)
+        # Gitea sends the whole thread as every page, so a comment posted during the reading would double it.
+        thread = {comment.id: comment for comment in listed}
+        return [
+            Comment(id=it.id, author=it.user.login, by_bot=it.user.is_bot, body=it.body, created_at=it.created_at)
+            for it in sorted(thread.values(), key=lambda comment: (comment.created_at, comment.id))
+        ]
+
+    async def can_write(self, login: str) -> bool:
+        try:
+            grant = await self._api.get(f"{self._path}/collaborators/{quote(login, safe='')}/permission", replies.Grant)
+        except NotFound:
+            return False
+        return grant.permission in ("write", "admin", "owner")
+
+    async def publish_pull(self, draft: Draft, issue: int) -> Pull:
+        text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": _cut_to_fit(draft.body)}
+        number = await self._find_pull(draft.branch)
+        if number is None:
+            try:
+                opening = {**text, "head": draft.branch, "base": draft.base}
+                return await self._judge(await self._api.write("POST", f"{self._path}/pulls", replies.Pull, opening))
+            except (Rejected, NotFound) as error:
+                # Another attempt may have opened it since the look above.
+                if (number := await self._find_pull(draft.branch)) is None:
+                    raise Problem(
+                        f"No pull request could be opened from {draft.branch} into {draft.base}: {error} "
+                        f"Check at {self._web('branches')} that both exist and differ."
+                    ) from error
+        return await self._judge(await self._api.write("PATCH", f"{self._path}/pulls/{number}", replies.Pull, text))
+
+    async def pull(self, number: int) -> Pull:
+        try:
+            pull = await self._api.get(f"{self._path}/pulls/{number}", replies.Pull)
+        except NotFound:
+            return Pull(number=number, url=self._web("pulls"), state="not_found")
+        return await self._judge(pull)
+
+    async def checks(self, sha: str) -> list[Check]:
+        # This lists the latest status of each context. Its combined state is not used: it is wrong on both forges.
+        statuses = await self._api.every(f"{self._path}/commits/{sha}/status", replies.Status, key="statuses")
+        return [
+            Check(
+                name=status.context,
+                result=STATUS_RESULTS.get(status.state, "pending"),
+                url=status.target_url or None,
+                summary=status.description,
+            )
+            for status in statuses
+        ]
+
+    async def changes(self, cursor: str | None) -> Changes:
+        return await poll(self._api, f"{self._path}/issues", cursor)
+
+    def _web(self, page: str) -> str:
+        return f"{self._repository.url}/{self._repository}/{page}"
+
+    async def _read_repository(self) -> replies.Repository:
+        try:
+            return await self._api.get(self._path, replies.Repository)
+        except NotFound:
+            raise NotFound(
+                f"{self._repository.host} has no repository {self._repository}, or the token cannot see it. "
+                "Check the name, and that the token's account has access."
+            ) from None
+
+    async def _find_pull(self, branch: str) -> int | None:
+        query = {"state": "open", **await self._branch_filter(branch)}
+        pulls = await self._api.every(f"{self._path}/pulls", replies.Pull, query)
+        # Anyone can open a pull request from a fork's branch of the same name.
+        return next(
+            (pull.number for pull in pulls if (pull.head.repo, pull.head.ref) == (pull.base.repo, branch)), None
+        )
+
+    async def _judge(self, pull: replies.Pull) -> Pull:
+        return Pull(
+            number=pull.number,
+            url=pull.html_url,
+            state="merged" if pull.merged_at else pull.state,
+            draft=pull.draft,
+            head_sha=pull.head.sha,
+            merged_at=pull.merged_at,
+            checks=verdict(await self.checks(pull.head.sha)),
+            review=await self._review(pull.number),
+        )
+
+    async def _review(self, number: int) -> Opinion | None:
+        reviews = await self._api.every(f"{self._path}/pulls/{number}/reviews", replies.Review)
+        latest = {
+            review.user.login: None if review.dismissed else OPINIONS[review.state]
+            for review in reviews
+            if review.state in OPINIONS
+        }
+        opinions = {opinion for login, opinion in latest.items() if opinion and await self.can_write(login)}
+        return "changes_requested" if "changes_requested" in opinions else next(iter(opinions), None)
+
+
+def _cut_to_fit(body: str) -> str:
+    """Cuts from the middle: what closes the issue is at one end or the other."""
+    if len(body) <= MAX_BODY_CHARACTERS:
+        return body
+    half = (MAX_BODY_CHARACTERS - len(CUT_MARK)) // 2
+    return body[:half] + CUT_MARK + body[-half:]

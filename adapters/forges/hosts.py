@@ -1,0 +1,48 @@
+"""The forges that the user's settings make known, and where their APIs are."""
+
+from urllib.parse import urlsplit
+
+from a2d2.config.settings import ForgeSettings, Settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.refs import Repository
+
+GITHUB = ForgeSettings(kind="github", url="https://github.com")
+
+
+def known_forges(settings: Settings) -> list[ForgeSettings]:
+    """The configured forges, then github.com, which needs no entry."""
+    forges = [forge.but(url=forge.url.rstrip("/")) for forge in settings.forges]
+    return forges if any(map(is_github_com, forges)) else [*forges, GITHUB]
+
+
+def forge_of(repository: Repository, settings: Settings) -> ForgeSettings:
+    for forge in known_forges(settings):
+        if forge.url.lower() == repository.url.lower():
+            return forge
+    raise unknown_forge(repository.url)
+
+
+def unknown_forge(url: str) -> Problem:
+    return Problem(
+        f"{url} is not a known forge. Add it to `forges` in your own config.yaml (in ~/.a2d2, or $A2D2_HOME):\n"
+        "  forges:\n"
+        f'    - {{kind: gitea, url: "{url}", token_env: FORGE_TOKEN}}  # kind: github for GitHub Enterprise'
+    )
+
+
+def host(forge: ForgeSettings) -> str:
+    return urlsplit(forge.url).netloc.lower()
+
+
+def is_github_com(forge: ForgeSettings) -> bool:
+    return host(forge) == "github.com"
+
+
+def api_url(forge: ForgeSettings) -> str:
+    if forge.api_url:
+        return forge.api_url.rstrip("/")
+    if forge.kind == "gitea":
+        return f"{forge.url}/api/v1"
+    if is_github_com(forge) or host(forge).endswith(".ghe.com"):
+        return f"https://api.{host(forge)}"
+    return f"{forge.url}/api/v3"

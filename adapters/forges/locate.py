@@ -1,0 +1,143 @@
+"""From what a person types to the issue that they mean, with no network."""
+
+import re
+from pathlib import Path
+from urllib.parse import SplitResult, urlsplit
+
+from a2d2.adapters.forges.checkout import Checkout
+from a2d2.adapters.forges.hosts import GITHUB, known_forges, unknown_forge
+from a2d2.adapters.forges.issue_file import read_issue_file
+from a2d2.adapters.forges.registry import Entry, open_registry
+from a2d2.config.settings import ForgeSettings, Settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.refs import IssueRef, Repository
+
+NAME = r"(?!\.\.?(?:[/#]|$))[\w.-]+"  # never . or .., since names become parts of paths
+REPOSITORY = rf"(?P<owner>{NAME})/(?P<name>{NAME})"
+NUMBER = r"(?P<number>[1-9]\d{0,9})"
+FLAGS = re.ASCII | re.IGNORECASE
+
+SHORT_REF = re.compile(rf"(?:{REPOSITORY}#|(?P<local>local)#|#)?{NUMBER}", FLAGS)
+ISSUE_PATH = re.compile(rf"(?P<prefix>.*?)/{REPOSITORY}/(?P<section>issues|pulls?)/{NUMBER}(?:/.*)?", FLAGS)
+REMOTE_PATH = re.compile(rf"(?P<prefix>.*)/{REPOSITORY}", FLAGS)
+SCP_REMOTE = re.compile(r"([^/:]+):(?!//)/?(.*)")
+
+GITHUB_ALIASES = ("www.github.com", "ssh.github.com")
+REMOTE_RANKS = {"upstream": 0, "origin": 1}
+
+
+def checkout_root(cwd: Path) -> Path | None:
+    return Checkout(cwd).root()
+
+
+def checkout_repositories(cwd: Path, settings: Settings) -> list[Repository]:
+    """Those that the checkout's remotes name on known forges. A fork's issues are upstream, so that comes first."""
+    root = checkout_root(cwd)
+    remotes = re.findall(r"^(\S+)\t(\S+) \(fetch\)", Checkout(root).git("remote", "-v") if root else "", re.MULTILINE)
+    repositories: dict[str, Repository] = {}
+    for _, address in sorted(remotes, key=lambda remote: REMOTE_RANKS.get(remote[0], len(REMOTE_RANKS))):
+        if repository := _remote_repository(address, settings):
+            repositories.setdefault(repository.key, repository)
+    return list(repositories.values())
+
+
+def locate_issue(text: str, cwd: Path, settings: Settings) -> IssueRef:
+    text = text.strip()
+    short = SHORT_REF.fullmatch(text)
+    if not short:
+        return _issue_at(text, settings)
+    if short["local"]:
+        repository = _local_checkout(cwd, text).repository
+    elif short["owner"]:
+        repository = _named_repository(short, cwd, settings)
+    elif repositories := checkout_repositories(cwd, settings):
+        repository = repositories[0]
+    else:
+        raise Problem(
+            f"{text} names no repository, and {cwd} is not a checkout of one on a known forge. "
+            f"Give the issue's URL or owner/repo#{short['number']}; for a task from a file, local#{short['number']}."
+        )
+    return IssueRef(repository=repository, number=int(short["number"]))
+
+
+def enrol_issue_file(path: Path, cwd: Path) -> IssueRef:
+    """Makes a file an issue of the checkout around `cwd`. The same file always gets the same number."""
+    file = (cwd / path).resolve()
+    text = read_issue_file(file)
+    checkout = _local_checkout(cwd, str(path))
+    name = str(file.relative_to(checkout.path) if file.is_relative_to(checkout.path) else file)
+    with open_registry(checkout) as entries:
+        number = next((number for number, entry in entries.items() if entry.path == name), max(entries, default=0) + 1)
+        entries[number] = entries[number].but(text=text) if number in entries else Entry(path=name, text=text)
+    return IssueRef(repository=checkout.repository, number=number)
+
+
+def _local_checkout(cwd: Path, issue: str) -> Checkout:
+    if root := checkout_root(cwd):
+        return Checkout(root)
+    raise Problem(f"{issue} needs a git checkout, and {cwd} is not in one. Run this in the checkout to work on.")
+
+
+def _named_repository(named: re.Match[str], cwd: Path, settings: Settings) -> Repository:
+    for repository in checkout_repositories(cwd, settings):
+        if str(repository).lower() == f"{named['owner']}/{named['name']}".lower():
+            return repository
+    return _repository(known_forges(settings)[0] if len(settings.forges) == 1 else GITHUB, named)
+
+
+def _issue_at(text: str, settings: Settings) -> IssueRef:
+    url = _split(text if "://" in text else f"https://{text}")
+    path = url and url.hostname and url.scheme in ("http", "https") and ISSUE_PATH.fullmatch(url.path)
+    if not url or not path:
+        raise Problem(
+            f"{_without_login(text)[:200]!r} is not an issue. "
+            "Give its URL, owner/repo#12, or just 12 inside its repository's checkout."
+        )
+    if path["section"].lower() != "issues":
+        raise Problem(f"{_without_login(text)} is a pull request. Give the URL of the issue that you want solved.")
+    forge = _forge_at(url, path["prefix"], settings)
+    if forge is None:
+        raise unknown_forge(_without_login(f"{url.scheme}://{url.netloc}{path['prefix']}"))
+    return IssueRef(repository=_repository(forge, path), number=int(path["number"]))
+
+
+def _remote_repository(address: str, settings: Settings) -> Repository | None:
+    scp = SCP_REMOTE.fullmatch(address)
+    url = _split(f"ssh://{scp[1]}/{scp[2]}" if scp else address)
+    if not url or not (path := REMOTE_PATH.fullmatch(url.path.rstrip("/").removesuffix(".git"))):
+        return None
+    forge = _forge_at(url, path["prefix"], settings)
+    return _repository(forge, path) if forge else None
+
+
+def _forge_at(url: SplitResult, prefix: str, settings: Settings) -> ForgeSettings | None:
+    hostname = "github.com" if url.hostname in GITHUB_ALIASES else url.hostname
+    for forge in known_forges(settings):
+        web = _split(forge.url)
+        if not web or not hostname or web.hostname != hostname:
+            continue
+        # SSH has a port of its own, and no sub-path.
+        if url.scheme not in ("http", "https") or (_port(web), web.path.lower()) == (_port(url), prefix.lower()):
+            return forge
+    return None
+
+
+def _repository(forge: ForgeSettings, named: re.Match[str]) -> Repository:
+    return Repository(kind=forge.kind, url=forge.url, owner=named["owner"], name=named["name"])
+
+
+def _split(address: str) -> SplitResult | None:
+    try:
+        url = urlsplit(address)
+        _port(url)  # urlsplit checks the port only when it is read
+    except ValueError:
+        return None
+    return url
+
+
+def _port(url: SplitResult) -> int | None:
+    return None if url.port in (80, 443) else url.port
+
+
+def _without_login(address: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@", "", address)

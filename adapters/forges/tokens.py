@@ -1,0 +1,84 @@
+"""Where a forge's token comes from. It is read at each use, and no host is ever given another's."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from typing import Self
+
+from a2d2.adapters.forges.hosts import host, is_github_com, known_forges
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import ForgeSettings, Settings
+from a2d2.domain.errors import BadCredentials
+
+GITHUB_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
+ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+GH_TIMEOUT_SECONDS = 20
+
+given_by_gh: set[str] = set()
+"""Kept only for redaction, which is too frequent to run gh."""
+
+
+@dataclass(frozen=True)
+class TokenSource:
+    forge: ForgeSettings
+    variables: tuple[str, ...]
+    secrets: Secrets
+
+    @classmethod
+    def of(cls, forge: ForgeSettings, settings: Settings, secrets: Secrets) -> Self:
+        return cls(forge, _variables(forge, settings), secrets)
+
+    def read(self) -> str:
+        """May block: gh can ask the system's keyring."""
+        token = next(filter(None, map(self.secrets.get, self.variables)), "").strip()
+        if not token and _uses_gh(self.forge):
+            token = _ask_gh(host(self.forge))
+        if not token:
+            raise self.failure(f"There is no token for {host(self.forge)}.")
+        # The HTTP library would quote an illegal header, token and all, in its error.
+        if not re.fullmatch(r"[!-~]+", token):
+            raise self.failure(f"The token for {host(self.forge)} has a space or another character that no token has.")
+        return token
+
+    def failure(self, what_happened: str) -> BadCredentials:
+        if self.variables:
+            fix = f"Put a working token in {self.secrets.home.secrets_file} as {self.variables[0]}=…"
+        else:
+            fix = "Name the variable that holds one as `token_env` in its `forges` entry"
+        if _uses_gh(self.forge):
+            fix += f", or run `gh auth login --hostname {host(self.forge)}`"
+        return BadCredentials(f"{what_happened} {fix}", variables=self.variables)
+
+
+def _variables(forge: ForgeSettings, settings: Settings) -> tuple[str, ...]:
+    if forge.token_env:
+        return (forge.token_env,)
+    if is_github_com(forge):
+        return GITHUB_VARIABLES
+    # gh's enterprise variables name no host, so they count only where one host could be meant.
+    enterprises = [other for other in known_forges(settings) if _uses_gh(other) and not is_github_com(other)]
+    return ENTERPRISE_VARIABLES if enterprises == [forge] else ()
+
+
+def _uses_gh(forge: ForgeSettings) -> bool:
+    return forge.kind == "github" and not forge.token_env
+
+
+def _ask_gh(hostname: str) -> str:
+    # gh prefers these variables to its login, whichever host they were meant for.
+    env = {name: value for name, value in os.environ.items() if name not in GITHUB_VARIABLES + ENTERPRISE_VARIABLES}
+    try:
+        token = subprocess.run(
+            ["gh", "auth", "token", "--hostname", hostname],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=GH_TIMEOUT_SECONDS,
+            check=True,
+        ).stdout.strip()
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    given_by_gh.add(token)
+    return token

@@ -1,0 +1,212 @@
+"""HTTP to a forge's API: the token, redirects, pages, and each failure as the error that says who can mend it."""
+
+import asyncio
+import ssl
+from collections.abc import AsyncIterator, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import TypeVar
+
+import httpx
+from pydantic import TypeAdapter, ValidationError
+
+from a2d2.adapters.forges.hosts import api_url, host
+from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.domain.errors import NotFound, Problem, Unavailable
+
+T = TypeVar("T")
+Query = Mapping[str, str | int]
+
+HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "a2d2"}
+FIRST_PAGE = {"page": 1, "per_page": 100, "limit": 50}  # GitHub's largest page, and Gitea's
+TIMEOUT_SECONDS = 30
+MAX_REDIRECTS = 5
+UNSTATED_RATE_LIMIT_SECONDS = 60
+
+
+class Forbidden(Problem):
+    """The token is valid, but may not do this."""
+
+
+class Rejected(Problem):
+    """The forge would not make this change, perhaps because it is made already."""
+
+
+class Transport:
+    def __init__(self, tokens: TokenSource) -> None:
+        self._tokens = tokens
+        self._host = host(tokens.forge)
+        self._api = api_url(tokens.forge)
+        self._client = httpx.AsyncClient(headers=HEADERS, timeout=TIMEOUT_SECONDS, verify=_ssl_context())
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
+        return parse(await self._send("GET", httpx.URL(self._api + path, params=query)), shape)
+
+    async def write(self, method: str, path: str, shape: type[T], body: Mapping[str, str]) -> T:
+        return parse(await self._send(method, httpx.URL(self._api + path), body=body), shape)
+
+    async def every(self, path: str, shape: type[T], query: Query | None = None, key: str | None = None) -> list[T]:
+        """All items of a list. `key` names it, if it comes wrapped in an object."""
+        return [item async for page in self.pages(path, query, key) for item in items(page, shape, key)]
+
+    async def pages(
+        self, path: str, query: Query | None = None, key: str | None = None, etag: str | None = None
+    ) -> AsyncIterator[httpx.Response]:
+        """Yields nothing if the first page still has this ETag."""
+        page = await self._send("GET", httpx.URL(self._api + path, params={**FIRST_PAGE, **(query or {})}), etag=etag)
+        if page.status_code == httpx.codes.NOT_MODIFIED:
+            return
+        seen = 0
+        while True:
+            yield page
+            count = len(items(page, object, key))
+            seen += count
+            if not count or not (following := _next_page(page, seen)):
+                return
+            page = await self._send("GET", following)
+
+    async def _send(
+        self, method: str, url: httpx.URL, body: Mapping[str, str] | None = None, etag: str | None = None
+    ) -> httpx.Response:
+        headers = {"Authorization": f"Bearer {await asyncio.to_thread(self._tokens.read)}"}
+        if etag:
+            headers["If-None-Match"] = etag
+        # httpx would follow a renamed repository's 301 by turning a POST into a GET: a success that wrote nothing.
+        for _ in range(MAX_REDIRECTS):
+            self._require_own_origin(url)
+            try:
+                response = await self._client.request(method, url, headers=headers, json=body)
+            except httpx.RequestError as error:
+                raise self._unreachable(error) from error
+            if response.is_error:
+                raise self._failure(response)
+            if not response.has_redirect_location:
+                return response
+            url = url.join(response.headers["Location"])
+        raise Problem(f"{self._host} redirects in a circle. Check `url` and `api_url` in its `forges` entry.")
+
+    def _require_own_origin(self, url: httpx.URL) -> None:
+        if _origin(url) != _origin(httpx.URL(self._api)):
+            raise Problem(
+                f"{self._api} points on to {_origin(url)}, which is not given its token. "
+                "If the forge has moved there, change its `forges` entry."
+            )
+
+    def _unreachable(self, error: httpx.RequestError) -> Problem:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return Problem(
+                f"The certificate of {self._host} is not trusted: {error}. "
+                "If a private authority signed it, set SSL_CERT_FILE to that authority's certificate."
+            )
+        if isinstance(error, httpx.UnsupportedProtocol):
+            return Problem(f"{self._api} is not a web address. Begin it with https:// in its `forges` entry.")
+        return Unavailable(f"{self._host} did not answer ({str(error) or type(error).__name__}).")
+
+    def _failure(self, response: httpx.Response) -> Problem:
+        status, reason = response.status_code, _reason(response)
+        request = f"{response.request.method} {response.url.path}"
+        if status == 401:
+            return self._tokens.failure(f"{self._host} refused the token ({reason}).")
+        if _is_rate_limit(response):
+            seconds = _retry_after_seconds(response) or UNSTATED_RATE_LIMIT_SECONDS
+            return Unavailable(f"{self._host} is limiting the rate of requests.", retry_after_seconds=seconds)
+        if status >= 500 or status == 408:
+            return Unavailable(
+                f"{self._host} answered {status} ({reason}).", retry_after_seconds=_retry_after_seconds(response)
+            )
+        if status == 403:
+            return Forbidden(
+                f"{self._host} forbids {request} ({reason}). Give the token and its account write access to the "
+                "repository's contents, issues and pull requests."
+            )
+        if status in (404, 410):
+            return NotFound(f"{self._host} has nothing at {request} ({reason}). Check that the token can see it.")
+        return Rejected(f"{self._host} rejected {request} with {status} ({reason}).")
+
+
+def parse(response: httpx.Response, shape: type[T]) -> T:
+    try:
+        return TypeAdapter(shape).validate_json(response.content)
+    except ValidationError as error:
+        raise _not_an_api(response) from error
+
+
+def items(page: httpx.Response, shape: type[T], key: str | None = None) -> list[T]:
+    try:
+        listed = page.json()[key] if key else page.json()
+        return list(map(TypeAdapter(shape).validate_python, listed or []))  # Gitea writes null for an empty list
+    except (ValueError, LookupError, TypeError) as error:
+        raise _not_an_api(page) from error
+
+
+def server_time(response: httpx.Response) -> datetime:
+    """The forge's own clock, which its timestamps follow. Ours may be off."""
+    return _http_date(response.headers.get("Date", "")) or datetime.now(UTC)
+
+
+@cache
+def _ssl_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _origin(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def _next_page(page: httpx.Response, seen: int) -> httpx.URL | None:
+    # Gitea counts every list, but links only some, and by its public address, which may not be the one in use.
+    if total := page.headers.get("X-Total-Count"):
+        return page.url.copy_set_param("page", int(page.url.params["page"]) + 1) if seen < int(total) else None
+    return page.url.join(page.links["next"]["url"]) if "next" in page.links else None
+
+
+def _not_an_api(response: httpx.Response) -> Problem:
+    return Problem(
+        f"The answer from {response.url.copy_with(query=None)} is not what this kind of forge sends. "
+        "Check `kind`, `url` and `api_url` in its `forges` entry."
+    )
+
+
+def _reason(response: httpx.Response) -> str:
+    """The forge's own words, on one line. A proxy's error page has none worth showing."""
+    try:
+        failure = response.json()
+        details = [
+            (error.get("message") or f"{error.get('field')} is {error.get('code')}")
+            if isinstance(error, dict)
+            else error
+            for error in failure.get("errors") or []
+        ]
+        return " ".join(": ".join([failure["message"], *details]).split())[:300]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return response.reason_phrase
+
+
+def _is_rate_limit(response: httpx.Response) -> bool:
+    if response.status_code != 403:
+        return response.status_code == 429
+    # A secondary limit may show only in its message.
+    return _retry_after_seconds(response) is not None or "rate limit" in _reason(response).lower()
+
+
+def _retry_after_seconds(response: httpx.Response) -> float | None:
+    headers, now = response.headers, server_time(response)
+    stated, reset = headers.get("Retry-After", ""), headers.get("X-RateLimit-Reset", "")
+    if stated.isdecimal():
+        return max(float(stated), 1)
+    if until := _http_date(stated):
+        return max((until - now).total_seconds(), 1)
+    if headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+        return max(int(reset) - now.timestamp(), 1)
+    return None
+
+
+def _http_date(text: str) -> datetime | None:
+    try:
+        return parsedate_to_datetime(text).replace(tzinfo=UTC)
+    except ValueError:
+        return None
