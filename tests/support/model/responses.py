@@ -1,0 +1,112 @@
+"""OpenAI's Responses, keeping nothing between requests."""
+
+from collections.abc import Iterator
+
+from tests.support.model.answers import Completion, Refusal
+from tests.support.model.request import Call, Message, Usage, Violation, text_of
+from tests.support.model.wire import event, openai_error, pieces, seal, unseal
+
+API = "openai-responses"
+PATH = "/v1/responses"
+error = openai_error
+
+
+def read(body: dict) -> tuple[str, list[str], list[Message]]:
+    system, messages = body.get("instructions") or "", []
+    for item in body["input"]:
+        if item.get("role") in ("system", "developer"):
+            system += text_of(item["content"])
+            continue
+        message = _message(item)
+        if message.role == "assistant" and messages and messages[-1].role == "assistant":
+            start = messages.pop()
+            message = start._replace(
+                text=start.text + message.text,
+                calls=start.calls + message.calls,
+                reasoning=start.reasoning + message.reasoning,
+            )
+        messages.append(message)
+    return system, [tool["name"] for tool in body.get("tools", ())], messages
+
+
+def _message(item: dict) -> Message:
+    match item.get("type", "message"):
+        case "function_call":
+            return Message("assistant", calls=(Call(item["call_id"], item["name"], item["arguments"]),))
+        case "function_call_output":
+            return Message("tool", text_of(item["output"]), call_id=item["call_id"])
+        case "reasoning":
+            if not item.get("encrypted_content"):
+                raise Violation(f"Item with id '{item.get('id')}' not found. Items are not persisted.")
+            return Message("assistant", reasoning=unseal(item["encrypted_content"]))
+        case _:
+            return Message(item["role"], text_of(item["content"]))
+
+
+def overflow(size: int, window: int) -> Refusal:
+    return Refusal(400, "Your input exceeds the context window of this model.", "context_length_exceeded")
+
+
+def stream(body: dict, answer: Completion, usage: Usage, number: int) -> Iterator[str]:
+    for sequence_number, data in enumerate(_events(body, answer, usage, number)):
+        yield event(data | {"sequence_number": sequence_number})
+
+
+def _events(body: dict, answer: Completion, usage: Usage, number: int) -> Iterator[dict]:
+    response = {"id": f"resp_{number}", "object": "response", "created_at": 1, "model": body["model"], "output": []}
+    yield {"type": "response.created", "response": response | {"status": "in_progress"}}
+    items = list(_items(answer, number))
+    for index, item in enumerate(items):
+        yield from _item_events(item, index)
+    if answer.ending == "error":
+        failure = {"code": "server_is_overloaded", "message": "The server is overloaded."}
+        yield {"type": "response.failed", "response": response | {"status": "failed", "error": failure}}
+    if answer.ending not in ("whole", "truncated"):
+        return
+    response["output"] = items
+    if answer.reports_usage:
+        response["usage"] = {
+            "input_tokens": usage.prompt,
+            "input_tokens_details": {"cached_tokens": usage.cached},
+            "output_tokens": usage.output,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": usage.prompt + usage.output,
+        }
+    if answer.ending == "truncated":
+        response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        yield {"type": "response.incomplete", "response": response}
+    else:
+        yield {"type": "response.completed", "response": response | {"status": "completed"}}
+
+
+def _items(answer: Completion, number: int) -> Iterator[dict]:
+    if answer.reasoning:
+        yield {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": seal(answer.reasoning)}
+    if answer.text:
+        content = [{"type": "output_text", "text": answer.text, "annotations": []}]
+        yield {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed", "content": content}
+    for index, call in enumerate(answer.calls):
+        identity = {"type": "function_call", "id": f"fc_{number}_{index}", "call_id": call.id}
+        yield identity | {"name": call.name, "arguments": call.arguments, "status": "completed"}
+
+
+def _item_events(item: dict, index: int) -> Iterator[dict]:
+    place = {"item_id": item["id"], "output_index": index}
+    added = {"type": "response.output_item.added", "output_index": index}
+    if item["type"] == "message":
+        [part] = item["content"]
+        place["content_index"] = 0
+        yield added | {"item": item | {"status": "in_progress", "content": []}}
+        yield place | {"type": "response.content_part.added", "part": part | {"text": ""}}
+        for piece in pieces(part["text"]):
+            yield place | {"type": "response.output_text.delta", "delta": piece, "logprobs": []}
+        yield place | {"type": "response.output_text.done", "text": part["text"], "logprobs": []}
+        yield place | {"type": "response.content_part.done", "part": part}
+    elif item["type"] == "function_call":
+        yield added | {"item": item | {"status": "in_progress", "arguments": ""}}
+        for piece in pieces(item["arguments"]):
+            yield place | {"type": "response.function_call_arguments.delta", "delta": piece}
+        yield place | {"type": "response.function_call_arguments.done", "arguments": item["arguments"]}
+    else:
+        yield added | {"item": item | {"encrypted_content": None}}
+    yield {"type": "response.output_item.done", "output_index": index, "item": item}

@@ -1,0 +1,101 @@
+"""A strict stand-in for model providers, on loopback. One server holds the models of many tests."""
+
+import json
+import secrets
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import ModuleType
+from urllib.parse import urlsplit
+
+from tests.support.model import anthropic_messages, chat_completions, responses
+from tests.support.model.answers import Refusal, Script
+from tests.support.model.scripted import ScriptedModel, Stream
+
+PROTOCOLS = {protocol.PATH: protocol for protocol in (chat_completions, responses, anthropic_messages)}
+PROVIDERS = {"chat": "openai", "responses": "openai-responses", "claude": "anthropic"}
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.models: dict[str, ScriptedModel] = {}
+
+    def __enter__(self) -> "ModelServer":
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def provider(self, api: str) -> dict:
+        """An entry for the `providers` setting. It names no key variable."""
+        return {"api": api, "base_url": f"{self.url}/v1"}
+
+    @property
+    def providers(self) -> dict[str, dict]:
+        return {name: self.provider(api) for name, api in PROVIDERS.items()}
+
+    def add(self, script: Script, window=200_000, key=None, *, keep=True, name=None) -> ScriptedModel:
+        """Give a `name` only to be taken for a real model; it replaces an earlier model of that name."""
+        model = ScriptedModel(name or f"scripted-{secrets.token_hex(4)}", script, window, key, keep)
+        self.models[model.name] = model
+        return model
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ModelServer
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # tests kill clients in mid-request
+            super().handle()
+
+    def do_POST(self) -> None:
+        length = int(self.headers["content-length"])
+        raw, now = self.rfile.read(length), time.time()
+        if len(raw) < length:
+            raise ConnectionAbortedError
+        protocol = PROTOCOLS.get(urlsplit(self.path).path)
+        if protocol is None:
+            self._send(404, "text/plain", b"404 page not found")
+            return
+        outcome = self._serve(protocol, raw, now)
+        if isinstance(outcome, Refusal):
+            self._send(
+                outcome.status, "application/json", json.dumps(protocol.error(outcome)).encode(), outcome.headers
+            )
+        else:
+            self._stream(outcome)
+
+    def _serve(self, protocol: ModuleType, raw: bytes, now: float) -> Stream | Refusal:
+        body = json.loads(raw)
+        if model := self.server.models.get(body["model"]):
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            return model.serve(protocol, body, raw, headers, now)
+        return Refusal(404, f"model: {body['model']} does not exist")
+
+    def _send(self, status: int, content_type: str, content: bytes, headers=()) -> None:
+        self._start(status, (("content-type", content_type), ("content-length", str(len(content))), *headers))
+        self.wfile.write(content)
+
+    def _stream(self, stream: Stream) -> None:
+        self._start(200, (("content-type", "text/event-stream"), ("transfer-encoding", "chunked")))
+        chunks = "".join(f"{len(event):x}\r\n{event}\r\n" for event in stream.events)
+        self.wfile.write((chunks if stream.dropped else chunks + "0\r\n\r\n").encode("ascii"))
+        self.close_connection |= stream.dropped
+
+    def _start(self, status: int, headers) -> None:
+        self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, *_) -> None:
+        """Requests are recorded on their model instead."""
