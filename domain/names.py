@@ -11,3 +11,6 @@ STATUS = "status"
 
 RING = "ring"
 """The signal that tells a task to look at the forge again."""
+
+SUBSCRIBE = "subscribe"
+"""The signal that tells a watch what a task listens for."""

@@ -1,0 +1,57 @@
+"""What a task does next: the first row that holds."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from a2d2.domain.requests import Switch, Withdrawal
+from a2d2.domain.task import Task
+
+
+class Step(Enum):
+    CONCLUDE = auto()
+    ORDER = auto()
+    SUCCESSION = auto()
+    SET_UP = auto()
+    ERRAND = auto()
+    TURN = auto()
+    WAIT = auto()
+
+
+def _merged(task: Task) -> bool:
+    return task.pull is not None and task.pull.state == "merged" and task.pushed is not None
+
+
+def _succession_can_go_on(task: Task) -> bool:
+    if task.succession is None or task.block or (task.review and task.review.subject == "rotation"):
+        return False
+    return not (task.delay and task.succession.steps[0] == "write" and task.succession.asks_model)
+
+
+def _errand_is_a_persons(task: Task) -> bool:
+    """Reading what a person approved or refused, or making the switch that they ordered, does not wait for resume."""
+    match task.errands:
+        case (Withdrawal() | Switch(step="accept") | Switch(by=str()), *_):
+            return task.set_up
+    return False
+
+
+def _awaits_person(task: Task) -> bool:
+    return bool(task.review or task.question or (task.wait and task.wait.on == "human"))
+
+
+AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
+    (Step.CONCLUDE, _merged),
+    (Step.SUCCESSION, _succession_can_go_on),
+    (Step.ERRAND, lambda task: _errand_is_a_persons(task) and not task.block and not task.succession),
+    (Step.ORDER, lambda task: task.orders),
+    (Step.WAIT, lambda task: task.block or task.succession or task.pause or task.delay),
+    (Step.SET_UP, lambda task: not task.set_up),
+    (Step.WAIT, _awaits_person),
+    (Step.ERRAND, lambda task: task.errands),
+    (Step.WAIT, lambda task: task.wait),
+    (Step.TURN, lambda task: True),
+)
+
+
+def next_step(task: Task) -> Step:
+    return next(step for step, holds in AGENDA if holds(task))

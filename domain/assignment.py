@@ -1,0 +1,68 @@
+"""What a person asks for when starting a task, and what is settled about it from then on."""
+
+from datetime import datetime
+
+from a2d2.domain.refs import IssueRef
+from a2d2.domain.value import Value
+
+
+class Choices(Value):
+    """A person's settings for this task alone. None leaves the matter to the settings files."""
+
+    model: str | None = None
+    effort: str | None = None
+    rotate_tokens: int | None = None
+
+
+class Application(Value):
+    """A request to start a task, before a worker has checked that it can run."""
+
+    ref: IssueRef
+    path: str
+    """The caller's PATH, so that the model finds the tools that its maintainer does."""
+    stage: str | None = None
+    choices: Choices = Choices()
+    again: bool = False
+
+
+class Assignment(Value):
+    id: str
+    """Names this run of the issue in the journal and on disk."""
+    ref: IssueRef
+    run: int
+    url: str
+    branch: str
+    base: str
+    author_name: str
+    author_email: str
+    path: str
+    machine: str
+    """The task queue of the machine that has the clone."""
+    started_at: datetime
+
+    @property
+    def document_id(self) -> str:
+        return document_id(self.ref)
+
+    def conversation_id(self, number: int) -> str:
+        """Derived, so that no retry can make a second successor."""
+        return f"conv-{self.id}-{number}"
+
+
+def document_id(ref: IssueRef) -> str:
+    return f"{'local' if ref.repository.kind == 'local' else 'issue'}-{ref.number}"
+
+
+def branch_name(ref: IssueRef, run: int) -> str:
+    """The title is no part of it, because titles are edited."""
+    return f"a2d2/issue-{ref.number}" + (f"-{run}" if run > 1 else "")
+
+
+def conversation_title(issue: int, number: int, name: str, parent: int | None = None) -> str:
+    """Only the name is cut to fit 80 bytes, and never inside a character."""
+    prefix = f"{f'#{parent}/' if parent else ''}#{issue} · Conversation {number} · "
+    name = " ".join(name.split())
+    room = 80 - len(prefix.encode())
+    if len(name.encode()) > room:
+        name = name.encode()[: max(room - len("…".encode()), 0)].decode(errors="ignore") + "…"
+    return prefix + name

@@ -1,0 +1,35 @@
+"""An error as a value, so that it can cross Temporal and be stored."""
+
+from typing import Literal, Self
+
+from a2d2.domain.errors import BadCredentials, Fault, Problem, Unavailable
+from a2d2.domain.phrases import clip
+from a2d2.domain.value import Value
+
+MESSAGE_LIMIT = 3000
+
+
+class Failure(Value):
+    kind: Literal["problem", "credentials", "unavailable", "fault"]
+    message: str
+    retry_after_seconds: float | None = None
+    variables: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, error: BaseException) -> Self:
+        message = clip(str(error), MESSAGE_LIMIT)
+        match error:
+            case Unavailable():
+                return cls(kind="unavailable", message=message, retry_after_seconds=error.retry_after_seconds)
+            case BadCredentials():
+                return cls(kind="credentials", message=message, variables=error.variables)
+            case Fault():
+                return cls(kind="fault", message=message)
+            case Problem():
+                return cls(kind="problem", message=message)
+        return cls(kind="fault", message=f"{type(error).__name__}: {message}")
+
+    def error(self) -> Problem:
+        if self.kind == "credentials":
+            return BadCredentials(self.message, variables=self.variables)
+        return Problem(self.message)

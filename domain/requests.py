@@ -1,0 +1,63 @@
+"""What the model's control tools ask of the workflow.
+
+A question or a report takes effect as its turn ends. The others are errands: they queue on the task, and each
+names the step that it has reached, so that it goes on from there after any interruption.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from a2d2.domain.phrases import Stored
+from a2d2.domain.stages import Stage
+from a2d2.domain.value import Value
+
+Action = Literal["continue", "wait-human", "wait-event", "rotate", "pause", "end"]
+
+
+class Question(Value):
+    kind: Literal["question"] = "question"
+    text: str
+
+
+class Report(Value):
+    kind: Literal["report"] = "report"
+    action: Action
+    note: str = ""
+
+
+class Switch(Value):
+    kind: Literal["switch"] = "switch"
+    step: Literal["propose", "accept", "leave"] = "propose"
+    stage: Stage
+    full: bool
+    """Whether a fresh conversation takes over."""
+    text: Stored | None = None
+    """What a review shows: the handoff of a full switch, or the model's last message."""
+    draft: str | None = None
+    """The file that holds the handoff for a person to edit."""
+    by: str | None = None
+    """The person who ordered it, if the model did not ask."""
+    message: str = ""
+
+
+class Withdrawal(Value):
+    """Takes a refused draft out of the project folder, and gives the model any edits made to it."""
+
+    kind: Literal["withdrawal"] = "withdrawal"
+    step: Literal["withdraw"] = "withdraw"
+    draft: str
+    text: Stored
+
+
+class Delivery(Value):
+    kind: Literal["delivery"] = "delivery"
+    step: Literal["keep", "check", "push"] = "keep"
+    title: str
+    body: Stored
+    check: str | None = None
+    """The command that passed on the kept commit."""
+
+
+Errand = Annotated[Switch | Withdrawal | Delivery, Field(discriminator="kind")]
+Request = Annotated[Question | Report | Switch | Delivery, Field(discriminator="kind")]

@@ -1,0 +1,46 @@
+"""From the model's request to an open pull request: keep the tree, check the kept commit, push it."""
+
+from datetime import datetime
+
+from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.pulls import Pull
+from a2d2.domain.requests import Delivery
+from a2d2.domain.rules.switches import Settled, settle
+from a2d2.domain.task import Task, Watched
+from a2d2.domain.value import Value
+
+
+class Readied(Value):
+    settled: Settled | None = None
+    refusal: Phrase | None = None
+
+
+class Checked(Value):
+    command: str | None
+    refusal: Phrase | None = None
+
+
+def readied(task: Task, delivery: Delivery, result: Readied) -> Task:
+    task = settle(task, result.settled) if result.settled else task
+    return _go_on(task, delivery.but(step="check"), result.refusal)
+
+
+def checked(task: Task, delivery: Delivery, result: Checked) -> Task:
+    return _go_on(task, delivery.but(step="push", check=result.command), result.refusal)
+
+
+def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:
+    return task.with_errand().tell(refusal) if refusal else task.with_errand(delivery)
+
+
+def pushed(task: Task, delivery: Delivery, pull: Pull, now: datetime) -> Task:
+    before = task.watched if task.watched and task.watched.pull.number == pull.number else None
+    if before and before.pull.head_sha == task.kept:
+        watched = before.but(summary=delivery.body)
+    else:
+        # Whatever the forge says of the checks so soon after a push, it says of the commit before.
+        pull = pull.but(head_sha=task.kept, checks="pending")
+        superseded = before.pull.head_sha if before else None
+        watched = Watched(pull=pull, summary=delivery.body, head_since=now, superseded=superseded)
+    news = phrase("model.pull_updated" if before else "model.pull_opened", number=pull.number, url=pull.url)
+    return task.with_errand().but(pushed=task.kept, watched=watched, look_at=now).tell(news)

@@ -1,0 +1,61 @@
+"""Carrying out the commands that had to wait for the end of a step: `stage`, `rotate`, `recover` and `set`."""
+
+from a2d2.domain.assignment import Choices
+from a2d2.domain.commands import Order, Recover, Rotate, Set, SwitchStage
+from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.rules import successions, switches
+from a2d2.domain.rules.steering import message, receipt, unblock
+from a2d2.domain.stages import Stage
+from a2d2.domain.task import Task
+
+
+def _done(task: Task, order: Order, note: Phrase) -> Task:
+    return receipt(task.but(orders=task.orders[1:]), order, "done", note)
+
+
+def refuse(task: Task, order: Order, note: Phrase) -> Task:
+    return receipt(task.but(orders=task.orders[1:]), order, "refused", note)
+
+
+def _past_recall(task: Task) -> bool:
+    """The successor is in charge, and stuck before its opening was written. Only `resume` can finish that."""
+    return task.succession is not None and task.succession.steps == ("deliver",)
+
+
+def switch(task: Task, order: SwitchStage, stage: Stage) -> Task:
+    if _past_recall(task):
+        return refuse(task, order, phrase("refused.mid_succession"))
+    if stage.name == task.stage.name:
+        task = message(task.but(wait=None) if order.text else task, order)
+        return _done(task, order, phrase("receipt.same_stage", stage=stage.name))
+    task = switches.order(unblock(task), stage, order.by, order.text)
+    return _done(task, order, phrase("receipt.switched", stage=stage.name))
+
+
+def rotate(task: Task, order: Rotate | Recover) -> Task:
+    hold = isinstance(order, Rotate) and order.hold
+    review = task.review if task.review and task.review.subject != "rotation" else None
+    if not task.set_up:
+        return refuse(task, order, phrase("refused.not_set_up"))
+    if _past_recall(task):
+        return refuse(task, order, phrase("refused.mid_succession"))
+    if hold and review:
+        return refuse(task, order, phrase("refused.hold_in_review"))
+    # A succession that is stuck or held starts over, towards the same stage and successor.
+    stage = task.succession.stage if task.succession else None
+    task = unblock(task).but(review=review)
+    task = successions.begin(
+        task, "person" if isinstance(order, Rotate) else "recovery", stage=stage, focus=order.text, hold=hold
+    )
+    return _done(task, order, phrase("receipt.rotating", number=task.conversation.number + 1))
+
+
+def chosen(task: Task, order: Set) -> Choices:
+    """The task's choices, were this order carried out."""
+    return task.choices.but(**order.model_dump(include=set(Choices.model_fields), exclude_none=True))
+
+
+def choose(task: Task, order: Set) -> Task:
+    # One provider's rate limit is not another's.
+    delay = task.delay if order.model in (None, task.choices.model) else None
+    return _done(task.but(choices=chosen(task, order), delay=delay), order, phrase("receipt.set"))

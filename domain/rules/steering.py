@@ -1,0 +1,142 @@
+"""What people's commands do to a task. Each is recorded the moment it is heard, and leaves a receipt.
+
+A decision is bound here, to the review that is open now, so it can never pass a later one.
+"""
+
+from typing import Literal
+
+from a2d2.domain.commands import Approve, Command, Dismiss, End, Order, Pause, Reject, Resume, Say, SwitchStage
+from a2d2.domain.phrases import Filler, Phrase, phrase
+from a2d2.domain.requests import Switch
+from a2d2.domain.rules import successions, switches
+from a2d2.domain.task import Counters, Ending, Receipt, Review, Task, Wait
+
+RECEIPTS_KEPT = 20
+IDS_KEPT = 200
+BACKLOG_LIMIT_BYTES = 150_000
+"""The task travels whole in Temporal's payloads, so what waits in it is bounded."""
+
+
+class Refusal(Exception):
+    def __init__(self, key: str, **values: Filler) -> None:
+        self.note = phrase(f"refused.{key}", **values)
+
+
+def obey(task: Task, command: Command) -> Task:
+    if command.id in task.seen:
+        return task
+    heard = task.commands_heard + 1
+    command = command.but(id=command.id or f"signal-{heard}")
+    task = task.but(commands_heard=heard, seen=(*task.seen, command.id)[-IDS_KEPT:])
+    try:
+        task, note = _apply(task, command)
+    except Refusal as refusal:
+        return receipt(task, command, "refused", refusal.note)
+    return receipt(task, command, "accepted" if command in task.orders else "done", note)
+
+
+def receipt(task: Task, command: Command, outcome: Literal["accepted", "done", "refused"], note: Phrase) -> Task:
+    others = (earlier for earlier in task.receipts if earlier.id != command.id)
+    latest = Receipt(id=command.id, command=command.command, outcome=outcome, note=note)
+    return task.but(receipts=(*others, latest)[-RECEIPTS_KEPT:])
+
+
+def _apply(task: Task, command: Command) -> tuple[Task, Phrase]:
+    if task.ending:
+        raise Refusal("over")
+    if (command.text or isinstance(command, Order)) and _backlog_bytes(task, command) > BACKLOG_LIMIT_BYTES:
+        raise Refusal("backlog")
+    match command:
+        case Approve() | Reject() | Dismiss():
+            return _decide(task, _bound_review(task, command), command)
+        case Say():
+            return _say(task, command)
+        case Pause():
+            return task.but(pause=phrase("reason.paused", by=command.by)).interrupted(), phrase("receipt.paused")
+        case Resume():
+            return _resume(task, command)
+        case End():
+            ending = Ending(state="ended", reason=phrase("reason.ended", by=command.by))
+            return task.but(ending=ending), phrase("receipt.ended", branch=task.assignment.branch)
+        case SwitchStage() if task.review and task.review.to == command.name:
+            return _decide(task, task.review, Approve(by=command.by, text=command.text))
+    return task.but(orders=(*task.orders, command)).interrupted(), phrase("receipt.ordered")
+
+
+def _backlog_bytes(task: Task, command: Command) -> int:
+    return sum(len(item.model_dump_json().encode()) for item in (*task.inbox, *task.orders, command))
+
+
+def _bound_review(task: Task, command: Command) -> Review:
+    if task.review is None:
+        raise Refusal("review_closed", review=command.review) if command.review else Refusal("no_review")
+    if command.review not in (None, task.review.id):
+        raise Refusal("review_replaced", review=command.review or "", current=task.review.id)
+    return task.review
+
+
+def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> tuple[Task, Phrase]:
+    task = heard_from_person(task).but(review=None)
+    subject = phrase(f"subject.{review.subject}", to=review.to or "")
+    if isinstance(command, Approve):
+        return message(_approve(task, review), command), phrase("receipt.approved", subject=subject)
+    task = _refuse(task, review)
+    if isinstance(command, Dismiss):
+        task = message(task.tell(phrase("model.dismissed", by=command.by, subject=subject)), command)
+        return task.but(wait=Wait(on="human", reason=phrase("reason.dismissed"))), phrase("receipt.dismissed")
+    feedback = command.text or phrase("model.no_feedback")
+    task = task.tell(phrase("model.rejected", by=command.by, subject=subject, text=feedback), by=command.by)
+    return task, phrase("receipt.rejected", subject=subject)
+
+
+def _approve(task: Task, review: Review) -> Task:
+    if review.subject == "rotation":
+        return successions.advance(task)
+    return task.with_errand(task.errands[0].but(step="accept"))
+
+
+def _refuse(task: Task, review: Review) -> Task:
+    if review.subject == "rotation":
+        return task.but(succession=None)
+    errand = task.errands[0]
+    return switches.refuse(task, errand) if isinstance(errand, Switch) else task.with_errand()
+
+
+def _say(task: Task, command: Say) -> tuple[Task, Phrase]:
+    if not command.text.strip():
+        raise Refusal("empty")
+    if task.review or command.review:
+        return _decide(task, _bound_review(task, command), command)
+    task = heard_from_person(task).but(wait=None)
+    if task.question:
+        answer = phrase("model.answer", by=command.by, text=command.text)
+        return task.but(question=None).tell(answer, by=command.by), phrase("receipt.answered")
+    return message(task, command).interrupted(), phrase("receipt.kept" if task.pause or task.block else "receipt.said")
+
+
+def message(task: Task, command: Command) -> Task:
+    if not command.text.strip():
+        return task
+    return task.tell(phrase("model.message", by=command.by, text=command.text), by=command.by)
+
+
+def heard_from_person(task: Task) -> Task:
+    """A person's word is a new start for a model that was getting nowhere."""
+    return task.but(counters=task.counters.but(stalled_turns=0, stalled_rotations=0))
+
+
+def unblock(task: Task) -> Task:
+    return task.but(block=None, counters=Counters(outages=task.counters.outages))
+
+
+def _resume(task: Task, command: Resume) -> tuple[Task, Phrase]:
+    if task.pause or task.block:
+        task = unblock(task).but(pause=None, last_error=None)
+        return message(task, command), phrase("receipt.resumed")
+    if task.review:
+        raise Refusal("resume_review")
+    if task.question or task.wait:
+        news = phrase("model.question_withdrawn" if task.question else "model.resumed", by=command.by)
+        task = unblock(task).but(question=None, wait=None).tell(news)
+        return message(task, command), phrase("receipt.resumed")
+    return message(unblock(task), command), phrase("receipt.still_delayed" if task.delay else "receipt.not_stopped")

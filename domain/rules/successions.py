@@ -1,0 +1,72 @@
+"""One succession serves every change of conversation: a full stage switch, a rotation and a recovery.
+
+Each step can be repeated. Until `take`, the source is still in charge; `take` changes stage and conversation at once.
+"""
+
+from a2d2.domain.phrases import Stored, phrase
+from a2d2.domain.stages import Stage
+from a2d2.domain.task import Cause, Conversation, Review, Succession, SuccessionStep, Task
+
+STAGE_MESSAGES = ("model.stage", "model.switched")
+
+
+def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = "", hold: bool = False) -> Task:
+    """Starts a succession whose handoff is yet to be written."""
+    steps: tuple[SuccessionStep, ...] = (
+        "prepare",
+        "write",
+        *(("review",) if hold else ()),
+        "create",
+        "take",
+        "deliver",
+    )
+    source = task.conversation.number
+    return task.but(
+        succession=Succession(cause=cause, steps=steps, source=source, stage=stage or task.stage, focus=focus)
+    )
+
+
+def begin_with(task: Task, handoff: Stored, stage: Stage) -> Task:
+    """Starts a succession whose handoff came with the request to switch."""
+    steps: tuple[SuccessionStep, ...] = ("create", "take", "deliver")
+    source = task.conversation.number
+    return task.but(succession=Succession(cause="switch", steps=steps, source=source, stage=stage, text=handoff))
+
+
+def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
+    """A rotation that no person asked for, unless rotating has stopped helping."""
+    stalled = 0 if task.conversation.progressed else task.counters.stalled_rotations + 1
+    task = task.but(counters=task.counters.but(stalled_rotations=stalled))
+    if stalled >= task.limits.max_failures:
+        return task.but(block=phrase("blocked.stalled_rotations", count=stalled))
+    return begin(task, cause, focus=focus)
+
+
+def current(task: Task) -> Succession:
+    assert task.succession, "only a task in succession takes its steps"
+    return task.succession
+
+
+def advance(task: Task, **learnt: object) -> Task:
+    succession = current(task)
+    steps = succession.steps[1:]
+    return task.but(succession=succession.but(steps=steps, **learnt) if steps else None)
+
+
+def hold(task: Task) -> Task:
+    return task.with_review(Review(id="", subject="rotation", document=current(task).document))
+
+
+def take(task: Task, handoff: Stored) -> Task:
+    succession = current(task)
+    # The successor's opening names its stage, so an unread stage message would be told twice.
+    inbox = tuple(item for item in task.inbox if item.phrase.key not in STAGE_MESSAGES)
+    task = enter(task, succession.stage).but(conversation=Conversation(number=succession.successor), inbox=inbox)
+    return advance(task, text=handoff)
+
+
+def enter(task: Task, stage: Stage) -> Task:
+    if stage.name == task.stage.name:
+        return task
+    passed = task.passed if task.stage.name in task.passed else (*task.passed, task.stage.name)
+    return task.but(stage=stage, passed=passed)

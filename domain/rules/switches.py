@@ -1,0 +1,99 @@
+"""Moving between stages: propose, accept if a person reviewed it, then leave the old stage for the new."""
+
+from a2d2.domain.phrases import Phrase, Stored, phrase
+from a2d2.domain.requests import Switch, Withdrawal
+from a2d2.domain.rules import successions
+from a2d2.domain.stages import Stage
+from a2d2.domain.task import Review, Task
+from a2d2.domain.value import Value
+
+
+class Settled(Value):
+    """What became of the work tree when a stage ended or delivered."""
+
+    kept: str
+    aside: Phrase | None = None
+    """Tells the model what was set aside, if anything."""
+
+
+def is_full(current: Stage, target: Stage, context_tokens: int, min_handoff_tokens: int | None) -> bool:
+    return current.role != target.role or context_tokens >= (min_handoff_tokens or 0)
+
+
+def needs_review(task: Task, stage: Stage) -> bool:
+    return stage.review == "always" or (stage.review == "once" and stage.name not in task.approved)
+
+
+def approved_text(stage: str) -> Stored:
+    return Stored(stored=f"approved/{stage}")
+
+
+def propose(task: Task, switch: Switch) -> Task:
+    if task.unread:
+        return refuse(task, switch).tell(phrase("model.overtaken"))
+    if needs_review(task, switch.stage):
+        return _open_review(task, switch, reopened=False)
+    return task.with_errand(switch.but(step="leave"))
+
+
+def _open_review(task: Task, switch: Switch, *, reopened: bool) -> Task:
+    review = Review(
+        id="", subject="switch", to=switch.stage.name, text=switch.text, document=switch.draft, reopened=reopened
+    )
+    return task.with_errand(switch.but(step="propose")).with_review(review)
+
+
+def refuse(task: Task, switch: Switch) -> Task:
+    if switch.draft and switch.text:
+        return task.with_errand(Withdrawal(draft=switch.draft, text=switch.text))
+    return task.with_errand()
+
+
+def withdrawn(task: Task, edited: Stored | None) -> Task:
+    task = task.with_errand()
+    return task.tell(phrase("model.draft_edited", draft=edited)) if edited else task
+
+
+def accept(task: Task, switch: Switch, *, readable: bool) -> Task:
+    """The approved text is in the journal, unless its file was empty or missing."""
+    if not readable:
+        return _open_review(task, switch, reopened=True)
+    name = switch.stage.name
+    return _approve(task, name).with_errand(switch.but(step="leave", text=approved_text(name)))
+
+
+def _approve(task: Task, stage: str) -> Task:
+    return task.but(approved=(*(name for name in task.approved if name != stage), stage))
+
+
+def order(task: Task, stage: Stage, by: str, message: str) -> Task:
+    """A person's own switch. It needs no review, and overrides whatever the model had asked for."""
+    if task.errands or task.question:
+        task = task.tell(phrase("model.overridden"))
+    drafts = [
+        Withdrawal(draft=e.draft, text=e.text) for e in task.errands if isinstance(e, Switch) and e.draft and e.text
+    ]
+    switch = Switch(step="leave", stage=stage, full=stage.role != task.stage.role, by=by, message=message)
+    task = task.but(errands=(*drafts, switch), review=None, question=None, wait=None, succession=None)
+    return _approve(task, stage.name)
+
+
+def settle(task: Task, settled: Settled) -> Task:
+    task = task.but(kept=settled.kept, stages_left=task.stages_left + 1)
+    return task.tell(settled.aside) if settled.aside else task
+
+
+def leave(task: Task, switch: Switch, settled: Settled) -> Task:
+    task = settle(task, settled).with_errand()
+    if not switch.full:
+        task = successions.enter(task, switch.stage).tell(phrase("model.switched", stage=switch.stage.name))
+        task = task.tell(phrase("model.stage"))
+    elif switch.text:
+        task = successions.begin_with(task, switch.text, switch.stage)
+    else:
+        task = successions.begin(task, "switch", stage=switch.stage, focus=switch.message)
+    if switch.by:
+        task = task.tell(phrase("model.switched_by", by=switch.by, stage=switch.stage.name))
+    if switch.by and switch.message:
+        task = task.tell(phrase("model.message", by=switch.by, text=switch.message), by=switch.by)
+    return task

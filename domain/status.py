@@ -1,0 +1,119 @@
+"""A task as people and programs see it: the memo, the `status` query and `status --json`."""
+
+from datetime import datetime
+from typing import Literal
+
+from a2d2.domain.assignment import Assignment
+from a2d2.domain.failures import Failure
+from a2d2.domain.phrases import Stored
+from a2d2.domain.pulls import Verdict
+from a2d2.domain.stages import Role
+from a2d2.domain.states import State
+from a2d2.domain.task import Task
+from a2d2.domain.value import Value
+
+
+class Spend(Value):
+    calls: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = None
+    """None until a call has had a price."""
+
+
+class ConversationStatus(Value):
+    id: str
+    number: int
+    title: str
+    role: Role
+    model: str | None = None
+    context_tokens: int = 0
+    rotate_tokens: int | None = None
+
+
+class ReviewStatus(Value):
+    id: str
+    subject: str
+    to: str | None
+    document: str | None
+    """The file under review, which a person may edit."""
+    text: Stored | None = None
+    """What is under review, where there is no file."""
+
+
+class PullStatus(Value):
+    number: int
+    url: str
+    state: str
+    checks: Verdict
+    review: str | None
+
+
+class RotationStatus(Value):
+    step: str
+    cause: str
+    source: str
+    successor: str
+
+
+class Milestone(Value):
+    stage: str
+    role: Role
+    mark: Literal["passed", "skipped", "current", "ahead"]
+
+
+class ToolStatus(Value):
+    """The tool call under way."""
+
+    name: str
+    summary: str
+    since: datetime
+
+
+class ReceiptStatus(Value):
+    id: str
+    command: str
+    outcome: Literal["accepted", "done", "refused"]
+    note: str
+
+
+class Status(Value):
+    ref: str
+    title: str
+    workflow_id: str
+    state: State
+    reason: str | None
+    stage: str
+    conversation: ConversationStatus
+    review: ReviewStatus | None
+    question: str | None
+    pull_request: PullStatus | None
+    spend: Spend = Spend()
+    rotation: RotationStatus | None
+    pending_events: int
+    branch: str
+    workspace: str | None
+    document: str
+    last_error: str | None
+
+    road: tuple[Milestone, ...] = ()
+    doing: str | None = None
+    """What a running task is busy with, when that is not the model's turn."""
+    tool: ToolStatus | None = None
+    summary: str | None = None
+    assignment: Assignment
+    base_commit: str
+    kept: str
+    receipts: tuple[ReceiptStatus, ...] = ()
+
+
+class Admission(Value):
+    """A worker's answer to an application: a task that is ready to start, or why there is none."""
+
+    task: Task | None = None
+    status: Status | None = None
+    warnings: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    """The environment variables that hold the credentials it will use."""
+    refusal: Failure | None = None

@@ -1,0 +1,211 @@
+"""Everything that a task's workflow carries, as one value. `domain.rules` changes it; `states` and `agenda` read it."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from a2d2.domain.assignment import Assignment, Choices
+from a2d2.domain.commands import Order
+from a2d2.domain.phrases import Phrase, Stored
+from a2d2.domain.pulls import Pull
+from a2d2.domain.requests import Errand
+from a2d2.domain.stages import Stage
+from a2d2.domain.value import Value
+
+
+class Input(Value):
+    """Something for the model. It leaves the inbox only once a recorded reply has followed it."""
+
+    id: str
+    phrase: Phrase
+    by: str | None = None
+    wakes: bool = True
+    """False for news that needs no work, which waits for the next turn rather than paying for one."""
+
+
+class Conversation(Value):
+    number: int = 1
+    turn: int = 0
+    """Rises with every activity that writes to the conversation, so a later one fences off an earlier one."""
+    idle: bool = False
+    """Its last turn ended with nothing asked, so a turn with no input would be an automatic one."""
+    automatic_turns: int = 0
+    progressed: bool = False
+
+
+class Working(Value):
+    """The turn under way."""
+
+    automatic: bool
+    yielding: bool = False
+
+
+class Review(Value):
+    id: str
+    subject: Literal["switch", "rotation"]
+    to: str | None = None
+    text: Stored | None = None
+    document: str | None = None
+    reopened: bool = False
+
+
+class Wait(Value):
+    on: Literal["human", "event"]
+    reason: Phrase
+
+
+class Delay(Value):
+    """A rate limit or an outage. It holds back the steps that need the outside world."""
+
+    until: datetime
+    cause: str
+
+
+SuccessionStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
+Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery"]
+
+
+class Succession(Value):
+    """A fresh conversation taking over from the main one."""
+
+    cause: Cause
+    steps: tuple[SuccessionStep, ...]
+    """Those still to do."""
+    source: int
+    stage: Stage
+    focus: str = ""
+    text: Stored | None = None
+    """The handoff, once it is final."""
+    document: str | None = None
+
+    @property
+    def successor(self) -> int:
+        return self.source + 1
+
+    @property
+    def asks_model(self) -> bool:
+        return self.cause not in ("overflow", "recovery")
+
+
+class Watched(Value):
+    """The task's own pull request, as last told."""
+
+    pull: Pull
+    summary: Stored
+    head_since: datetime
+    superseded: str | None = None
+    """The head before the last push, which a forge may go on reporting for a moment."""
+
+
+class Limits(Value):
+    """The settings that the rules need. Each turn brings the current ones."""
+
+    max_failures: int
+    max_auto_turns: int
+
+
+class Counters(Value):
+    """Setbacks in a row."""
+
+    failures: int = 0
+    outages: int = 0
+    stalled_turns: int = 0
+    stalled_rotations: int = 0
+
+
+class Receipt(Value):
+    id: str
+    command: str
+    outcome: Literal["accepted", "done", "refused"]
+    note: Phrase
+
+
+class Ending(Value):
+    state: Literal["done", "ended"]
+    reason: Phrase
+
+
+class Task(Value):
+    assignment: Assignment
+    title: str
+    limits: Limits
+    choices: Choices = Choices()
+
+    stage: Stage
+    passed: tuple[str, ...] = ()
+    approved: tuple[str, ...] = ()
+    """The stages that a person has let it enter, the latest last."""
+    conversation: Conversation = Conversation()
+    working: Working | None = None
+    succession: Succession | None = None
+
+    inbox: tuple[Input, ...] = ()
+    errands: tuple[Errand, ...] = ()
+    orders: tuple[Order, ...] = ()
+
+    review: Review | None = None
+    question: str | None = None
+    wait: Wait | None = None
+    delay: Delay | None = None
+    pause: Phrase | None = None
+    block: Phrase | None = None
+    ending: Ending | None = None
+
+    set_up: bool = False
+    base_commit: str
+    kept: str
+    """The only commit that is ever checked or pushed."""
+    pushed: str | None = None
+    tree: str | None = None
+    """A fingerprint of the work tree as the last turn left it."""
+
+    watched: Watched | None = None
+    issue_open: bool = True
+    look_at: datetime | None = None
+    """When to read the forge next. None leaves it to the repository's watch to ring."""
+    forge_error: str | None = None
+
+    counters: Counters = Counters()
+    last_error: str | None = None
+    receipts: tuple[Receipt, ...] = ()
+    seen: tuple[str, ...] = ()
+    """IDs of recent commands. Temporal's own deduplication does not survive continue-as-new."""
+    inputs_made: int = 0
+    reviews_made: int = 0
+    commands_heard: int = 0
+    stages_left: int = 0
+
+    @property
+    def conversation_id(self) -> str:
+        return self.assignment.conversation_id(self.conversation.number)
+
+    @property
+    def pull(self) -> Pull | None:
+        return self.watched.pull if self.watched else None
+
+    @property
+    def outstanding(self) -> bool:
+        """Whether an event is bound to come."""
+        return self.pull is not None and self.pull.state == "open"
+
+    @property
+    def unread(self) -> bool:
+        """Whether a person has said something that the model has not seen."""
+        return any(item.by for item in self.inbox)
+
+    def tell(self, phrase: Phrase, *, by: str | None = None, wakes: bool = True) -> Self:
+        """Puts an input in the inbox. One that wakes the model ends a wait for events."""
+        item = Input(id=f"input-{self.inputs_made + 1}", phrase=phrase, by=by, wakes=wakes)
+        wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
+        return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
+
+    def interrupted(self) -> Self:
+        """Asks the turn under way, if any, to stop before its next model request."""
+        return self.but(working=self.working.but(yielding=True)) if self.working else self
+
+    def with_errand(self, *errand: Errand) -> Self:
+        """Replaces the current errand with its next step, or with nothing."""
+        return self.but(errands=(*errand, *self.errands[1:]))
+
+    def with_review(self, review: Review) -> Self:
+        """Opens a review under an ID that no earlier one had."""
+        return self.but(review=review.but(id=f"r{self.reviews_made + 1}"), reviews_made=self.reviews_made + 1)
