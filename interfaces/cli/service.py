@@ -78,6 +78,6 @@ def _bring_up(*, as_json: bool, afresh: bool) -> None:
 
 
 def _become(role: str) -> None:
-    from a2d2.adapters.service import service_command
+    from a2d2.adapters.service_processes import service_command
 
     os.execv(sys.executable, service_command(role))

@@ -1,0 +1,79 @@
+"""Drives the installed command as a user would, in a home of its own and with none of the developer's keys."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from a2d2.adapters.programs import cache_folder
+from a2d2.config.home import Home
+from a2d2.config.secrets import Secrets
+
+COMMAND = Path(sys.executable).with_name("a2d2")
+
+# What it takes to find programs, and to download those that are missing.
+INHERITED = ("PATH", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy")
+
+
+class A2d2:
+    def __init__(self, folder):
+        self.folder = Path(folder).resolve()
+        self.home = Home(self.folder / "a2d2-home")
+        user_home = self.folder / "user"
+        user_home.mkdir(parents=True, exist_ok=True)
+        self.env = {name: os.environ[name] for name in INHERITED if name in os.environ} | {
+            "HOME": str(user_home),
+            "A2D2_HOME": str(self.home.path),
+            "A2D2_CACHE": str(cache_folder()),
+            "LANG": "C.UTF-8",
+        }
+        self._started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def configure(self, settings):
+        self.home.create()
+        self.home.settings_file.write_text(yaml.safe_dump(settings), encoding="utf-8")
+
+    def save_secret(self, variable, value):
+        Secrets(self.home).save(variable, value)
+
+    def popen(self, *args, cwd=None, env=None, **options):
+        """Starts the command with its output piped. `env` adds to the clean environment."""
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        process = subprocess.Popen(
+            [COMMAND, *map(str, args)],
+            cwd=cwd or self.folder,
+            env=self.env | (env or {}),
+            encoding="utf-8",
+            **streams | options,
+        )
+        self._started.append(process)
+        return process
+
+    def finish(self, process, *, check=True, timeout=180):
+        """Waits for what `popen` started. A traceback fails the test whatever `check` is."""
+        stdout, stderr = process.communicate(timeout=timeout)
+        report = f"a2d2 {' '.join(process.args[1:])} ended with {process.returncode}\n{stdout or ''}{stderr or ''}"
+        assert "Traceback (most recent call last)" not in report, report
+        assert process.returncode == 0 or not check, report
+        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def run(self, *args, cwd=None, check=True, env=None, timeout=180):
+        return self.finish(self.popen(*args, cwd=cwd, env=env), check=check, timeout=timeout)
+
+    def json(self, *args, **options):
+        return json.loads(self.run(*args, "--json", **options).stdout)
+
+    def close(self):
+        for process in self._started:
+            with process:
+                process.kill()
+        self.run("down")

@@ -1,0 +1,65 @@
+"""The service's processes: `python -m a2d2.workers serve` is the supervisor, and `worker` a worker."""
+
+import argparse
+import asyncio
+import logging
+import os
+import signal
+import sys
+
+from a2d2.adapters.programs import cache_folder
+from a2d2.config.home import Home
+from a2d2.config.loading import load_settings
+from a2d2.domain.errors import BadCredentials, Problem
+from a2d2.workers.supervised import take_ready_line, wait_for_temporal
+from a2d2.workers.supervisor import serve
+
+logger = logging.getLogger("a2d2.workers")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m a2d2.workers", description=__doc__)
+    parser.add_argument("role", choices=["serve", "worker"])
+    parser.add_argument("--supervised-in", metavar="HOME", help="given by the supervisor to its own worker")
+    arguments = parser.parse_args()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("a2d2").setLevel(logging.INFO)
+    _treat_interrupts_as_sigterm()
+    try:
+        home = _move_into_home()
+        if arguments.role == "serve":
+            asyncio.run(serve(home, load_settings(home).temporal))
+        else:
+            _work(home, supervised=arguments.supervised_in is not None)
+    except (Problem, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(4 if isinstance(error, BadCredentials) else 1)
+
+
+def _treat_interrupts_as_sigterm() -> None:
+    """Ctrl-C and a closed terminal, unless nohup has said to ignore that."""
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for number in [signal.SIGINT] if under_nohup else [signal.SIGINT, signal.SIGHUP]:
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
+def _move_into_home() -> Home:
+    """The caller's folder may be deleted or unmounted, so nothing stays relative to it."""
+    home = Home.locate()
+    home.create()
+    os.environ.update(A2D2_HOME=str(home.path), A2D2_CACHE=str(cache_folder()))
+    os.chdir(home.path)
+    return home
+
+
+def _work(home: Home, *, supervised: bool) -> None:
+    ready = take_ready_line() if supervised else lambda: logger.info("The worker is ready. Ctrl-C stops it.")
+    from a2d2.workers.worker import run_worker  # seconds and memory that the supervisor has no use for
+
+    if supervised:
+        wait_for_temporal(home)
+    asyncio.run(run_worker(home, sole=supervised, ready=ready))
+
+
+if __name__ == "__main__":
+    main()
