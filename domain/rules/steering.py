@@ -6,7 +6,7 @@ A decision is bound here, to the review that is open now, so it can never pass a
 from typing import Literal
 
 from a2d2.domain.commands import Approve, Command, Dismiss, End, Order, Pause, Reject, Resume, Say, SwitchStage
-from a2d2.domain.phrases import Filler, Phrase, phrase
+from a2d2.domain.phrases import Filler, Phrase, clip, phrase
 from a2d2.domain.requests import Switch
 from a2d2.domain.rules import successions, switches
 from a2d2.domain.task import Counters, Ending, Receipt, Review, Task, Wait
@@ -109,7 +109,7 @@ def _say(task: Task, command: Say) -> tuple[Task, Phrase]:
         return _decide(task, _bound_review(task, command), command)
     task = heard_from_person(task).but(wait=None)
     if task.question:
-        answer = phrase("model.answer", by=command.by, text=command.text)
+        answer = phrase("model.answer", by=command.by, text=command.text, question=clip(task.question, 2000))
         return task.but(question=None).tell(answer, by=command.by), phrase("receipt.answered")
     return message(task, command).interrupted(), phrase("receipt.kept" if task.pause or task.block else "receipt.said")
 

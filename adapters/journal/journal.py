@@ -1,0 +1,120 @@
+"""The journal: all that is too long for Temporal, or must outlast it. Conversations are written through `Transcript`."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from pydantic import TypeAdapter
+from sqlalchemy import URL, func, make_url, select
+
+from a2d2.adapters.journal import tables
+from a2d2.adapters.journal.database import Database
+from a2d2.config.home import Home
+from a2d2.config.settings import Settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import Stored
+from a2d2.domain.status import Spend, Status, ToolStatus
+from a2d2.domain.transcript import Entry
+
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
+
+
+class Journal:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    @staticmethod
+    def open(home: Home, settings: Settings) -> "Journal":
+        url = settings.journal.url
+        return _open(home, make_url(url) if url else URL.create("sqlite", database=str(home.journal_file)))
+
+    def store(self, task: str, name: Stored, text: str) -> Stored:
+        with self.database.transaction() as connection:
+            self.database.upsert(connection, tables.texts, task=task, name=name.stored, text=text)
+        return name
+
+    def find(self, task: str, name: Stored) -> str | None:
+        query = select(tables.texts.c.text).filter_by(task=task, name=name.stored)
+        with self.database.transaction() as connection:
+            return connection.execute(query).scalar()
+
+    def text(self, task: str, name: Stored) -> str:
+        text = self.find(task, name)
+        if text is None:
+            raise Problem(f"The journal {self.database} lacks this task's {name.stored}. Restore it from a backup.")
+        return text
+
+    def create_conversation(self, task: str, conversation: str, system_prompt: str) -> None:
+        """Until it has had a turn, creating it again only replaces its prompt."""
+        self.store(task, prompt_of(conversation), system_prompt)
+        row = {"id": conversation, "task": task, "turn": 0, "attempt": 0, "context_tokens": 0}
+        with self.database.transaction() as connection:
+            connection.execute(self.database.insert(tables.conversations).values(row).on_conflict_do_nothing())
+
+    def entries(self, conversation: str, after: int = 0) -> list[Entry]:
+        columns = tables.entries.c
+        query = select(columns.entry).filter_by(conversation=conversation).where(columns.position >= after)
+        with self.database.transaction() as connection:
+            return [ENTRY.validate_json(row) for row in connection.scalars(query.order_by(columns.position))]
+
+    def ask_to_yield(self, conversation: str, turn: int) -> None:
+        """Never cleared: it names one turn, so it cannot stop the next."""
+        with self.database.transaction() as connection:
+            self.database.upsert(connection, tables.turns, conversation=conversation, turn=turn, yielding=True)
+
+    def save_status(self, status: Status) -> None:
+        with self.database.transaction() as connection:
+            self.database.upsert(
+                connection, tables.tasks, workflow_id=status.workflow_id, status=status.model_dump_json()
+            )
+
+    def last_status(self, workflow_id: str) -> Status | None:
+        with self.database.transaction() as connection:
+            saved = connection.scalar(select(tables.tasks.c.status).filter_by(workflow_id=workflow_id))
+        return Status.model_validate_json(saved) if saved else None
+
+    def last_statuses(self) -> list[Status]:
+        with self.database.transaction() as connection:
+            return [Status.model_validate_json(saved) for saved in connection.scalars(select(tables.tasks.c.status))]
+
+    def spend(self, task: str) -> Spend:
+        return self._spends([task]).get(task, Spend())
+
+    def live(self, statuses: Sequence[Status]) -> list[Status]:
+        """The statuses with what changes inside a turn, of which the workflow hears nothing."""
+        spends = self._spends(status.assignment.id for status in statuses)
+        columns = tables.conversations.c
+        query = select(tables.conversations).where(columns.id.in_(status.conversation.id for status in statuses))
+        with self.database.transaction() as connection:
+            rows = {row.id: row for row in connection.execute(query)}
+
+        def complete(status: Status) -> Status:
+            status = status.but(spend=spends.get(status.assignment.id, Spend()))
+            if (row := rows.get(status.conversation.id)) is None:
+                return status
+            model = status.conversation.model or row.route
+            return status.but(
+                conversation=status.conversation.but(model=model, context_tokens=row.context_tokens),
+                tool=ToolStatus.model_validate_json(row.started) if row.started and not status.state.over else None,
+            )
+
+        return [complete(status) for status in statuses]
+
+    def _spends(self, tasks: Iterable[str]) -> dict[str, Spend]:
+        columns = tables.calls.c
+        totals = [func.sum(columns[name]).label(name) for name in Spend.model_fields if name != "calls"]
+        query = select(columns.task, func.count().label("calls"), *totals).where(columns.task.in_(tasks))
+        with self.database.transaction() as connection:
+            rows = connection.execute(query.group_by(columns.task)).mappings()
+            return {row["task"]: Spend.model_validate({k: v for k, v in row.items() if v is not None}) for row in rows}
+
+
+def prompt_of(conversation: str) -> Stored:
+    return Stored(stored=f"prompt/{conversation}")
+
+
+@cache
+def _open(home: Home, url: URL) -> Journal:
+    home.create()
+    database = Database(home, url)
+    database.migrate()
+    return Journal(database)

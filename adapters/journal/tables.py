@@ -1,0 +1,81 @@
+"""The journal's tables. A change here needs a migration, and `REVISION` names the latest one."""
+
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, MetaData, String, Table, Text
+
+REVISION = "0001"
+
+ENTRY_VERSION = 1
+"""The shape of an entry's JSON, stored with each so that old rows never need rewriting."""
+
+metadata = MetaData()
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("workflow_id", String, primary_key=True),
+    Column("status", Text, nullable=False),
+)
+
+# Free text is stored as JSON, which can hold the NUL that PostgreSQL's text cannot.
+texts = Table(
+    "texts",
+    metadata,
+    Column("task", String, primary_key=True),
+    Column("name", String, primary_key=True),
+    Column("text", JSON, nullable=False),
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("task", String, nullable=False, index=True),
+    Column("turn", Integer, nullable=False),
+    Column("attempt", Integer, nullable=False),
+    Column("route", String),
+    Column("effort", String),
+    Column("context_tokens", Integer, nullable=False),
+    Column("started", Text),
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    Column("conversation", String, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("turn", Integer, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("entry", Text, nullable=False),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("conversation", String, primary_key=True),
+    Column("turn", Integer, primary_key=True),
+    Column("yielding", Boolean),
+    Column("stop", Text),
+)
+
+findings = Table(
+    "findings",
+    metadata,
+    Column("task", String, primary_key=True),
+    Column("digest", String, primary_key=True),
+    Column("conversation", String, nullable=False),
+    Column("turn", Integer, nullable=False),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("task", String, nullable=False, index=True),
+    Column("conversation", String, nullable=False),
+    Column("route", String, nullable=False),
+    Column("sent_at", Double, nullable=False, index=True),
+    Column("input_tokens", Integer),
+    Column("cached_tokens", Integer),
+    Column("output_tokens", Integer),
+    Column("usd", Double),
+)

@@ -1,0 +1,305 @@
+# What a task says to people and to models. {ref} is the task, and may stand anywhere.
+
+# ---- For people.
+
+# Why a task is in its state, and what moves it on.
+reason:
+  review:
+    switch: 'Approve the move to {to}: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+    rotation: 'Approve the handoff, after any edits: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+  reopened: The approved file was empty or missing, so write it and approve again. {reason}
+  question: 'Answer the question: a2d2 say {ref} "ANSWER"'
+  wait_human: |
+    The model waits for your word: a2d2 say {ref} "MESSAGE"
+    {note}
+  dismissed: 'The review was dismissed. Say what to do instead: a2d2 say {ref} "MESSAGE"'
+  wait_pull: "Pull request #{number} waits for its checks, a review and the merge. Waiting costs nothing."
+  delay: "It tries again by itself at {until}. {cause}"
+  rotating: Conversation {number} is taking over ({step}).
+  paused: "Paused by {by}. To go on: a2d2 resume {ref}"
+  paused_by_model: |
+    Paused by the model. To go on: a2d2 resume {ref}
+    {note}
+  issue_closed: "The issue was closed. To go on anyway: a2d2 resume {ref}; to stop for good: a2d2 end {ref}"
+  pull_closed: "Pull request #{number} was closed unmerged. To go on: a2d2 resume {ref}; to stop for good: a2d2 end {ref}"
+  merged: "Pull request #{number} was merged."
+  ended: "Ended by {by}. To start over: a2d2 start {ref} --again"
+  ended_by_model: |
+    Ended by the model. To start over: a2d2 start {ref} --again
+    {note}
+
+blocked:
+  problem: |
+    {cause}
+    Once that is mended: a2d2 resume {ref}
+  failures: |
+    {count} failures in a row. The last: {cause}
+    To try again: a2d2 resume {ref}
+  stalled_turns: |
+    The model made no progress in {count} turns in a row. See why with: a2d2 log {ref}
+    Then steer it with a2d2 say or a2d2 set --model, and go on with: a2d2 resume {ref}
+  stalled_rotations: |
+    {count} conversations in a row handed off with no progress. See why with: a2d2 log {ref}
+    Then steer it with a2d2 say or a2d2 set, and go on with: a2d2 resume {ref}
+
+# The causes that a block quotes.
+cause:
+  repeating: The model made the same {tool} call {count} times, with the same result. Steer it with a2d2 say, or change it with a2d2 set --model.
+  opening_past_target: >-
+    The issue and the approved texts alone take {tokens} tokens, and the rotation target is {target}, so handing off
+    cannot help. Shorten the issue and run a2d2 recover, or give it more room with a2d2 set --rotate-tokens or --model.
+  opening_overflows: >-
+    The issue and the approved texts alone take about {tokens} tokens, which {route} cannot hold (its window: {window}).
+    Shorten the issue and run a2d2 recover, or choose a larger model with a2d2 set --model.
+  empty_reply: "{route} gave an empty reply."
+  truncated_reply: "{route} reached its output limit in mid-reply."
+  setup_failed: |
+    `workspace.setup` failed: {command}
+    {output}
+
+doing:
+  set_up: Setting up the clone
+  keep: Committing the change
+  check: Running the check
+  push: Pushing and opening the pull request
+
+subject:
+  switch: the move to {to}
+  rotation: the handoff
+
+receipt:
+  approved: Approved {subject}.
+  rejected: Refused {subject}. The model gets your words.
+  dismissed: 'Dismissed the review. Say what to do instead: a2d2 say {ref} "MESSAGE"'
+  answered: The model gets your answer.
+  said: The model gets your message after its current step.
+  kept: "The message is kept until you go on with: a2d2 resume {ref}"
+  paused: "Paused. To go on: a2d2 resume {ref}"
+  resumed: Resumed.
+  not_stopped: The task was not stopped, so there was nothing to resume.
+  still_delayed: The task is waiting out a rate limit or an outage, and goes on by itself.
+  ended: Ended. Its clone and the branch {branch} are kept, and the issue stays open.
+  ordered: Saved. It applies after the current step.
+  switched: Switching to {stage}.
+  same_stage: The task is already in {stage}.
+  rotating: Handing off to conversation {number}.
+  set: Changed. It applies from the next model call.
+
+refused:
+  problem: "{cause}"
+  over: "The task is over. To start it afresh: a2d2 start {ref} --again"
+  backlog: Too much already waits for the model. Let it catch up, then send this again.
+  empty: The message is empty.
+  no_review: "No review is open. See where the task stands: a2d2 status {ref}"
+  review_closed: "Review {review} is no longer open. See where the task stands: a2d2 status {ref}"
+  review_replaced: "Review {review} was replaced by {current}. Read that one first: a2d2 status {ref}"
+  resume_review: "A review is open, and resume decides none. Use a2d2 approve {ref}, or a2d2 reject {ref} \"FEEDBACK\""
+  not_set_up: The task has no conversation yet, so there is nothing to hand off.
+  mid_succession: "A handoff is half delivered. Let it finish first: a2d2 resume {ref}"
+  hold_in_review: A review is already open. Decide it first, or rotate without --hold.
+
+warning:
+  no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. `a2d2 init` proposes it."
+  no_check: "`workspace.check` is not set, so nothing is tested before a push. `a2d2 init` proposes it."
+  no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."
+  same_model: The engineer and the reviewer are both {route}. A different model under `roles` finds more faults.
+
+pull:
+  body: |
+    {body}
+
+    Closes #{number}
+
+    ---
+    {check} · {spend}
+  checked: "Check: `{command}` passed on {commit}"
+  unchecked: "Check: none is set"
+  spend: "Spend: {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
+  spend_priced: "Spend: ${usd} for {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
+
+change:
+  state: {open: reopened, closed: closed without merging, merged: merged, not_found: no longer found}
+  head: new commits
+  draft: made a draft
+  ready: ready for review
+  checks: {success: CI passed, failure: CI failed, pending: CI pending, none: no checks}
+  review: {approved: approved, changes_requested: changes requested, review_required: review required, none: review withdrawn}
+
+handoff:
+  facts: |
+    - Issue: {ref}
+    - Stage: {stage}
+    - Branch: {branch}
+    - Changed files: {files}
+    - Pull request: {pull}
+  none: none
+  more_files: "{files} and {count} more"
+  built: |
+    a2d2 built this summary from the journal; the model did not write it. Check the files before you rely on it.
+
+    {sections}
+  earlier: "## The handoff before this one"
+  people: "## What people said"
+  replies: "## What the model last said"
+  calls: "## Its last tool calls"
+
+# ---- For models.
+
+model:
+  issue: |
+    You are working on issue {ref}, in a clone of the repository on the branch {branch}.
+
+    {thread}
+  issue_text: |
+    # {title}
+
+    {body}
+  no_body: (The issue has no description.)
+  issue_by: the issue, by {author}
+  comment_by: a comment by {author}, {standing}
+  writer: who has write access
+  issue_author: the issue's author
+  approved: |
+    A maintainer approved this for the move to {stage}. It stands until a maintainer changes it.
+
+    {text}
+  handed_over: |
+    Stage switched to {stage}
+
+    {handoff}
+  took_over: You take over from an earlier conversation, which left this handoff.
+  took_over_approved: You take over from an earlier conversation. A maintainer approved this handoff, so it stands until a maintainer changes it.
+  stage: |
+    Current stage: {stage}
+
+    {instruction}
+
+    {rights}
+
+    The other stages:
+    {others}
+  other_stage: "- {stage} ({role}): {summary}"
+  edits: Changes that you make to files in this stage are kept.
+  no_edits: Changes that you make to files in this stage are set aside when it ends.
+  switched: Stage switched to {stage}
+  switched_by: "{by} moved the task to {stage}."
+  overridden: A maintainer's own switch has replaced what you last asked for.
+  overtaken: Your request was not taken, because a maintainer wrote meanwhile. Read their message, then ask again if you still need to.
+  message: |
+    Message from {by}:
+
+    {text}
+  answer: |
+    {by} answered:
+
+    {text}
+
+    The question was: {question}
+  rejected: |
+    {by} refused {subject}, so nothing has changed. Their feedback:
+
+    {text}
+  no_feedback: (They gave no reason. Ask if you cannot tell why.)
+  dismissed: "{by} dismissed the review of {subject}, so nothing has changed."
+  draft_edited: |
+    They had edited your draft to read:
+
+    {draft}
+  question_withdrawn: "{by} withdrew your question unanswered. Go on with your own best judgement, and say what you assumed."
+  resumed: "{by} asks you to go on."
+  set_aside: >-
+    Changes made in {stage} are not kept, so these were saved as {git_ref} and the clone was reset: {files}.
+    A stage that edits can restore one with `git checkout {git_ref} -- PATH`.
+  no_change: No pull request was opened, because nothing differs from the base branch.
+  unkept_changes: >-
+    No pull request was opened: these files hold changes made in {stage}, which keeps none: {files}.
+    Undo them, or go to a stage that edits and make them there.
+  check_failed: |
+    Nothing was pushed, because the check failed on the kept commit: {command}
+
+    {output}
+  pull_opened: "Pull request #{number} is open: {url}. End your turn now; you will be told when it needs you."
+  pull_updated: "Pull request #{number} is updated: {url}. End your turn now; you will be told when it needs you."
+  pull_changed: |
+    {repository}#{number}: {changes}
+    {url}
+  merged_without_kept: "Pull request #{number} was merged without your latest changes. Open another for them, or end the task if they are not needed."
+  go_on: Go on with the current stage. If its work is done, call the tool that its instruction names; if you need a person, ask.
+  after_empty: Your last reply was empty. Go on with the current stage.
+  after_truncated: Your last reply reached the output limit, so none of its tool calls ran. Go on in smaller steps.
+  write_handoff: |
+    Write the handoff for the fresh conversation that now takes over from you. It will see the issue, the approved texts, the files as they stand and your reply to this message, and nothing else.
+
+    In about 4000 characters, give: decisions made and why; evidence (commands run and what they showed); open work, including any question still unanswered; and the very next step. Name files instead of quoting them. Leave out keys, tokens and passwords, since people may commit this. Call no tools.
+
+    {focus}
+  focus: "Focus on: {focus}"
+  write_handoff_again: Write the handoff now, as plain text in your reply. Call no tools.
+
+# What a tool call gets back, where that is not its own output.
+result:
+  unknown_tool: There is no tool {tool}. The tools are {tools}.
+  bad_arguments: "The call did not run, because its arguments are not valid: {faults}."
+  needs: "`{command}` needs `{argument}`."
+  interrupted: >-
+    This call was interrupted by a restart, and its result is lost. It may have taken effect in part or in full.
+    Check what took effect before you redo it.
+  not_run: This call did not run, because the step was interrupted before it. Make it again if you still need it.
+  no_tools_now: This call did not run. No tools run while the handoff is written.
+  requested: Requested; the answer follows.
+  noted: Noted.
+  one_request: This call was not taken, because one reply can make only one such request. Make it again later if you still need it.
+  bad_stage: "`{stage}` is not a stage that you can switch to. Choose from: {stages}."
+  needs_handoff: |
+    A fresh conversation takes over in {stage}, and will know only the issue, the approved texts and your handoff. Call goto_stage again with `handoff`, in Markdown:
+
+    ## Work done
+    ## Requirements
+    ## Decisions
+    ## Evidence
+    ## Open work
+  nothing_to_wait_for: No event is on its way, so waiting would never end. Go on with the work, or ask a person.
+  cannot_deliver: "A pull request cannot be opened from {stage}. These stages can: {stages}."
+  no_output: (no output)
+  omitted: "[{count} bytes left out. Read them with grep or sed from {path}]"
+  omitted_unsaved: "[{count} bytes left out. Narrow the command to see them.]"
+  exit_code: "[exit code {code}]"
+  timed_out: "[stopped after {seconds} s, with all that it started. Narrow the command, or run it in parts.]"
+
+# The tools, and their arguments.
+tool:
+  bash:
+    does: >-
+      Runs a command in a fresh bash shell at the root of the clone, with no terminal and no input. Only files last
+      between calls: every process that the command started ends when it returns. Long output is cut to its head and tail.
+    timeout_seconds: Lowers the project's time limit.
+  str_replace_editor:
+    does: >-
+      Views a file with line numbers or lists a folder, creates or overwrites a file, replaces one exact passage, or
+      inserts lines. It keeps the file's encoding and line ends.
+    path: Relative to the clone.
+    file_text: For create.
+    old_str: For str_replace. It must occur exactly once.
+    new_str: For str_replace and insert.
+    insert_line: For insert. The text goes after this line; 0 is the top.
+    view_range: For view. First and last line, from 1; -1 is the end.
+  goto_stage:
+    does: Asks to move the task to another stage, and ends your turn. A maintainer may review the move first.
+    handoff: >-
+      Markdown for the fresh conversation that takes over when the role changes or the context is large, and for the
+      maintainer who reviews it: work done, requirements, decisions, evidence, open work.
+  ask_user_question:
+    does: Asks a maintainer, and ends your turn until they answer. That may take days, so ask only what the code cannot tell you.
+    question: Markdown that stands on its own, with your recommended answer.
+  task_runtime:
+    does: >-
+      Ends your turn and says what comes next. continue: go on at once. wait-human: until a maintainer writes.
+      wait-event: until a pull request or other awaited work has news. rotate: hand off to a fresh conversation.
+      pause: until a maintainer resumes. end: abandon the task for good.
+    note: Why, for the maintainer; for rotate, what the handoff should focus on.
+  open_pull_request:
+    does: >-
+      Has the kept changes checked, pushed and opened as the task's pull request, or updates that if it is open.
+      Ends your turn; the result follows.
+    title: One line, in the repository's style.
+    body: What changed, why, and how it was tested. The link to the issue is added for you.
