@@ -1,3 +1,4 @@
 pytest_plugins = [
+    "tests.support.forge_fixtures",
     "tests.support.model.fixtures",
 ]

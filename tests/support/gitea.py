@@ -1,0 +1,138 @@
+"""A real, throwaway Gitea on loopback."""
+
+import configparser
+import getpass
+import os
+import re
+import socket
+import subprocess
+from contextlib import closing, contextmanager
+
+import httpx
+
+from a2d2.adapters.programs import ensure_program
+from tests.support.people import USERS, Project, Site
+from tests.support.waiting import wait_until
+
+SCOPES = "write:repository,write:issue,write:user,write:organization"
+VERDICTS = {"approve": "APPROVED", "request_changes": "REQUEST_CHANGES", "comment": "COMMENT"}
+
+# Only the test process holds the other end of this shell's input, so it closes however that process dies.
+LEASH = '"$@" </dev/null & read -r _; kill -9 $!; wait'
+
+
+class GiteaProject(Project):
+    def create(self, private):
+        wanted = {"name": self.repository.name, "default_branch": self.default_branch, "private": private}
+        self.site.call("POST", "/user/repos", wanted)
+        self.grant("bot", "admin")
+
+    def grant(self, user, permission):
+        """read, write or admin"""
+        self.call("PUT", f"/collaborators/{user}", {"permission": permission})
+
+    def merge(self, number, method="merge"):
+        """merge, squash or rebase"""
+
+        def merged():
+            response = self.call("POST", f"/pulls/{number}/merge", {"Do": method}, check=False)
+            # Gitea refuses for as long as it is still looking for conflicts.
+            assert response.is_success or "try again later" in response.text, response.text
+            return response.is_success
+
+        wait_until(merged)
+
+    def review(self, number, verdict, body="Reviewed.", by="maintainer", inline=()):
+        """The verdict is approve, request_changes or comment. Each inline comment is (path, line, body)."""
+        comments = [{"path": path, "new_position": line, "body": text} for path, line, text in inline]
+        review = {"event": VERDICTS[verdict], "body": body, "comments": comments}
+        return self.call("POST", f"/pulls/{number}/reviews", review, by=by).json()["id"]
+
+    def dismiss_review(self, number, review):
+        self.call("POST", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Settled."})
+
+    def _publish(self, branch, sha, by, force):
+        """Gitea's API learns of a push a moment after git has returned."""
+        super()._publish(branch, sha, by, force)
+        wait_until(lambda: not self.call("GET", "").json()["empty"])
+        wait_until(lambda: all(it.head_sha == sha for it in self.pulls() if (it.branch, it.state) == (branch, "open")))
+        return sha
+
+
+@contextmanager
+def running_gitea(folder):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    command = [ensure_program("gitea"), "--work-path", folder, "--config", _write_settings(folder, port)]
+    options = {"env": {"PATH": os.environ["PATH"], "HOME": str(folder), "USER": getpass.getuser()}, "cwd": folder}
+
+    def run(*arguments):
+        result = subprocess.run([*command, *arguments], capture_output=True, text=True, **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    run("migrate")
+    tokens = {user: re.search(r"\b[0-9a-f]{40}\b", run(*_user_creation(user)))[0] for user in USERS}
+    with (
+        (folder / "gitea.log").open("w") as log,
+        subprocess.Popen(
+            ["sh", "-c", LEASH, "leash", *command, "web"],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+            **options,
+        ),
+        closing(Site("gitea", url, f"{url}/api/v1", tokens, folder, GiteaProject)) as site,
+    ):
+        wait_until(lambda: _answers(site))
+        yield site
+
+
+def _answers(site):
+    try:
+        return site.call("GET", "/version", check=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _user_creation(user):
+    return [
+        *("admin", "user", "create", "--username", user, "--email", f"{user}@example.invalid"),
+        *("--random-password", "--must-change-password=false", "--access-token", "--access-token-scopes", SCOPES),
+    ]
+
+
+def _write_settings(folder, port):
+    settings = configparser.ConfigParser(interpolation=None)
+    settings.optionxform = str
+    settings.read_dict(
+        {
+            "DEFAULT": {"RUN_USER": getpass.getuser(), "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT": os.getuid() == 0},
+            "server": {
+                "HTTP_ADDR": "127.0.0.1",
+                "HTTP_PORT": port,
+                "DOMAIN": "127.0.0.1",
+                "ROOT_URL": f"http://127.0.0.1:{port}/",
+                "DISABLE_SSH": True,
+                "OFFLINE_MODE": True,
+            },
+            "database": {
+                "DB_TYPE": "sqlite3",
+                "PATH": folder / "gitea.db",
+                "SQLITE_JOURNAL_MODE": "WAL",
+                "SQLITE_TIMEOUT": 30_000,
+            },
+            "security": {"INSTALL_LOCK": True},
+            "picture": {"DISABLE_GRAVATAR": True, "ENABLE_FEDERATED_AVATAR": False},
+            "webhook": {"ALLOWED_HOST_LIST": "loopback"},
+            "indexer": {"ISSUE_INDEXER_TYPE": "db"},
+            "queue": {"TYPE": "channel"},
+            "log": {"MODE": "console", "LEVEL": "Warn"},
+        }
+        | {part: {"ENABLED": False} for part in ("cron.update_checker", "mirror", "actions", "packages", "oauth2")}
+    )
+    with (folder / "app.ini").open("w") as file:
+        settings.write(file)
+    return folder / "app.ini"

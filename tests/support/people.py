@@ -1,0 +1,237 @@
+"""What people do on a forge, through its API and git. It shares no code with the adapters that it tests."""
+
+import itertools
+import os
+import shutil
+import subprocess
+from base64 import b64encode
+from dataclasses import dataclass
+
+import httpx
+
+from a2d2.domain.refs import Repository
+
+USERS = ("maintainer", "bot", "stranger")
+"""The first owns every repository, the second is an admin of each, and the third can only read."""
+
+
+def git(folder, *arguments, by="maintainer", env=None):
+    """Runs git without the developer's own settings, and returns the bytes that it printed."""
+    identity = {
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", by), ("EMAIL", f"{by}@example.invalid"))
+    }
+    clean = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_TERMINAL_PROMPT": "0"}
+    result = subprocess.run(["git", "-C", folder, *arguments], env=clean | identity | (env or {}), capture_output=True)
+    assert result.returncode == 0, f"git {arguments}: {result.stderr.decode(errors='replace')}"
+    return result.stdout
+
+
+def git_line(folder, *arguments, **options):
+    return git(folder, *arguments, **options).decode().strip()
+
+
+def commit(folder, files, message="Change files", by="maintainer"):
+    """Commits {path: text or bytes, or None to delete} with all else in the folder, and returns the commit's ID."""
+    for name, content in files.items():
+        if content is None:
+            (folder / name).unlink()
+        else:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    git(folder, "add", "--all", "--force")
+    git(folder, "commit", "--allow-empty", "-m", message, by=by)
+    return git_line(folder, "rev-parse", "HEAD")
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    author: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Pull:
+    number: int
+    title: str
+    body: str
+    state: str
+    """open, closed or merged"""
+    branch: str
+    base: str
+    head_sha: str
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    author: str
+    email: str
+    message: str
+
+
+class Site:
+    """One forge, with the three users."""
+
+    def __init__(self, kind, url, api_url, tokens, folder, project_class):
+        self.url, self.api_url, self.folder = url, api_url, folder
+        self.settings = {"kind": kind, "url": url, "token_env": f"{kind.upper()}_TOKEN"}
+        """An item for the `forges` setting."""
+        self._tokens = tokens
+        self._project_class = project_class
+        self._numbers = itertools.count(1)
+        self._client = httpx.Client(base_url=api_url, timeout=60, trust_env=False)
+
+    def close(self):
+        self._client.close()
+
+    def token(self, user):
+        return self._tokens[user]
+
+    def call(self, method, path, body=None, *, by="maintainer", check=True, headers=None, **query):
+        headers = {"Authorization": f"Bearer {self.token(by)}"} | (headers or {})
+        response = self._client.request(method, path, json=body, params=query or None, headers=headers)
+        assert response.is_success or not check, f"{method} {path} gave {response.status_code}: {response.text}"
+        return response
+
+    def every(self, path, **query):
+        response = self.call("GET", path, **query)
+        listed = response.json()
+        while "next" in response.links:
+            response = self.call("GET", response.links["next"]["url"])
+            listed += response.json()
+        return listed
+
+    def repository(self, files=None, default_branch="main", empty=False, private=False):
+        project = self._project_class(self, f"shop-{next(self._numbers)}", default_branch)
+        project.create(private)
+        if not empty:
+            project.push(default_branch, files or {"README.md": "# Shop\n"}, message="Begin")
+        return project
+
+
+class Project:
+    """One repository as people see it. Each forge adds `create`, `grant`, `merge` and `review`."""
+
+    def __init__(self, site, name, default_branch):
+        self.site = site
+        self.repository = Repository(kind=site.settings["kind"], url=site.url, owner="maintainer", name=name)
+        self.default_branch = default_branch
+        self._clone = site.folder / "clones" / name
+        self._clone.mkdir(parents=True)
+        git(self._clone, "init", "--template=")
+
+    @property
+    def clone_url(self):
+        return f"{self.site.url}/{self.repository}.git"
+
+    def call(self, method, path, body=None, **options):
+        return self.site.call(method, f"/repos/{self.repository}{path}", body, **options)
+
+    def rename(self, name):
+        self.call("PATCH", "", {"name": name})
+        self.repository = self.repository.but(name=name)
+
+    def archive(self):
+        self.call("PATCH", "", {"archived": True})
+
+    def open_issue(self, title, body="", by="maintainer"):
+        return self.call("POST", "/issues", {"title": title, "body": body}, by=by).json()["number"]
+
+    def issue_url(self, number):
+        return f"{self.site.url}/{self.repository}/issues/{number}"
+
+    def issue_is_open(self, number):
+        return self.call("GET", f"/issues/{number}").json()["state"] == "open"
+
+    def edit_issue(self, number, by="maintainer", **changes):
+        """Takes `title`, `body` and `state`."""
+        self.call("PATCH", f"/issues/{number}", changes, by=by)
+
+    def close_issue(self, number, by="maintainer"):
+        self.edit_issue(number, by, state="closed")
+
+    def comment(self, number, body, by="maintainer"):
+        return self.call("POST", f"/issues/{number}/comments", {"body": body}, by=by).json()["id"]
+
+    def comments(self, number):
+        listed = self.site.every(f"/repos/{self.repository}/issues/{number}/comments")
+        return [Comment(it["id"], it["user"]["login"], it["body"]) for it in listed]
+
+    def open_pull(self, branch, title="A change", body="", by="maintainer"):
+        opening = {"head": branch, "base": self.default_branch, "title": title, "body": body}
+        return self.call("POST", "/pulls", opening, by=by).json()["number"]
+
+    def pulls(self):
+        """Open or not, oldest first."""
+        listed = self.site.every(f"/repos/{self.repository}/pulls", state="all")
+        return [
+            Pull(
+                number=it["number"],
+                title=it["title"],
+                body=it["body"] or "",
+                state="merged" if it["merged_at"] else it["state"],
+                branch=it["head"]["label"].rpartition(":")[2],  # Gitea's `ref` changes once the branch is deleted
+                base=it["base"]["ref"],
+                head_sha=it["head"]["sha"],
+            )
+            for it in sorted(listed, key=lambda it: it["number"])
+        ]
+
+    def close_pull(self, number):
+        self.call("PATCH", f"/pulls/{number}", {"state": "closed"})
+
+    def set_status(self, sha, state, context="ci", **details):
+        """Also takes `description` and `target_url`."""
+        self.call("POST", f"/statuses/{sha}", {"state": state, "context": context, **details})
+
+    def branches(self):
+        """The commit at the tip of each, by name."""
+        listing = self._git("ls-remote", "--heads", self.clone_url).decode().splitlines()
+        return {ref.removeprefix("refs/heads/"): sha for sha, ref in map(str.split, listing)}
+
+    def read(self, branch, path):
+        return self._git("cat-file", "blob", f"{self._fetch(branch)}:{path}")
+
+    def files(self, branch):
+        return self._git("ls-tree", "-r", "-z", "--name-only", self._fetch(branch)).decode().split("\0")[:-1]
+
+    def log(self, branch):
+        """Newest first."""
+        listing = self._git("log", "-z", "--format=%H%n%an%n%ae%n%B", self._fetch(branch)).decode()
+        return [Commit(*entry.strip().split("\n", 3)) for entry in listing.split("\0")[:-1]]
+
+    def push(self, branch, files, by="maintainer", force=False, message="Change files"):
+        """Adds a commit and returns its ID. A new branch, or a forced one, starts from the default branch."""
+        self._switch(branch, force)
+        return self._publish(branch, commit(self._clone, files, message, by), by, force)
+
+    def push_folder(self, folder, message="Add the source"):
+        """Makes the default branch hold exactly this folder's files."""
+        self._switch(self.default_branch, force=False)
+        self._git("rm", "-r", "--ignore-unmatch", ".")
+        shutil.copytree(folder, self._clone, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git"))
+        return self._publish(self.default_branch, commit(self._clone, {}, message), "maintainer", force=False)
+
+    def delete_branch(self, branch):
+        self._git("push", self.clone_url, f":refs/heads/{branch}")
+
+    def _switch(self, branch, force):
+        branches = self.branches()
+        start = branch if branch in branches and not force else self.default_branch
+        if start in branches:
+            self._git("switch", "--force", "--detach", self._fetch(start))
+
+    def _publish(self, branch, sha, by, force):
+        self._git("push", self.clone_url, f"{'+' if force else ''}{sha}:refs/heads/{branch}", by=by)
+        return sha
+
+    def _fetch(self, branch):
+        self._git("fetch", self.clone_url, f"refs/heads/{branch}")
+        return "FETCH_HEAD"
+
+    def _git(self, *arguments, by="maintainer"):
+        login = b64encode(f"{by}:{self.site.token(by)}".encode()).decode()
+        return git(self._clone, "-c", f"http.extraHeader=Authorization: Basic {login}", *arguments, by=by)
