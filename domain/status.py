@@ -107,6 +107,11 @@ class Status(Value):
     kept: str
     receipts: tuple[ReceiptStatus, ...] = ()
 
+    def public(self) -> dict[str, object]:
+        """As programs get it: without what only the product's own parts need, such as the caller's PATH."""
+        shown = self.model_dump(mode="json", exclude={"assignment": True, "kept": True, "review": {"text"}})
+        return shown | self.assignment.model_dump(mode="json", include={"url", "run", "base", "started_at"})
+
 
 class Admission(Value):
     """A worker's answer to an application: a task that is ready to start, or why there is none."""

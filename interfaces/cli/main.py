@@ -16,6 +16,22 @@ from a2d2.domain.errors import BadCredentials, Problem
 
 # Name: (module in this package, attribute, section of the help). The help keeps this order.
 COMMANDS = {
+    "start": ("start", "start", "Tasks"),
+    "status": ("reading", "status", "Tasks"),
+    "log": ("reading", "log", "Tasks"),
+    "diff": ("reading", "diff", "Tasks"),
+    "wait": ("reading", "wait", "Tasks"),
+    "approve": ("steering", "approve", "Deciding"),
+    "reject": ("steering", "reject", "Deciding"),
+    "dismiss": ("steering", "dismiss", "Deciding"),
+    "say": ("steering", "say", "Deciding"),
+    "pause": ("steering", "pause", "Steering"),
+    "resume": ("steering", "resume", "Steering"),
+    "end": ("steering", "end", "Steering"),
+    "stage": ("steering", "stage", "Steering"),
+    "set": ("steering", "set_", "Steering"),
+    "rotate": ("steering", "rotate", "Steering"),
+    "recover": ("steering", "recover", "Steering"),
     "up": ("service", "up", "Service"),
     "down": ("service", "down", "Service"),
     "restart": ("service", "restart", "Service"),

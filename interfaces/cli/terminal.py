@@ -3,8 +3,10 @@
 import json
 import re
 import sys
+from contextlib import AbstractContextManager, nullcontext
 
 from rich.console import Console
+from rich.text import Text
 
 # Without markup, emoji and highlighting, "[red]" or ":bug:" in a title stays what its author typed.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -27,9 +29,26 @@ def plain(text: str) -> str:
     return CONTROLS.sub("", text)
 
 
-def print_json(data: object) -> None:
+def one_line(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
+def tell(text: str, style: str = "") -> None:
+    """Says something on stderr. Only the terminal wraps it, so that a command or a link in it can be copied whole."""
+    err.print(plain(text), style=style, soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    tell(f"Warning: {text}", "yellow")
+
+
+def spinner(text: str) -> AbstractContextManager[object]:
+    return err.status(Text(plain(text))) if err.is_interactive else nullcontext()
+
+
+def print_json(data: object, *, indent: int | None = 2) -> None:
     """Prints plain data, such as a value's `model_dump(mode="json")`, to stdout."""
-    text = json.dumps(data, indent=2, ensure_ascii=False)
+    text = json.dumps(data, indent=indent, ensure_ascii=False)
     # JSON leaves the controls above ASCII as they are; escaped, they parse to the same text.
     print(CONTROLS.sub(lambda control: json.dumps(control[0])[1:-1], text), flush=True)
 

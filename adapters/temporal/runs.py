@@ -1,0 +1,128 @@
+"""The calls that a client makes on Temporal for tasks. Reading uses the memo, so none but `admit` needs a worker."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from uuid import uuid4
+
+from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus, WorkflowFailureError
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import TimeoutError as WorkflowTimeout
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from a2d2.adapters.temporal.connection import connect
+from a2d2.config.home import Home
+from a2d2.config.settings import Settings
+from a2d2.domain.assignment import Application
+from a2d2.domain.commands import Command
+from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.names import ADMISSION_WORKFLOW, STATUS, TASK_QUEUE, TASK_WORKFLOW
+from a2d2.domain.states import State
+from a2d2.domain.status import Admission, Status
+
+CALL_TIMEOUT = timedelta(seconds=10)
+ADMISSION_TIMEOUT = timedelta(minutes=10)
+"""Admission fetches the repository, which may be large."""
+
+STOPPED_OUTSIDE = (
+    WorkflowExecutionStatus.TERMINATED,
+    WorkflowExecutionStatus.CANCELED,
+    WorkflowExecutionStatus.FAILED,
+    WorkflowExecutionStatus.TIMED_OUT,
+)
+
+
+class Runs:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._settings = settings
+        self._client: Client | None = None
+
+    async def status(self, workflow_id: str) -> Status | None:
+        run = await self._describe(workflow_id)
+        return await _status_of(run) if run else None
+
+    async def is_open(self, workflow_id: str) -> bool:
+        run = await self._describe(workflow_id)
+        return run is not None and run.close_time is None
+
+    async def statuses(self) -> list[Status]:
+        """One for each task: that of its newest run."""
+        newest: dict[str, WorkflowExecution] = {}
+        async with self._connected() as client:
+            async for run in client.list_workflows(f"WorkflowType = '{TASK_WORKFLOW}'", rpc_timeout=CALL_TIMEOUT):
+                if run.id not in newest or run.start_time > newest[run.id].start_time:
+                    newest[run.id] = run
+        return [status for run in newest.values() if (status := await _status_of(run))]
+
+    async def admit(self, application: Application) -> Admission:
+        async with self._connected() as client:
+            try:
+                admission: Admission = await client.execute_workflow(
+                    ADMISSION_WORKFLOW,
+                    application,
+                    id=f"admission/{application.ref.repository.key}/{application.ref.number}/{uuid4().hex}",
+                    task_queue=TASK_QUEUE,
+                    result_type=Admission,
+                    execution_timeout=ADMISSION_TIMEOUT,
+                )
+            except WorkflowFailureError as error:
+                cause = "no worker finished in time" if isinstance(error.cause, WorkflowTimeout) else error.cause
+                raise Problem(
+                    f"{application.ref} was not started, because checking it failed: {cause}.\n"
+                    f"Read the logs in {self._home.logs}, run `a2d2 restart`, and start it again."
+                ) from error
+        return admission
+
+    async def begin(self, admission: Admission, *, again: bool) -> bool:
+        """False if another start was there first."""
+        assert admission.task, "only an admitted task begins"
+        reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE if again else WorkflowIDReusePolicy.REJECT_DUPLICATE
+        async with self._connected() as client:
+            try:
+                await client.start_workflow(
+                    TASK_WORKFLOW,
+                    admission.task,
+                    id=admission.task.assignment.ref.workflow_id,
+                    task_queue=TASK_QUEUE,
+                    memo={STATUS: admission.status},
+                    id_reuse_policy=reuse,
+                )
+            except WorkflowAlreadyStartedError:
+                return False
+        return True
+
+    async def signal(self, workflow_id: str, command: Command) -> None:
+        """Never signal-with-start, which would revive a finished task."""
+        argument = command.model_dump(mode="json", exclude={"command"}, exclude_defaults=True)
+        async with self._connected() as client:
+            await client.get_workflow_handle(workflow_id).signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
+
+    async def _describe(self, workflow_id: str) -> WorkflowExecution | None:
+        try:
+            async with self._connected() as client:
+                return await client.get_workflow_handle(workflow_id).describe(rpc_timeout=CALL_TIMEOUT)
+        except NotFound:
+            return None
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[Client]:
+        self._client = self._client or await connect(self._home, self._settings)
+        try:
+            yield self._client
+        except RPCError as error:
+            if error.status == RPCStatusCode.NOT_FOUND:
+                raise NotFound(f"Temporal has no such run: {error}") from error
+            self._client = None  # a restarted server may listen on another port
+            raise Unavailable(f"Temporal did not answer: {error}\nTry again; if it lasts, run: a2d2 restart") from error
+
+
+async def _status_of(run: WorkflowExecution) -> Status | None:
+    status: Status | None = await run.memo_value(STATUS, None, type_hint=Status)
+    if status and run.status in STOPPED_OUTSIDE and not status.state.over:
+        # Such a run had no chance to write its last memo.
+        how = WorkflowExecutionStatus(run.status).name.lower().replace("_", " ")
+        reason = f"Temporal reports its workflow as {how}. Run it afresh with: a2d2 start {status.ref} --again"
+        return status.but(state=State.ENDED, reason=reason, review=None, question=None)
+    return status

@@ -1,0 +1,179 @@
+"""Tasks as any client sees them: starting one, reading it, and telling it something. Nothing here prints."""
+
+import asyncio
+import getpass
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Literal
+from uuid import uuid4
+
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.runs import Runs
+from a2d2.config.home import Home
+from a2d2.config.settings import Settings
+from a2d2.domain.assignment import Application
+from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
+from a2d2.domain.effects import has_taken_effect
+from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.phrases import Stored
+from a2d2.domain.refs import IssueRef
+from a2d2.domain.status import ReceiptStatus, Status
+from a2d2.domain.transcript import Entry
+from a2d2.domain.value import Value
+
+POLL_SECONDS = 0.15
+OUTAGE_POLL_SECONDS = 1
+RECEIPT_SECONDS = 5
+EFFECT_SECONDS = 30
+CLOSING_SECONDS = 30
+
+
+class Start(Value):
+    status: Status
+    created: bool
+    """False if the task was there already."""
+    warnings: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    """The environment variables that hold the credentials it will use."""
+
+
+class Sent(Value):
+    """How far a command got while its sender waited. Temporal has it in every case."""
+
+    id: str
+    progress: Literal["saved", "accepted", "done"]
+    note: str
+    status: Status
+
+
+class Refused(Problem):
+    """The task heard the command and did not obey it."""
+
+
+class Tasks:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self.home = home
+        self.settings = settings
+        self._runs = Runs(home, settings)
+
+    @cached_property
+    def _journal(self) -> Journal:
+        return Journal.open(self.home, self.settings)
+
+    async def start(self, application: Application) -> Start:
+        """Has a worker check the task, then starts it. One that exists is left as it is, unless `again` is asked."""
+        ref = application.ref
+        if earlier := await self.find(ref):
+            if not application.again:
+                return Start(status=earlier, created=False)
+            await self._wait_until_closed(earlier)
+        admission = await self._runs.admit(application)
+        if admission.refusal:
+            raise admission.refusal.error()
+        created = await self._runs.begin(admission, again=application.again)
+        status = await self.status(ref)
+        return Start(status=status, created=created, warnings=admission.warnings, variables=admission.variables)
+
+    async def find(self, ref: IssueRef) -> Status | None:
+        status = await self._runs.status(ref.workflow_id)
+        status = status or await asyncio.to_thread(self._journal.last_status, ref.workflow_id)
+        return (await asyncio.to_thread(self._journal.live, [status]))[0] if status else None
+
+    async def status(self, ref: IssueRef) -> Status:
+        if status := await self.find(ref):
+            return status
+        raise NotFound(f"There is no task for {ref}. List the tasks with `a2d2 status`, or start it: a2d2 start {ref}")
+
+    async def status_through_outages(self, ref: IssueRef) -> Status:
+        """For those who are waiting anyway, and need not give up because the service restarts."""
+        while True:
+            with suppress(Unavailable):
+                return await self.status(ref)
+            await asyncio.sleep(OUTAGE_POLL_SECONDS)
+
+    async def statuses(self) -> list[Status]:
+        """Those that need a person first and those that are over last; otherwise the newest first."""
+        found = [*await asyncio.to_thread(self._journal.last_statuses), *await self._runs.statuses()]
+        statuses = list({status.workflow_id: status for status in found}.values())
+        statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
+        statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
+        return await asyncio.to_thread(self._journal.live, statuses)
+
+    async def wait(self, status: Status, condition: Callable[[Status], object], seconds: float | None = None) -> Status:
+        """Reads the task anew until the condition holds, the task is over, or the time is up."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not (condition(status) or status.state.over):
+                    await asyncio.sleep(POLL_SECONDS)
+                    status = await self.status_through_outages(status.assignment.ref)
+        return status
+
+    async def entries(self, status: Status, conversation: int, after: int = 0) -> list[Entry]:
+        conversation_id = status.assignment.conversation_id(conversation)
+        return await asyncio.to_thread(self._journal.entries, conversation_id, after)
+
+    async def text(self, status: Status, stored: Stored) -> str:
+        return await asyncio.to_thread(self._journal.text, status.assignment.id, stored)
+
+    async def send(self, seen: Status, command: Command) -> Sent:
+        """Signals the task and waits a while for the effect. A decision counts only for the review in `seen`."""
+        command = _signed(seen, command)
+        try:
+            await self._runs.signal(seen.workflow_id, command)
+        except NotFound:
+            raise _over(await self.status(seen.assignment.ref)) from None
+
+        def settled(status: Status) -> bool:
+            receipt = _receipt(status, command)
+            if receipt is None or receipt.outcome == "accepted":
+                return False
+            return receipt.outcome == "refused" or has_taken_effect(command, seen, status)
+
+        status = await self.wait(seen, lambda status: _receipt(status, command), RECEIPT_SECONDS)
+        if _receipt(status, command) and not settled(status):
+            status = await self.wait(status, settled, EFFECT_SECONDS)
+        receipt = _receipt(status, command)
+        if receipt and receipt.outcome == "refused":
+            raise Refused(receipt.note)
+        if status.state.over and not settled(status):
+            raise _over(status)
+        if receipt is None:
+            return Sent(id=command.id, progress="saved", note="", status=status)
+        return Sent(id=command.id, progress="done" if settled(status) else "accepted", note=receipt.note, status=status)
+
+    async def _wait_until_closed(self, earlier: Status) -> None:
+        """A task says that it is over a moment before its workflow has tidied up and closed."""
+        if not earlier.state.over:
+            raise Refused(
+                f"{earlier.ref} is not over, so it cannot be run again. Follow it with `a2d2 start {earlier.ref}`, "
+                f"or end it first: a2d2 end {earlier.ref}"
+            )
+        deadline = time.monotonic() + CLOSING_SECONDS
+        while await self._runs.is_open(earlier.workflow_id):
+            if time.monotonic() >= deadline:
+                raise Refused(f"The last run of {earlier.ref} is still tidying up. Try again in a minute.")
+            await asyncio.sleep(POLL_SECONDS)
+
+
+def _signed(seen: Status, command: Command) -> Command:
+    if seen.state.over:
+        raise _over(seen)
+    if len(command.text) > TEXT_LIMIT:
+        raise Refused(f"That text has {len(command.text):,} characters, and the limit is {TEXT_LIMIT:,}. Shorten it.")
+    if isinstance(command, Approve | Reject | Dismiss | Say) and not command.review and seen.review:
+        command = command.but(review=seen.review.id)
+    # Were it saved with no ID, it would decide whichever review is open when a worker gets to it.
+    if isinstance(command, Approve | Reject | Dismiss) and not command.review:
+        raise Refused(f"{seen.ref} has no open review. See what it is doing with: a2d2 status {seen.ref}")
+    by = command.by if "by" in command.model_fields_set else getpass.getuser()
+    return command.but(id=command.id or uuid4().hex, by=by)
+
+
+def _receipt(status: Status, command: Command) -> ReceiptStatus | None:
+    return next((receipt for receipt in status.receipts if receipt.id == command.id), None)
+
+
+def _over(status: Status) -> Refused:
+    return Refused(f"{status.ref} is over ({status.state}). Run it afresh with: a2d2 start {status.ref} --again")

@@ -1,0 +1,21 @@
+"""When a sender may say that its command has taken effect. A receipt says only that the task has begun on it."""
+
+from a2d2.domain.commands import Command, End, Pause, Recover, Rotate, SwitchStage
+from a2d2.domain.states import State
+from a2d2.domain.status import Status
+
+
+def has_taken_effect(command: Command, before: Status, now: Status) -> bool:
+    if isinstance(command, End):
+        return now.state.over
+    if now.state.over or now.state == State.BLOCKED:
+        return True  # nothing more will come of it
+    match command:
+        case Pause():
+            return now.state == State.PAUSED
+        case SwitchStage():
+            return now.stage == command.name and now.rotation is None
+        case Rotate() | Recover():
+            held = now.review is not None and now.review.subject == "rotation" and now.review != before.review
+            return held or (now.conversation.number > before.conversation.number and now.rotation is None)
+    return True

@@ -1,0 +1,110 @@
+"""The arguments that task commands share, with their completion, and the way from a REF to its task."""
+
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec
+
+import click
+from click.shell_completion import CompletionItem
+
+from a2d2.domain.errors import NotFound, Problem
+
+if TYPE_CHECKING:
+    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.domain.stages import Stage
+    from a2d2.domain.status import Status
+
+Arguments = ParamSpec("Arguments")
+
+REF_HELP = "REF is an issue's URL, owner/repo#12, or 12 inside its checkout; a task from a file is local#1."
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def asynchronous(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Callable[Arguments, None]:
+    @wraps(command)
+    def run(*args: Arguments.args, **options: Arguments.kwargs) -> None:
+        import asyncio
+
+        asyncio.run(command(*args, **options))
+
+    return run
+
+
+def open_tasks() -> "Tasks":
+    """Starts the service if need be. A broken edit of the settings must not keep a person from their tasks."""
+    from a2d2.adapters.service import ensure_service
+    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.config.home import Home
+    from a2d2.config.loading import current_settings
+    from a2d2.interfaces.cli.terminal import warn
+
+    home = Home.locate()
+    settings, fault = current_settings(home, None)
+    if fault:
+        warn(f"{fault} The last good settings are in use.")
+    ensure_service(home, settings)
+    return Tasks(home, settings)
+
+
+async def open_task(ref: str) -> "tuple[Tasks, Status]":
+    from pathlib import Path
+
+    from a2d2.adapters.forges.locate import locate_issue
+
+    tasks = open_tasks()
+    issue = locate_issue(ref, Path.cwd(), tasks.settings)
+    try:
+        return tasks, await tasks.status(issue)
+    except NotFound:
+        # owner/repo#12 names no forge, so with several forges the guess may have been wrong.
+        namesakes = [status for status in await tasks.statuses() if status.ref.lower() == ref.lower()]
+        if len(namesakes) != 1 or issue.repository.kind == "local":
+            raise
+        return tasks, namesakes[0]
+
+
+def stages_of(tasks: "Tasks", status: "Status") -> "tuple[Stage, ...]":
+    from a2d2.config.loading import current_settings
+    from a2d2.config.projects import project_folder
+
+    settings, _ = current_settings(tasks.home, project_folder(tasks.home, status.assignment.ref.repository))
+    return settings.stages
+
+
+def complete_ref(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
+    """Pressing Tab starts no service, and prints no error."""
+    import asyncio
+
+    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.config.home import Home
+    from a2d2.config.loading import load_settings
+    from a2d2.interfaces.cli.terminal import one_line
+
+    home = Home.locate()
+    try:
+        statuses = asyncio.run(Tasks(home, load_settings(home)).statuses()) if home.path.exists() else []
+    except Problem:
+        return []
+    fitting = (status for status in statuses if status.ref.lower().startswith(begun.lower()))
+    return [CompletionItem(status.ref, help=one_line(f"{status.state}: {status.title}")) for status in fitting]
+
+
+def complete_stage(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
+    from pathlib import Path
+
+    from a2d2.adapters.forges.locate import checkout_root
+    from a2d2.config.home import Home
+    from a2d2.config.loading import load_settings
+    from a2d2.interfaces.cli.terminal import one_line
+
+    try:
+        stages = load_settings(Home.locate(), checkout_root(Path.cwd())).stages
+    except Problem:
+        return []
+    return [
+        CompletionItem(stage.name, help=one_line(stage.summary)) for stage in stages if stage.name.startswith(begun)
+    ]
+
+
+ref_argument = click.argument("ref", shell_complete=complete_ref)

@@ -1,0 +1,32 @@
+"""Keys that only the caller's shell has. The service outlives that shell, and may have been started without them."""
+
+import os
+from collections.abc import Iterable
+
+import click
+
+from a2d2.config.home import Home
+from a2d2.config.secrets import Secrets
+from a2d2.interfaces.cli.terminal import interactive
+
+
+def only_in_shell(home: Home, variables: Iterable[str]) -> list[str]:
+    saved = Secrets(home).saved()
+    return [variable for variable in dict.fromkeys(variables) if os.environ.get(variable) and variable not in saved]
+
+
+def offer_to_save(home: Home, variables: list[str]) -> bool:
+    """Whether they were saved."""
+    question = f"Only this shell has {', '.join(variables)}. Save to {home.secrets_file}, for the service to use?"
+    if not (interactive() and click.confirm(question, default=True, err=True)):
+        return False
+    for variable in variables:
+        Secrets(home).save(variable, os.environ[variable])
+    return True
+
+
+def unsaved(home: Home, variables: list[str]) -> str:
+    return (
+        f"Only this shell has {', '.join(variables)}, so a service started from elsewhere has to do without. "
+        f"Add a line such as {variables[0]}=… to {home.secrets_file}"
+    )

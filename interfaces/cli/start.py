@@ -1,0 +1,139 @@
+"""`a2d2 start`: from what a person typed to a task that they are following."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from click.shell_completion import CompletionItem
+
+from a2d2.domain.errors import BadCredentials, Problem
+from a2d2.interfaces.cli.arguments import REF_HELP, complete_ref, complete_stage
+
+if TYPE_CHECKING:
+    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.config.home import Home
+    from a2d2.config.settings import Settings
+    from a2d2.domain.assignment import Application
+    from a2d2.domain.refs import IssueRef
+    from a2d2.domain.status import Status
+
+FILE_SUFFIXES = (".md", ".markdown", ".txt")
+
+
+def _complete(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
+    return complete_ref(context, parameter, begun) or [CompletionItem(begun, type="file")]
+
+
+@click.command(epilog=REF_HELP)
+@click.argument("issue", metavar="REF|FILE.md", shell_complete=_complete)
+@click.option("--model", metavar="ROUTE", help="The model for every role, as provider/name.")
+@click.option("--stage", metavar="NAME", shell_complete=complete_stage, help="Begin in this stage, with no review.")
+@click.option("--again", is_flag=True, help="Run a task that is over afresh, on a new branch.")
+@click.option("--detach", is_flag=True, help="Print the task's REF and return at once.")
+def start(issue: str, model: str | None, stage: str | None, again: bool, detach: bool) -> None:
+    """Start a task on an issue, or attach to it, and follow it. Also: run.
+
+    On a terminal it takes reviews and answers in place. It returns once the pull request is open, and prints its
+    address; or once the task is paused, blocked (exit 1) or over. Ctrl-C only detaches.
+
+    In a git checkout, a Markdown file can stand for the issue. The pull request is then a branch in that checkout.
+    """
+    import asyncio
+
+    from a2d2.adapters.service import ensure_service
+    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.config.home import Home
+    from a2d2.config.loading import load_settings
+    from a2d2.domain.assignment import Application, Choices
+
+    home = Home.locate()
+    settings = load_settings(home)
+    ref = _locate(issue, home, settings)
+    ensure_service(home, settings, with_worker=True)
+    tasks = Tasks(home, settings)
+    path = os.environ.get("PATH", os.defpath)
+    status = _begin(tasks, Application(ref=ref, path=path, stage=stage, choices=Choices(model=model), again=again))
+    if detach:
+        click.echo(status.ref)
+        click.echo(f"Follow it with: a2d2 start {status.ref}", err=True)
+        return
+    from a2d2.interfaces.cli.prompts import Left
+
+    try:
+        _conclude(asyncio.run(_follow(tasks, ref)))
+    except (KeyboardInterrupt, Left):
+        click.echo(f"\nDetached; the task goes on. Come back with: a2d2 start {status.ref}", err=True)
+
+
+def _locate(issue: str, home: "Home", settings: "Settings") -> "IssueRef":
+    from a2d2.adapters.forges.locate import checkout_repositories, checkout_root, enrol_issue_file, locate_issue
+    from a2d2.config.projects import claim_project
+
+    cwd = Path.cwd()
+    is_file = issue.lower().endswith(FILE_SUFFIXES) and "://" not in issue
+    ref = enrol_issue_file(Path(issue), cwd) if is_file else locate_issue(issue, cwd, settings)
+    repository = ref.repository
+    if (checkout := checkout_root(cwd)) and (
+        repository.kind == "local" or repository.key in (each.key for each in checkout_repositories(cwd, settings))
+    ):
+        claim_project(home, repository, checkout)
+    return ref
+
+
+def _begin(tasks: "Tasks", application: "Application") -> "Status":
+    import asyncio
+
+    from a2d2.interfaces.cli.keys import offer_to_save, only_in_shell, unsaved
+    from a2d2.interfaces.cli.terminal import err, spinner, tell, warn
+    from a2d2.interfaces.cli.views import heading
+
+    try:
+        with spinner(f"Checking {application.ref}"):
+            started = asyncio.run(tasks.start(application))
+    except BadCredentials as refusal:
+        if not (variables := only_in_shell(tasks.home, refusal.variables)):
+            raise
+        if offer_to_save(tasks.home, variables):
+            return _begin(tasks, application)
+        raise BadCredentials(f"{refusal}\n{unsaved(tasks.home, variables)}") from None
+    err.print(heading(started.status), soft_wrap=True)
+    if started.created:
+        tell(f"Started on the branch {started.status.branch}.", "dim")
+    elif application.stage or application.choices.model:
+        warn("This task exists, so --model and --stage were not used. Change it with `a2d2 set` or `a2d2 stage`.")
+    for warning in started.warnings:
+        warn(warning)
+    if (variables := only_in_shell(tasks.home, started.variables)) and not offer_to_save(tasks.home, variables):
+        warn(unsaved(tasks.home, variables))
+    return started.status
+
+
+async def _follow(tasks: "Tasks", ref: "IssueRef") -> "Status":
+    from functools import partial
+
+    from a2d2.interfaces.cli.following import follow
+    from a2d2.interfaces.cli.prompts import ask_person
+    from a2d2.interfaces.cli.terminal import interactive
+
+    return await follow(tasks, ref, decide=partial(ask_person, tasks) if interactive() else None)
+
+
+def _conclude(status: "Status") -> None:
+    from a2d2.domain.states import State
+    from a2d2.interfaces.cli.terminal import err, plain, tell
+    from a2d2.interfaces.cli.views import STATE_STYLES, cost, road
+
+    err.print()
+    err.print(road(status), f" {cost(status.spend)}", soft_wrap=True)
+    if status.state == State.BLOCKED:
+        raise Problem(status.reason)
+    tell(status.reason or "", STATE_STYLES[status.state])
+    if status.state == State.DONE:
+        tell(f"Read what happened with: a2d2 log {status.ref}\nTo run it afresh: a2d2 start {status.ref} --again")
+    elif status.state == State.WAITING_EVENT:
+        tell(f'See the change with: a2d2 diff {status.ref}\nTo ask for more: a2d2 say {status.ref} "MESSAGE"')
+        if status.assignment.ref.repository.kind == "local":
+            tell(f"To accept it, on {status.assignment.base}: git merge {status.branch}")
+    if status.pull_request:
+        click.echo(plain(status.pull_request.url))

@@ -1,0 +1,176 @@
+"""Commands that tell a task something. Each is the signal of the same name."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from a2d2.interfaces.cli.arguments import (
+    REF_HELP,
+    asynchronous,
+    complete_stage,
+    json_option,
+    open_task,
+    ref_argument,
+    stages_of,
+)
+
+if TYPE_CHECKING:
+    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.domain.status import Status
+
+review_option = click.option("--review", metavar="ID", help="Refuse unless this is the open review.")
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@review_option
+@asynchronous
+async def approve(ref: str, review: str | None) -> None:
+    """Approve the open review.
+
+    If it has a document, what stands in that file now is what the model will read.
+    """
+    await _send(*await open_task(ref), "approve", review=review)
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@click.argument("feedback")
+@review_option
+@asynchronous
+async def reject(ref: str, feedback: str, review: str | None) -> None:
+    """Refuse the open review, and tell the model what to change."""
+    await _send(*await open_task(ref), "reject", text=feedback, review=review)
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@review_option
+@asynchronous
+async def dismiss(ref: str, review: str | None) -> None:
+    """Refuse the open review, and have the task wait for your word."""
+    await _send(*await open_task(ref), "dismiss", review=review)
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@click.argument("text")
+@asynchronous
+async def say(ref: str, text: str) -> None:
+    """Answer the open question, or send the model a message.
+
+    The model reads it after its current step. While a review is open, a message refuses that review.
+    """
+    await _send(*await open_task(ref), "say", text=text)
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@asynchronous
+async def pause(ref: str) -> None:
+    """Pause a task after its current step. Also: stop."""
+    await _send(*await open_task(ref), "pause")
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@asynchronous
+async def resume(ref: str) -> None:
+    """Let a paused or blocked task carry on.
+
+    Otherwise it ends a wait or withdraws a question. It never decides a review.
+    """
+    await _send(*await open_task(ref), "resume")
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@asynchronous
+async def end(ref: str) -> None:
+    """Stop a task at once and for good. Its branch is kept, and its issue stays open."""
+    await _send(*await open_task(ref), "end")
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@click.argument("name", required=False, shell_complete=complete_stage)
+@click.argument("message", default="")
+@json_option
+@asynchronous
+async def stage(ref: str, name: str | None, message: str, as_json: bool) -> None:
+    """List a task's stages, or switch to one.
+
+    Your own switch needs no review. MESSAGE goes to the model with it.
+    """
+    from a2d2.interfaces.cli.terminal import out, print_json
+    from a2d2.interfaces.cli.views import stage_table
+
+    tasks, status = await open_task(ref)
+    if name is not None:
+        await _send(tasks, status, "stage", name=name, text=message)
+    elif as_json:
+        listed = (each.model_dump(exclude={"instruction"}) for each in stages_of(tasks, status))
+        print_json([each | {"current": each["name"] == status.stage} for each in listed])
+    else:
+        out.print(stage_table(stages_of(tasks, status), status.stage))
+
+
+@click.command("set", epilog=REF_HELP)
+@ref_argument
+@click.option("--model", metavar="ROUTE", help="The model, as provider/name.")
+@click.option("--effort", metavar="LEVEL", help="Its reasoning effort, such as low or high.")
+@click.option("--rotate-tokens", metavar="N", help="The context size at which to hand off, such as 200K or 150000.")
+@asynchronous
+async def set_(ref: str, model: str | None, effort: str | None, rotate_tokens: str | None) -> None:
+    """Change the model, effort or context size of one task."""
+    if (model, effort, rotate_tokens) == (None, None, None):
+        raise click.UsageError("Give at least one of --model, --effort and --rotate-tokens.")
+    tokens = None if rotate_tokens is None else _token_count(rotate_tokens)
+    await _send(*await open_task(ref), "set", model=model, effort=effort, rotate_tokens=tokens)
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@click.argument("focus", default="")
+@click.option("--hold", is_flag=True, help="Open a review of the handoff, so that you can edit it first.")
+@asynchronous
+async def rotate(ref: str, focus: str, hold: bool) -> None:
+    """Have the model hand off to a fresh conversation.
+
+    FOCUS says what the handoff should dwell on.
+    """
+    await _send(*await open_task(ref), "rotate", text=focus, hold=hold)
+
+
+@click.command(epilog=REF_HELP)
+@ref_argument
+@asynchronous
+async def recover(ref: str) -> None:
+    """Hand off to a fresh conversation without asking the model.
+
+    The handoff is built from the journal. Use it when a conversation is stuck or its provider refuses it.
+    """
+    await _send(*await open_task(ref), "recover")
+
+
+async def _send(tasks: "Tasks", status: "Status", command: str, /, **fields: object) -> None:
+    import json
+
+    from a2d2.domain.commands import parse_command
+    from a2d2.interfaces.cli.terminal import spinner, tell
+    from a2d2.interfaces.cli.views import acknowledgement
+
+    with spinner(f"Waiting for {status.ref}"):
+        sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]))
+    tell(acknowledgement(sent))
+    if sent.progress == "done" and command in ("stage", "rotate", "recover") and sent.status.state.needs_person:
+        tell(sent.status.reason or "")
+
+
+def _token_count(text: str) -> int:
+    import re
+
+    count = re.fullmatch(r"([1-9]\d{0,9})([km]?)", re.sub(r"[,_]", "", text.strip().lower()))
+    if not count:
+        raise click.BadParameter("give a number of tokens, such as 200K or 150000.", param_hint="--rotate-tokens")
+    return int(count[1]) * {"": 1, "k": 1000, "m": 1_000_000}[count[2]]

@@ -1,0 +1,133 @@
+"""A task's conversations as one growing text: in full for `log`, and in brief for following."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator
+from textwrap import indent
+from typing import NamedTuple
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.domain.phrases import clip
+from a2d2.domain.status import Status
+from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
+from a2d2.interfaces.cli.terminal import one_line, plain
+
+POLL_SECONDS = 0.25
+BRIEF_CHARACTERS = 400
+
+STAGE_OPENING = re.compile(r"Current stage: (\S+)")
+
+
+class Line(NamedTuple):
+    conversation: int
+    position: int
+    """In its conversation, from 0."""
+    entry: Entry
+
+    def public(self) -> dict[str, object]:
+        return {"conversation": self.conversation, **self.entry.model_dump(mode="json", exclude={"replay"})}
+
+
+class Bookmark:
+    """How far someone has read, through one conversation after another."""
+
+    def __init__(self, tasks: Tasks, *, first: int = 1, last: int | None = None) -> None:
+        self.tasks = tasks
+        self._conversation = first
+        self._last = last
+        self._read = 0
+
+    async def read(self, status: Status) -> list[Line]:
+        """What is new. A conversation is left only once `status` shows a later one, so nothing is missed."""
+        lines: list[Line] = []
+        while True:
+            entries = await self.tasks.entries(status, self._conversation, self._read)
+            lines += (Line(self._conversation, position, entry) for position, entry in enumerate(entries, self._read))
+            self._read += len(entries)
+            if self._conversation >= min(status.conversation.number, self._last or status.conversation.number):
+                return lines
+            self._conversation, self._read = self._conversation + 1, 0
+
+    def at_end(self, status: Status) -> bool:
+        return status.state.over or (self._last is not None and status.conversation.number > self._last)
+
+
+async def read_on(bookmark: Bookmark, status: Status, *, follow: bool) -> AsyncIterator[Line]:
+    while True:
+        for line in await bookmark.read(status):
+            yield line
+        if not follow or bookmark.at_end(status):
+            return
+        await asyncio.sleep(POLL_SECONDS)
+        status = await bookmark.tasks.status_through_outages(status.assignment.ref)
+
+
+def in_full(line: Line) -> Text:
+    text = Text()
+    if line.position == 0:
+        text.append(f"═══ Conversation {line.conversation} ═══\n\n", "bold")
+    match line.entry:
+        case Message(by=by, text=body):
+            _add_part(text, by or "a2d2", "bold yellow", body)
+        case Reply(route=route, text=body, calls=calls, truncated=truncated):
+            _add_part(text, route + (" (cut off at the output limit)" if truncated else ""), "bold cyan", body)
+            for call in calls:
+                _add_part(text, f"→ {call.name}", "cyan", "\n".join(map(_argument, _arguments(call).items())))
+        case Result(tool=tool, text=body, refused=refused):
+            _add_part(text, f"← {tool}" + (" (refused)" if refused else ""), "red" if refused else "green", body)
+    return text
+
+
+def in_brief(line: Line) -> list[RenderableType]:
+    """What a person who looks on needs: the stage, what the model says and runs, and what it is refused."""
+    opening = line.position == 0 and line.conversation > 1
+    rows: list[RenderableType] = [_row(f"↻ Conversation {line.conversation} takes over", "blue")] if opening else []
+    match line.entry:
+        case Message(by=None, text=body) if stage := STAGE_OPENING.match(body):
+            rows.append(Text(f"\n● {plain(stage[1])}", "bold cyan"))
+        case Message(by=str(), text=body):
+            rows.append(_row(f"  › {body}", "yellow"))
+        case Message(text=body) if line.position > 0:
+            rows.append(_row(f"  · {body.strip().partition(chr(10))[0]}", "dim"))
+        case Reply(text=body, calls=calls):
+            if body.strip():
+                rows.append(Padding(Text(clip(one_line(body), BRIEF_CHARACTERS)), (0, 0, 0, 2), expand=False))
+            rows += (_row(f"  → {call.name} {_gist(call)}", "dim") for call in calls)
+        case Result(refused=True, text=body):
+            rows.append(_row(f"  ✗ {body}", "red"))
+    return rows
+
+
+def _row(text: str, style: str) -> Text:
+    margin = " " * (len(text) - len(text.lstrip(" ")))
+    return Text(margin + one_line(text[:BRIEF_CHARACTERS]), style, no_wrap=True, overflow="ellipsis")
+
+
+def _add_part(text: Text, label: str, style: str, body: str) -> None:
+    """The body is indented, so that nothing in it can pass for a label."""
+    text.append(f"{one_line(label)}\n", style)
+    if body.strip():
+        text.append(indent(plain(body).strip("\n"), "  ") + "\n")
+
+
+def _arguments(call: Call) -> dict[str, object]:
+    try:
+        arguments = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        arguments = None
+    return arguments if isinstance(arguments, dict) else {"arguments": call.arguments}
+
+
+def _argument(argument: tuple[str, object]) -> str:
+    name, value = argument
+    return f"{name}:\n{indent(value, '  ')}" if isinstance(value, str) and "\n" in value else f"{name}: {value}"
+
+
+def _gist(call: Call) -> str:
+    arguments = _arguments(call)
+    return " ".join(str(arguments[key]) for key in ("command", "path", "stage", "action", "title") if key in arguments)

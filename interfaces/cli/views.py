@@ -1,0 +1,150 @@
+"""How tasks look on a terminal. Nothing here prints or reads."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from rich.console import Group, RenderableType
+from rich.markdown import Markdown
+from rich.panel import Panel
+from rich.spinner import Spinner
+from rich.table import Column, Table
+from rich.text import Text
+
+from a2d2.adapters.temporal.tasks import Sent
+from a2d2.domain.stages import Stage
+from a2d2.domain.states import State
+from a2d2.domain.status import PullStatus, Spend, Status
+from a2d2.interfaces.cli.terminal import one_line, plain
+
+STATE_STYLES = {
+    State.RUNNING: "cyan",
+    State.WAITING_HUMAN: "bold yellow",
+    State.WAITING_EVENT: "blue",
+    State.ROTATE: "cyan",
+    State.PAUSED: "yellow",
+    State.BLOCKED: "bold red",
+    State.DONE: "green",
+    State.ENDED: "dim",
+}
+MARKS = {"passed": ("✓", "green"), "skipped": ("–", "dim"), "current": ("●", "bold cyan"), "ahead": ("○", "dim")}
+CHECKS = {"success": "checks passed", "failure": "checks failed", "pending": "checks pending", "none": "no checks"}
+PATCH_STYLES = (("diff ", "bold"), ("+++ ", "bold"), ("--- ", "bold"), ("@@", "cyan"), ("+", "green"), ("-", "red"))
+
+
+def heading(status: Status) -> Text:
+    return Text.assemble((status.ref, "bold"), "  ", one_line(status.title))
+
+
+def road(status: Status) -> Text:
+    stops = (Text(f"{MARKS[stop.mark][0]} {stop.stage}", MARKS[stop.mark][1]) for stop in status.road)
+    return Text("  ").join(stops)
+
+
+def tokens(count: int) -> str:
+    if count >= 1_000_000:
+        return f"{count / 1_000_000:.1f}M"
+    return f"{count / 1000:.0f}K" if count >= 1000 else str(count)
+
+
+def cost(spend: Spend) -> str:
+    calls = f"{spend.calls} call{'' if spend.calls == 1 else 's'}"
+    return calls if spend.usd is None else f"${spend.usd:.2f} in {calls}"
+
+
+def conversation(status: Status) -> str:
+    talk = status.conversation
+    context = f"context {tokens(talk.context_tokens)}" + (
+        f"/{tokens(talk.rotate_tokens)}" if talk.rotate_tokens else ""
+    )
+    return " · ".join(one_line(part) for part in (talk.role, talk.model, context) if part)
+
+
+def activity(status: Status) -> str:
+    if status.tool:
+        seconds = max((datetime.now(UTC) - status.tool.since).total_seconds(), 0)
+        return one_line(f"{status.tool.name} ({seconds:.0f} s): {status.tool.summary}")
+    return one_line(status.doing or status.reason or "Thinking")
+
+
+def gauges(status: Status, spinner: Spinner) -> RenderableType:
+    """What stays under the account while a task is followed."""
+    return Group(Text(), spinner, road(status), Text(f"{conversation(status)} · {cost(status.spend)}", "dim"))
+
+
+def document(text: str, title: str) -> RenderableType:
+    # Links are spelt out, so that the words of one cannot hide where it leads.
+    page = Markdown(plain(text), hyperlinks=False, code_theme="ansi_dark")
+    return Panel(page, title=Text(one_line(title), "bold"), title_align="left", border_style="yellow")
+
+
+def acknowledgement(sent: Sent) -> str:
+    if sent.progress == "saved":
+        return "Saved, and waiting for a worker. The task will act on it as soon as one runs; check with: a2d2 up"
+    if sent.progress == "accepted":
+        return f"Saved, and waiting for the current step to finish. Check with: a2d2 status {sent.status.ref}"
+    return sent.note
+
+
+def task_page(status: Status) -> Text:
+    spend, review, pull = status.spend, status.review, status.pull_request
+    usage = f"{tokens(spend.input_tokens)} in ({tokens(spend.cached_tokens)} cached), {tokens(spend.output_tokens)} out"
+    rows: dict[str, Text | str | None] = {
+        "State": Text(status.state, STATE_STYLES[status.state]),
+        "Stage": road(status) or status.stage,
+        "Doing": activity(status) if status.state == State.RUNNING else None,
+        "Conversation": f"{status.conversation.number} · {conversation(status)}",
+        "Spend": f"{cost(spend)} · {usage}",
+        "Review": f"{review.id}  {review.document or ''}" if review else None,
+        "Question": status.question,
+        "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
+        "Pull request": f"{pull.url} ({_pull(pull)})" if pull else None,
+        "Branch": status.branch,
+        "Workspace": status.workspace,
+        "Last error": status.last_error,
+    }
+    lines = [
+        Text.assemble((f"{label:<14}", "dim"), value if isinstance(value, Text) else _indented(value))
+        for label, value in rows.items()
+        if value
+    ]
+    return Text("\n").join([heading(status), *lines, *([Text(f"\n{plain(status.reason)}")] if status.reason else [])])
+
+
+def task_table(statuses: Sequence[Status]) -> Table:
+    whole = (Column(name, no_wrap=True) for name in ("TASK", "STATE", "STAGE", "PR", "SPEND"))
+    table = Table(*whole, Column("TITLE", overflow="fold"), box=None, pad_edge=False, header_style="dim")
+    for status in statuses:
+        table.add_row(
+            Text(status.ref),
+            Text(status.state, STATE_STYLES[status.state]),
+            status.stage,
+            f"#{status.pull_request.number}" if status.pull_request else "",
+            "" if status.spend.usd is None else f"${status.spend.usd:.2f}",
+            Text(one_line(status.title)),
+        )
+    return table
+
+
+def stage_table(stages: Sequence[Stage], current: str) -> Table:
+    whole = (Column(name, no_wrap=True) for name in ("", "STAGE", "ROLE", "REVIEW"))
+    table = Table(*whole, "PURPOSE", box=None, pad_edge=False, header_style="dim")
+    for stage in stages:
+        mark, style = MARKS["current"] if stage.name == current else ("", "")
+        table.add_row(mark, stage.name, stage.role, stage.review, Text(one_line(stage.summary)), style=style)
+    return table
+
+
+def coloured_patch(patch: str) -> Text:
+    text = Text()
+    for line in plain(patch).splitlines(keepends=True):
+        text.append(line, next((style for start, style in PATCH_STYLES if line.startswith(start)), ""))
+    return text
+
+
+def _pull(pull: PullStatus) -> str:
+    details = (CHECKS[pull.checks], (pull.review or "").replace("_", " ")) if pull.state == "open" else ()
+    return ", ".join(part for part in (pull.state, *details) if part)
+
+
+def _indented(text: str) -> str:
+    return plain(text).strip().replace("\n", "\n" + " " * 14)
