@@ -42,6 +42,17 @@ def read_if_present(path: Path, limit_bytes: int = LIMIT_BYTES) -> str | None:
     return text
 
 
+def read_optional(path: Path, limit_bytes: int = LIMIT_BYTES) -> str:
+    """A file that a person may add, or "". One saved under nearly that name would otherwise be ignored in silence."""
+    text = read_if_present(path, limit_bytes)
+    if text is None:
+        for sibling in path.parent.glob("*"):
+            name = sibling.name.lower().removesuffix(".txt").replace(".yml", ".yaml")
+            if name == path.name.lower() and sibling != path:
+                raise Problem(f"{sibling} is not read under that name. Rename it to {path.name}.")
+    return text or ""
+
+
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Names the file in any fault found in its content."""
@@ -52,15 +63,19 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="replace"))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
     """Replaces the file in one step, making its folder if need be. It is on the disk when this returns."""
     draft = path.with_name(f".{uuid4().hex}.tmp")
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
+            with draft.open("xb") as file:
                 if path.exists():
                     draft.chmod(path.stat().st_mode)
-                file.write(text)
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

@@ -8,8 +8,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from a2d2.config.files import blaming, project_file, read_if_present, read_text, write_text
+from a2d2.config.files import blaming, project_file, read_if_present, read_optional, read_text, write_text
 from a2d2.config.home import Home
+from a2d2.config.projects import is_home
 from a2d2.config.settings import USER_ONLY, Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, Key, fill, parse_yaml
@@ -50,8 +51,7 @@ def settings_files(home: Home, project: Path | None) -> list[Path]:
 
 
 def _candidates(home: Home, project: Path | None) -> list[Path]:
-    # The user's own folder may be a checkout too, and then its `.a2d2/` is the home.
-    if project is None or project.resolve() / ".a2d2" == home.path:
+    if project is None or is_home(home, project):
         return [home.settings_file]
     return [home.settings_file, project / ".a2d2" / "config.yaml"]
 
@@ -59,7 +59,7 @@ def _candidates(home: Home, project: Path | None) -> list[Path]:
 def _read(home: Home, project: Path | None) -> dict[Path, str]:
     if project is not None:
         project_file(project, "config.yaml")
-    return {path: read_if_present(path, LIMIT_BYTES) or "" for path in _candidates(home, project)}
+    return {path: read_optional(path, LIMIT_BYTES) for path in _candidates(home, project)}
 
 
 def _last_good_file(home: Home, project: Path | None) -> Path:
@@ -77,8 +77,7 @@ def _combine(home: Home, texts: dict[Path, str]) -> Settings:
     try:
         return fill(Settings, merged)
     except Invalid as fault:
-        culprit = max(reversed(layers), key=lambda path: _depth_held(layers[path], fault.key))
-        raise Problem(f"{culprit}: {fault}") from fault
+        raise Problem(f"{_culprit(layers, fault.key)}: {fault}") from fault
 
 
 def _parse(home: Home, path: Path, text: str) -> Layer:
@@ -104,6 +103,11 @@ def _merge(earlier: Any, later: Any) -> Any:
     if isinstance(earlier, dict) and isinstance(later, dict):
         return earlier | {key: _merge(earlier.get(key), value) for key, value in later.items()}
     return later
+
+
+def _culprit(layers: dict[Path, Layer], key: Key) -> Path:
+    """The last of the files that say most about the key."""
+    return max(reversed(layers), key=lambda path: _depth_held(layers[path], key))
 
 
 def _depth_held(data: Any, key: Key) -> int:

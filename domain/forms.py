@@ -1,6 +1,7 @@
 """YAML as people write it: parsed within limits, checked against a model, and its faults put in plain words."""
 
 from collections.abc import Hashable, Iterator
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -16,12 +17,15 @@ MAX_VALUES = 20_000
 Key = tuple[str | int, ...]
 Form = TypeVar("Form", bound=BaseModel)
 
+_TIMESTAMP = "tag:yaml.org,2002:timestamp"
 _KINDS = {
     "tuple_type": "should be a list",
     "dict_type": "should be a mapping of keys to values",
     "model_type": "should be a mapping of keys to values",
     "string_type": "should be text (put it in quotes)",
     "string_too_short": "should not be empty",
+    "int_type": "should be a whole number",
+    "int_parsing": "should be a whole number in plain digits",
     "too_short": "should not be empty",
 }
 
@@ -48,7 +52,23 @@ class _Loader(yaml.CSafeLoader):
 
 
 # A date stays text, for the model to judge: a branch may be called 2026-01-01.
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor(_TIMESTAMP, lambda loader, node: node.value)
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)  # a list is indented under its key, as people write it
+
+    def represent_moment(self, moment: datetime) -> yaml.ScalarNode:
+        return self.represent_scalar(_TIMESTAMP, moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"))
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        # Only double quotes keep every kind of line break, and the value on one line.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if text.isprintable() else '"')
+
+
+_Dumper.add_representer(datetime, _Dumper.represent_moment)
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def parse_yaml(text: str) -> dict[str, Any]:
@@ -68,7 +88,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
 
 
 def render_yaml(data: dict[str, Any]) -> str:
-    return yaml.dump(data, Dumper=yaml.SafeDumper, sort_keys=False, allow_unicode=True, width=2**31)
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**31)
 
 
 def _check_size(text: str) -> None:

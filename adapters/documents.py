@@ -1,0 +1,90 @@
+"""The files in a project's `.a2d2/` that both people and the product write: task documents and handoffs."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
+from a2d2.domain.documents import TaskDocument, parse_task, render_task
+from a2d2.domain.errors import Problem
+from a2d2.domain.forms import Invalid, parse_yaml
+from a2d2.domain.handoffs import Handoff, parse_handoff, render_handoff
+
+
+@dataclass(frozen=True)
+class Documents:
+    project: Path
+
+    def path(self, relative: str) -> Path:
+        return project_file(self.project, relative)
+
+    def task_path(self, id: str) -> Path:
+        return self.path(f"tasks/{id}.yaml")
+
+    def read_task(self, id: str) -> TaskDocument | None:
+        path = self.task_path(id)
+        text = read_if_present(path)
+        with blaming(path):
+            return None if text is None else parse_task(text, id)
+
+    def save_task(self, document: TaskDocument) -> TaskDocument:
+        """Returns the document as it now stands. A file that cannot be read is left alone, and its fault raised."""
+        path = self.task_path(document.id)
+        with locked(path), blaming(path):
+            before = read_if_present(path)
+            if before is not None:
+                document = document.over(parse_task(before, document.id))
+            text = render_task(document)
+            # Comparing the content, not the text, spares a person's comments and layout while nothing changes.
+            if before is None or parse_yaml(before) != parse_yaml(text):
+                write_text(path, text)
+        return document
+
+    def list_tasks(self) -> dict[str, TaskDocument | Problem]:
+        """By ID: each document, or why it cannot be read."""
+        tasks: dict[str, TaskDocument | Problem] = {}
+        for path in sorted(self.path("tasks").glob("[!.]*.yaml")):
+            try:
+                if document := self.read_task(path.stem):
+                    tasks[path.stem] = document
+            except Problem as problem:
+                tasks[path.stem] = problem
+        return tasks
+
+    def write_handoff(self, handoff: Handoff) -> str:
+        return self._write(_handoff_file(handoff.source), render_handoff(handoff))
+
+    def take_handoff(self, source: str) -> Handoff:
+        """The handoff of that conversation, if it is fit for a successor. The file stays."""
+        path = self.path(_handoff_file(source))
+        with blaming(path):
+            handoff = parse_handoff(read_text(path))
+            if handoff.source != source:
+                raise Invalid(f"should be {source}, but is {handoff.source}. Correct it.", ("source",))
+            if handoff.summary is None:
+                raise Invalid("the summary is not written. Write it between the two markers.")
+        return handoff
+
+    def write_draft(self, conversation_id: str, stage: str, text: str) -> str:
+        """Saves the handoff of a switch to that stage, for a person to review."""
+        return self._write(f"handoffs/{conversation_id}/{stage}.md", text)
+
+    def read(self, relative: str) -> str | None:
+        return read_if_present(self.path(relative))
+
+    def remove(self, relative: str) -> None:
+        path = self.path(relative)
+        with writing(path):
+            path.unlink(missing_ok=True)
+        # Only a conversation's own folder goes with its last file: other tasks may be about to write in the rest.
+        if path.parent.parent == self.path("handoffs"):
+            with suppress(OSError):
+                path.parent.rmdir()
+
+    def _write(self, relative: str, text: str) -> str:
+        write_text(self.path(relative), text)
+        return relative
+
+
+def _handoff_file(source: str) -> str:
+    return f"handoffs/{source}.md"

@@ -1,0 +1,88 @@
+"""Which folder holds a repository's `.a2d2/`: the first checkout to claim it, else a folder under the home."""
+
+import json
+import re
+from pathlib import Path
+
+from a2d2.config.files import locked, project_file, read_if_present, write_bytes, write_text, writing
+from a2d2.config.home import Home
+from a2d2.domain.refs import Repository
+
+# Near misses of the names are taken too, so that reading them says how to rename them.
+SETTINGS_FILE = re.compile(r"config\.ya?ml|SOUL\.md|agents/[\w-]+\.md", re.IGNORECASE)
+
+
+def project_folder(home: Home, repository: Repository) -> Path:
+    return _checkout(home, repository) or _own_folder(home, repository)
+
+
+def has_checkout(home: Home, repository: Repository) -> bool:
+    return _checkout(home, repository) is not None
+
+
+def is_home(home: Home, project: Path) -> bool:
+    """The user's own folder may be a checkout too, and then its `.a2d2/` is the home."""
+    return project.resolve() / ".a2d2" == home.path
+
+
+def claim_project(home: Home, repository: Repository, checkout: Path) -> Path:
+    """Makes the checkout the project folder, unless another is. Returns the one that is."""
+    checkout = checkout.resolve()
+    # A task's clone is the model's to write, so settings must never be read from it.
+    if repository.kind == "local" or checkout.is_relative_to(home.workspaces):
+        return project_folder(home, repository)
+    home.create()
+    claim = _claim_file(home, repository)
+    with locked(claim):
+        if earlier := _checkout(home, repository):
+            return earlier
+        # The originals go last, so that a crash at any point leaves them all in the folder that is in force.
+        copied = _copy_documents(_own_folder(home, repository), checkout)
+        write_text(claim, json.dumps(str(checkout)))
+        for original in copied:
+            original.unlink(missing_ok=True)
+    return checkout
+
+
+def copy_base_settings(home: Home, repository: Repository, files: dict[str, bytes]) -> None:
+    """Gives a project with no checkout the settings of its base branch, whose `.a2d2/` is in `files`."""
+    folder = _own_folder(home, repository)
+    wanted = {relative: content for relative, content in files.items() if SETTINGS_FILE.fullmatch(relative)}
+    home.create()
+    with locked(_claim_file(home, repository)):
+        for relative, path in _files(folder).items():
+            if SETTINGS_FILE.fullmatch(relative) and relative not in wanted:
+                path.unlink()
+        for relative, content in wanted.items():
+            write_bytes(project_file(folder, relative), content)
+
+
+def _own_folder(home: Home, repository: Repository) -> Path:
+    return home.projects / repository.key
+
+
+def _claim_file(home: Home, repository: Repository) -> Path:
+    return _own_folder(home, repository) / "checkout.json"
+
+
+def _checkout(home: Home, repository: Repository) -> Path | None:
+    if repository.kind == "local":
+        return Path(repository.url)
+    claim = read_if_present(_claim_file(home, repository))
+    return checkout if claim and (checkout := Path(json.loads(claim))).is_dir() else None
+
+
+def _copy_documents(folder: Path, checkout: Path) -> list[Path]:
+    """Returns the files that it copied. One that the checkout has already is a person's, and wins."""
+    copied = []
+    for relative, original in _files(folder).items():
+        if not SETTINGS_FILE.fullmatch(relative) and not (target := project_file(checkout, relative)).exists():
+            with writing(target):
+                write_bytes(target, original.read_bytes())
+            copied.append(original)
+    return copied
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    root = folder / ".a2d2"
+    return {path.relative_to(root).as_posix(): path for path in root.rglob("[!.]*") if path.is_file()}

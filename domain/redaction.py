@@ -1,0 +1,94 @@
+"""Takes secrets out of text that is about to be written or posted.
+
+Anyone may have written that text, so every pattern opens with a literal and never scans the same stretch twice.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+MIN_SECRET_CHARS = 4
+"""Anything shorter is a stand-in, such as the key of a local model, and occurs in ordinary words."""
+
+Span = tuple[int, int]
+
+_MARK = re.compile(r"(\[redacted \d{1,9} chars\])")
+
+_SHAPES = [
+    re.compile(pattern, re.ASCII)
+    for pattern in (
+        r"(?<![A-Za-z0-9])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{8,})",
+        r"(?<![A-Za-z0-9])(?P<secret>(?:hf|npm)_[A-Za-z0-9]{30,}|(?:AIza|pypi-AgE)[\w-]{30,}|A[KS]IA[A-Z0-9]{16,})",
+        r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+)",
+        r"(?i)\bbearer[ \t]+(?!auth(?:entic|oriz)ation\b|credentials?\b)(?P<secret>[\w.~+/-]{7,}[\w~+/-]=*)",
+        r"(?i)authorization[\"']?:[ \t]*[\"']?(?:basic|bearer|token)[ \t]+(?P<secret>[\w.~+/-]+=*)",
+        r"://[^\s/:]*:(?![$<{])(?P<secret>[^\s/]+)@",
+        r"(?s)PRIVATE KEY(?: BLOCK)?-----(?P<secret>(?:(?!-----).)+)-----END",
+    )
+]
+
+_SECRET_NAME = r"""
+    pass(?:word|wd|phrase) | secret(?:_key_base)? | token | credentials?
+    | (?:api|access|secret|private|signing|encryption|auth)[_-]?key | (?-i:_(?:KEY|PASS|PWD)(?==))
+"""
+_ASSIGNMENT = re.compile(
+    rf"""
+    (?P<name>{_SECRET_NAME}) (?:\\?["'`]\]?)? [ \t]*
+    (?: :[ \t]*\w+[ \t]+= | :=? | =>? ) (?![=:]) [ \t]*    # the first is a typed assignment, the last a comparison
+    (?: [bf]?(?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*)
+      | (?![\w.]+[(\[] | [(\[{{]) (?P<bare>[^\s"'`]+) )    # a call, an index or a literal collection is code
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(r"\$[A-Z_]+|\$?\{[^{}]*\}|\$\{\{.*|\$\(.*|<[^<>]*>|\*+")
+_CODE = re.compile(
+    rf"""
+    none | null | true | false | undefined | string | bytes | bool(?:ean)? | await | (?:secret)?str | required | optional
+    | [a-z_]+(?:\.[a-z_]+)+ | [a-z_]*(?:{_SECRET_NAME})
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def redact(text: str, held: Iterable[str]) -> str:
+    """The text with `[redacted N chars]` for each of the `held` credentials and whatever looks like one."""
+    secrets = {secret for secret in map(str.strip, held) if len(secret) >= MIN_SECRET_CHARS}
+    # A mark can bare the edge of a neighbouring secret, so this goes on until a pass changes nothing.
+    while True:
+        pieces = _MARK.split(text)
+        pieces[::2] = [_cover(piece, _spans(piece, secrets)) for piece in pieces[::2]]
+        if (redacted := "".join(pieces)) == text:
+            return text
+        text = redacted
+
+
+def _spans(text: str, secrets: set[str]) -> Iterator[Span]:
+    for secret in secrets:
+        yield from (match.span() for match in re.finditer(re.escape(secret), text))
+    for shape in _SHAPES:
+        yield from (match.span("secret") for match in shape.finditer(text))
+    for match in _ASSIGNMENT.finditer(text):
+        group = "bare" if match["bare"] else "quoted"
+        value = match["bare"].rstrip(",;:.)]}") if match["bare"] else match["quoted"]
+        if len(value) < MIN_SECRET_CHARS or _PLACEHOLDER.fullmatch(value) or _PLACEHOLDER.fullmatch(match[group]):
+            continue
+        if group == "quoted" or not _is_code(match["name"], value):
+            yield match.start(group), match.start(group) + len(value)
+
+
+def _is_code(name: str, value: str) -> bool:
+    # Parsers and prose are full of `token = word`, and no real token is a short word.
+    return bool(_CODE.fullmatch(value) or (name in ("token", "Token") and re.fullmatch(r"[A-Za-z_]{1,15}", value)))
+
+
+def _cover(text: str, spans: Iterable[Span]) -> str:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
+        else:
+            merged.append((start, end))
+    pieces, done = [], 0
+    for start, end in merged:
+        pieces += [text[done:start], f"[redacted {end - start} chars]"]
+        done = end
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,97 @@
+"""Other people's text, made fit for a model: no more than a maintainer sees on the forge, and marked as data."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
+from markdown_it.token import Token
+
+# Where code starts and ends must be judged as the forge judges it, or a false code block could shelter a comment.
+_BLOCKS = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").disable("inline")
+
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    r"\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    r"\U000e0000-\U000e0fff]+"
+)
+_JOINERS = ("\u200c", "\u200d", "\ufe0f", "\ufe0f\u200d")
+
+_ATTRIBUTE = r"""\s+ [A-Za-z_:][\w.:-]* (?: \s*=\s* (?: "[^"]*" | '[^']*' | [^\s"'=<>`]+ ) )?"""
+_MARKUP = rf"""
+      (?P<tag> <[A-Za-z][A-Za-z0-9-]* ) (?P<attributes> (?:{_ATTRIBUTE})+ ) \s* /?>
+    | <[?] [^<>]* > | <![A-Za-z\[] [^<>]* >
+    | (?P<entity> &\#?\w{{1,32}}; )
+"""
+_INLINE = r"""
+      (?P<shown> \\. | (?<!`) (?P<ticks>`{1,8}) (?!`) .+? (?<!`) (?P=ticks) (?!`) )
+    | (?<=!\[) [^\[\]]+ (?=\][(\[])                                                     # an image's description
+    | (?P<link> \]\( [^\s()]* ) \s+ (?: "[^"]*" | '[^']*' | \([^()]*\) ) \s* (?=\))     # a link's title
+"""
+_COMMENT = r"<!-- (?: -?> | .*? (?: --> | (?P<unclosed>\Z) ) )"
+_HTML, _PROSE, _PROSE_WITHOUT_COMMENTS = (
+    re.compile("|".join(parts), re.VERBOSE | re.DOTALL)
+    for parts in ((_COMMENT, _MARKUP), (_COMMENT, _MARKUP, _INLINE), (_MARKUP, _INLINE))
+)
+
+
+def strip_hidden(text: str) -> str:
+    """The Markdown without what its rendering hides. Code loses only invisible characters."""
+    return _INVISIBLE.sub(_joiner, "".join(_visible_blocks(re.sub(r"\r\n?", "\n", text))))
+
+
+def fence(text: str, source: str) -> str:
+    """The text marked as untrusted. `source` says whose it is, such as "comment by mallory"."""
+    body = re.sub(r"<(?=[\s/]*untrusted)", "&lt;", _INVISIBLE.sub(_joiner, text), flags=re.IGNORECASE)
+    return f'<untrusted source="{html.escape(" ".join(source.split()))}">\n{body}\n</untrusted>'
+
+
+def _visible_blocks(text: str) -> Iterator[str]:
+    lines = re.findall(r".*\n|.+", text)
+    blocks = _BLOCKS.parse(text)
+    prose = "\n".join(block.content for block in blocks if block.type == "inline")
+    cited = {normalizeReference(label) for label in re.findall(r"\[([^\[\]]+)\]", prose)}
+    done = 0
+    for block in blocks:
+        if block.map and block.nesting == 0 and block.map[0] >= done:
+            start, end = block.map
+            yield _strip(_PROSE, "".join(lines[done:start]))
+            yield _visible(block, "".join(lines[start:end]), cited)
+            done = end
+    yield _strip(_PROSE, "".join(lines[done:]))
+
+
+def _visible(block: Token, source: str, cited: set[str]) -> str:
+    match block.type:
+        case "code_block":
+            return source
+        case "fence":  # of its first line, only the language shows
+            return source.replace(block.info, "".join(block.info.split()[:1]), 1)
+        case "definition":  # one that no link cites is Markdown's own way to write a comment
+            return f"[{block.meta['label']}]: {block.meta['url']}\n" if block.meta["id"] in cited else ""
+        case "html_block":
+            return _strip(_HTML, source)
+        case _:
+            return _strip(_PROSE, source)
+
+
+def _strip(pattern: re.Pattern[str], source: str) -> str:
+    def shown(match: re.Match[str]) -> str:
+        part = match.groupdict()
+        if part.get("unclosed") is not None and pattern is _PROSE:  # within a paragraph it is plain text
+            return _strip(_PROSE_WITHOUT_COMMENTS, match[0])
+        if part["tag"]:
+            attributes = re.findall(_ATTRIBUTE, part["attributes"], re.VERBOSE)
+            return part["tag"] + "".join(each for each in attributes if re.match(r"\s+(href|src)=", each)) + ">"
+        if part["entity"]:
+            return "" if _INVISIBLE.fullmatch(html.unescape(match[0])) else match[0]
+        return part.get("shown") or part.get("link") or ""
+
+    return pattern.sub(shown, source)
+
+
+def _joiner(run: re.Match[str]) -> str:
+    """Emoji and some scripts need a single joiner after a letter of their own."""
+    before = run.string[max(run.start() - 1, 0) : run.start()]
+    return run[0] if run[0] in _JOINERS and not before.isascii() else ""
