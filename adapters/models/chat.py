@@ -1,0 +1,143 @@
+"""One conversation with one model. Waiting, retrying and falling back are the caller's, who counts each request."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from importlib import import_module
+from typing import Protocol, cast
+
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior, UserError
+from pydantic_ai.messages import InstructionPart, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from a2d2.adapters.models import prices
+from a2d2.adapters.models.connection import NO_KEY, Connection
+from a2d2.adapters.models.failures import explain
+from a2d2.adapters.models.history import History
+from a2d2.adapters.models.replies import clean, reply_from
+from a2d2.adapters.models.routes import Route, no_key
+from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import BadCredentials, Fault, Problem
+from a2d2.domain.transcript import Entry, Reply, ToolSpec, Usage
+
+API_MODULES = {"openai": "openai_api", "openai-responses": "openai_api", "anthropic": "anthropic_api"}
+
+# Code runs to about four. Erring high on tokens hands off early instead of overflowing.
+BYTES_PER_TOKEN = 3
+
+# Left on, the library adds a note to the system prompt once some text resembles its own markup, and voids the cache.
+SETTINGS = ModelSettings(framing_announcement="never")
+
+
+class Api(Protocol):
+    def connect(self, route: Route, key: str, cache_key: str) -> Connection: ...
+
+
+def warm(apis: Iterable[str]) -> None:
+    """Import the SDKs of these protocols now. Each takes a second or more, which the first request would wait for."""
+    for api in apis:
+        _load(api)
+
+
+class Chat:
+    def __init__(self, route: Route, secrets: Secrets, *, system: str, cache_key: str) -> None:
+        self.route = route
+        self._secrets = secrets
+        self._system = clean(system)
+        self._cache_key = sha256(clean(cache_key).encode()).hexdigest()[:32]  # OpenAI limits its length
+        self._key: str | None = None
+        self._link: tuple[Connection, History] | None = None
+
+    async def ask(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> Reply:
+        """Make one request. Between calls the history may only grow."""
+        connection, mapped = await self._connect()
+        mapped.catch_up(history)
+        response = await self._request(connection.model, mapped, tools)
+        reply = reply_from(response, self.route.name)
+        usage = Usage(
+            input_tokens=response.usage.input_tokens or self._estimate_prompt(history, tools),
+            cached_tokens=response.usage.cache_read_tokens,
+            output_tokens=response.usage.output_tokens or _estimate(_text_of(reply)),
+        )
+        return reply.but(usage=usage.but(usd=self._cost(usage, response.usage.cache_write_tokens)))
+
+    async def aclose(self) -> None:
+        if link := self._link:
+            self._link = None
+            await link[0].close()
+
+    async def _connect(self) -> tuple[Connection, History]:
+        key = self._read_key()
+        if self._link is None or key != self._key:
+            await self.aclose()
+            # Importing an SDK would hold up every other task's heartbeats.
+            connection = await asyncio.to_thread(
+                lambda: _load(self.route.provider.api).connect(self.route, key or NO_KEY, self._cache_key)
+            )
+            self._key, self._link = key, (connection, History(self.route.name, connection.model))
+        return self._link
+
+    def _read_key(self) -> str | None:
+        if (variable := self.route.provider.api_key_env) is None:
+            return None
+        if not (key := (self._secrets.get(variable) or "").strip()):
+            raise no_key(f"`{self.route.name}`", (variable,), self._secrets)
+        if not (key.isascii() and key.isprintable()):
+            message = f"{variable} has a character that no key has. Copy it again to {self._secrets.home.secrets_file}."
+            raise BadCredentials(message, variables=(variable,))
+        return key
+
+    async def _request(self, model: Model, history: History, tools: Sequence[ToolSpec]) -> ModelResponse:
+        parameters = ModelRequestParameters(
+            instruction_parts=[InstructionPart(self._system)] if self._system.strip() else None,
+            function_tools=[_definition(tool) for tool in tools],
+        )
+        try:
+            async with model_request_stream(
+                model, history.messages, model_settings=SETTINGS, model_request_parameters=parameters
+            ) as stream:
+                async for _ in stream:
+                    pass
+        except ModelAPIError as error:
+            # The cause would bring the provider's words, and any key in them, into logs and workflow histories.
+            raise explain(error, self.route, self._key, self._secrets.home.secrets_file) from None
+        except UnexpectedModelBehavior as error:
+            raise Fault(f"`{self.route.name}` sent a reply that cannot be read: {error.message}") from error
+        except UserError as error:
+            raise Problem(f"`{self.route.name}` cannot be used as it is set up: {error}") from error
+        response = stream.get()
+        if response.finish_reason == "error" or (response.state != "complete" and response.finish_reason is None):
+            raise Fault(f"The reply from `{self.route.name}` broke off.")
+        return response
+
+    def _estimate_prompt(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> int:
+        return _estimate("".join((self._system, *(tool.model_dump_json() for tool in tools), *map(_text_of, history))))
+
+    def _cost(self, usage: Usage, written_tokens: int) -> float | None:
+        if self.route.price:
+            return prices.own_cost(usage, self.route.price)
+        listed = prices.listing(self.route.name, self.route.provider.base_url)
+        return prices.listed_cost(usage, written_tokens, listed) if listed else None
+
+
+def _load(api: str) -> Api:
+    return cast(Api, import_module(f"{__package__}.{API_MODULES[api]}"))
+
+
+def _definition(tool: ToolSpec) -> ToolDefinition:
+    # Strict mode would rewrite the schema, and make optional arguments required.
+    return ToolDefinition(
+        name=tool.name, description=tool.description, parameters_json_schema=tool.parameters, strict=False
+    )
+
+
+def _text_of(entry: Entry) -> str:
+    calls = entry.calls if isinstance(entry, Reply) else ()
+    return entry.text + "".join(call.name + call.arguments for call in calls)
+
+
+def _estimate(text: str) -> int:
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN

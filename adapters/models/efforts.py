@@ -1,0 +1,27 @@
+"""The reasoning efforts that a model takes. A model that nobody lists is given all that its protocol has."""
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
+def efforts_of(api: str, model: str) -> list[str]:
+    lacking = _anthropic_lacks(model) if api == "anthropic" else _openai_lacks(model)
+    return [effort for effort in EFFORTS if effort not in lacking]
+
+
+def _anthropic_lacks(model: str) -> set[str]:
+    from pydantic_ai.profiles.anthropic import anthropic_model_profile
+
+    lacking = {"none", "minimal"}
+    if model.startswith("claude-"):
+        profile = anthropic_model_profile(model) or {}
+        lacking |= {effort for effort in ("xhigh", "max") if not profile.get(f"anthropic_supports_{effort}_effort")}
+    return lacking
+
+
+def _openai_lacks(model: str) -> set[str]:
+    from pydantic_ai.profiles.openai import openai_model_profile
+
+    if model.startswith(("gpt-3", "gpt-4")):
+        return set(EFFORTS)
+    taken = openai_model_profile(model).get("openai_reasoning_efforts")
+    return set(EFFORTS) - taken if isinstance(taken, frozenset) else set()

@@ -1,0 +1,71 @@
+"""A provider's failure as one of ours, whose class says who can mend it."""
+
+import re
+from pathlib import Path
+
+from pydantic_ai.exceptions import (
+    ModelAPIError,
+    ModelAuthenticationError,
+    ModelConnectionError,
+    ModelContextWindowExceededError,
+    ModelHTTPError,
+    ModelNotFoundError,
+    ModelQuotaExceededError,
+    ModelRateLimitError,
+    ModelRequestRejectedError,
+    ModelTimeoutError,
+    ModelUnavailableError,
+)
+
+from a2d2.adapters.models.replies import clean
+from a2d2.adapters.models.routes import Route
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, Unavailable
+from a2d2.domain.phrases import clip
+
+# How llama.cpp, DeepSeek, vLLM and OpenRouter say it. None of them uses OpenAI's code.
+OVERFLOW = re.compile(r"exceed_context_size_error|exceeds the available context size|maximum context length")
+
+
+def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: Path) -> Problem:
+    name, address, variable = f"`{route.name}`", route.provider.base_url, route.provider.api_key_env
+    variables = (variable,) if variable else ()
+    said = _words(error, key)
+    if isinstance(error, ModelContextWindowExceededError) or OVERFLOW.search(str(error.body)):
+        return ContextOverflow(f"The conversation is too long for {name} ({said}).")
+    if isinstance(error, ModelQuotaExceededError):
+        message = f"The account for {name} is out of quota ({said}). Add credit, or choose another model."
+        return BadCredentials(message, variables=variables)
+    if isinstance(error, ModelAuthenticationError):
+        fix = f"Put a working {variable} in {secrets_file}" if variable else "Name one in its provider's `api_key_env`"
+        return BadCredentials(f"{name} refused the request's key ({said}). {fix}.", variables=variables)
+    if isinstance(error, ModelRateLimitError):
+        return Unavailable(f"{name} is rate limited ({said}).", retry_after_seconds=error.retry_after)
+    if error.in_stream or _broke_off(error):
+        return Fault(f"The reply from {name} broke off ({said}).")
+    if isinstance(error, ModelUnavailableError):
+        return Unavailable(f"{name} is overloaded or down ({said}).", retry_after_seconds=error.retry_after)
+    if isinstance(error, ModelConnectionError):
+        return Unavailable(f"{name} does not answer at {address} ({said}). Check that its server is up.")
+    if isinstance(error, ModelNotFoundError):
+        return Problem(f"{address} has no model `{route.model}` ({said}). Check the name, and the `base_url`.")
+    if isinstance(error, ModelRequestRejectedError) or (isinstance(error, ModelHTTPError) and error.status_code < 500):
+        return Problem(f"{name} refused the request ({said}). Check its settings, or choose another model.")
+    return Fault(f"{name} failed ({said}).")
+
+
+def _broke_off(error: ModelAPIError) -> bool:
+    return (
+        isinstance(error, ModelConnectionError) and error.phase == "read" and not isinstance(error, ModelTimeoutError)
+    )
+
+
+def _words(error: ModelAPIError, key: str | None) -> str:
+    """The provider's own account, on one line. Some quote the key that they refuse."""
+    body = error.body
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    words = " ".join(clean(str(body or error.message)).split())
+    if key:
+        words = words.replace(key, "[key]")
+    status = f"{error.status_code}: " if isinstance(error, ModelHTTPError) and not error.in_stream else ""
+    return status + clip(words, 400).rstrip(".")

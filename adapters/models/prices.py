@@ -1,0 +1,47 @@
+"""What a call costs: at the user's own price, else at the published one. The price list is slow to load."""
+
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from a2d2.config.settings import Price
+from a2d2.domain.transcript import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, Provider
+
+
+class Listing(NamedTuple):
+    provider: "Provider"
+    model: "ModelInfo"
+
+
+@cache
+def listing(route: str, base_url: str) -> Listing | None:
+    """The provider is known by its address, or behind a proxy by its name."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    name, _, model = route.partition("/")
+    for provider_id, url in ((None, base_url), (name, None)):
+        with suppress(LookupError):
+            return Listing(*get_snapshot().find_provider_model(model, None, provider_id, url))
+    return None
+
+
+def own_cost(usage: Usage, price: Price) -> float:
+    cached_price = price.input if price.cached is None else price.cached
+    fresh_tokens = usage.input_tokens - usage.cached_tokens
+    return (fresh_tokens * price.input + usage.cached_tokens * cached_price + usage.output_tokens * price.output) / 1e6
+
+
+def listed_cost(usage: Usage, written_tokens: int, listed: Listing) -> float:
+    """`written_tokens` were put in the cache, which some providers bill extra."""
+    import genai_prices
+
+    counts = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        cache_read_tokens=usage.cached_tokens,
+        cache_write_tokens=written_tokens,
+        output_tokens=usage.output_tokens,
+    )
+    return float(listed.model.calc_price(counts, listed.provider).total_price)

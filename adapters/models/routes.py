@@ -1,0 +1,113 @@
+"""Which models a role may use, and in what order. Nothing here imports a provider's SDK, so commands can ask."""
+
+from typing import Literal
+
+from a2d2.adapters.models import prices
+from a2d2.adapters.models.efforts import efforts_of
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Candidate, ModelFacts, Price, Provider, Settings
+from a2d2.domain.errors import BadCredentials, Problem
+from a2d2.domain.forms import suggest
+from a2d2.domain.stages import Role
+from a2d2.domain.value import Value
+
+
+class Route(Value):
+    name: str
+    """provider/model"""
+    provider: Provider
+    model: str
+    reasoning_effort: str | None = None
+    context_window: int | None = None
+    priced: bool = False
+    price: Price | None = None
+    """The user's own, which beats the published one."""
+
+    @property
+    def provider_name(self) -> str:
+        return self.name.partition("/")[0]
+
+
+def routes_for(
+    role: Role | Literal["consult"],
+    settings: Settings,
+    secrets: Secrets,
+    *,
+    route: str | None = None,
+    effort: str | None = None,
+) -> list[Route]:
+    """The role's usable candidates, never none. A task's own `route` replaces them; its `effort` is for the first."""
+    named = [(route, None)] if route else [(each.route, each.reasoning_effort) for each in _listed(role, settings)]
+    variables = [_provider(name, settings).api_key_env for name, _ in named]
+    usable = [each for each, key in zip(named, variables, strict=True) if key is None or secrets.get(key)]
+    if not usable:
+        raise no_key(f"`{route}`" if route else f"the {role}'s model", tuple(filter(None, variables)), secrets)
+    if effort:
+        usable[0] = usable[0][0], effort
+    return [_route(name, level, settings) for name, level in usable]
+
+
+def held_keys(settings: Settings, secrets: Secrets) -> list[str]:
+    """The names of the providers' key variables that are set."""
+    variables = dict.fromkeys(provider.api_key_env for provider in settings.providers.values())
+    return [variable for variable in variables if variable and secrets.get(variable)]
+
+
+def no_key(subject: str, variables: tuple[str, ...], secrets: Secrets) -> BadCredentials:
+    variables = tuple(dict.fromkeys(variables))
+    return BadCredentials(
+        f"There is no key for {subject}. Put {' or '.join(variables)} in {secrets.home.secrets_file}, "
+        "or name a model that needs none, such as `--model ollama/qwen3`.",
+        variables=variables,
+    )
+
+
+def _listed(role: Role | Literal["consult"], settings: Settings) -> tuple[Candidate, ...]:
+    if candidates := settings.roles.get(role):
+        return candidates
+    if settings.model:
+        return (Candidate(route=settings.model),)
+    if role == "consult":
+        return _listed("ceo", settings)
+    return tuple(
+        Candidate(route=f"{name}/{provider.default_models[role]}")
+        for name, provider in settings.providers.items()
+        if role in provider.default_models
+    )
+
+
+def _provider(route: str, settings: Settings) -> Provider:
+    name, _, model = route.partition("/")
+    if not name or not model.strip():
+        raise Problem(f"`{route}` is not a route. Write it as provider/model, such as ollama/qwen3.")
+    if name not in settings.providers:
+        raise Problem(
+            f"`{route}` names an unknown provider. {suggest(name, list(settings.providers))} "
+            "Others can be added under `providers` in your config.yaml."
+        )
+    return settings.providers[name]
+
+
+def _route(name: str, effort: str | None, settings: Settings) -> Route:
+    provider, model = _provider(name, settings), name.partition("/")[2]
+    facts = settings.models.get(name, ModelFacts())
+    listing = None if facts.context_window and facts.price else prices.listing(name, provider.base_url)
+    route = Route(
+        name=name,
+        provider=provider,
+        model=model,
+        reasoning_effort=effort.lower() if effort else None,
+        context_window=facts.context_window or (listing.model.context_window if listing else None),
+        priced=facts.price is not None or listing is not None,
+        price=facts.price,
+    )
+    _check_effort(route)
+    return route
+
+
+def _check_effort(route: Route) -> None:
+    effort = route.reasoning_effort
+    if effort is None or effort in (efforts := efforts_of(route.provider.api, route.model)):
+        return
+    fix = f"Use one of: {', '.join(efforts)}." if efforts else "It takes none, so leave the effort out."
+    raise Problem(f"`{route.name}` cannot take the reasoning effort `{effort}`. {fix}")
