@@ -1,0 +1,77 @@
+"""The account, its repositories, and who may do what in them."""
+
+from tests.support.github import views
+from tests.support.github.routing import Refusal, Routes
+from tests.support.github.schemas import body_of, shaped
+from tests.support.github.state import Repository
+
+routes = Routes()
+
+ROLES = {"pull": "read", "triage": "triage", "push": "write", "maintain": "maintain", "admin": "admin"}
+LEGACY_PERMISSIONS = {"triage": "read", "maintain": "write"}
+
+
+@routes("GET", "/user")
+def get_account(call):
+    return views.user(call.user, "PrivateUser")
+
+
+@routes("POST", "/user/repos", 201)
+def create_repository(call):
+    body = body_of(call, "UserReposPostBody")
+    folder = call.state.folder / "bare" / call.user.login / body["name"]
+    folder.mkdir(parents=True)
+    call.repository = Repository(call.user, body["name"], folder, body.get("private", False))
+    call.repository.git("init", "--bare", "--template=")
+    call.state.repositories[call.repository.id] = call.repository
+    return get_repository(call)
+
+
+@routes("GET", "{repo}")
+def get_repository(call):
+    permissions = {name: call.repository.allows(call.user, role) for name, role in ROLES.items()}
+    return views.repository(call, "FullRepository", permissions=permissions)
+
+
+@routes("PATCH", "{repo}")
+def edit_repository(call):
+    call.require("admin")
+    body = body_of(call, "ReposOwnerRepoPatchBody")
+    if "name" in body:
+        call.repository.former_names.append(call.repository.name)
+    vars(call.repository).update(body)
+    return get_repository(call)
+
+
+@routes("GET", "{repo}/branches")
+def list_branches(call):
+    branches = call.page(list(call.repository.branches().items()))
+    return [shaped("ShortBranch", name=name, commit=shaped("ShortBranchPropCommit", sha=sha)) for name, sha in branches]
+
+
+@routes("PUT", "{repo}/collaborators/{login}", 204)
+def add_collaborator(call, login):
+    """The invitation counts as accepted."""
+    call.require("admin")
+    body = body_of(call, "ReposOwnerRepoCollaboratorsUsernamePutBody")
+    call.repository.roles[_user(call, login)] = ROLES[body.get("permission", "push")]
+
+
+@routes("GET", "{repo}/collaborators/{login}/permission")
+def get_permission(call, login):
+    if not call.repository.allows(call.user, "write"):
+        raise Refusal(403, "Must have push access to view collaborator permission.")
+    user = _user(call, login)
+    role = call.repository.role(user)
+    return shaped(
+        "RepositoryCollaboratorPermission",
+        permission=LEGACY_PERMISSIONS.get(role, role),
+        role_name=role,
+        user=views.user(user, "Collaborator", role_name=role),
+    )
+
+
+def _user(call, login):
+    if login.lower() not in call.state.users:
+        raise Refusal(404, f"{login} is not a user")
+    return call.state.users[login.lower()]

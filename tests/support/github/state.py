@@ -1,0 +1,165 @@
+"""What the stand-in for GitHub remembers. Branches and commits are in real bare repositories."""
+
+import itertools
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tests.support.people import git_line
+
+_ids = itertools.count(1000)
+
+
+def now():
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+@dataclass(kw_only=True, eq=False)
+class Record:
+    id: int = field(default_factory=lambda: next(_ids))
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass(eq=False)
+class User(Record):
+    login: str
+    token: str = field(default_factory=lambda: f"ghp_{secrets.token_hex(18)}")
+
+
+@dataclass(eq=False)
+class Comment(Record):
+    user: User
+    body: str
+
+
+@dataclass(eq=False)
+class Review(Record):
+    user: User
+    state: str
+    body: str
+    commit_id: str
+    inline: list
+
+
+@dataclass(eq=False)
+class Pull(Record):
+    branch: str
+    base: str
+    head_sha: str
+    base_sha: str
+    draft: bool
+    merged_at: datetime | None = None
+    reviews: list[Review] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Issue(Record):
+    """A pull request is an issue too, and they share their numbers."""
+
+    number: int
+    user: User
+    title: str
+    body: str | None
+    pull: Pull | None = None
+    state: str = "open"
+    updated_at: datetime = field(default_factory=now)
+    comments: list[Comment] = field(default_factory=list)
+
+    def update(self, **changes):
+        vars(self).update(changes, updated_at=now())
+
+
+@dataclass(eq=False)
+class Status(Record):
+    sha: str
+    state: str
+    context: str = "default"
+    description: str | None = None
+    target_url: str | None = None
+
+
+@dataclass(eq=False)
+class CheckRun(Record):
+    sha: str
+    name: str
+    conclusion: str | None
+    suite: int
+    title: str | None
+
+
+@dataclass(eq=False)
+class Repository(Record):
+    owner: User
+    name: str
+    folder: Path
+    private: bool
+    default_branch: str = "main"
+    archived: bool = False
+    former_names: list[str] = field(default_factory=list)
+    roles: dict[User, str] = field(default_factory=dict)
+    issues: dict[int, Issue] = field(default_factory=dict)
+    statuses: list[Status] = field(default_factory=list)
+    check_runs: list[CheckRun] = field(default_factory=list)
+
+    @property
+    def full_name(self):
+        return f"{self.owner.login}/{self.name}"
+
+    def role(self, user):
+        return "admin" if user is self.owner else self.roles.get(user, "none" if self.private else "read")
+
+    def allows(self, user, role):
+        ranks = ["none", "read", "triage", "write", "maintain", "admin"]
+        return ranks.index(self.role(user)) >= ranks.index(role)
+
+    def git(self, *arguments):
+        return git_line(self.folder, *arguments)
+
+    def branches(self):
+        listing = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
+        return dict(map(str.split, listing.splitlines()))
+
+    def add_issue(self, user, title, body, pull=None):
+        number = len(self.issues) + 1
+        self.issues[number] = Issue(number, user, title, body or None, pull)
+        return self.issues[number]
+
+    def pulls(self):
+        return [issue for issue in self.issues.values() if issue.pull]
+
+    def notice_push(self):
+        """The first branch becomes the default. A pull request follows its branch, and closes if that is deleted."""
+        branches = self.branches()
+        if branches and self.default_branch not in branches:
+            self.default_branch = next(iter(branches))
+        self.git("symbolic-ref", "HEAD", f"refs/heads/{self.default_branch}")
+        for issue in (issue for issue in self.pulls() if issue.state == "open"):
+            if issue.pull.branch not in branches:
+                issue.update(state="closed")
+            elif issue.pull.head_sha != branches[issue.pull.branch]:
+                issue.pull.head_sha = branches[issue.pull.branch]
+                issue.update()
+
+
+@dataclass
+class State:
+    url: str
+    folder: Path
+    users: dict[str, User]
+    repositories: dict[int, Repository] = field(default_factory=dict)
+
+    @property
+    def api_url(self):
+        return f"{self.url}/api/v3"
+
+    def user_with(self, token):
+        return next((user for user in self.users.values() if user.token == token), None)
+
+    def repository_named(self, owner, name):
+        """By its present name or a former one, in any letter case."""
+        for repository in self.repositories.values():
+            names = map(str.lower, [repository.name, *repository.former_names])
+            if repository.owner.login == owner.lower() and name.lower() in names:
+                return repository
+        return None
