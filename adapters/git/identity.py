@@ -1,0 +1,25 @@
+"""Whose name goes on commits."""
+
+import os
+from pathlib import Path
+
+from a2d2.adapters.git.host import run_git
+from a2d2.domain.value import Value
+
+
+class Identity(Value):
+    name: str
+    email: str
+
+
+async def user_identity(folder: Path | None) -> Identity | None:
+    """The one that the user has set, for that checkout or in general. Never git's guess from the host name."""
+    name, email = await _setting("name", folder), await _setting("email", folder)
+    return Identity(name=name, email=email) if name and email else None
+
+
+async def _setting(key: str, folder: Path | None) -> str:
+    if value := os.environ.get(f"GIT_AUTHOR_{key.upper()}"):
+        return value
+    where = folder if folder and folder.is_dir() else "/"
+    return (await run_git("-C", where, "config", "--get", f"user.{key}")).text.strip()

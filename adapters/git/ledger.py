@@ -1,0 +1,174 @@
+"""The product's own git folder for a clone's work tree.
+
+The clone's .git is the model's: its hooks, config, index and history may be anything. So commits, diffs and resets use
+this second folder, which the model can only read. Git still runs in the sandbox, since the work tree is the model's too.
+"""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+from a2d2.adapters.git.bare import Bare
+from a2d2.adapters.git.diffs import DIFF, MAX_DIFF_BYTES, diff_text
+from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.shell.sandbox import Sandbox
+from a2d2.adapters.shell.shell import Shell
+from a2d2.domain.errors import Fault
+
+TIMEOUT_SECONDS = 1800
+MAX_LISTING_BYTES = 200_000_000
+ABSENT = f"000000 {'0' * 40}"
+# The private home is the model's as well.
+GIT = (
+    *("env", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "git"),
+    *("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"),
+    *("-c", "core.excludesFile=/dev/null", "-c", "core.attributesFile=/dev/null"),
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Each side is a mode and an object ID, or ABSENT."""
+
+    path: str
+    old: str
+    new: str
+
+
+class Ledger:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.path = sandbox.folder / "ledger"
+        self._clone = sandbox.clone
+        self._shell = Shell(replace(sandbox, also_writable=(self.path,)))
+
+    async def create(self) -> None:
+        self.path.mkdir()
+        await self._run(shlex.join([*GIT, "init", "--quiet", "--bare", "--template=", str(self.path)]))
+
+    async def receive(self, bare: Bare, commit: str, *, beyond: str | None) -> None:
+        """Copies a commit from the bare repository, unless it is here."""
+        if not (await self._git("cat-file", "--batch-check", stdin=f"{commit}\n")).endswith(" missing"):
+            return
+        with self._scratch() as scratch:
+            await bare.write_pack(commit, scratch / "pack", beyond=beyond)
+            if shallow := bare.shallow_commits():
+                (scratch / "shallow").write_bytes(shallow)
+                (scratch / "shallow").replace(self.path / "shallow")
+            await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
+
+    async def send(self, bare: Bare, commit: str, *, beyond: str) -> None:
+        ref = f"refs/kept/{uuid4().hex}"
+        await self._git("update-ref", ref, commit)
+        with self._scratch() as scratch:
+            await self._git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, f"^{beyond}")
+            await bare.take_bundle(scratch / "bundle", ref, commit)
+
+    async def scan(self, base: str, excluded: Iterable[str]) -> str:
+        """The tree of the work tree as it is. `excluded` are ignore patterns for files that `base` lacks."""
+        with self._index() as index:
+            await self._git("read-tree", "--reset", base, index=index)
+            # Not `git add`: that runs git, with the model's config, in every nested repository.
+            listing = await self._git("diff-files", "--name-status", "--ignore-submodules=dirty", "-z", index=index)
+            touched = _pairs(listing)
+            await self._update(index, [path for status, path in touched if status == "D"], "--force-remove")
+            rules = index.with_name("excluded")
+            rules.write_bytes(_bytes("\n".join(excluded)))
+            others = await self._git("ls-files", "-z", "--others", "--exclude-standard", "-X", str(rules), index=index)
+            # A nested repository is listed as a folder. Committed, it would be a link that nobody can follow.
+            new = [path for path in others.split("\0")[:-1] if not path.endswith("/")]
+            edited = [path for status, path in touched if status != "D"]
+            await self._update(index, edited + new, "--add", "--remove", "--replace")
+            tree = await self._git("write-tree", index=index)
+            index.replace(self.path / "index")
+        return tree
+
+    async def check_out(self, current: str, wanted: str) -> None:
+        """Turns the work tree from one tree into another. Files that are in neither stay."""
+        with self._index() as index:
+            await self._git("read-tree", "--reset", current, index=index)
+            await self._git("read-tree", "--reset", "-u", wanted, index=index)
+            index.replace(self.path / "index")
+
+    async def changes(self, old: str, new: str) -> list[Change]:
+        changes = []
+        for facts, path in _pairs(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new)):
+            old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()
+            changes.append(Change(path, f"{old_mode} {old_id}", f"{new_mode} {new_id}"))
+        return changes
+
+    async def overlay(self, tree: str, entries: Mapping[str, str]) -> str:
+        """That tree with some paths replaced, each by one side of a Change."""
+        if not entries:
+            return tree
+        with self._index() as index:
+            await self._git("read-tree", tree, index=index)
+            lines = "".join(f"{entry}\t{path}\0" for path, entry in entries.items())
+            await self._git("update-index", "-z", "--index-info", stdin=lines, index=index)
+            return await self._git("write-tree", index=index)
+
+    async def folders(self, tree: str) -> set[str]:
+        return set((await self._git("ls-tree", "-r", "-d", "-z", "--name-only", tree)).split("\0")[:-1])
+
+    async def commit(self, tree: str, parent: str, message: str, author: Identity) -> str:
+        who = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
+        text = message.replace("\0", "").encode(errors="replace").decode()
+        return await self._git(*who, "commit-tree", "-p", parent, tree, stdin=text)
+
+    async def diff(self, old: str, new: str) -> str:
+        return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))
+
+    async def _update(self, index: Path, paths: list[str], *options: str) -> None:
+        if paths:
+            await self._git("update-index", *options, "-z", "--stdin", stdin="\0".join(paths) + "\0", index=index)
+
+    async def _git(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
+        prefix = f"GIT_INDEX_FILE={shlex.quote(str(index))} " if index else ""
+        data = await self._read(prefix + self._command(*arguments), stdin, MAX_LISTING_BYTES + 1)
+        if len(data) > MAX_LISTING_BYTES:
+            raise Fault(f"{self._clone} has too many changed files to list. Remove or ignore the generated ones.")
+        return data.decode(errors="surrogateescape").removesuffix("\n")
+
+    def _command(self, *arguments: str) -> str:
+        return shlex.join([*GIT, f"--git-dir={self.path}", f"--work-tree={self._clone}", *arguments])
+
+    async def _read(self, command: str, stdin: str, limit_bytes: int) -> bytes:
+        # The shell has no input, and cuts and decodes output, so exact bytes go through files.
+        with self._scratch() as scratch:
+            source, result = scratch / "in", scratch / "out"
+            source.write_bytes(_bytes(stdin))
+            await self._run(f"{command} <{shlex.quote(str(source))} >{shlex.quote(str(result))}")
+            with os.fdopen(os.open(result, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+                return file.read(min(limit_bytes, os.fstat(file.fileno()).st_size))
+
+    async def _run(self, command: str) -> None:
+        output = await self._shell.run(command, timeout_seconds=TIMEOUT_SECONDS)
+        if output.exit_code != 0:
+            raise Fault(f"git failed in {self._clone}: {output.text.strip() or 'it was stopped'}")
+
+    @contextmanager
+    def _index(self) -> Iterator[Path]:
+        """A private one, so nothing needs a lock. It starts as the last one, which spares git reading every file."""
+        with self._scratch() as scratch:
+            with suppress(FileNotFoundError):
+                # Git trusts only entries older than the index, and a hard link keeps its time exactly.
+                os.link(self.path / "index", scratch / "index", follow_symlinks=False)
+            yield scratch / "index"
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        with TemporaryDirectory(dir=self.path, prefix="scratch-", ignore_cleanup_errors=True) as name:
+            yield Path(name)
+
+
+def _pairs(listing: str) -> list[tuple[str, str]]:
+    fields = listing.split("\0")[:-1]
+    return list(zip(fields[::2], fields[1::2], strict=True))
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

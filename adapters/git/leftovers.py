@@ -1,0 +1,25 @@
+"""Files that are nobody's work, as ignore patterns. They matter only for files that are not tracked."""
+
+import re
+from collections import defaultdict
+from pathlib import PurePosixPath
+
+CACHES = (
+    *("__pycache__/", "*.py[co]", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
+    *(".venv/", ".tox/", ".nox/", ".coverage", ".ipynb_checkpoints/"),
+    *("node_modules/", ".eslintcache", "*.tsbuildinfo", ".gradle/", ".DS_Store"),
+)
+CROWD = 50
+
+
+def leftover_patterns(files: list[str], old_folders: set[str]) -> list[str]:
+    """A new folder with a crowd of files is an environment or a build, and whatever joins it later is no work either.
+
+    A small one is not claimed whole, because the model may have its own use for a `docs` or a `tests/data`.
+    """
+    groups = defaultdict(list)
+    for file in files:
+        parents = map(str, reversed(PurePosixPath(file).parents[:-1]))
+        groups[next((f"{folder}/" for folder in parents if folder not in old_folders), file)].append(file)
+    paths = [path for folder, members in groups.items() for path in ([folder] if len(members) >= CROWD else members)]
+    return ["/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)) for path in paths]

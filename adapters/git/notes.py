@@ -1,0 +1,40 @@
+"""What a workspace remembers, so that an operation that runs again gives the same answer."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+from uuid import uuid4
+
+
+@dataclass
+class Notes:
+    """No Value, because pydantic refuses file names that are not UTF-8."""
+
+    base: str
+    head: str
+    """The commit that the work tree was last kept as or reset to."""
+    commits: dict[str, str] = field(default_factory=dict)
+    """By parent and tree."""
+    asides: dict[str, str] = field(default_factory=dict)
+    """Commits, by ref."""
+    finished_asides: list[str] = field(default_factory=list)
+    left_files: list[str] = field(default_factory=list)
+    """Ignore patterns for what set-up and checks have made."""
+    left_edits: dict[str, str] = field(default_factory=dict)
+    """What set-up has made of tracked files, by path."""
+    before_set_up: str | None = None
+    """The tree from before a set-up that has not finished."""
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        return cls(**json.loads(file.read_bytes()))
+
+    def write(self, file: Path) -> None:
+        draft = file.with_suffix(f".{uuid4().hex}")
+        with draft.open("x") as stream:
+            json.dump(asdict(self), stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)

@@ -1,0 +1,236 @@
+"""A task's clone, and what the product does with it. Each operation can be killed halfway and run again."""
+
+import asyncio
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from a2d2.adapters.git.bare import Bare, open_bare
+from a2d2.adapters.git.clone import update_clone
+from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.git.ledger import ABSENT, Change, Ledger
+from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
+from a2d2.adapters.git.notes import Notes
+from a2d2.adapters.shell.output import Output
+from a2d2.adapters.shell.sandbox import Sandbox
+from a2d2.adapters.shell.shell import Shell
+from a2d2.config.home import Home
+from a2d2.config.settings import Settings
+from a2d2.domain.assignment import Assignment
+from a2d2.domain.errors import Fault, NotFound
+from a2d2.domain.value import Value
+
+MAX_RESETS = 10
+
+
+class Aside(Value):
+    ref: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The work tree, compared with a commit."""
+
+    tree: str
+    work: list[Change]
+    residue: list[Change]
+    """Tracked files that are as set-up left them."""
+
+
+def open_workspace(home: Home, settings: Settings, assignment: Assignment) -> "Workspace":
+    root = home.path.resolve()
+    sandbox = Sandbox(settings.sandbox, Home(root).workspaces / assignment.id, assignment.path, hidden=root)
+    return Workspace(sandbox, open_bare(home, assignment.ref.repository), assignment)
+
+
+class Workspace:
+    def __init__(self, sandbox: Sandbox, bare: Bare, assignment: Assignment) -> None:
+        self.clone = sandbox.clone
+        self.shell = Shell(sandbox)
+        self._sandbox = sandbox
+        self._bare = bare
+        self._assignment = assignment
+        self._author = Identity(name=assignment.author_name, email=assignment.author_email)
+        self._ledger = Ledger(sandbox)
+        self._notes_file = sandbox.folder / "notes.json"
+
+    async def create(self, base_commit: str) -> None:
+        """The commit must be in the bare repository. A finished clone is left as it is."""
+        if self._notes_file.exists() and self.clone.exists():
+            return
+        await self.remove()
+        self._sandbox.create()
+        await self._ledger.create()
+        await self._ledger.receive(self._bare, base_commit, beyond=None)
+        await self._ledger.check_out(base_commit, base_commit)
+        await self._settle(Notes(base=base_commit, head=base_commit))
+
+    async def set_up(self, command: str, timeout_seconds: float) -> Output:
+        notes = await self._notes()
+        if notes.before_set_up is None:
+            notes.before_set_up = await self._scan(notes, notes.head)
+            notes.write(self._notes_file)
+        output = await self.shell.run(command, timeout_seconds=timeout_seconds, network=True)
+        edits = await self._note_leftovers(notes, notes.before_set_up)
+        notes.left_edits |= {change.path: change.new for change in edits}
+        notes.before_set_up = None
+        await self._settle(notes)
+        return output
+
+    async def keep(self, kept: str, message: str, *, signoff: bool) -> str:
+        """Commits the work tree on top of `kept`, into the bare repository. Returns `kept` if nothing has changed."""
+        notes = await self._notes(kept)
+        snapshot = await self._snapshot(notes, kept)
+        notes.head = kept
+        if snapshot.work:
+            tree = await self._work_tree(snapshot)
+            if (key := f"{kept} {tree}") not in notes.commits:
+                trailer = f"\nSigned-off-by: {self._author.name} <{self._author.email}>\n" if signoff else ""
+                notes.commits[key] = await self._ledger.commit(
+                    tree, kept, f"{message.strip()}\n{trailer}", self._author
+                )
+            notes.head = notes.commits[key]
+            notes.write(self._notes_file)
+            await self._ledger.send(self._bare, notes.head, beyond=kept)
+        await self._settle(notes)
+        return notes.head
+
+    async def set_aside(self, kept: str, label: str) -> Aside | None:
+        """Saves what differs from `kept` under a ref in the clone, then resets to `kept`. A label serves once."""
+        notes = await self._notes(kept)
+        ref = _aside_ref(label)
+        if ref not in notes.finished_asides:
+            await self._reset(notes, kept, ref)
+            if ref in notes.asides:
+                notes.finished_asides.append(ref)
+            await self._settle(notes)
+        if ref not in notes.asides:
+            return None
+        return Aside(ref=ref, files=tuple(_names(await self._ledger.changes(kept, notes.asides[ref]))))
+
+    async def changes(self, kept: str) -> list[str]:
+        """The files of `kept` that are changed or gone."""
+        snapshot = await self._snapshot(await self._notes(kept), kept)
+        return _names([change for change in snapshot.work if change.old != ABSENT])
+
+    async def fingerprint(self) -> str:
+        """Changes whenever what `keep` would commit does."""
+        notes = await self._notes()
+        return await self._work_tree(await self._snapshot(notes, notes.head))
+
+    async def diff(self, base: str) -> str:
+        await self._notes(base)
+        return await self._ledger.diff(base, await self.fingerprint())
+
+    async def check(self, commit: str, command: str, timeout_seconds: float) -> Output:
+        """Runs the command on exactly that commit. Work that is not in it is set aside first."""
+        notes = await self._notes(commit)
+        if notes.head != commit:  # the files of the last commit are no loose work
+            await self._move(notes, commit)
+        await self._clear(notes, commit)
+        await self._settle(notes)
+        output = await self.shell.run(command, timeout_seconds=timeout_seconds)
+        if await self._note_leftovers(notes, commit):
+            await self._ledger.check_out(commit, commit)
+        await self._settle(notes)
+        return output
+
+    async def stop(self) -> None:
+        await self.shell.stop()
+
+    async def remove(self) -> None:
+        await self.stop()
+        self._notes_file.unlink(missing_ok=True)  # first, so that half a clone never passes for a whole one
+        await asyncio.to_thread(_remove_folder, self._sandbox.folder)
+
+    async def _notes(self, commit: str | None = None) -> Notes:
+        """Also makes sure that the ledger has the commit."""
+        if not self._notes_file.exists():
+            raise NotFound(f"The task has no clone at {self.clone}: it is not made yet, or was removed.")
+        notes = Notes.read(self._notes_file)
+        if commit and commit not in (notes.base, notes.head):
+            await self._ledger.receive(self._bare, commit, beyond=notes.base)
+        return notes
+
+    async def _settle(self, notes: Notes) -> None:
+        await update_clone(self.shell, self._ledger.path, self._assignment, notes)
+        notes.write(self._notes_file)
+
+    async def _scan(self, notes: Notes, base: str) -> str:
+        return await self._ledger.scan(base, [*CACHES, *notes.left_files])
+
+    async def _snapshot(self, notes: Notes, commit: str) -> Snapshot:
+        snapshot = Snapshot(await self._scan(notes, commit), [], [])
+        for change in await self._ledger.changes(commit, snapshot.tree):
+            (snapshot.residue if notes.left_edits.get(change.path) == change.new else snapshot.work).append(change)
+        return snapshot
+
+    async def _work_tree(self, snapshot: Snapshot) -> str:
+        return await self._ledger.overlay(snapshot.tree, {change.path: change.old for change in snapshot.residue})
+
+    async def _move(self, notes: Notes, commit: str) -> None:
+        previous = notes.head
+        await self._clear(notes, previous)
+        await self._ledger.check_out(previous, commit)
+        notes.head = commit
+
+    async def _clear(self, notes: Notes, commit: str) -> None:
+        """Leaves every tracked file as the commit has it, whatever set-up made of it."""
+        snapshot = await self._snapshot(notes, commit)
+        if snapshot.work:
+            await self._reset(notes, commit, _aside_ref(f"before-check-{snapshot.tree[:12]}"))
+        if snapshot.residue:
+            await self._ledger.check_out(commit, commit)
+
+    async def _reset(self, notes: Notes, commit: str, ref: str) -> None:
+        # Restoring a .gitignore can bring more files to light.
+        for _ in range(MAX_RESETS):
+            snapshot = await self._snapshot(notes, commit)
+            if not snapshot.work:
+                notes.head = commit
+                return
+            await self._save(notes, commit, ref, snapshot.work)
+            wanted = await self._ledger.overlay(commit, {change.path: change.new for change in snapshot.residue})
+            await self._ledger.check_out(snapshot.tree, wanted)
+        raise Fault(f"These files in {self.clone} change again after each reset: {', '.join(_names(snapshot.work))}")
+
+    async def _save(self, notes: Notes, commit: str, ref: str, work: list[Change]) -> None:
+        """What is saved already stands: a reset that was killed may have left half a file."""
+        earlier = notes.asides.get(ref, commit)
+        saved = {change.path for change in await self._ledger.changes(commit, earlier)}
+        if entries := {change.path: change.new for change in work if change.path not in saved}:
+            tree = await self._ledger.overlay(earlier, entries)
+            notes.asides[ref] = await self._ledger.commit(tree, commit, "Work that was set aside\n", self._author)
+            notes.write(self._notes_file)
+
+    async def _note_leftovers(self, notes: Notes, before: str) -> list[Change]:
+        """Notes the files that are new since then, and returns the changes to the others."""
+        changes = await self._ledger.changes(before, await self._scan(notes, before))
+        if new := [change.path for change in changes if change.old == ABSENT]:
+            notes.left_files += leftover_patterns(new, await self._ledger.folders(before))
+        return [change for change in changes if change.old != ABSENT]
+
+
+def _aside_ref(label: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", label)[:80]
+    digest = "" if name and name == label else f"-{sha256(label.encode()).hexdigest()[:6]}"
+    return f"refs/aside/{name}{digest}"
+
+
+def _names(changes: list[Change]) -> list[str]:
+    return [change.path.encode(errors="surrogateescape").decode(errors="replace") for change in changes]
+
+
+def _remove_folder(folder: Path) -> None:
+    if not folder.exists():
+        return
+    # Go, for one, leaves its cache read-only.
+    for parent, names, _ in os.walk(folder):
+        for child in (Path(parent, name) for name in names):
+            if not child.is_symlink():
+                child.chmod(0o700)
+    shutil.rmtree(folder)
