@@ -19,6 +19,7 @@ from pydantic import (
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, suggest
 from a2d2.domain.stages import ReviewRule, Role, Stage
+from a2d2.domain.task import Limits
 from a2d2.domain.value import Value
 
 USER_ONLY = ("providers", "forges", "sandbox", "temporal", "journal")
@@ -111,6 +112,10 @@ class Runtime(Section):
     max_auto_turns: PositiveInt
     max_failures: PositiveInt
     command_timeout_seconds: PositiveFloat
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(max_failures=self.max_failures, max_auto_turns=self.max_auto_turns)
 
 
 class WorkspaceSettings(Section):

@@ -1,5 +1,7 @@
 # What a task says to people and to models. {ref} is the task, and may stand anywhere.
 
+more: "{shown} and {count} more"
+
 # ---- For people.
 
 # Why a task is in its state, and what moves it on.
@@ -133,7 +135,6 @@ handoff:
     - Changed files: {files}
     - Pull request: {pull}
   none: none
-  more_files: "{files} and {count} more"
   built: |
     a2d2 built this summary from the journal; the model did not write it. Check the files before you rely on it.
 
@@ -165,6 +166,8 @@ model:
     {text}
   handed_over: |
     Stage switched to {stage}
+
+    {preface}
 
     {handoff}
   took_over: You take over from an earlier conversation, which left this handoff.

@@ -4,6 +4,8 @@ The rules choose a phrase; `config.wording` words it later, in the user's langua
 no wording, and changing the wording is no replay hazard.
 """
 
+from collections.abc import Sequence
+
 from a2d2.domain.value import Value
 
 
@@ -31,3 +33,8 @@ def clip(text: str, limit: int) -> str:
         return text
     half = (limit - 3) // 2
     return f"{text[:half]} … {text[len(text) - half :]}"
+
+
+def listing(names: Sequence[str], limit: int = 30) -> str | Phrase:
+    shown = ", ".join(clip(name, 200) for name in names[:limit])
+    return shown if len(names) <= limit else phrase("more", shown=shown, count=len(names) - limit)

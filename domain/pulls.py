@@ -38,6 +38,10 @@ class Pull(Value):
     checks: Verdict = "pending"
     review: Literal["approved", "changes_requested", "review_required"] | None = None
 
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.state} {self.head_sha} {self.checks} {self.review}"
+
 
 def verdict(checks: Iterable[Check]) -> Verdict:
     """The verdict on one commit. With no checks yet it is pending: only a clock can make that `none`."""

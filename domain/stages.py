@@ -26,3 +26,7 @@ class Stage(Value):
     """Whether it may open the pull request."""
     on_road: bool = True
     """False for a detour, which is shown on a task's road only once it is taken."""
+
+    def can_deliver(self, has_pull: bool) -> bool:
+        """Once the pull request exists, whoever may edit may update it."""
+        return self.delivers or (has_pull and self.edits)

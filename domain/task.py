@@ -1,7 +1,7 @@
 """Everything that a task's workflow carries, as one value. `domain.rules` changes it; `states` and `agenda` read it."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from a2d2.domain.assignment import Assignment, Choices
 from a2d2.domain.commands import Order
@@ -10,6 +10,8 @@ from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Errand
 from a2d2.domain.stages import Stage
 from a2d2.domain.value import Value
+
+AnErrand = TypeVar("AnErrand", bound=Value)
 
 
 class Input(Value):
@@ -201,6 +203,12 @@ class Task(Value):
     def interrupted(self) -> Self:
         """Asks the turn under way, if any, to stop before its next model request."""
         return self.but(working=self.working.but(yielding=True)) if self.working else self
+
+    def errand(self, kind: type[AnErrand]) -> AnErrand:
+        """The current errand, for a step that only runs when it is of this kind."""
+        errand = self.errands[0]
+        assert isinstance(errand, kind)
+        return errand
 
     def with_errand(self, *errand: Errand) -> Self:
         """Replaces the current errand with its next step, or with nothing."""

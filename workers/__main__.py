@@ -58,7 +58,7 @@ def _work(home: Home, *, supervised: bool) -> None:
 
     if supervised:
         wait_for_temporal(home)
-    asyncio.run(run_worker(home, sole=supervised, ready=ready))
+    asyncio.run(run_worker(home, ready=ready))
 
 
 if __name__ == "__main__":

@@ -20,20 +20,21 @@ class Checked(Value):
     refusal: Phrase | None = None
 
 
-def readied(task: Task, delivery: Delivery, result: Readied) -> Task:
+def readied(task: Task, result: Readied) -> Task:
     task = settle(task, result.settled) if result.settled else task
-    return _go_on(task, delivery.but(step="check"), result.refusal)
+    return _go_on(task, task.errand(Delivery).but(step="check"), result.refusal)
 
 
-def checked(task: Task, delivery: Delivery, result: Checked) -> Task:
-    return _go_on(task, delivery.but(step="push", check=result.command), result.refusal)
+def checked(task: Task, result: Checked) -> Task:
+    return _go_on(task, task.errand(Delivery).but(step="push", check=result.command), result.refusal)
 
 
 def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:
     return task.with_errand().tell(refusal) if refusal else task.with_errand(delivery)
 
 
-def pushed(task: Task, delivery: Delivery, pull: Pull, now: datetime) -> Task:
+def pushed(task: Task, pull: Pull, now: datetime) -> Task:
+    delivery = task.errand(Delivery)
     before = task.watched if task.watched and task.watched.pull.number == pull.number else None
     if before and before.pull.head_sha == task.kept:
         watched = before.but(summary=delivery.body)

@@ -2,6 +2,7 @@
 
 from a2d2.domain.assignment import Choices
 from a2d2.domain.commands import Order, Recover, Rotate, Set, SwitchStage
+from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import Phrase, phrase
 from a2d2.domain.rules import successions, switches
 from a2d2.domain.rules.steering import message, receipt, unblock
@@ -15,6 +16,10 @@ def _done(task: Task, order: Order, note: Phrase) -> Task:
 
 def refuse(task: Task, order: Order, note: Phrase) -> Task:
     return receipt(task.but(orders=task.orders[1:]), order, "refused", note)
+
+
+def fail(task: Task, failure: Failure) -> Task:
+    return refuse(task, task.orders[0], phrase("refused.problem", cause=failure.message))
 
 
 def _past_recall(task: Task) -> bool:

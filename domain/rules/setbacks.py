@@ -34,3 +34,7 @@ def succeed(task: Task) -> Task:
     if task.block or task.delay or not task.last_error:
         return task
     return task.but(counters=task.counters.but(failures=0, outages=0), last_error=None)
+
+
+def lapse(task: Task, now: datetime) -> Task:
+    return task.but(delay=None) if task.delay and task.delay.until <= now else task

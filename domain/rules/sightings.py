@@ -7,6 +7,7 @@ from a2d2.domain.phrases import Phrase, phrase
 from a2d2.domain.pulls import Pull
 from a2d2.domain.task import Ending, Task, Watched
 from a2d2.domain.value import Value
+from a2d2.domain.watches import Subscription
 
 HEAD_LAG = timedelta(seconds=30)
 """How long after a push a forge may still report the head before it."""
@@ -86,3 +87,15 @@ def conclude(task: Task) -> Task:
     if task.kept == task.pushed:
         return task.but(ending=Ending(state="done", reason=phrase("reason.merged", number=task.pull.number)))
     return task.but(pushed=None).tell(phrase("model.merged_without_kept", number=task.pull.number))
+
+
+def subscription_of(task: Task) -> Subscription:
+    ref, pull = task.assignment.ref, task.pull
+    if task.ending:
+        return Subscription(workflow_id=ref.workflow_id, numbers=())
+    return Subscription(
+        workflow_id=ref.workflow_id,
+        numbers=(ref.number, pull.number) if pull else (ref.number,),
+        pull=pull.number if pull and pull.state == "open" else None,
+        pending=pull is not None and pull.checks == "pending",
+    )

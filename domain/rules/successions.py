@@ -9,6 +9,16 @@ from a2d2.domain.task import Cause, Conversation, Review, Succession, Succession
 
 STAGE_MESSAGES = ("model.stage", "model.switched")
 
+WINDOW_SHARE = 0.75
+"""The rest of the window is room for one more step and for writing the handoff."""
+
+
+def rotation_target(chosen: int | None, setting: int | None, window: int | None) -> int | None:
+    """The context size at which to hand off. A target chosen for the task stands as it is."""
+    if chosen or setting is None:
+        return chosen
+    return min(setting, int(window * WINDOW_SHARE)) if window else setting
+
 
 def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = "", hold: bool = False) -> Task:
     """Starts a succession whose handoff is yet to be written."""
@@ -51,6 +61,10 @@ def advance(task: Task, **learnt: object) -> Task:
     succession = current(task)
     steps = succession.steps[1:]
     return task.but(succession=succession.but(steps=steps, **learnt) if steps else None)
+
+
+def filed(task: Task, document: str) -> Task:
+    return advance(task, document=document)
 
 
 def hold(task: Task) -> Task:

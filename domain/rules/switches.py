@@ -28,7 +28,8 @@ def approved_text(stage: str) -> Stored:
     return Stored(stored=f"approved/{stage}")
 
 
-def propose(task: Task, switch: Switch) -> Task:
+def propose(task: Task) -> Task:
+    switch = task.errand(Switch)
     if task.unread:
         return refuse(task, switch).tell(phrase("model.overtaken"))
     if needs_review(task, switch.stage):
@@ -54,8 +55,9 @@ def withdrawn(task: Task, edited: Stored | None) -> Task:
     return task.tell(phrase("model.draft_edited", draft=edited)) if edited else task
 
 
-def accept(task: Task, switch: Switch, *, readable: bool) -> Task:
+def accept(task: Task, readable: bool) -> Task:
     """The approved text is in the journal, unless its file was empty or missing."""
+    switch = task.errand(Switch)
     if not readable:
         return _open_review(task, switch, reopened=True)
     name = switch.stage.name
@@ -83,7 +85,8 @@ def settle(task: Task, settled: Settled) -> Task:
     return task.tell(settled.aside) if settled.aside else task
 
 
-def leave(task: Task, switch: Switch, settled: Settled) -> Task:
+def leave(task: Task, settled: Settled) -> Task:
+    switch = task.errand(Switch)
     task = settle(task, settled).with_errand()
     if not switch.full:
         task = successions.enter(task, switch.stage).tell(phrase("model.switched", stage=switch.stage.name))

@@ -1,0 +1,165 @@
+"""Everything that can be known to stop a task is checked before it exists, so that none is ever half started."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import count
+from secrets import token_hex
+
+from temporalio import activity
+
+from a2d2.activities.desk import Desk
+from a2d2.activities.orders import first_route
+from a2d2.activities.status import render_status
+from a2d2.activities.thread import THREAD, read_thread
+from a2d2.adapters.documents import Documents
+from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.forge import Forge, Remote
+from a2d2.adapters.git.bare import open_bare
+from a2d2.adapters.git.workspace import Identity, user_identity
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.models.routes import Route
+from a2d2.adapters.shell.sandbox import check_sandbox
+from a2d2.config.home import Home
+from a2d2.config.loading import load_settings
+from a2d2.config.projects import copy_base_settings, has_checkout, project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.domain.assignment import Application, Assignment, branch_name, document_id
+from a2d2.domain.errors import BadCredentials, Problem
+from a2d2.domain.issues import Issue
+from a2d2.domain.names import TASK_QUEUE
+from a2d2.domain.stages import Role
+from a2d2.domain.status import Admission
+from a2d2.domain.task import Task
+
+
+@activity.defn
+async def admit(application: Application) -> Admission:
+    return await Applicant(application).admit()
+
+
+class Applicant:
+    def __init__(self, application: Application) -> None:
+        self.application = application
+        self.ref, self.repository = application.ref, application.ref.repository
+        self.home = Home.locate()
+        self.secrets = Secrets(self.home)
+        self.project = project_folder(self.home, self.repository)
+        self.has_checkout = has_checkout(self.home, self.repository)
+        # With no checkout, the project's settings are a copy, which is not read before it is refreshed.
+        self.settings = load_settings(self.home, self.project if self.has_checkout else None)
+        self.bare = open_bare(self.home, self.repository)
+
+    async def admit(self) -> Admission:
+        first_run = self._first_free_run()
+        async with open_forge(self.repository, self.settings, self.secrets) as forge:
+            issue = await self._open_issue(forge)
+            remote = await forge.remote()
+            base, commit = await self._base(remote, await self._default_branch(forge))
+            routes = self._routes()
+            await check_sandbox(self.settings.sandbox)
+            taken = await self.bare.branches(remote)
+            run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
+            desk = Desk(self._task(issue, await self._author(forge), run, base, commit))
+            desk.store(THREAD, await read_thread(forge, issue, desk.word))
+        keys = (route.provider.api_key_env for route in routes.values())
+        return Admission(
+            task=desk.task,
+            status=render_status(desk),
+            warnings=tuple(_warnings(desk, routes)),
+            variables=tuple(dict.fromkeys(filter(None, keys))),
+        )
+
+    def _first_free_run(self) -> int:
+        """Temporal forgets a finished task in time; the journal and the task's document do not."""
+        last = Journal.open(self.home, self.settings).last_status(self.ref.workflow_id)
+        documents = Documents(self.project)
+        document = documents.read_task(document_id(self.ref))
+        if not self.application.again and ((last and last.state.over) or (document and document.state == "done")):
+            where = (
+                f"It is {last.state}"
+                if last and last.state.over
+                else f"{documents.task_path(document_id(self.ref))} says done"
+            )
+            raise Problem(f"{self.ref} has had its task. {where}. To run it afresh: a2d2 start {self.ref} --again")
+        return last.assignment.run + 1 if last else 1
+
+    async def _open_issue(self, forge: Forge) -> Issue:
+        issue = await forge.issue(self.ref.number)
+        if not issue.is_open:
+            raise Problem(f"{self.ref} is closed. Reopen it, and start again: {issue.url}")
+        return issue
+
+    async def _default_branch(self, forge: Forge) -> str:
+        facts = await forge.facts()
+        if facts.archived:
+            raise Problem(f"{self.repository} is archived, so it takes no pull request. Unarchive it first.")
+        if facts.empty:
+            raise Problem(f"{self.repository} has no commits, so there is nothing to branch from. Push one first.")
+        if not facts.can_push:
+            login = (await forge.account()).login
+            raise BadCredentials(f"{login} cannot push to {self.repository}. Give that account write access.")
+        return facts.default_branch
+
+    async def _base(self, remote: Remote, default_branch: str) -> tuple[str, str]:
+        base = self.settings.workspace.base or default_branch
+        commit = await self._fetch(remote, base)
+        if not self.has_checkout:
+            copy_base_settings(self.home, self.repository, await self.bare.read_folder(commit, ".a2d2"))
+            self.settings = load_settings(self.home, self.project)
+        if (named := self.settings.workspace.base) and named != base:
+            return named, await self._fetch(remote, named)
+        return base, commit
+
+    async def _fetch(self, remote: Remote, branch: str) -> str:
+        if commit := await self.bare.fetch(remote, branch):
+            return commit
+        raise Problem(f"{self.repository} has no branch {branch}. Push it, or name another as `workspace.base`.")
+
+    def _routes(self) -> dict[Role, Route]:
+        roles = dict.fromkeys(stage.role for stage in self.settings.stages)
+        return {role: first_route(role, self.application.choices, self.settings, self.secrets) for role in roles}
+
+    async def _author(self, forge: Forge) -> Identity:
+        if identity := await user_identity(self.project if self.has_checkout else None):
+            return identity
+        account = await forge.account()
+        return Identity(name=account.name, email=account.email)
+
+    def _task(self, issue: Issue, author: Identity, run: int, base: str, commit: str) -> Task:
+        application = self.application
+        stage = self.settings.stage(application.stage) if application.stage else self.settings.first_stage
+        assignment = Assignment(
+            id=token_hex(6),
+            ref=self.ref,
+            run=run,
+            url=issue.url,
+            branch=branch_name(self.ref, run),
+            base=base,
+            author_name=author.name,
+            author_email=author.email,
+            path=application.path,
+            machine=TASK_QUEUE,
+            started_at=datetime.now(UTC),
+        )
+        return Task(
+            assignment=assignment,
+            title=issue.title,
+            limits=self.settings.runtime.limits,
+            choices=application.choices,
+            stage=stage,
+            approved=(stage.name,) if application.stage else (),
+            base_commit=commit,
+            kept=commit,
+        )
+
+
+def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
+    if desk.settings.workspace.setup is None:
+        yield desk.word("warning.no_setup")
+    if desk.settings.workspace.check is None:
+        yield desk.word("warning.no_check")
+    for name in dict.fromkeys(route.name for route in routes.values() if not route.priced):
+        yield desk.word("warning.no_price", route=name)
+    engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
+    if engineer and reviewer and engineer.name == reviewer.name:
+        yield desk.word("warning.same_model", route=engineer.name)

@@ -1,0 +1,110 @@
+"""Answering a reply's calls. Each gets exactly one result, and none runs twice."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from functools import partial
+from hashlib import blake2b
+
+from a2d2.activities.agent.tools import ControlTool, Refused, Toolbox, WorkTool
+from a2d2.activities.desk import Desk
+from a2d2.adapters.journal.transcript import Started, Transcript
+from a2d2.adapters.shell.shell import Process, kill
+from a2d2.config.wording import Wording
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import clip
+from a2d2.domain.requests import Report, Request
+from a2d2.domain.rules.turns import Stop
+from a2d2.domain.transcript import Call, Result
+
+REPEATS_ALLOWED = 10
+SUMMARY_LIMIT = 200
+
+
+class Calls:
+    def __init__(self, desk: Desk, transcript: Transcript, toolbox: Toolbox) -> None:
+        self.desk = desk
+        self.transcript = transcript
+        self.toolbox = toolbox
+        self.repeats: Counter[tuple[str, str]] = Counter()
+        """How often each result has come since the last new one."""
+
+    async def answer(self) -> None:
+        """Work comes first, so that a request is about the clone as the reply left it. A request ends the turn."""
+        if self.transcript.started:
+            close_calls(self.transcript, self.desk.word)
+        for call in self.transcript.open_calls:
+            if not issubclass(self.toolbox.find(call) or WorkTool, ControlTool):
+                await self._run(call)
+        if requests := self.transcript.open_calls:
+            self._request(requests)
+        if not self.transcript.stop:
+            self._stop_repeating()
+
+    async def _run(self, call: Call) -> None:
+        try:
+            tool = self.toolbox.parse(call)
+            assert isinstance(tool, WorkTool)
+            result = _result(call, await tool.run(self.desk, partial(self._mark, call)))
+        except Refused as refusal:
+            result = _result(call, str(refusal), refused=True)
+        digest = _digest(call.name, call.arguments, result.text)
+        self.repeats[call.name, digest] += 1
+        if self.transcript.add_results([result], [] if result.refused else [digest]):
+            self.repeats = Counter({(call.name, digest): 1})
+
+    def _mark(self, call: Call, summary: str, process: Process | None) -> None:
+        now, summary = datetime.now(UTC), clip(summary, SUMMARY_LIMIT)
+        self.transcript.mark_started(
+            Started(name=call.name, summary=summary, since=now, call_id=call.id, process=process)
+        )
+
+    def _request(self, calls: list[Call]) -> None:
+        """One transaction answers them all and stores the stop, so no turn ends with an open call."""
+        results: list[Result] = []
+        requests: list[Request] = []
+        findings: list[str] = []
+        for call in calls:
+            try:
+                tool = self.toolbox.parse(call)
+                assert isinstance(tool, ControlTool)
+                if requests:
+                    raise Refused(self.desk.word("result.one_request"))
+                requests.append(request := tool.request(self.desk, self.transcript))
+            except Refused as refusal:
+                results.append(_result(call, str(refusal), refused=True))
+                self.repeats[call.name, _digest(str(refusal))] += 1
+            else:
+                reports = isinstance(request, Report)
+                results.append(_result(call, self.desk.word("result.noted" if reports else "result.requested")))
+                # A request is progress the first time that a stage makes it, however it is worded.
+                findings += [] if reports else [_digest(call.name, self.desk.task.stage.name)]
+        stop = Stop(cause="requested", requests=tuple(requests)) if requests else None
+        self.transcript.add_results(results, findings, stop)
+
+    def _stop_repeating(self) -> None:
+        for (tool, _), count in self.repeats.most_common(1):
+            if count >= REPEATS_ALLOWED:
+                raise Problem(self.desk.word("cause.repeating", tool=tool, count=count))
+
+
+def close_calls(transcript: Transcript, word: Wording, reason: str = "result.not_run") -> None:
+    """Answers the open calls without running any. One that an earlier attempt started is stopped."""
+    started = transcript.started
+    if started and started.process:
+        kill(started.process)
+    results = [
+        _result(call, word("result.interrupted"))
+        if started and started.call_id == call.id
+        else _result(call, word(reason), refused=True)
+        for call in transcript.open_calls
+    ]
+    if results:
+        transcript.add_results(results)
+
+
+def _result(call: Call, text: str, *, refused: bool = False) -> Result:
+    return Result(call_id=call.id, tool=call.name, text=text, refused=refused)
+
+
+def _digest(*parts: str) -> str:
+    return blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()

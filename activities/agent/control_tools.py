@@ -1,0 +1,85 @@
+"""The tools with which the model asks the workflow for something. What can be refused at once is refused here."""
+
+from typing import Annotated
+
+from pydantic import StringConstraints
+
+from a2d2.activities.agent.tools import ControlTool, Refused, names
+from a2d2.activities.desk import Desk
+from a2d2.adapters.journal.transcript import Transcript
+from a2d2.domain.commands import TEXT_LIMIT
+from a2d2.domain.phrases import Stored, clip
+from a2d2.domain.requests import Action, Delivery, Question, Report, Switch
+from a2d2.domain.rules import switches
+from a2d2.domain.transcript import Reply
+
+NOTE_LIMIT = 1000
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
+Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+
+
+def _keep(desk: Desk, transcript: Transcript, text: str) -> Stored:
+    """Named by its place in the transcript, so a retry stores the same text under the same name."""
+    return desk.store(Stored(stored=f"request/{transcript.conversation}/{len(transcript.entries)}"), text)
+
+
+class GotoStage(ControlTool):
+    name = "goto_stage"
+    stage: str
+    handoff: Document | None = None
+
+    def request(self, desk: Desk, transcript: Transcript) -> Switch:
+        current, reply = desk.task.stage, transcript.last_reply
+        targets = [stage for stage in desk.settings.stages if stage.name != current.name]
+        target = next((stage for stage in targets if stage.name == self.stage), None)
+        if target is None:
+            raise Refused(desk.word("result.bad_stage", stage=self.stage, stages=names(targets)))
+        context_tokens = reply.context_tokens if reply else 0
+        if not switches.is_full(current, target, context_tokens, desk.settings.min_handoff_tokens):
+            shown = "\n\n".join(filter(None, [_last_words(transcript), self.handoff]))
+            return Switch(stage=target, full=False, text=_keep(desk, transcript, shown))
+        if not self.handoff:
+            raise Refused(desk.word("result.needs_handoff", stage=target.name))
+        handoff = desk.redact(self.handoff)
+        draft = desk.documents.write_draft(transcript.conversation, target.name, handoff)
+        return Switch(stage=target, full=True, text=_keep(desk, transcript, handoff), draft=draft)
+
+
+def _last_words(transcript: Transcript) -> str:
+    said = (entry.text.strip() for entry in reversed(transcript.entries) if isinstance(entry, Reply))
+    return next(filter(None, said), "")
+
+
+class AskUserQuestion(ControlTool):
+    name = "ask_user_question"
+    question: Text
+
+    def request(self, desk: Desk, transcript: Transcript) -> Question:
+        return Question(text=desk.redact(self.question))
+
+
+class TaskRuntime(ControlTool):
+    name = "task_runtime"
+    action: Action
+    note: str | None = None
+
+    def request(self, desk: Desk, transcript: Transcript) -> Report:
+        if self.action == "wait-event" and not desk.task.outstanding:
+            raise Refused(desk.word("result.nothing_to_wait_for"))
+        return Report(action=self.action, note=clip(desk.redact(self.note or ""), NOTE_LIMIT))
+
+
+class OpenPullRequest(ControlTool):
+    name = "open_pull_request"
+    title: Title
+    body: Document
+
+    def request(self, desk: Desk, transcript: Transcript) -> Delivery:
+        stage, has_pull = desk.task.stage, desk.task.pull is not None
+        if not stage.can_deliver(has_pull):
+            able = (other for other in desk.settings.stages if other.can_deliver(has_pull))
+            raise Refused(desk.word("result.cannot_deliver", stage=stage.name, stages=names(able)))
+        title = " ".join(desk.redact(self.title).split())
+        return Delivery(title=title, body=_keep(desk, transcript, desk.redact(self.body)))

@@ -1,0 +1,38 @@
+"""The messages that the product gives a model: a conversation's opening, and the inbox in words."""
+
+from a2d2.activities.desk import Desk
+from a2d2.activities.thread import THREAD
+from a2d2.domain.phrases import Stored
+from a2d2.domain.rules.switches import approved_text
+from a2d2.domain.task import Input
+from a2d2.domain.transcript import Message
+
+
+def word_input(desk: Desk, item: Input) -> Message:
+    text = stage_message(desk) if item.phrase.key == "model.stage" else desk.word.fill(item.phrase)
+    return Message(id=item.id, text=text, by=item.by)
+
+
+def stage_message(desk: Desk) -> str:
+    stage, word = desk.task.stage, desk.word
+    others = (
+        word("model.other_stage", stage=other.name, role=other.role, summary=other.summary).removesuffix(":")
+        for other in desk.settings.stages
+        if other.name != stage.name
+    )
+    rights = word("model.edits" if stage.edits else "model.no_edits")
+    return word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others="\n".join(others))
+
+
+def opening(desk: Desk, handoff: Stored | None = None) -> list[Message]:
+    """All that a fresh conversation knows."""
+    word, stage = desk.word, desk.task.stage.name
+    texts = {"issue": word("model.issue", branch=desk.assignment.branch, thread=THREAD)}
+    for name in desk.task.approved:
+        if approved_text(name) != handoff and (text := desk.find(approved_text(name))):
+            texts[f"approved-{name}"] = word("model.approved", stage=name, text=text)
+    if handoff:
+        preface = word("model.took_over_approved" if handoff == approved_text(stage) else "model.took_over")
+        texts["handoff"] = word("model.handed_over", stage=stage, preface=preface, handoff=handoff)
+    texts["stage"] = stage_message(desk)
+    return [Message(id=name, text=text) for name, text in texts.items()]

@@ -1,0 +1,97 @@
+"""Asking a conversation's model: short faults are tried again here, then the next candidate is."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
+
+from a2d2.activities.desk import Desk
+from a2d2.adapters.journal.transcript import Transcript
+from a2d2.adapters.models.chat import Chat
+from a2d2.adapters.models.routes import Route, routes_for
+from a2d2.domain.errors import ContextOverflow, Fault, Problem, Unavailable
+from a2d2.domain.transcript import Message, Reply, ToolSpec
+
+TRIES = 3
+SHORT_WAIT_SECONDS = 2
+"""A provider that asks for longer is waited for by the workflow, where waiting survives a restart."""
+
+
+class Model:
+    def __init__(self, desk: Desk, transcript: Transcript) -> None:
+        self.secrets = desk.secrets
+        self.transcript = transcript
+        self.routes = _candidates(desk, transcript)
+        self.chats: dict[str, Chat] = {}
+
+    @property
+    def route(self) -> Route:
+        return self.routes[0]
+
+    async def ask(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+        """Records the messages and their reply."""
+        failures: list[Problem] = []
+        for route in list(self.routes):
+            retrying = AsyncRetrying(
+                retry=retry_if_exception(_is_brief), stop=stop_after_attempt(TRIES), wait=_pause, reraise=True
+            )
+            try:
+                reply: Reply = await retrying(self._ask_once, route, messages, tools)
+            except ContextOverflow:
+                self._prefer(route)
+                raise
+            except Problem as problem:
+                failures.append(problem)
+            else:
+                self._prefer(route)
+                return reply
+        raise min(failures, key=_hopelessness)
+
+    async def aclose(self) -> None:
+        for chat in self.chats.values():
+            await chat.aclose()
+
+    async def _ask_once(self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+        transcript = self.transcript
+        if route.name not in self.chats:
+            self.chats[route.name] = Chat(
+                route, self.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
+            )
+        call = transcript.count_call(route.name)
+        reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
+        transcript.add_reply(messages, reply, call, route.reasoning_effort)
+        return reply
+
+    def _prefer(self, route: Route) -> None:
+        self.routes.sort(key=lambda other: other is not route)
+
+
+def _candidates(desk: Desk, transcript: Transcript) -> list[Route]:
+    """A conversation stays with the model that has its cache, unless a person has chosen another for the task."""
+    role, choices, last = desk.task.stage.role, desk.task.choices, transcript.candidate
+    routes = routes_for(role, desk.settings, desk.secrets, route=choices.model, effort=choices.effort)
+    if last and not choices.model:
+        with suppress(Problem):  # its provider or its key has gone
+            effort = choices.effort or last.reasoning_effort
+            same = routes_for(role, desk.settings, desk.secrets, route=last.route, effort=effort)
+            return [*same, *(route for route in routes if route.name != last.route)]
+    return routes
+
+
+def _is_brief(error: BaseException) -> bool:
+    if isinstance(error, Unavailable):
+        return (error.retry_after_seconds or 0) <= SHORT_WAIT_SECONDS
+    return isinstance(error, Fault)
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.retry_after_seconds if isinstance(error, Unavailable) else None
+    return asked or wait_exponential(multiplier=0.25)(state)
+
+
+def _hopelessness(problem: Problem) -> tuple[int, float]:
+    """When every candidate fails, the task goes by the one that may work again soonest."""
+    if isinstance(problem, Unavailable):
+        return 0, problem.retry_after_seconds or 0
+    return (1 if isinstance(problem, Fault) else 2), 0

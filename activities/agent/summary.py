@@ -1,0 +1,59 @@
+"""The summary in a handoff: the model's own, or failing that one built from the journal."""
+
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+
+from a2d2.activities.agent.calls import close_calls
+from a2d2.activities.agent.model import Model
+from a2d2.activities.agent.tools import Toolbox
+from a2d2.activities.agent.turn import TOOLS
+from a2d2.activities.desk import Desk
+from a2d2.adapters.journal.transcript import Transcript
+from a2d2.domain.errors import ContextOverflow
+from a2d2.domain.phrases import clip
+from a2d2.domain.transcript import Entry, Message, Reply, Result
+
+ASKS = ("model.write_handoff", "model.write_handoff_again")
+
+
+async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str | None:
+    # The tools stay on offer although none will run: changing them would void the provider's cache.
+    tools = Toolbox(TOOLS, desk.word).specs
+    focus = desk.word("model.focus", focus=focus) if focus else ""
+    async with aclosing(Model(desk, transcript)) as model:
+        with suppress(ContextOverflow):
+            while True:
+                close_calls(transcript, desk.word, "result.no_tools_now")
+                replies = [entry for entry in transcript.entries[transcript.turn_start :] if isinstance(entry, Reply)]
+                if replies and replies[-1].text.strip() and not replies[-1].calls:
+                    return replies[-1].text.strip()
+                if len(replies) == len(ASKS):
+                    break
+                text = desk.word(ASKS[len(replies)], focus=focus)
+                await model.ask([Message(id=f"handoff-{len(transcript.entries)}", text=text)], tools)
+    return None
+
+
+def build_summary(desk: Desk, entries: Sequence[Entry]) -> str:
+    """Every part is bounded, since this is what follows a context that was too large."""
+    messages = [entry for entry in entries if isinstance(entry, Message)]
+    said = [entry.text.strip() for entry in entries if isinstance(entry, Reply) and entry.text.strip()]
+    sections = {
+        "earlier": [clip(message.text, 2000) for message in messages if message.id == "handoff"],
+        "people": [clip(message.text, 600) for message in messages if message.by][-5:],
+        "replies": [clip(text, 600) for text in said[-2:]],
+        "calls": _describe_calls(entries)[-8:],
+    }
+    parts = ("\n\n".join([desk.word(f"handoff.{name}"), *items]) for name, items in sections.items() if items)
+    return desk.word("handoff.built", sections="\n\n".join(parts))
+
+
+def _describe_calls(entries: Sequence[Entry]) -> list[str]:
+    lines, arguments = [], {}
+    for entry in entries:
+        if isinstance(entry, Reply):
+            arguments = {call.id: call.arguments for call in entry.calls}
+        elif isinstance(entry, Result):
+            asked, got = (" ".join(clip(text, 120).split()) for text in (arguments[entry.call_id], entry.text))
+            lines.append(f"- {entry.tool} {asked} → {got}")
+    return lines

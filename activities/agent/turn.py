@@ -1,0 +1,120 @@
+"""A turn: the model's steps on some input, until it stops or needs the workflow. A retry goes on from the journal."""
+
+from collections.abc import Sequence
+from contextlib import aclosing
+
+from temporalio import activity
+
+from a2d2.activities.agent.calls import Calls
+from a2d2.activities.agent.control_tools import AskUserQuestion, GotoStage, OpenPullRequest, TaskRuntime
+from a2d2.activities.agent.messages import word_input
+from a2d2.activities.agent.model import Model
+from a2d2.activities.agent.tools import Toolbox
+from a2d2.activities.agent.work_tools import Bash, StrReplaceEditor
+from a2d2.activities.desk import Desk
+from a2d2.adapters.journal.transcript import Transcript
+from a2d2.domain.errors import ContextOverflow, Fault, Problem
+from a2d2.domain.failures import Failure
+from a2d2.domain.rules.successions import rotation_target
+from a2d2.domain.rules.turns import Outcome, Stop
+from a2d2.domain.task import Task
+from a2d2.domain.transcript import Message, Reply
+
+TOOLS = (Bash, StrReplaceEditor, GotoStage, AskUserQuestion, TaskRuntime, OpenPullRequest)
+
+CHARACTERS_PER_TOKEN = 4
+
+
+@activity.defn
+async def run_turn(task: Task) -> Outcome:
+    desk = Desk(task)
+    transcript = desk.transcript()
+    if not transcript.stop:
+        await Turn(desk, transcript, Toolbox(TOOLS, desk.word)).run([word_input(desk, item) for item in task.inbox])
+    assert transcript.stop
+    own = transcript.entries[transcript.turn_start :]
+    told = {entry.id for entry in transcript.entries if isinstance(entry, Message)}
+    replies = [entry for entry in own if isinstance(entry, Reply)]
+    return Outcome(
+        stop=transcript.stop,
+        limits=desk.settings.runtime.limits,
+        read=tuple(item.id for item in task.inbox if item.id in told),
+        answered=any(not (reply.empty or reply.truncated) for reply in replies),
+        learnt=transcript.learnt(),
+        tree=await desk.workspace.fingerprint() if _worked(replies) else None,
+    )
+
+
+def _worked(replies: Sequence[Reply]) -> bool:
+    return any(call.name in (Bash.name, StrReplaceEditor.name) for reply in replies for call in reply.calls)
+
+
+class Turn:
+    def __init__(self, desk: Desk, transcript: Transcript, toolbox: Toolbox) -> None:
+        self.desk = desk
+        self.transcript = transcript
+        self.tools = toolbox.specs
+        self.calls = Calls(desk, transcript, toolbox)
+
+    async def run(self, inputs: Sequence[Message]) -> None:
+        """Leaves the stop in the journal."""
+        told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
+        try:
+            async with aclosing(Model(self.desk, self.transcript)) as model:
+                stop = await self._take_steps(model, [message for message in inputs if message.id not in told])
+        except Problem as problem:
+            stop = Stop(cause="failed", failure=Failure.of(problem))
+        if not self.transcript.stop:
+            self.transcript.end_turn(stop)
+
+    async def _take_steps(self, model: Model, unread: list[Message]) -> Stop:
+        while True:
+            await self.calls.answer()
+            if stop := self.transcript.stop or self._finished() or self._called_away(model):
+                return stop
+            try:
+                await model.ask([*self._nudge(unread), *unread], self.tools)
+            except ContextOverflow:
+                return self._overflowed(model, unread)
+            unread = []
+
+    def _finished(self) -> Stop | None:
+        match self.transcript.entries[self.transcript.turn_start :][-1:]:
+            case [Reply(truncated=True) as reply]:
+                raise Fault(self.desk.word("cause.truncated_reply", route=reply.route))
+            case [Reply(empty=True) as reply]:
+                raise Fault(self.desk.word("cause.empty_reply", route=reply.route))
+            case [Reply()]:
+                return Stop(cause="finished")
+        return None
+
+    def _called_away(self, model: Model) -> Stop | None:
+        if self.transcript.asked_to_yield():
+            return Stop(cause="yielded")
+        chosen = self.desk.task.choices.rotate_tokens
+        target = rotation_target(chosen, self.desk.settings.runtime.rotate_tokens, model.route.context_window)
+        last = self.transcript.last_reply
+        if target is None or last is None or last.context_tokens < target:
+            return None
+        opening = next(entry for entry in self.transcript.entries if isinstance(entry, Reply)).usage.input_tokens
+        if opening >= target:
+            raise Problem(self.desk.word("cause.opening_past_target", tokens=opening, target=target))
+        return Stop(cause="context")
+
+    def _overflowed(self, model: Model, unread: list[Message]) -> Stop:
+        if self.transcript.last_reply:
+            return Stop(cause="overflow")
+        texts = [self.transcript.system_prompt, *(entry.text for entry in (*self.transcript.entries, *unread))]
+        tokens, window = sum(map(len, texts)) // CHARACTERS_PER_TOKEN, model.route.context_window or "unknown"
+        raise Problem(self.desk.word("cause.opening_overflows", tokens=tokens, route=model.route.name, window=window))
+
+    def _nudge(self, unread: list[Message]) -> list[Message]:
+        """A history may not end with the model's own words, and one that got a bad reply must not go again as it was."""
+        match self.transcript.entries[-1]:
+            case Reply(truncated=True):
+                key = "model.after_truncated"
+            case Reply() as reply if not unread:
+                key = "model.after_empty" if reply.empty else "model.go_on"
+            case _:
+                return []
+        return [Message(id=f"nudge-{len(self.transcript.entries)}", text=self.desk.word(key))]

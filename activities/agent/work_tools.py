@@ -1,0 +1,79 @@
+"""The tools with which the model works in its clone."""
+
+import asyncio
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, PositiveFloat
+
+from a2d2.activities.agent.tools import Mark, Refused, WorkTool
+from a2d2.activities.desk import Desk
+from a2d2.adapters.editor import Editor
+from a2d2.adapters.shell.shell import Output
+from a2d2.config.wording import Wording
+from a2d2.domain.errors import Problem
+
+Given = TypeVar("Given")
+
+
+class Bash(WorkTool):
+    name = "bash"
+    command: str = Field(min_length=1)
+    timeout_seconds: PositiveFloat | None = None
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        limit = desk.settings.runtime.command_timeout_seconds
+        seconds = min(self.timeout_seconds or limit, limit)
+        output = await desk.workspace.shell.run(
+            self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process)
+        )
+        return describe_output(output, seconds, desk.word)
+
+
+def describe_output(output: Output, timeout_seconds: float, word: Wording) -> str:
+    if not output.omitted_bytes:
+        lines = [output.text.rstrip("\n") or word("result.no_output")]
+    elif output.saved_at:
+        lines = [output.head, word("result.omitted", count=output.omitted_bytes, path=output.saved_at), output.tail]
+    else:
+        lines = [output.head, word("result.omitted_unsaved", count=output.omitted_bytes), output.tail]
+    if output.exit_code is None:
+        lines.append(word("result.timed_out", seconds=f"{timeout_seconds:g}"))
+    elif output.exit_code:
+        lines.append(word("result.exit_code", code=output.exit_code))
+    return "\n".join(lines)
+
+
+class StrReplaceEditor(WorkTool):
+    name = "str_replace_editor"
+    command: Literal["view", "create", "str_replace", "insert"]
+    path: str
+    file_text: str | None = None
+    old_str: str | None = None
+    new_str: str | None = None
+    insert_line: int | None = None
+    view_range: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        if self.command != "view":
+            mark(f"{self.command} {self.path}", None)
+        try:
+            return await asyncio.to_thread(self._apply, Editor(desk.workspace.clone), desk.word)
+        except Problem as problem:
+            raise Refused(str(problem)) from problem
+
+    def _apply(self, editor: Editor, word: Wording) -> str:
+        def needed(value: Given | None, argument: str) -> Given:
+            if value is None:
+                raise Refused(word("result.needs", command=self.command, argument=argument))
+            return value
+
+        match self.command:
+            case "view":
+                return editor.view(self.path, (self.view_range[0], self.view_range[1]) if self.view_range else None)
+            case "create":
+                return editor.create(self.path, needed(self.file_text, "file_text"))
+            case "str_replace":
+                return editor.replace(self.path, needed(self.old_str, "old_str"), self.new_str or "")
+            case "insert":
+                text = needed(self.file_text if self.new_str is None else self.new_str, "new_str")
+                return editor.insert(self.path, needed(self.insert_line, "insert_line"), text)

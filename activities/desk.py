@@ -1,0 +1,73 @@
+"""What an activity has to hand when it works on a task. Made afresh each time, so edits to settings apply at once."""
+
+from contextlib import AbstractAsyncContextManager
+from functools import cached_property
+from pathlib import Path
+
+from temporalio import activity
+
+from a2d2.adapters.documents import Documents
+from a2d2.adapters.forges.directory import held_tokens, open_forge
+from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.git.bare import Bare, open_bare
+from a2d2.adapters.git.workspace import Workspace, open_workspace
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.journal.transcript import Epoch, Transcript
+from a2d2.adapters.models.routes import held_keys
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.config.projects import project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.config.wording import Wording, packaged_templates
+from a2d2.domain.phrases import Stored
+from a2d2.domain.redaction import redact
+from a2d2.domain.task import Task
+
+
+class Desk:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.assignment = task.assignment
+        self.repository = task.assignment.ref.repository
+        self.home = Home.locate()
+        self.secrets = Secrets(self.home)
+        self.project: Path = project_folder(self.home, self.repository)
+        self.settings, self.settings_error = current_settings(self.home, self.project)
+        self.word = Wording(packaged_templates(), {"ref": str(task.assignment.ref)}, self.read)
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal.open(self.home, self.settings)
+
+    @cached_property
+    def documents(self) -> Documents:
+        return Documents(self.project)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return open_workspace(self.home, self.settings, self.assignment)
+
+    @cached_property
+    def bare(self) -> Bare:
+        return open_bare(self.home, self.repository)
+
+    def forge(self) -> AbstractAsyncContextManager[Forge]:
+        return open_forge(self.repository, self.settings, self.secrets)
+
+    def transcript(self) -> Transcript:
+        """Takes the main conversation over from any earlier attempt."""
+        epoch = Epoch(self.task.conversation.turn, activity.info().attempt)
+        return Transcript(self.journal, self.task.conversation_id, epoch)
+
+    def read(self, name: Stored) -> str:
+        return self.journal.text(self.assignment.id, name)
+
+    def find(self, name: Stored) -> str | None:
+        return self.journal.find(self.assignment.id, name)
+
+    def store(self, name: Stored, text: str) -> Stored:
+        return self.journal.store(self.assignment.id, name, text)
+
+    def redact(self, text: str) -> str:
+        keys = filter(None, map(self.secrets.get, held_keys(self.settings, self.secrets)))
+        return redact(text, [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()])

@@ -1,0 +1,33 @@
+"""What becomes of the text under review, which a person may have edited."""
+
+from temporalio import activity
+
+from a2d2.activities.desk import Desk
+from a2d2.domain.phrases import Stored
+from a2d2.domain.requests import Switch, Withdrawal
+from a2d2.domain.rules.switches import approved_text
+from a2d2.domain.task import Task
+
+
+@activity.defn
+async def accept_draft(task: Task) -> bool:
+    """Stores the approved text as it stands now. False if its file is empty or missing."""
+    desk, switch = Desk(task), task.errand(Switch)
+    if switch.draft is None:
+        text = desk.read(switch.text) if switch.text else ""
+    elif not (text := (desk.documents.read(switch.draft) or "").strip()):
+        return False
+    desk.store(approved_text(switch.stage.name), text)
+    return True
+
+
+@activity.defn
+async def withdraw_draft(task: Task) -> Stored | None:
+    """Returns the draft as edited, if it was."""
+    desk, withdrawal = Desk(task), task.errand(Withdrawal)
+    edited = Stored(stored=f"{withdrawal.text.stored}/edited")
+    text = (desk.documents.read(withdrawal.draft) or "").strip()
+    if text and text.splitlines() != desk.read(withdrawal.text).splitlines():
+        desk.store(edited, text)
+    desk.documents.remove(withdrawal.draft)
+    return edited if desk.find(edited) else None

@@ -1,0 +1,88 @@
+"""A task's value, rendered for people and programs."""
+
+from contextlib import suppress
+
+from a2d2.activities.desk import Desk
+from a2d2.activities.orders import first_route
+from a2d2.domain.agenda import Step, next_step
+from a2d2.domain.assignment import conversation_title
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import clip
+from a2d2.domain.requests import Delivery
+from a2d2.domain.road import road
+from a2d2.domain.rules.successions import rotation_target
+from a2d2.domain.states import State, standing
+from a2d2.domain.status import ConversationStatus, PullStatus, ReceiptStatus, ReviewStatus, RotationStatus, Status
+from a2d2.domain.task import Task
+
+SUMMARY_LIMIT = 2000
+
+
+def render_status(desk: Desk) -> Status:
+    task, assignment = desk.task, desk.assignment
+    state, reason = standing(task)
+    return Status(
+        ref=str(assignment.ref),
+        title=task.title,
+        workflow_id=assignment.ref.workflow_id,
+        state=state,
+        reason=desk.word.fill(reason) if reason else None,
+        stage=task.stage.name,
+        conversation=_conversation(desk),
+        review=None if state.over else _review(desk),
+        question=None if state.over else task.question,
+        pull_request=PullStatus.model_validate(task.pull, from_attributes=True) if task.pull else None,
+        rotation=None if state.over else _rotation(task),
+        pending_events=len(task.inbox),
+        branch=assignment.branch,
+        workspace=str(desk.workspace.clone) if task.set_up and state != State.DONE else None,
+        document=str(desk.documents.task_path(assignment.document_id)),
+        last_error=desk.settings_error or task.last_error or task.forge_error,
+        road=road(task, desk.settings.stages),
+        doing=_doing(desk) if state == State.RUNNING else None,
+        summary=clip(desk.read(task.watched.summary), SUMMARY_LIMIT) if task.watched and state == State.DONE else None,
+        assignment=assignment,
+        base_commit=task.base_commit,
+        kept=task.kept,
+        receipts=tuple(
+            ReceiptStatus(id=each.id, command=each.command, outcome=each.outcome, note=desk.word.fill(each.note))
+            for each in task.receipts
+        ),
+    )
+
+
+def _conversation(desk: Desk) -> ConversationStatus:
+    task, window = desk.task, None
+    with suppress(Problem):  # the next turn will say what is wrong
+        window = first_route(task.stage.role, task.choices, desk.settings, desk.secrets).context_window
+    return ConversationStatus(
+        id=task.conversation_id,
+        number=task.conversation.number,
+        title=conversation_title(desk.assignment.ref.number, task.conversation.number, task.title),
+        role=task.stage.role,
+        model=task.choices.model,
+        rotate_tokens=rotation_target(task.choices.rotate_tokens, desk.settings.runtime.rotate_tokens, window),
+    )
+
+
+def _review(desk: Desk) -> ReviewStatus | None:
+    if (review := desk.task.review) is None:
+        return None
+    document = str(desk.documents.path(review.document)) if review.document else None
+    return ReviewStatus(id=review.id, subject=review.subject, to=review.to, document=document, text=review.text)
+
+
+def _rotation(task: Task) -> RotationStatus | None:
+    if (succession := task.succession) is None:
+        return None
+    source, successor = map(task.assignment.conversation_id, (succession.source, succession.successor))
+    return RotationStatus(step=succession.steps[0], cause=succession.cause, source=source, successor=successor)
+
+
+def _doing(desk: Desk) -> str | None:
+    match next_step(desk.task), desk.task.errands:
+        case Step.SET_UP, _:
+            return desk.word("doing.set_up")
+        case Step.ERRAND, (Delivery(step=step), *_):
+            return desk.word(f"doing.{step}")
+    return None

@@ -1,0 +1,56 @@
+"""The clone's life: set up at the start, settled at the end of each stage, and wound up with the task."""
+
+from temporalio import activity
+
+from a2d2.activities.agent.calls import close_calls
+from a2d2.activities.agent.work_tools import describe_output
+from a2d2.activities.desk import Desk
+from a2d2.activities.succession import create_conversation, open_conversation
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import listing, phrase
+from a2d2.domain.rules.switches import Settled
+from a2d2.domain.task import Task
+
+
+@activity.defn
+async def set_up(task: Task) -> str:
+    """Returns the work tree's fingerprint."""
+    desk = Desk(task)
+    await desk.workspace.create(task.base_commit)
+    if command := desk.settings.workspace.setup:
+        seconds = desk.settings.runtime.command_timeout_seconds
+        output = await desk.workspace.set_up(command, seconds)
+        if output.exit_code != 0:
+            said = describe_output(output, seconds, desk.word)
+            raise Problem(desk.word("cause.setup_failed", command=command, output=said))
+    create_conversation(desk, task.conversation.number, task.stage.role)
+    open_conversation(desk, handoff=None)
+    return await desk.workspace.fingerprint()
+
+
+@activity.defn
+async def settle_stage(task: Task) -> Settled:
+    return await settle(Desk(task), task.title)
+
+
+async def settle(desk: Desk, message: str) -> Settled:
+    """Keeps what an editing stage wrote, and sets aside what any other did."""
+    task = desk.task
+    if task.stage.edits:
+        return Settled(kept=await desk.workspace.keep(task.kept, message, signoff=desk.settings.workspace.signoff))
+    aside = await desk.workspace.set_aside(task.kept, f"{task.stages_left + 1}-{task.stage.name}")
+    if aside is None:
+        return Settled(kept=task.kept)
+    notice = phrase("model.set_aside", stage=task.stage.name, git_ref=aside.ref, files=listing(aside.files))
+    return Settled(kept=task.kept, aside=notice)
+
+
+@activity.defn
+async def wind_up(task: Task) -> None:
+    desk = Desk(task)
+    if task.set_up:
+        # Taking the conversation first means that a turn which has yet to hear of the end can start nothing more.
+        close_calls(desk.transcript(), desk.word)
+    await desk.workspace.stop()
+    if task.ending and task.ending.state == "done":
+        await desk.workspace.remove()

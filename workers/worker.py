@@ -1,0 +1,79 @@
+"""A worker: which workflows and activities it runs, and how it is tuned."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any
+
+from temporalio.worker import Worker
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
+
+from a2d2.activities import admission, delivery, orders, publishing, reviews, succession, watching, workspace
+from a2d2.activities.agent import turn
+from a2d2.adapters.temporal.connection import connect
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.domain.names import TASK_QUEUE
+from a2d2.workers.attempts import Attempts
+from a2d2.workflows.admission import AdmissionWorkflow
+from a2d2.workflows.task import TaskWorkflow
+from a2d2.workflows.watch import WatchWorkflow
+
+WORKFLOWS = (TaskWorkflow, WatchWorkflow, AdmissionWorkflow)
+
+ACTIVITIES: Sequence[Callable[..., Any]] = (
+    admission.admit,
+    workspace.set_up,
+    workspace.settle_stage,
+    workspace.wind_up,
+    turn.run_turn,
+    reviews.accept_draft,
+    reviews.withdraw_draft,
+    succession.prepare_handoff,
+    succession.write_handoff,
+    succession.create_successor,
+    succession.take_handoff,
+    succession.deliver_handoff,
+    delivery.ready_delivery,
+    delivery.run_check,
+    delivery.open_pull_request,
+    orders.find_stage,
+    orders.check_choices,
+    publishing.publish,
+    watching.subscribe,
+    watching.look,
+    watching.listen,
+)
+
+# Importing our modules afresh for each workflow would cost four times the CPU and thirteen times the memory.
+RUNNER = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_all_modules())
+
+
+async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
+    """Returns after SIGTERM."""
+    logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # it logs a traceback for every expected failure
+    settings, _ = current_settings(home, None)
+    client = await connect(home, settings)
+    attempts = Attempts(home)
+    stopping = asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
+    worker = Worker(
+        client,
+        task_queue=TASK_QUEUE,
+        workflows=WORKFLOWS,
+        activities=ACTIVITIES,
+        workflow_runner=RUNNER,
+        interceptors=[attempts],
+        # Turns and watches last long and cost little, and a status must never queue behind them.
+        max_concurrent_activities=1000,
+        # A dead worker's own queue holds its workflows back for this long.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
+        # Cancellation reaches an activity with its heartbeat.
+        max_heartbeat_throttle_interval=timedelta(seconds=1),
+    )
+    async with worker:
+        await attempts.fail_orphans(client)
+        ready()
+        await stopping.wait()

@@ -1,0 +1,58 @@
+"""How workflows call activities, and wait.
+
+A timeout or a lost worker is retried without limit. Any error that an activity raises comes back once, as `Failed`.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import TypeVar
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+from a2d2.domain.failures import Failure
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
+
+HEARTBEAT_TIMEOUT = timedelta(seconds=10)
+"""Any shorter, and a busy machine times out falsely."""
+
+NO_LIMIT = timedelta(days=3650)
+RETRY = RetryPolicy(
+    initial_interval=timedelta(seconds=0.1), backoff_coefficient=1.3, maximum_interval=timedelta(seconds=5)
+)
+
+
+class Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+async def call(activity: Callable[[Given], Awaitable[Made]], given: Given, *, machine: str | None = None) -> Made:
+    try:
+        return await workflow.execute_activity(
+            activity,
+            given,
+            task_queue=machine,
+            start_to_close_timeout=NO_LIMIT,
+            heartbeat_timeout=HEARTBEAT_TIMEOUT,
+            retry_policy=RETRY,
+        )
+    except ActivityError as error:
+        if not isinstance(cause := error.cause, ApplicationError):
+            raise asyncio.CancelledError from error
+        raise Failed(Failure.model_validate(cause.details[0]) if cause.details else Failure.of(cause)) from error
+
+
+async def wait(condition: Callable[[], bool], *, until: datetime | None = None) -> None:
+    if until is None or until > workflow.now():
+        with suppress(TimeoutError):
+            await workflow.wait_condition(condition, timeout=until - workflow.now() if until else None)
+
+
+def history_is_long() -> bool:
+    return workflow.info().is_continue_as_new_suggested()

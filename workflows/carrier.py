@@ -1,0 +1,45 @@
+"""Holds the task for the coroutines of its workflow. Signals change it while an activity runs, so it is never copied."""
+
+from collections.abc import Awaitable, Callable
+from typing import Concatenate, ParamSpec, TypeVar
+
+from temporalio import workflow
+
+from a2d2.domain.failures import Failure
+from a2d2.domain.rules import setbacks
+from a2d2.domain.task import Task
+from a2d2.workflows.calling import Failed, call
+
+Made = TypeVar("Made")
+Arguments = ParamSpec("Arguments")
+
+
+class Carrier:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    def apply(
+        self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> None:
+        self.task = rule(self.task, *args, **kwargs)
+
+    async def call(self, activity: Callable[[Task], Awaitable[Made]]) -> Made:
+        return await call(activity, self.task, machine=self.task.assignment.machine)
+
+    async def do(
+        self,
+        activity: Callable[[Task], Awaitable[Made]],
+        then: Callable[[Task, Made], Task],
+        otherwise: Callable[[Task, Failure], Task] | None = None,
+    ) -> None:
+        """Runs an activity and folds its result, or its failure, into the task as it stands by then."""
+        try:
+            result = await self.call(activity)
+        except Failed as failed:
+            self.apply(otherwise or _set_back, failed.failure)
+        else:
+            self.apply(then, result)
+
+
+def _set_back(task: Task, failure: Failure) -> Task:
+    return setbacks.fail(task, failure, workflow.now())

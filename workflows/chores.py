@@ -1,0 +1,103 @@
+"""What goes on beside a task's steps, so that a long turn keeps nobody waiting for its status or for news."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+from temporalio import workflow
+
+from a2d2.activities.publishing import publish
+from a2d2.activities.watching import look, subscribe
+from a2d2.domain.names import STATUS
+from a2d2.domain.rules import sightings
+from a2d2.domain.rules.sightings import subscription_of
+from a2d2.domain.status import Status
+from a2d2.domain.task import Task
+from a2d2.domain.watches import Subscription
+from a2d2.workflows.calling import Failed, wait
+from a2d2.workflows.carrier import Carrier
+
+PAUSE_AFTER_FAILURE = timedelta(seconds=10)
+
+
+class Chores:
+    def __init__(self, carrier: Carrier) -> None:
+        self.carrier = carrier
+        self.finishing = False
+        self.published: Task | None = None
+        self.subscribed: Subscription | None = None
+        self.running = [
+            asyncio.create_task(self._whenever(self._unpublished, self._publish)),
+            asyncio.create_task(self._whenever(self._unsubscribed, self._subscribe)),
+            asyncio.create_task(self._keep_looking()),
+        ]
+
+    async def finish(self) -> None:
+        """Lets what is under way end, and starts no more."""
+        self.finishing = True
+        await asyncio.gather(*self.running)
+
+    async def sign_off(self) -> None:
+        """The last word, once the task is over and wound up. Commands that come meanwhile still get their receipts."""
+        await self._insist(self._subscribe)
+        while self._unpublished():
+            await self._insist(self._publish)
+
+    @property
+    def _stopping(self) -> bool:
+        return self.finishing or self.carrier.task.ending is not None
+
+    def _unpublished(self) -> bool:
+        return self.carrier.task is not self.published
+
+    def _unsubscribed(self) -> bool:
+        return subscription_of(self.carrier.task) != self.subscribed
+
+    async def _publish(self) -> None:
+        task = self.carrier.task
+        workflow.upsert_memo({STATUS: await self.carrier.call(publish)})
+        self.published = task
+
+    async def _subscribe(self) -> None:
+        subscription = subscription_of(self.carrier.task)
+        await self.carrier.call(subscribe)
+        self.subscribed = subscription
+
+    async def _whenever(self, due: Callable[[], bool], chore: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            await wait(lambda: self._stopping or due())
+            if self._stopping:
+                return
+            if not await _worked(chore):
+                await wait(lambda: self._stopping, until=workflow.now() + PAUSE_AFTER_FAILURE)
+
+    async def _insist(self, chore: Callable[[], Awaitable[None]]) -> None:
+        while not await _worked(chore):
+            await workflow.sleep(PAUSE_AFTER_FAILURE)
+
+    async def _keep_looking(self) -> None:
+        while not self._stopping:
+            await self._look_when_due()
+
+    async def _look_when_due(self) -> None:
+        carrier, due = self.carrier, self.carrier.task.look_at
+        if due is None or due > workflow.now():
+            await wait(lambda: self._stopping or carrier.task.look_at != due, until=due)
+            return
+        carrier.task = carrier.task.but(look_at=None)  # first, so that a ring during the look is not lost
+        await carrier.do(
+            look,
+            lambda task, sighting: sightings.see(task, sighting, workflow.now()),
+            lambda task, failure: sightings.unseen(task, failure, workflow.now()),
+        )
+
+
+async def _worked(chore: Callable[[], Awaitable[None]]) -> bool:
+    """A chore that fails stops no work. The memo shows why, since nothing else may be able to."""
+    try:
+        await chore()
+    except Failed as failed:
+        status = workflow.memo_value(STATUS, type_hint=Status)
+        workflow.upsert_memo({STATUS: status.but(last_error=failed.failure.message)})
+        return False
+    return True

@@ -1,0 +1,114 @@
+"""Each step of the agenda: which activity does it, and which rule takes its result."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from temporalio import workflow
+
+from a2d2.activities import delivery, reviews, succession, workspace
+from a2d2.activities.agent.turn import run_turn
+from a2d2.activities.orders import check_choices, find_stage
+from a2d2.domain.agenda import Step
+from a2d2.domain.commands import Recover, Rotate, Set, SwitchStage
+from a2d2.domain.requests import Delivery, Switch, Withdrawal
+from a2d2.domain.rules import deliveries, orders, setbacks, sightings, successions, switches, turns
+from a2d2.domain.task import Task
+from a2d2.workflows.calling import history_is_long, wait
+from a2d2.workflows.carrier import Carrier
+
+Made = TypeVar("Made")
+
+
+async def _operate(
+    carrier: Carrier, activity: Callable[[Task], Awaitable[Made]], then: Callable[[Task, Made], Task]
+) -> None:
+    """An activity whose success ends a run of failures."""
+    await carrier.do(activity, lambda task, result: then(setbacks.succeed(task), result))
+
+
+async def set_up(carrier: Carrier) -> None:
+    await _operate(carrier, workspace.set_up, lambda task, tree: task.but(set_up=True, tree=tree))
+
+
+async def take_turn(carrier: Carrier) -> None:
+    carrier.apply(turns.begin)
+    await carrier.do(run_turn, lambda task, outcome: turns.end(task, outcome, workflow.now()))
+
+
+async def run_errand(carrier: Carrier) -> None:
+    match carrier.task.errands[0]:
+        case Switch(step="propose"):
+            carrier.apply(switches.propose)
+        case Switch(step="accept"):
+            await _operate(carrier, reviews.accept_draft, switches.accept)
+        case Switch(step="leave"):
+            await _operate(carrier, workspace.settle_stage, switches.leave)
+        case Withdrawal():
+            await _operate(carrier, reviews.withdraw_draft, switches.withdrawn)
+        case Delivery(step="keep"):
+            await _operate(carrier, delivery.ready_delivery, deliveries.readied)
+        case Delivery(step="check"):
+            await _operate(carrier, delivery.run_check, deliveries.checked)
+        case Delivery(step="push"):
+            await _operate(
+                carrier, delivery.open_pull_request, lambda task, pull: deliveries.pushed(task, pull, workflow.now())
+            )
+
+
+async def hand_over(carrier: Carrier) -> None:
+    match successions.current(carrier.task).steps[0]:
+        case "prepare":
+            await _operate(carrier, succession.prepare_handoff, successions.filed)
+        case "write":
+            carrier.apply(turns.claim)
+            await _operate(carrier, succession.write_handoff, successions.filed)
+        case "review":
+            carrier.apply(successions.hold)
+        case "create":
+            await _operate(carrier, succession.create_successor, lambda task, _: successions.advance(task))
+        case "take":
+            await _operate(carrier, succession.take_handoff, successions.take)
+        case "deliver":
+            carrier.apply(turns.claim)
+            await _operate(carrier, succession.deliver_handoff, lambda task, _: successions.advance(task))
+
+
+async def obey_order(carrier: Carrier) -> None:
+    match order := carrier.task.orders[0]:
+        case SwitchStage():
+            await carrier.do(find_stage, lambda task, stage: orders.switch(task, order, stage), orders.fail)
+        case Set():
+            await carrier.do(check_choices, lambda task, _: orders.choose(task, order), orders.fail)
+        case Rotate() | Recover():
+            carrier.apply(orders.rotate, order)
+
+
+async def stand_by(carrier: Carrier) -> None:
+    """Costs nothing, for as long as it takes."""
+    before = carrier.task
+    await wait(
+        lambda: carrier.task is not before or history_is_long(), until=before.delay.until if before.delay else None
+    )
+    carrier.apply(setbacks.lapse, workflow.now())
+
+
+async def conclude(carrier: Carrier) -> None:
+    carrier.apply(sightings.conclude)
+
+
+async def wind_up(carrier: Carrier) -> None:
+    carrier.apply(turns.claim)
+    await carrier.do(
+        workspace.wind_up, lambda task, _: task, lambda task, failure: task.but(last_error=failure.message)
+    )
+
+
+STEPS: dict[Step, Callable[[Carrier], Awaitable[None]]] = {
+    Step.CONCLUDE: conclude,
+    Step.SUCCESSION: hand_over,
+    Step.ORDER: obey_order,
+    Step.SET_UP: set_up,
+    Step.ERRAND: run_errand,
+    Step.TURN: take_turn,
+    Step.WAIT: stand_by,
+}
