@@ -21,5 +21,12 @@ def connect(route: Route, key: str, cache_key: str) -> Connection:
     )
     if route.reasoning_effort:
         settings["thinking"] = cast(ThinkingEffort, route.reasoning_effort)
+    if (AnthropicProvider.model_profile(route.model) or {}).get("anthropic_binds_thinking_blocks"):
+        # Such a model refuses earlier reasoning once the tools or the prompt change. The library would then ask for
+        # this in a second request, which nobody counts.
+        settings["anthropic_thinking"] = {
+            "type": "adaptive",
+            "block_binding": {"prefix_mismatch_behavior": "drop_block"},
+        }
     model = AnthropicModel(route.model, provider=AnthropicProvider(anthropic_client=client), settings=settings)
     return Connection(model, client.close)

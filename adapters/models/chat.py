@@ -111,6 +111,8 @@ class Chat:
         response = stream.get()
         if response.finish_reason == "error" or (response.state != "complete" and response.finish_reason is None):
             raise Fault(f"The reply from `{self.route.name}` broke off.")
+        if response.finish_reason == "content_filter":
+            raise Fault(f"The provider's filter stopped the reply from `{self.route.name}`. Try another model.")
         return response
 
     def _estimate_prompt(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> int:

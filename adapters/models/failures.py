@@ -1,6 +1,7 @@
 """A provider's failure as one of ours, whose class says who can mend it."""
 
 import re
+from http import HTTPStatus
 from pathlib import Path
 
 from pydantic_ai.exceptions import (
@@ -22,7 +23,7 @@ from a2d2.adapters.models.routes import Route
 from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, Unavailable
 from a2d2.domain.phrases import clip
 
-# How llama.cpp, DeepSeek, vLLM and OpenRouter say it. None of them uses OpenAI's code.
+# Compatible servers, llama.cpp among them, say it without OpenAI's error code.
 OVERFLOW = re.compile(r"exceed_context_size_error|exceeds the available context size|maximum context length")
 
 
@@ -30,7 +31,7 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
     name, address, variable = f"`{route.name}`", route.provider.base_url, route.provider.api_key_env
     variables = (variable,) if variable else ()
     said = _words(error, key)
-    if isinstance(error, ModelContextWindowExceededError) or OVERFLOW.search(str(error.body)):
+    if _overflowed(error):
         return ContextOverflow(f"The conversation is too long for {name} ({said}).")
     if isinstance(error, ModelQuotaExceededError):
         message = f"The account for {name} is out of quota ({said}). Add credit, or choose another model."
@@ -51,6 +52,13 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
     if isinstance(error, ModelRequestRejectedError) or (isinstance(error, ModelHTTPError) and error.status_code < 500):
         return Problem(f"{name} refused the request ({said}). Check its settings, or choose another model.")
     return Fault(f"{name} failed ({said}).")
+
+
+def _overflowed(error: ModelAPIError) -> bool:
+    too_many_bytes = isinstance(error, ModelHTTPError) and error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    return (
+        too_many_bytes or isinstance(error, ModelContextWindowExceededError) or bool(OVERFLOW.search(str(error.body)))
+    )
 
 
 def _broke_off(error: ModelAPIError) -> bool:

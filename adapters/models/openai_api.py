@@ -1,6 +1,7 @@
 """OpenAI's Responses, and Chat Completions in the dialects that need care."""
 
-from typing import cast
+from collections.abc import Callable
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from openai import AsyncOpenAI
@@ -24,6 +25,8 @@ from a2d2.adapters.models.routes import Route
 
 DIALECTS = {"api.openai.com": "openai", "api.deepseek.com": "deepseek", "openrouter.ai": "openrouter"}
 
+REASONING_FIELDS = ("reasoning", "reasoning_content")
+
 # Without this, a stream that is cut off in the middle of a command looks like a whole reply.
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
 
@@ -43,12 +46,14 @@ def _responses(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
     # The library knows which of OpenAI's own models reason, and would drop the reasoning of any other.
     known = route.model.startswith(("gpt-", "ft:"))
     profile = OpenAIModelProfile() if known else OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True)
+    _send_directly(client.responses, "input")
     provider = OpenAIProvider(openai_client=client)
     return OpenAIResponsesModel(route.model, provider=provider, profile=profile, settings=settings)
 
 
 def _chat_completions(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
     dialect = DIALECTS.get(urlsplit(route.provider.base_url).hostname or "", route.provider_name)
+    _send_directly(client.chat.completions, "messages", None if dialect in ("deepseek", "openrouter") else _steady)
     if dialect == "openrouter":
         return _openrouter(route, client)
     settings = OpenAIChatModelSettings(openai_reasoning_effort=cast(ReasoningEffort, route.reasoning_effort))
@@ -59,10 +64,45 @@ def _chat_completions(route: Route, client: AsyncOpenAI, cache_key: str) -> Mode
 
 
 def _openrouter(route: Route, client: AsyncOpenAI) -> Model:
-    settings = OpenRouterModelSettings(
-        openrouter_cache_instructions=True, openrouter_cache_tool_definitions=True, openrouter_cache_messages=True
-    )
+    settings = OpenRouterModelSettings()
+    if route.model.removeprefix("~").startswith("anthropic/"):  # Claude caches only when asked
+        settings = OpenRouterModelSettings(
+            openrouter_cache_instructions=True,
+            openrouter_cache_tool_definitions=True,
+            extra_body={"cache_control": {"type": "ephemeral"}},
+        )
     if effort := route.reasoning_effort:
         settings["thinking"] = False if effort == "none" else cast(ThinkingLevel, effort)
     provider = OpenRouterProvider(openai_client=client)
     return OpenRouterModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
+
+
+def _send_directly(resource: Any, field: str, adjust: Callable[[list[dict[str, Any]]], None] | None = None) -> None:
+    """Pass the messages as `extra_body`, which the SDK sends as it is.
+
+    Its usual walk over each of them changes nothing, and is half the time of a step in a long conversation.
+    """
+    create = resource.create
+
+    def create_directly(**arguments: Any) -> Any:
+        messages = arguments[field]
+        if adjust:
+            adjust(messages)
+        return create(**arguments | {field: [], "extra_body": (arguments["extra_body"] or {}) | {field: messages}})
+
+    resource.create = create_directly
+
+
+def _steady(messages: list[dict[str, Any]]) -> None:
+    """Give every call a reasoning field, which some servers demand, from the first reasoning on.
+
+    The library adds blank ones only after the last user message, so that messages already sent would change.
+    """
+    field = None
+    for message in messages:
+        field = field or next((name for name in REASONING_FIELDS if message.get(name)), None)
+        if field is None:
+            for name in REASONING_FIELDS:
+                message.pop(name, None)
+        elif message.get("tool_calls"):
+            message.setdefault(field, "")

@@ -24,7 +24,12 @@ class Completion:
     input_tokens: int | None = None
     """Reported in place of the prompt's real size."""
     reports_usage: bool = True
-    ending: Literal["whole", "truncated", "cut off", "dropped", "error"] = "whole"
+    ending: Literal["whole", "truncated", "filtered", "cut off", "dropped", "error"] = "whole"
+
+    @property
+    def closes(self) -> bool:
+        """Whether its stream gets the closing events."""
+        return self.ending in ("whole", "truncated", "filtered")
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,11 @@ def truncated(answer: Completion) -> Completion:
     """The output limit is reached, halfway through the last call if there is one."""
     halves = tuple(replace(last, arguments=last.arguments[: len(last.arguments) // 2]) for last in answer.calls[-1:])
     return replace(answer, calls=answer.calls[:-1] + halves, ending="truncated")
+
+
+def filtered(answer: Completion) -> Completion:
+    """The provider's content filter stops the reply halfway."""
+    return replace(truncated(answer), ending="filtered")
 
 
 def cut_off(answer: Completion, *, dropped=False) -> Completion:

@@ -9,6 +9,7 @@ from tests.support.model.wire import event, pieces, seal
 
 API = "anthropic"
 PATH = "/v1/messages"
+EARLY_STOPS = {"truncated": "max_tokens", "filtered": "refusal"}
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -87,9 +88,9 @@ def stream(body: dict, answer: Completion, usage: Usage, number: int) -> Iterato
         yield event({"type": "content_block_stop", "index": index})
     if answer.ending == "error":
         yield event(error(Refusal(529, "Overloaded")))
-    if answer.ending not in ("whole", "truncated"):
+    if not answer.closes:
         return
-    reason = "max_tokens" if answer.ending == "truncated" else "tool_use" if answer.calls else "end_turn"
+    reason = EARLY_STOPS.get(answer.ending, "tool_use" if answer.calls else "end_turn")
     yield event({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": usage.output}})
     yield event({"type": "message_stop"})
 

@@ -1,13 +1,14 @@
-"""OpenAI's Chat Completions, with reasoning in the field that DeepSeek and llama.cpp use."""
+"""OpenAI's Chat Completions, with reasoning as DeepSeek and llama.cpp send it, or OpenRouter if asked in its way."""
 
 from collections.abc import Iterator
 
 from tests.support.model.answers import Completion, Refusal
 from tests.support.model.request import Call, Message, Usage, Violation, text_of
-from tests.support.model.wire import event, openai_error, pieces
+from tests.support.model.wire import event, openai_error, pieces, seal
 
 API = "openai"
 PATH = "/v1/chat/completions"
+EARLY_STOPS = {"truncated": "length", "filtered": "content_filter"}
 error = openai_error
 
 
@@ -24,9 +25,16 @@ def read(body: dict) -> tuple[str, list[str], list[Message]]:
             Call(call["id"], call["function"]["name"], call["function"]["arguments"])
             for call in each.get("tool_calls", ())
         )
-        reasoning = each.get("reasoning_content") or each.get("reasoning") or ""
-        messages.append(Message(each["role"], text, calls, each.get("tool_call_id"), reasoning))
+        messages.append(Message(each["role"], text, calls, each.get("tool_call_id"), _reasoning(each)))
     return "\n".join(system), [tool["function"]["name"] for tool in body.get("tools", ())], messages
+
+
+def _reasoning(message: dict) -> str:
+    details = message.get("reasoning_details", ())
+    if any(detail.get("signature") != seal(detail["text"]) for detail in details):
+        raise Violation("Invalid `signature` in `thinking` block")
+    signed = "".join(detail["text"] for detail in details)
+    return signed or message.get("reasoning_content") or message.get("reasoning") or ""
 
 
 def overflow(size: int, window: int) -> Refusal:
@@ -40,12 +48,12 @@ def stream(body: dict, answer: Completion, usage: Usage, number: int) -> Iterato
     def chunk(delta: dict, finish_reason: str | None = None) -> str:
         return event(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]})
 
-    yield from map(chunk, _deltas(answer))
+    yield from map(chunk, _deltas(answer, signed="reasoning" in body))
     if answer.ending == "error":
         yield event(error(Refusal(503, "The server is overloaded.", "server_is_overloaded")))
-    if answer.ending not in ("whole", "truncated"):
+    if not answer.closes:
         return
-    yield chunk({}, "length" if answer.ending == "truncated" else "tool_calls" if answer.calls else "stop")
+    yield chunk({}, EARLY_STOPS.get(answer.ending, "tool_calls" if answer.calls else "stop"))
     if answer.reports_usage and body.get("stream_options", {}).get("include_usage"):
         counts = {
             "prompt_tokens": usage.prompt,
@@ -57,10 +65,17 @@ def stream(body: dict, answer: Completion, usage: Usage, number: int) -> Iterato
     yield "data: [DONE]\n\n"
 
 
-def _deltas(answer: Completion) -> Iterator[dict]:
+def _deltas(answer: Completion, *, signed: bool) -> Iterator[dict]:
     yield {"role": "assistant", "content": ""}
+    detail = {"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0}
     for piece in pieces(answer.reasoning):
-        yield {"reasoning_content": piece}
+        yield (
+            {"reasoning": piece, "reasoning_details": [detail | {"text": piece}]}
+            if signed
+            else {"reasoning_content": piece}
+        )
+    if signed and answer.reasoning:
+        yield {"reasoning_details": [detail | {"signature": seal(answer.reasoning)}]}
     for piece in pieces(answer.text):
         yield {"content": piece}
     for index, call in enumerate(answer.calls):

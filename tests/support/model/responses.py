@@ -8,6 +8,7 @@ from tests.support.model.wire import event, openai_error, pieces, seal, unseal
 
 API = "openai-responses"
 PATH = "/v1/responses"
+EARLY_STOPS = {"truncated": "max_output_tokens", "filtered": "content_filter"}
 error = openai_error
 
 
@@ -61,7 +62,7 @@ def _events(body: dict, answer: Completion, usage: Usage, number: int) -> Iterat
     if answer.ending == "error":
         failure = {"code": "server_is_overloaded", "message": "The server is overloaded."}
         yield {"type": "response.failed", "response": response | {"status": "failed", "error": failure}}
-    if answer.ending not in ("whole", "truncated"):
+    if not answer.closes:
         return
     response["output"] = items
     if answer.reports_usage:
@@ -72,8 +73,8 @@ def _events(body: dict, answer: Completion, usage: Usage, number: int) -> Iterat
             "output_tokens_details": {"reasoning_tokens": 0},
             "total_tokens": usage.prompt + usage.output,
         }
-    if answer.ending == "truncated":
-        response |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    if answer.ending in EARLY_STOPS:
+        response |= {"status": "incomplete", "incomplete_details": {"reason": EARLY_STOPS[answer.ending]}}
         yield {"type": "response.incomplete", "response": response}
     else:
         yield {"type": "response.completed", "response": response | {"status": "completed"}}
