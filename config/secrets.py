@@ -2,9 +2,11 @@
 
 import os
 from dataclasses import dataclass
+from io import StringIO
 
 from dotenv import dotenv_values, set_key
 
+from a2d2.config.files import read_if_present, writing
 from a2d2.config.home import Home
 
 
@@ -16,10 +18,12 @@ class Secrets:
         return self.saved().get(variable) or os.environ.get(variable) or None
 
     def saved(self) -> dict[str, str]:
-        values = dotenv_values(self.home.secrets_file, encoding="utf-8-sig", interpolate=False)
+        values = dotenv_values(stream=StringIO(read_if_present(self.home.secrets_file) or ""), interpolate=False)
         return {variable: value for variable, value in values.items() if value}
 
     def save(self, variable: str, value: str) -> None:
-        self.home.create()
-        self.home.secrets_file.touch(mode=0o600)
-        set_key(self.home.secrets_file, variable, value)
+        self.saved()  # a file that cannot be read is refused, not rewritten
+        with writing(self.home.secrets_file):
+            self.home.create()
+            self.home.secrets_file.touch(mode=0o600)
+            set_key(self.home.secrets_file, variable, value)

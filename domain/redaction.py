@@ -42,8 +42,8 @@ _ASSIGNMENT = re.compile(
 _PLACEHOLDER = re.compile(r"\$[A-Z_]+|\$?\{[^{}]*\}|\$\{\{.*|\$\(.*|<[^<>]*>|\*+")
 _CODE = re.compile(
     rf"""
-    none | null | true | false | undefined | string | bytes | bool(?:ean)? | await | (?:secret)?str | required | optional
-    | [a-z_]+(?:\.[a-z_]+)+ | [a-z_]*(?:{_SECRET_NAME})
+    none | null | true | false | undefined | string | bytes | bool(?:ean)? | await | (?:secret)?str
+    | required | optional | [a-z_]+(?:\.[a-z_]+)+ | [a-z_]*(?:{_SECRET_NAME})
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -37,6 +37,7 @@ COMMANDS = {
     "restart": ("service", "restart", "Service"),
     "serve": ("service", "serve", "Service"),
     "worker": ("service", "worker", "Service"),
+    "init": ("init", "init", "Set-up"),
     "completion": ("main", "completion", "Set-up"),
 }
 
