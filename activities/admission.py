@@ -15,10 +15,10 @@ from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import open_bare
-from a2d2.adapters.git.workspace import Identity, user_identity
+from a2d2.adapters.git.identity import Identity, user_identity
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import Route
-from a2d2.adapters.shell.sandbox import check_sandbox
+from a2d2.adapters.shell.check import check_sandbox
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.projects import copy_base_settings, has_checkout, project_folder
@@ -72,15 +72,13 @@ class Applicant:
     def _first_free_run(self) -> int:
         """Temporal forgets a finished task in time; the journal and the task's document do not."""
         last = Journal.open(self.home, self.settings).last_status(self.ref.workflow_id)
-        documents = Documents(self.project)
-        document = documents.read_task(document_id(self.ref))
-        if not self.application.again and ((last and last.state.over) or (document and document.state == "done")):
-            where = (
-                f"It is {last.state}"
-                if last and last.state.over
-                else f"{documents.task_path(document_id(self.ref))} says done"
-            )
-            raise Problem(f"{self.ref} has had its task. {where}. To run it afresh: a2d2 start {self.ref} --again")
+        documents, name = Documents(self.project), document_id(self.ref)
+        document = documents.read_task(name)
+        again = f"To run it afresh: a2d2 start {self.ref} --again"
+        if last and last.state.over and not self.application.again:
+            raise Problem(f"The task of {self.ref} is over ({last.state}). {again}")
+        if document and document.state == "done" and not self.application.again:
+            raise Problem(f"{documents.task_path(name)} says that {self.ref} is done. {again}")
         return last.assignment.run + 1 if last else 1
 
     async def _open_issue(self, forge: Forge) -> Issue:

@@ -264,8 +264,7 @@ result:
   nothing_to_wait_for: No event is on its way, so waiting would never end. Go on with the work, or ask a person.
   cannot_deliver: "A pull request cannot be opened from {stage}. These stages can: {stages}."
   no_output: (no output)
-  omitted: "[{count} bytes left out. Read them with grep or sed from {path}]"
-  omitted_unsaved: "[{count} bytes left out. Narrow the command to see them.]"
+  bad_command: A command cannot hold a NUL or pass {limit} bytes. Put the text in a file with the editor, and run that.
   exit_code: "[exit code {code}]"
   timed_out: "[stopped after {seconds} s, with all that it started. Narrow the command, or run it in parts.]"
 

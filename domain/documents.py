@@ -60,7 +60,7 @@ class TaskDocument(Record):
 
     @model_validator(mode="after")
     def _issue_fits(self) -> Self:
-        if self.issue and self.id != document_id(self.issue.number):
+        if self.issue and self.id not in (f"issue-{self.issue.number}", f"local-{self.issue.number}"):
             raise Invalid(f"is {self.issue.number}, but `id` is {self.id}. Make them agree.", ("issue", "number"))
         if self.issue and self.issue.main_session not in (session.id for session in self.sessions):
             raise Invalid("is not among `sessions`. Name one that is.", ("issue", "mainSession"))
@@ -75,10 +75,6 @@ class TaskDocument(Record):
             created_at=earlier.created_at,
             sessions=tuple(sessions.values()),
         )
-
-
-def document_id(issue_number: int) -> str:
-    return f"issue-{issue_number}"
 
 
 def parse_task(text: str, id: str) -> TaskDocument:

@@ -1,4 +1,5 @@
 pytest_plugins = [
     "tests.support.forge_fixtures",
     "tests.support.model.fixtures",
+    "tests.support.product",
 ]

@@ -4,18 +4,25 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from a2d2.activities import admission, delivery, orders, publishing, reviews, succession, watching, workspace
 from a2d2.activities.agent import turn
+from a2d2.adapters.models.chat import warm
+from a2d2.adapters.models.routes import routes_for
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Settings
+from a2d2.domain.errors import Problem
 from a2d2.domain.names import TASK_QUEUE
+from a2d2.domain.stages import Role
 from a2d2.workers.attempts import Attempts
 from a2d2.workflows.admission import AdmissionWorkflow
 from a2d2.workflows.task import TaskWorkflow
@@ -76,4 +83,14 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
     async with worker:
         await attempts.fail_orphans(client)
         ready()
+        await asyncio.to_thread(warm, _usual_apis(home, settings))
         await stopping.wait()
+
+
+def _usual_apis(home: Home, settings: Settings) -> set[str]:
+    """Those of the user's own settings. Any other that a project names is loaded when first asked."""
+    apis: set[str] = set()
+    for role in get_args(Role):
+        with suppress(Problem):
+            apis |= {route.provider.api for route in routes_for(role, settings, Secrets(home))}
+    return apis

@@ -1,4 +1,4 @@
-"""The admission workflow: has a worker check an application, since it is the worker that must be able to do the task."""
+"""The admission workflow: a worker checks an application, since it is the worker that must be able to do the task."""
 
 from temporalio import workflow
 

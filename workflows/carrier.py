@@ -1,4 +1,4 @@
-"""Holds the task for the coroutines of its workflow. Signals change it while an activity runs, so it is never copied."""
+"""Holds the task for its workflow's coroutines. Signals change it while an activity runs, so none keeps a copy."""
 
 from collections.abc import Awaitable, Callable
 from typing import Concatenate, ParamSpec, TypeVar

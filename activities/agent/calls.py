@@ -8,7 +8,7 @@ from hashlib import blake2b
 from a2d2.activities.agent.tools import ControlTool, Refused, Toolbox, WorkTool
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Started, Transcript
-from a2d2.adapters.shell.shell import Process, kill
+from a2d2.adapters.shell.processes import Process, kill
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import clip

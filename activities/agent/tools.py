@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
-from a2d2.adapters.shell.shell import Process
+from a2d2.adapters.shell.processes import Process
 from a2d2.config.wording import Wording
 from a2d2.domain.requests import Request
 from a2d2.domain.transcript import Call, ToolSpec

@@ -109,7 +109,7 @@ class Turn:
         raise Problem(self.desk.word("cause.opening_overflows", tokens=tokens, route=model.route.name, window=window))
 
     def _nudge(self, unread: list[Message]) -> list[Message]:
-        """A history may not end with the model's own words, and one that got a bad reply must not go again as it was."""
+        """A history may not end with the model's own words, nor go again unchanged after a bad reply."""
         match self.transcript.entries[-1]:
             case Reply(truncated=True):
                 key = "model.after_truncated"

@@ -8,11 +8,14 @@ from pydantic import Field, PositiveFloat
 from a2d2.activities.agent.tools import Mark, Refused, WorkTool
 from a2d2.activities.desk import Desk
 from a2d2.adapters.editor import Editor
-from a2d2.adapters.shell.shell import Output
+from a2d2.adapters.shell.output import Output
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
 
 Given = TypeVar("Given")
+
+COMMAND_LIMIT_BYTES = 120_000
+"""Linux takes no argument above 128 KiB."""
 
 
 class Bash(WorkTool):
@@ -23,6 +26,8 @@ class Bash(WorkTool):
     async def run(self, desk: Desk, mark: Mark) -> str:
         limit = desk.settings.runtime.command_timeout_seconds
         seconds = min(self.timeout_seconds or limit, limit)
+        if "\0" in self.command or len(self.command.encode()) > COMMAND_LIMIT_BYTES:
+            raise Refused(desk.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
         output = await desk.workspace.shell.run(
             self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process)
         )
@@ -30,12 +35,7 @@ class Bash(WorkTool):
 
 
 def describe_output(output: Output, timeout_seconds: float, word: Wording) -> str:
-    if not output.omitted_bytes:
-        lines = [output.text.rstrip("\n") or word("result.no_output")]
-    elif output.saved_at:
-        lines = [output.head, word("result.omitted", count=output.omitted_bytes, path=output.saved_at), output.tail]
-    else:
-        lines = [output.head, word("result.omitted_unsaved", count=output.omitted_bytes), output.tail]
+    lines = [output.text.rstrip("\n") or word("result.no_output")]
     if output.exit_code is None:
         lines.append(word("result.timed_out", seconds=f"{timeout_seconds:g}"))
     elif output.exit_code:

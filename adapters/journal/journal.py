@@ -1,4 +1,4 @@
-"""The journal: all that is too long for Temporal, or must outlast it. Conversations are written through `Transcript`."""
+"""The journal: all that is too long for Temporal, or must outlast it. `Transcript` writes the conversations."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache

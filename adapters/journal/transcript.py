@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, tuple_, upda
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal, prompt_of
-from a2d2.adapters.shell.shell import Process
+from a2d2.adapters.shell.processes import Process
 from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
 from a2d2.domain.rules.turns import Stop

@@ -1,0 +1,194 @@
+"""Whole tasks, on a real service and a real Gitea. Commands go through the installed command."""
+
+import asyncio
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+import yaml
+
+from a2d2.adapters.programs import ensure_program
+from a2d2.adapters.temporal.connection import connect
+from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.config.loading import load_settings
+from a2d2.domain.errors import Unavailable
+from a2d2.domain.refs import IssueRef
+from tests.support.installed import A2d2
+from tests.support.model.answers import call, in_order, say
+from tests.support.waiting import wait_until
+
+SHOP = {"README.md": "# Shop\n", "total.txt": "wrong\n"}
+
+# Most tests need no more road than this. Both stages are the ceo's, so a switch between them is light.
+PLAN_AND_BUILD = [
+    {"name": "plan", "instruction": "Plan it.", "review": "never", "edits": False, "delivers": False},
+    {"name": "build", "instruction": "Build it."},
+]
+BUILD = PLAN_AND_BUILD[1:]
+
+FIX = call("bash", command="echo right > total.txt")
+DELIVER = call("open_pull_request", title="Mend the total", body="It was wrong.")
+REST = call("task_runtime", action="wait-human")
+HANDOFF = say("Decided: mend the total. Next: do it.")
+
+
+class Service(A2d2):
+    """A home whose settings know a forge and the scripted models."""
+
+    def __init__(self, folder, site, model_server, **settings):
+        super().__init__(folder)
+        self.site, self.model_server = site, model_server
+        defaults = {"providers": model_server.providers, "forges": [site.settings], "watch": {"poll_seconds": 0.2}}
+        self.settings = defaults | settings
+        self.configure(self.settings)
+        self.save_secret(site.settings["token_env"], site.token("bot"))
+        self.tasks = []
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        # Polling in the test's own process spares a command's start-up for each look.
+        self.client = Tasks(self.home, load_settings(self.home))
+
+    def complete(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    def temporal(self):
+        return self.complete(connect(self.home, load_settings(self.home)))
+
+    def prepare(self, *answers, script=None, files=SHOP, title="Totals are wrong", body="Mend them.", **options):
+        """An issue in a new repository, with a model for it. Other options are the project's settings."""
+        window, provider = options.pop("window", 200_000), options.pop("provider", "chat")
+        branch, keep = options.pop("default_branch", "main"), options.pop("keep", True)
+        model = self.model_server.add(script or in_order(*answers), window=window, keep=keep)
+        route = f"{provider}/{model.name}"
+        facts = {"context_window": window, "price": {"input": 1.0, "cached": 0.1, "output": 5.0}}
+        settings = {"model": route, "models": {route: facts}, "stages": BUILD} | options
+        settings = {key: value for key, value in settings.items() if (key, value) != ("stages", None)}
+        project = self.site.repository(files | {".a2d2/config.yaml": yaml.safe_dump(settings)}, default_branch=branch)
+        self.tasks.append(Task(self, project, project.open_issue(title, body), model, route))
+        return self.tasks[-1]
+
+    def start(self, *answers, **options):
+        return self.prepare(*answers, **options).start()
+
+    def end_tasks(self):
+        for task in self.tasks:
+            status = self.complete(self.client.find(task.ref))
+            if status and not status.state.over:
+                task.send("end")
+        self.tasks.clear()
+
+    def close(self):
+        super().close()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+
+class Task:
+    def __init__(self, service, project, number, model, route):
+        self.service, self.project, self.number, self.model, self.route = service, project, number, model, route
+        self.ref = IssueRef(repository=project.repository, number=number)
+        self.url = project.issue_url(number)
+
+    def start(self, *options):
+        self.run("start", "--detach", *options)
+        return self
+
+    def run(self, command, *arguments, **options):
+        return self.service.run(command, self.url, *arguments, **options)
+
+    def refused(self, command, *arguments):
+        result = self.run(command, *arguments, check=False)
+        assert result.returncode == 1, result
+        return result.stderr
+
+    def send(self, name, *arguments):
+        """A signal as any program could send it."""
+        handle = self.service.temporal().get_workflow_handle(self.ref.workflow_id)
+        self.service.complete(handle.signal(name, args=arguments))
+
+    def signal_with_temporal(self, name):
+        address = self.service.json("up")["temporal"]
+        command = ["workflow", "signal", "--workflow-id", self.ref.workflow_id, "--name", name, "--address", address]
+        subprocess.run([ensure_program("temporal"), *command], env=self.service.env, check=True, capture_output=True)
+
+    @property
+    def status(self):
+        return self.service.complete(self.service.client.status(self.ref))
+
+    def until(self, state=None, holds=lambda status: True, timeout=60):
+        """The first status that is in the state and for which the condition holds."""
+        latest = None
+
+        def reached():
+            nonlocal latest
+            try:
+                latest = self.status
+            except Unavailable:
+                return False
+            return state in (None, latest.state) and holds(latest)
+
+        try:
+            wait_until(reached, timeout)
+        except pytest.fail.Exception:
+            shown = latest and latest.model_dump(include={"state", "reason", "stage", "last_error", "conversation"})
+            pytest.fail(f"The task did not reach {state}. It is at {shown}. Violations: {self.model.violations}")
+        return latest
+
+    def rests(self, calls):
+        """Waits until the model has had that many requests and the task waits for a person."""
+        self.asked(calls)
+        return self.until("waiting-human", lambda status: status.spend.calls >= calls and not status.pending_events)
+
+    def asked(self, number):
+        """The model's request of that number, from 1, once it has come."""
+        self.until(holds=lambda _: len(self.model.requests) >= number)
+        return self.model.requests[number - 1]
+
+    def review(self, id):
+        return self.until("waiting-human", lambda status: status.review and status.review.id == id).review
+
+    def delivered(self):
+        return self.until("waiting-event", lambda status: status.pull_request).pull_request
+
+    def merge(self):
+        self.project.merge(self.delivered().number)
+        return self.until("done")
+
+    @property
+    def clone(self):
+        return Path(self.until(holds=lambda status: status.workspace).workspace)
+
+    @property
+    def folder(self):
+        """The project's .a2d2."""
+        return Path(self.status.document).parents[1]
+
+    @property
+    def document(self):
+        return yaml.safe_load(Path(self.status.document).read_text(encoding="utf-8"))
+
+    def configure(self, **changes):
+        file = self.folder / "config.yaml"
+        file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | changes))
+
+
+@pytest.fixture(scope="session")
+def shared_service(tmp_path_factory, gitea, model_server):
+    with Service(tmp_path_factory.mktemp("service"), gitea, model_server) as service:
+        yield service
+
+
+@pytest.fixture
+def service(shared_service):
+    """For tests that leave its processes and its settings alone."""
+    yield shared_service
+    violations = [each for task in shared_service.tasks for each in task.model.violations]
+    shared_service.end_tasks()
+    assert not violations
+
+
+@pytest.fixture
+def own_service(tmp_path, gitea, model_server):
+    with Service(tmp_path, gitea, model_server) as service:
+        yield service
+        assert not [each for task in service.tasks for each in task.model.violations]
