@@ -9,7 +9,7 @@ from typing import Protocol, cast
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior, UserError
 from pydantic_ai.messages import InstructionPart, ModelResponse
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
@@ -37,7 +37,8 @@ class Api(Protocol):
 
 
 def warm(apis: Iterable[str]) -> None:
-    """Import the SDKs of these protocols now. Each takes a second or more, which the first request would wait for."""
+    """Import these protocols' SDKs and the price list now, or the first request waits seconds for them."""
+    import_module("genai_prices.data")
     for api in apis:
         _load(api)
 
@@ -52,17 +53,30 @@ class Chat:
         self._link: tuple[Connection, History] | None = None
 
     async def ask(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> Reply:
-        """Make one request. Between calls the history may only grow."""
-        connection, mapped = await self._connect()
-        mapped.catch_up(history)
-        response = await self._request(connection.model, mapped, tools)
-        reply = reply_from(response, self.route.name)
+        """Make one request. It is quickest when the history has only grown since the last."""
+        name = self.route.name
+        try:
+            response = await self._request(history, tools)
+        except ModelAPIError as error:
+            # The cause would bring the provider's words, and any key in them, into logs and workflow histories.
+            raise explain(error, self.route, self._key, self._secrets.home.secrets_file) from None
+        except UnexpectedModelBehavior as error:
+            raise Fault(f"`{name}` sent a reply that cannot be read: {error.message}") from error
+        except UserError as error:
+            raise Problem(f"`{name}` cannot be used as it is set up: {error}") from error
+        if response.finish_reason == "content_filter":
+            raise Fault(f"The provider's filter stopped the reply from `{name}`. Try another model.")
+        if response.finish_reason == "error" or (response.state != "complete" and response.finish_reason is None):
+            raise Fault(f"The reply from `{name}` broke off.")
+        reply, counts = reply_from(response, name), response.usage
+        prompt_tokens = counts.input_tokens or self._estimate_prompt(history, tools)
         usage = Usage(
-            input_tokens=response.usage.input_tokens or self._estimate_prompt(history, tools),
-            cached_tokens=response.usage.cache_read_tokens,
-            output_tokens=response.usage.output_tokens or _estimate(_text_of(reply)),
+            # Some gateways leave the cache out of the prompt's count, and the price list refuses such figures.
+            input_tokens=max(prompt_tokens, counts.cache_read_tokens + counts.cache_write_tokens),
+            cached_tokens=counts.cache_read_tokens,
+            output_tokens=counts.output_tokens or _estimate(_text_of(reply)),
         )
-        return reply.but(usage=usage.but(usd=self._cost(usage, response.usage.cache_write_tokens)))
+        return reply.but(usage=usage.but(usd=self._cost(usage, counts.cache_write_tokens)))
 
     async def aclose(self) -> None:
         if link := self._link:
@@ -90,30 +104,19 @@ class Chat:
             raise BadCredentials(message, variables=(variable,))
         return key
 
-    async def _request(self, model: Model, history: History, tools: Sequence[ToolSpec]) -> ModelResponse:
+    async def _request(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> ModelResponse:
+        connection, mapped = await self._connect()
+        mapped.catch_up(history)
         parameters = ModelRequestParameters(
             instruction_parts=[InstructionPart(self._system)] if self._system.strip() else None,
             function_tools=[_definition(tool) for tool in tools],
         )
-        try:
-            async with model_request_stream(
-                model, history.messages, model_settings=SETTINGS, model_request_parameters=parameters
-            ) as stream:
-                async for _ in stream:
-                    pass
-        except ModelAPIError as error:
-            # The cause would bring the provider's words, and any key in them, into logs and workflow histories.
-            raise explain(error, self.route, self._key, self._secrets.home.secrets_file) from None
-        except UnexpectedModelBehavior as error:
-            raise Fault(f"`{self.route.name}` sent a reply that cannot be read: {error.message}") from error
-        except UserError as error:
-            raise Problem(f"`{self.route.name}` cannot be used as it is set up: {error}") from error
-        response = stream.get()
-        if response.finish_reason == "error" or (response.state != "complete" and response.finish_reason is None):
-            raise Fault(f"The reply from `{self.route.name}` broke off.")
-        if response.finish_reason == "content_filter":
-            raise Fault(f"The provider's filter stopped the reply from `{self.route.name}`. Try another model.")
-        return response
+        async with model_request_stream(
+            connection.model, mapped.messages, model_settings=SETTINGS, model_request_parameters=parameters
+        ) as stream:
+            async for _ in stream:
+                pass
+        return stream.get()
 
     def _estimate_prompt(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> int:
         return _estimate("".join((self._system, *(tool.model_dump_json() for tool in tools), *map(_text_of, history))))

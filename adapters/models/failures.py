@@ -72,7 +72,8 @@ def _words(error: ModelAPIError, key: str | None) -> str:
     body = error.body
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
-    words = " ".join(clean(str(body or error.message)).split())
+    fallback = "no explanation" if isinstance(error, ModelHTTPError) else error.message
+    words = " ".join(clean(str(body or fallback)).split())
     if key:
         words = words.replace(key, "[key]")
     status = f"{error.status_code}: " if isinstance(error, ModelHTTPError) and not error.in_stream else ""

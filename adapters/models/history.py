@@ -34,16 +34,22 @@ NO_TEXT = "(empty)"
 
 class History:
     def __init__(self, route: str, model: Model) -> None:
-        self.messages: list[ModelMessage] = []
         self._route = route
         self._model = model
-        self._mapped = 0
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.messages: list[ModelMessage] = []
+        self._mapped: list[Entry] = []
         self._call_ids: set[str] = set()
         self._unanswered: dict[str, ToolReturnPart] = {}
 
     def catch_up(self, entries: Sequence[Entry]) -> None:
         """Map what was added since the last time."""
-        for entry in entries[self._mapped :]:
+        entries = list(entries)
+        if entries[: len(self._mapped)] != self._mapped:  # the messages of a failed request were withdrawn
+            self._start_over()
+        for entry in entries[len(self._mapped) :]:
             match entry:
                 case Message():
                     self.messages.append(ModelRequest([UserPromptPart(_visible(entry.text))]))
@@ -51,7 +57,7 @@ class History:
                     self._add_reply(entry)
                 case Result() if entry.call_id in self._unanswered:
                     self._unanswered.pop(entry.call_id).content = _visible(entry.text)
-        self._mapped = len(entries)
+        self._mapped = entries
 
     def _add_reply(self, reply: Reply) -> None:
         calls = [

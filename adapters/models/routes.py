@@ -48,7 +48,7 @@ def routes_for(
 
 
 def held_keys(settings: Settings, secrets: Secrets) -> list[str]:
-    """The names of the providers' key variables that are set."""
+    """The names, not the values, of the providers' key variables that are set."""
     variables = dict.fromkeys(provider.api_key_env for provider in settings.providers.values())
     return [variable for variable in variables if variable and secrets.get(variable)]
 

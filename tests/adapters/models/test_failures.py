@@ -87,6 +87,13 @@ async def test_an_unknown_model_is_named(open_chat, provider):
     assert "has no model `misspelt`" in str(error)
 
 
+async def test_a_name_that_the_library_refuses_is_explained(open_chat):
+    error = await failure(open_chat("openrouter", "no-maker"))
+
+    assert type(error) is Problem
+    assert "upstream provider" in str(error)
+
+
 async def test_a_server_that_is_down_is_unavailable(open_chat, provider):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

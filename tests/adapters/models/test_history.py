@@ -174,6 +174,16 @@ async def test_lone_surrogates_nul_and_blanks_pass_in_both_directions(model_serv
     assert model.requests[-2].last == "��"
 
 
+async def test_a_message_withdrawn_after_a_request_is_not_sent_again(model_server, open_chat):
+    model = model_server.add(lambda _: say("Yes."))
+    chat = open_chat("chat", model.name)
+
+    await chat.ask([told("Mend it."), told("Withdrawn.")], TOOLS)
+    await chat.ask([told("Mend it."), told("Hand off.")], TOOLS)
+
+    assert [each.text for each in model.requests[-1].messages] == ["Mend it.", "Hand off."]
+
+
 async def test_a_request_may_offer_no_tools(model_server, open_chat, provider):
     model = model_server.add(in_order(say("Hello.")))
 

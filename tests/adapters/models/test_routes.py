@@ -96,8 +96,13 @@ def test_settings_tell_what_cannot_be_looked_up(configure, secrets):
     assert (unknown.context_window, unknown.priced) == (None, False)
 
 
-def test_routes_load_without_the_slow_libraries():
-    code = "import sys, a2d2.adapters.models.routes; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+def test_each_slow_library_is_loaded_only_when_it_is_needed():
+    code = """
+import sys
+def show(): print(*sorted({"openai", "anthropic", "pydantic_ai", "genai_prices"} & sys.modules.keys()))
+import a2d2.adapters.models.routes; show()
+from a2d2.adapters.models.chat import warm; warm(["anthropic"]); show()
+"""
+    shown = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=True).stdout
 
-    assert not {"openai", "anthropic", "pydantic_ai", "genai_prices"} & set(loaded)
+    assert shown.splitlines() == ["", "anthropic genai_prices pydantic_ai"]
