@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
-from a2d2.domain.documents import TaskDocument, parse_task, render_task
+from a2d2.domain.documents import VERSION, TaskDocument, parse_task, render_task
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, parse_yaml
 from a2d2.domain.handoffs import Handoff, parse_handoff, render_handoff
@@ -31,13 +31,13 @@ class Documents:
         """Returns the document as it now stands. A file that cannot be read is left alone, and its fault raised."""
         path = self.task_path(document.id)
         with locked(path), blaming(path):
-            before = read_if_present(path)
-            if before is not None:
-                document = document.over(parse_task(before, document.id))
-            text = render_task(document)
-            # Comparing the content, not the text, spares a person's comments and layout while nothing changes.
-            if before is None or parse_yaml(before) != parse_yaml(text):
-                write_text(path, text)
+            if (text := read_if_present(path)) is not None:
+                earlier = parse_task(text, document.id)
+                document = document.over(earlier)
+                # Comparing the content, not the text, spares a person's comments and layout while nothing changes.
+                if document == earlier and parse_yaml(text)["version"] == VERSION:
+                    return document
+            write_text(path, render_task(document))
         return document
 
     def list_tasks(self) -> dict[str, TaskDocument | Problem]:

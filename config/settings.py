@@ -6,11 +6,9 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     ConfigDict,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
+    Field,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -38,6 +36,17 @@ def _web_address(text: str) -> str:
     return text.rstrip("/")
 
 
+def _not_a_switch(given: object) -> object:
+    # YAML reads `no` and `off` as false, which would pass for 0.
+    if isinstance(given, bool):
+        raise ValueError("should be a number")
+    return given
+
+
+Count = Annotated[int, Field(gt=0), BeforeValidator(_not_a_switch)]
+CountOrZero = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
+Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
+AmountOrZero = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
 Route = Annotated[str, AfterValidator(_route)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -87,13 +96,13 @@ class JournalSettings(Section):
 class Price(Section):
     """Dollars per million tokens."""
 
-    input: NonNegativeFloat
-    cached: NonNegativeFloat | None = None
-    output: NonNegativeFloat
+    input: AmountOrZero
+    cached: AmountOrZero | None = None
+    output: AmountOrZero
 
 
 class ModelFacts(Section):
-    context_window: PositiveInt | None = None
+    context_window: Count | None = None
     price: Price | None = None
 
 
@@ -108,10 +117,10 @@ class Candidate(Section):
 
 
 class Runtime(Section):
-    rotate_tokens: PositiveInt | None
-    max_auto_turns: PositiveInt
-    max_failures: PositiveInt
-    command_timeout_seconds: PositiveFloat
+    rotate_tokens: Count | None
+    max_auto_turns: Count
+    max_failures: Count
+    command_timeout_seconds: Amount
 
     @property
     def limits(self) -> Limits:
@@ -126,8 +135,8 @@ class WorkspaceSettings(Section):
 
 
 class Watch(Section):
-    poll_seconds: PositiveFloat
-    no_checks_after_seconds: NonNegativeFloat
+    poll_seconds: Amount
+    no_checks_after_seconds: AmountOrZero
 
 
 class Settings(Section):
@@ -144,7 +153,7 @@ class Settings(Section):
     stages: tuple[Stage, ...]
     """With `reviews` applied, which is why they come after it."""
     initial_stage: str | None
-    min_handoff_tokens: NonNegativeInt | None
+    min_handoff_tokens: CountOrZero | None
     runtime: Runtime
     workspace: WorkspaceSettings
     watch: Watch

@@ -1,6 +1,8 @@
 """YAML as people write it: parsed within limits, checked against a model, and its faults put in plain words."""
 
+import re
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args, get_origin
@@ -13,6 +15,7 @@ from a2d2.domain.errors import Problem
 
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
+MAX_CHARACTERS = 2_000_000
 
 Key = tuple[str | int, ...]
 Form = TypeVar("Form", bound=BaseModel)
@@ -50,9 +53,15 @@ class _Loader(yaml.CSafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        # Python refuses to print an enormous number, even in a message. So it stays text.
+        digits = self.construct_scalar(node)
+        return digits if len(digits) > 40 else self.construct_yaml_int(node)
+
 
 # A date stays text, for the model to judge: a branch may be called 2026-01-01.
 _Loader.add_constructor(_TIMESTAMP, lambda loader, node: node.value)
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -80,7 +89,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = "Indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line - 1 : line]) else "Correct it"
         raise Invalid(f"line {line} is not valid YAML: {error.problem}. {hint}.") from error
-    except (yaml.YAMLError, ValueError, KeyError) as error:  # the last two come from values such as `!!int x`
+    except (yaml.YAMLError, ValueError, LookupError) as error:  # the last two come from values such as `!!int x`
         raise Invalid(f"it is not valid YAML: {str(error).splitlines()[0]}. Correct it.") from error
     if data is not None and not isinstance(data, dict):
         raise Invalid("it should be a mapping: lines of the form `key: value`.")
@@ -91,33 +100,49 @@ def render_yaml(data: dict[str, Any]) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**31)
 
 
+@dataclass
+class _Size:
+    values: int = 1
+    characters: int = 0
+    depth: int = 0
+
+    def take_in(self, part: "_Size") -> None:
+        self.values += part.values
+        self.characters += part.characters
+        self.depth = max(self.depth, part.depth + 1)
+
+
 def _check_size(text: str) -> None:
-    """Counts values as if every alias were written out, before anything is built."""
-    values = 0
-    sizes: dict[str | None, tuple[int, int]] = {}
-    open_collections: list[tuple[str | None, int]] = []
-    depths = [0]
+    """Measures the text as if every alias were written out, before anything is built."""
+    anchored: dict[str | None, _Size] = {}
+    open_collections: list[tuple[str | None, _Size]] = []
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):
-            sizes[event.anchor] = (MAX_VALUES, 0)  # an alias inside its own anchor has no end
-            open_collections.append((event.anchor, values))
-            depths.append(0)
-            values += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_collections.pop()
-            depth = depths.pop() + 1
-            sizes[anchor] = (values - before, depth)
-            depths[-1] = max(depths[-1], depth)
-        elif isinstance(event, yaml.AliasEvent):
-            size, depth = sizes.get(event.anchor, (1, 0))
-            depths[-1] = max(depths[-1], depth)
-            values += size
+            anchored[event.anchor] = _Size(values=MAX_VALUES)  # an alias inside its own anchor has no end
+            open_collections.append((event.anchor, _Size()))
+            _check_limits(_Size(depth=len(open_collections)))
+            continue
+        if isinstance(event, yaml.CollectionEndEvent):
+            anchor, size = open_collections.pop()
+            anchored[anchor] = size
         elif isinstance(event, yaml.ScalarEvent):
-            values += 1
-        if len(open_collections) + depths[-1] > MAX_DEPTH:
-            raise Invalid(f"it is nested more than {MAX_DEPTH} levels deep. Flatten it.")
-        if values > MAX_VALUES:
-            raise Invalid(f"it holds more than {MAX_VALUES:,} values, counting what aliases repeat. Shorten it.")
+            size = anchored[event.anchor] = _Size(characters=len(event.value))
+        elif isinstance(event, yaml.AliasEvent):
+            size = anchored.get(event.anchor, _Size())
+        else:
+            continue
+        if open_collections:
+            _, parent = open_collections[-1]
+            parent.take_in(size)
+            _check_limits(parent)
+
+
+def _check_limits(size: _Size) -> None:
+    if size.depth > MAX_DEPTH:
+        raise Invalid(f"it is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    for count, limit, unit in (size.values, MAX_VALUES, "values"), (size.characters, MAX_CHARACTERS, "characters"):
+        if count > limit:
+            raise Invalid(f"it holds more than {limit:,} {unit}, counting what aliases repeat. Shorten it.")
 
 
 def fill(form: type[Form], data: dict[str, Any]) -> Form:
@@ -143,7 +168,9 @@ def _explain(form: type[BaseModel], fault: ErrorDetails) -> Invalid:
     if kind == "missing":
         return Invalid("is missing. Add it.", key)
     if key[-1:] == ("[key]",):
-        return Invalid(f"is not a known key: it{fault['msg'].removeprefix('Input')}.", key[:-1])
+        valid = re.findall(r"'(.*?)'", fault["msg"])
+        advice = suggest(str(key[-2]), valid) if valid else "Put it in quotes."
+        return Invalid(f"is not a known key. {advice}", key[:-1])
     rule = _KINDS.get(kind) or fault["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     given = fault["input"]
     if given == "" or isinstance(given, dict | list):

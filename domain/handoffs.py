@@ -29,8 +29,8 @@ class Handoff(FrontMatter):
 
 def render_handoff(handoff: Handoff) -> str:
     front = handoff.model_dump(by_alias=True, exclude_none=True, include=set(FrontMatter.model_fields))
-    facts, summary = _defuse(handoff.facts), _defuse(handoff.summary or "") or PLACEHOLDER
-    return f"---\n{render_yaml({'version': VERSION} | front)}---\n\n{facts}\n\n{START}\n{summary}\n{END}\n"
+    head = f"---\n{render_yaml({'version': VERSION} | front)}---\n\n{handoff.facts.strip()}"
+    return f"{_defuse(head)}\n\n{START}\n{_defuse(handoff.summary or '') or PLACEHOLDER}\n{END}\n"
 
 
 def parse_handoff(text: str) -> Handoff:
@@ -54,4 +54,4 @@ def parse_handoff(text: str) -> Handoff:
 
 def _defuse(text: str) -> str:
     """Text that quotes a marker must not end or start the summary."""
-    return text.strip().replace("<!-- a2d2:summary:", "&lt;!-- a2d2:summary:")
+    return text.strip().replace("<!-- a2d2:summary:", "<!-- quoted a2d2:summary:")

@@ -1,6 +1,6 @@
 """Takes secrets out of text that is about to be written or posted.
 
-Anyone may have written that text, so every pattern opens with a literal and never scans the same stretch twice.
+Anyone may have written that text, so no pattern may scan the same stretch again and again.
 """
 
 import re
@@ -26,26 +26,21 @@ _SHAPES = [
     )
 ]
 
-_SECRET_NAME = r"""
-    pass(?:word|wd|phrase) | secret(?:_key_base)? | token | credentials?
-    | (?:api|access|secret|private|signing|encryption|auth)[_-]?key | (?-i:_(?:KEY|PASS|PWD)(?==))
-"""
 _ASSIGNMENT = re.compile(
-    rf"""
-    (?P<name>{_SECRET_NAME}) (?:\\?["'`]\]?)? [ \t]*
+    r"""
+    (?P<name> pass(?:word|wd|phrase) | secret(?:_key_base)? | token | credentials?
+      | (?:api|access|secret|private|signing|encryption|auth)[_-]?key | (?-i:_(?:KEY|PASS|PWD)(?==)) )
+    (?:\\?["'`]\]?)? [ \t]*
     (?: :[ \t]*\w+[ \t]+= | :=? | =>? ) (?![=:]) [ \t]*    # the first is a typed assignment, the last a comparison
     (?: [bf]?(?P<quote>\\?["'`]) (?P<quoted>(?:(?!(?P=quote))(?:\\.|.))*)
-      | (?![\w.]+[(\[] | [(\[{{]) (?P<bare>[^\s"'`]+) )    # a call, an index or a literal collection is code
+      | (?![\w.]+(?:[(\[]|\ \|\ None) | [(\[{]) (?P<bare>[^\s"'`]+) )    # not a call, index, type or collection
     """,
     re.VERBOSE | re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"\$[A-Z_]+|\$?\{[^{}]*\}|\$\{\{.*|\$\(.*|<[^<>]*>|\*+")
 _CODE = re.compile(
-    rf"""
-    none | null | true | false | undefined | string | bytes | bool(?:ean)? | await | (?:secret)?str
-    | required | optional | [a-z_]+(?:\.[a-z_]+)+ | [a-z_]*(?:{_SECRET_NAME})
-    """,
-    re.VERBOSE | re.IGNORECASE,
+    r"none|null|true|false|undefined|string|bytes|bool(?:ean)?|await|secretstr|required|optional|[a-z_]+(?:\.[a-z_]+)+",
+    re.IGNORECASE,
 )
 
 
@@ -76,8 +71,11 @@ def _spans(text: str, secrets: set[str]) -> Iterator[Span]:
 
 
 def _is_code(name: str, value: str) -> bool:
+    """Whether an unquoted value is a keyword, a type or a variable."""
+    passed_on = not name.isupper() and f"_{value}".endswith(f"_{name}")  # password=new_password
     # Parsers and prose are full of `token = word`, and no real token is a short word.
-    return bool(_CODE.fullmatch(value) or (name in ("token", "Token") and re.fullmatch(r"[A-Za-z_]{1,15}", value)))
+    word = name in ("token", "Token") and re.fullmatch(r"[A-Za-z_]{1,15}", value)
+    return bool(passed_on or word or _CODE.fullmatch(value))
 
 
 def _cover(text: str, spans: Iterable[Span]) -> str:
