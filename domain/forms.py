@@ -21,6 +21,11 @@ Key = tuple[str | int, ...]
 Form = TypeVar("Form", bound=BaseModel)
 
 _TIMESTAMP = "tag:yaml.org,2002:timestamp"
+_HINTS = {
+    "\t": "Indent with spaces, not tabs",
+    "\xa0": "Retype the no-break spaces in or before it, which come with text copied from a web page",
+    "```": "Remove the ``` lines",
+}
 _KINDS = {
     "tuple_type": "should be a list",
     "dict_type": "should be a mapping of keys to values",
@@ -87,7 +92,8 @@ def parse_yaml(text: str) -> dict[str, Any]:
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = "Indent with spaces, not tabs" if "\t" in "".join(text.split("\n")[line - 1 : line]) else "Correct it"
+        nearby = "".join(text.split("\n")[max(line - 2, 0) : line])  # a fault often shows only on the next line
+        hint = next((hint for sign, hint in _HINTS.items() if sign in nearby), "Correct it")
         raise Invalid(f"line {line} is not valid YAML: {error.problem}. {hint}.") from error
     except (yaml.YAMLError, ValueError, LookupError) as error:  # the last two come from values such as `!!int x`
         raise Invalid(f"it is not valid YAML: {str(error).splitlines()[0]}. Correct it.") from error
@@ -173,6 +179,8 @@ def _explain(form: type[BaseModel], fault: ErrorDetails) -> Invalid:
         return Invalid(f"is not a known key. {advice}", key[:-1])
     rule = _KINDS.get(kind) or fault["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     given = fault["input"]
+    if given is None and kind == "string_type":
+        return Invalid("should not be empty.", key)
     if given == "" or isinstance(given, dict | list):
         return Invalid(f"{rule}.", key)
     return Invalid(f"{rule}, but is {'empty' if given is None else repr(given)[:80]}.", key)
