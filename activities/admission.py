@@ -14,6 +14,8 @@ from a2d2.activities.thread import THREAD, read_thread
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
+from a2d2.adapters.forges.hosts import forge_of
+from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.identity import Identity, user_identity
 from a2d2.adapters.journal.journal import Journal
@@ -61,7 +63,7 @@ class Applicant:
             run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
             desk = Desk(self._task(issue, await self._author(forge), run, base, commit))
             desk.store(THREAD, await read_thread(forge, issue, desk.word))
-        keys = (route.provider.api_key_env for route in routes.values())
+        keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
         return Admission(
             task=desk.task,
             status=render_status(desk),
@@ -102,7 +104,8 @@ class Applicant:
         base = self.settings.workspace.base or default_branch
         commit = await self._fetch(remote, base)
         if not self.has_checkout:
-            copy_base_settings(self.home, self.repository, await self.bare.read_folder(commit, ".a2d2"))
+            files = await self.bare.read_folder(commit, ".a2d2")
+            copy_base_settings(self.home, self.repository, {k.removeprefix(".a2d2/"): v for k, v in files.items()})
             self.settings = load_settings(self.home, self.project)
         if (named := self.settings.workspace.base) and named != base:
             return named, await self._fetch(remote, named)
@@ -116,6 +119,11 @@ class Applicant:
     def _routes(self) -> dict[Role, Route]:
         roles = dict.fromkeys(stage.role for stage in self.settings.stages)
         return {role: first_route(role, self.application.choices, self.settings, self.secrets) for role in roles}
+
+    def _token_variables(self) -> tuple[str, ...]:
+        if self.repository.kind == "local":
+            return ()
+        return TokenSource.of(forge_of(self.repository, self.settings), self.settings, self.secrets).variables
 
     async def _author(self, forge: Forge) -> Identity:
         if identity := await user_identity(self.project if self.has_checkout else None):
