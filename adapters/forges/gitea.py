@@ -23,3 +23,10 @@ class Gitea(HostedForge):
     async def _branch_filter(self, branch: str) -> Query:
         """Gitea has none that is right."""
         return {}
+
+    async def _head(self, pull: replies.Pull) -> str:
+        if not pull.merged_at:
+            return pull.head.sha
+        # `head` goes on following the branch, which would pass a later push off as merged.
+        refs = await self._api.get(f"{self._path}/git/refs/pull/{pull.number}/head", list[replies.Ref])
+        return refs[0].object.sha

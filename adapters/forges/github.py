@@ -40,6 +40,9 @@ class GitHub(HostedForge):
         # The owner may have been renamed since the task began.
         return {"head": f"{(await self._read_repository()).owner.login}:{branch}"}
 
+    async def _head(self, pull: replies.Pull) -> str:
+        return pull.head.sha
+
 
 def _result(run: replies.CheckRun) -> Literal["success", "failure", "pending"]:
     if run.status != "completed":

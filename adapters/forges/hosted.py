@@ -10,7 +10,7 @@ from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.forge import Account, Changes, Facts, Remote
 from a2d2.adapters.forges.polling import poll
 from a2d2.adapters.forges.tokens import TokenSource
-from a2d2.adapters.forges.transport import Query, Rejected, Transport
+from a2d2.adapters.forges.transport import Query, Rejected, Transport, items
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Pull, verdict
@@ -54,6 +54,10 @@ class HostedForge(ABC):
     @abstractmethod
     async def _branch_filter(self, branch: str) -> Query:
         """What narrows a list of pull requests to those of this branch."""
+
+    @abstractmethod
+    async def _head(self, pull: replies.Pull) -> str:
+        """The commit that is offered, or was merged."""
 
     async def aclose(self) -> None:
         await self._api.aclose()
@@ -129,6 +133,9 @@ class HostedForge(ABC):
         text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": _cut_to_fit(draft.body)}
         number = await self._find_pull(draft.branch)
         if number is None:
+            # An earlier attempt may have opened it, and a person merged it before this one.
+            if merged := await self._find_merge(draft.branch):
+                return await self._judge(merged)
             try:
                 opening = {**text, "head": draft.branch, "base": draft.base}
                 return await self._judge(await self._api.write("POST", f"{self._path}/pulls", replies.Pull, opening))
@@ -179,20 +186,28 @@ class HostedForge(ABC):
     async def _find_pull(self, branch: str) -> int | None:
         query = {"state": "open", **await self._branch_filter(branch)}
         pulls = await self._api.every(f"{self._path}/pulls", replies.Pull, query)
-        # Anyone can open a pull request from a fork's branch of the same name.
-        return next(
-            (pull.number for pull in pulls if (pull.head.repo, pull.head.ref) == (pull.base.repo, branch)), None
-        )
+        return next((pull.number for pull in pulls if pull.comes_from(branch)), None)
+
+    async def _find_merge(self, branch: str) -> replies.Pull | None:
+        """A recent pull request that merged the branch as it stands now."""
+        query = {"state": "closed", **await self._branch_filter(branch)}
+        recent = items(await anext(self._api.pages(f"{self._path}/pulls", query)), replies.Pull)
+        merged = {await self._head(pull): pull for pull in recent if pull.merged_at and pull.comes_from(branch)}
+        if not merged:
+            return None
+        tip = await self._api.get(f"{self._path}/branches/{quote(branch)}", replies.Tip)
+        return merged.get(tip.commit.sha)
 
     async def _judge(self, pull: replies.Pull) -> Pull:
+        head = await self._head(pull)
         return Pull(
             number=pull.number,
             url=pull.html_url,
             state="merged" if pull.merged_at else pull.state,
             draft=pull.draft,
-            head_sha=pull.head.sha,
+            head_sha=head,
             merged_at=pull.merged_at,
-            checks=verdict(await self.checks(pull.head.sha)),
+            checks=verdict(await self.checks(head)),
             review=await self._review(pull.number),
         )
 

@@ -10,7 +10,8 @@ MAX_TITLE_CHARACTERS = 200
 
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 FENCED_CODE = re.compile(r"^ {0,3}(```|~~~).*?(^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
-HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(\S.*)", re.MULTILINE)
+HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
+TOP_HEADING = re.compile(r"^ {0,3}#[ \t]+(\S.*)", re.MULTILINE)
 
 
 def read_issue_file(path: Path) -> str:
@@ -30,11 +31,12 @@ def read_issue_file(path: Path) -> str:
 
 
 def title_and_body(text: str) -> tuple[str, str]:
-    """The title is the first heading, else the first line. Only a heading that opens the text leaves the body."""
+    """The title is the first top-level heading, else the first line. It leaves the body only as an opening heading."""
     prose = FENCED_CODE.sub("", FRONT_MATTER.sub("", text)).strip() or text
-    heading = HEADING.search(prose)
+    heading = TOP_HEADING.search(prose) or HEADING.match(prose)
     title = re.sub(r"\s#+$", "", heading[1].rstrip()) if heading else prose.partition("\n")[0]
     title = " ".join(title.split())
     if len(title) > MAX_TITLE_CHARACTERS:
         return title[: MAX_TITLE_CHARACTERS - 1] + "…", text
-    return title, text.partition("\n")[2].strip("\n") if HEADING.match(text) else text
+    first_line, _, rest = text.partition("\n")
+    return title, rest.strip("\n") if heading and heading[0] == first_line else text

@@ -76,7 +76,9 @@ class LocalForge:
         if head is None:
             raise Problem(f"{self._checkout.path} has no branch {draft.branch} to offer. Push it there first.")
         with open_registry(self._checkout) as entries:
-            entries[issue] = self._entry(entries, issue).but(pull=LocalPull(draft=draft, head_sha=head))
+            entry = self._entry(entries, issue)
+            merged_at = entry.pull.merged_at if entry.pull and entry.pull.head_sha == head else None
+            entries[issue] = entry.but(pull=LocalPull(draft=draft, head_sha=head, merged_at=merged_at))
             return self._judge(entries, issue)
 
     @in_thread

@@ -140,4 +140,4 @@ def _port(url: SplitResult) -> int | None:
 
 
 def _without_login(address: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", address)
+    return re.sub(r"(^|://)[^/]*@", r"\1", address)

@@ -80,6 +80,22 @@ class Pull(Value):
     head: Branch
     base: Branch
 
+    def comes_from(self, branch: str) -> bool:
+        """Anyone can open a pull request from a fork's branch of the same name."""
+        return (self.head.repo, self.head.ref) == (self.base.repo, branch)
+
+
+class Commit(Value):
+    sha: str = Field(validation_alias=AliasChoices("sha", "id"))
+
+
+class Tip(Value):
+    commit: Commit
+
+
+class Ref(Value):
+    object: Commit
+
 
 class Review(Value):
     user: Author

@@ -1,6 +1,7 @@
 """HTTP to a forge's API: the token, redirects, pages, and each failure as the error that says who can mend it."""
 
 import asyncio
+import json
 import ssl
 from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime
@@ -75,11 +76,15 @@ class Transport:
         headers = {"Authorization": f"Bearer {await asyncio.to_thread(self._tokens.read)}"}
         if etag:
             headers["If-None-Match"] = etag
+        if body:
+            headers["Content-Type"] = "application/json"
+        # As ASCII, which httpx would not send: in a long body Gitea garbles a character that straddles two reads.
+        content = json.dumps(body) if body else None
         # httpx would follow a renamed repository's 301 by turning a POST into a GET: a success that wrote nothing.
         for _ in range(MAX_REDIRECTS):
             self._require_own_origin(url)
             try:
-                response = await self._client.request(method, url, headers=headers, json=body)
+                response = await self._client.request(method, url, headers=headers, content=content)
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
             if response.is_error:
