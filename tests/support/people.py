@@ -1,6 +1,7 @@
 """What people do on a forge, through its API and git. It shares no code with the adapters that it tests."""
 
 import itertools
+import json
 import os
 import shutil
 import subprocess
@@ -91,8 +92,9 @@ class Site:
         return self._tokens[user]
 
     def call(self, method, path, body=None, *, by="maintainer", check=True, headers=None, **query):
-        headers = {"Authorization": f"Bearer {self.token(by)}"} | (headers or {})
-        response = self._client.request(method, path, json=body, params=query or None, headers=headers)
+        headers = {"Authorization": f"Bearer {self.token(by)}", "Content-Type": "application/json"} | (headers or {})
+        content = None if body is None else json.dumps(body)  # Gitea garbles long bodies that are not ASCII
+        response = self._client.request(method, path, content=content, params=query or None, headers=headers)
         assert response.is_success or not check, f"{method} {path} gave {response.status_code}: {response.text}"
         return response
 

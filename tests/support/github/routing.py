@@ -82,7 +82,8 @@ class Call:
 
 class Routes(list):
     def __call__(self, method, path, status=200):
-        """`{repo}` opens a path inside a repository. Any other `{name}` is passed to the function, after the call."""
+        """`{repo}` opens a path inside a repository. `{name}`, or `{name+}` with slashes, is passed to the function."""
+        path = re.sub(r"{(\w+)\+}", r"(?P<\1>.+)", path)
         pattern = re.compile(re.sub(r"{(?!repo})(\w+)}", r"(?P<\1>[^/]+)", path).replace("{repo}", "/repo"))
 
         def add(function):

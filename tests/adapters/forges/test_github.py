@@ -1,0 +1,147 @@
+"""What only GitHub has, and the transport's answers to what any server or proxy may send."""
+
+import json
+import socket
+
+import pytest
+from pydantic import TypeAdapter
+
+from a2d2.adapters.forges import replies
+from a2d2.domain.errors import Problem, Unavailable
+from tests.adapters.forges.samples import BRANCH, offer_a_fix
+from tests.support.github.site import APP
+from tests.support.loopback import Reply
+from tests.support.shared_data import shared_data
+
+NOON = {"Date": "Thu, 01 Jan 2026 12:00:00 GMT"}
+NOON_SECONDS = 1_767_268_800
+
+
+@pytest.fixture
+def kind():
+    return "github"
+
+
+def refusal(status, message, headers=None):
+    return Reply(status, json.dumps({"message": message}).encode(), NOON | (headers or {}))
+
+
+@pytest.mark.parametrize(
+    ("runs", "verdict"),
+    [
+        ([("success", "build", 1), ("skipped", "deploy", 1), ("neutral", "lint", 1)], "success"),
+        ([("success", "build", 1), (None, "lint", 1)], "pending"),
+        ([("timed_out", "build", 1), (None, "lint", 1)], "failure"),
+        pytest.param([("failure", "build", 1), ("success", "build", 1)], "success", id="run again"),
+        pytest.param([("failure", "build", 1), ("success", "build", 2)], "failure", id="two workflows, one name"),
+        pytest.param([("cancelled", "build", 1), ("success", "build", 2)], "success", id="superseded"),
+        pytest.param([("success", "build", 1), ("cancelled", "build", 2)], "failure", id="cancelled"),
+        pytest.param([("failure", "first", 1), *(("success", str(n), 1) for n in range(110))], "failure", id="paged"),
+    ],
+)
+async def test_check_runs_give_a_verdict_with_no_status(project, forge, runs, verdict):
+    pull = await offer_a_fix(project, forge)
+    for run in runs:
+        project.add_check_run(pull.head_sha, *run)
+
+    assert (await forge.pull(pull.number)).checks == verdict
+
+
+async def test_statuses_and_check_runs_of_the_head_count_together(project, forge):
+    pull = await offer_a_fix(project, forge)
+    head = project.push(BRANCH, {"cart.py": ""})
+    project.add_check_run(pull.head_sha, "failure")
+    project.add_check_run(head, "success")
+    assert (await forge.pull(pull.number)).checks == "success"
+
+    project.set_status(head, "failure")
+
+    assert (await forge.pull(pull.number)).checks == "failure"
+
+
+async def test_check_runs_that_cannot_be_read_are_not_taken_for_none(project, forge, proxy):
+    proxy.replace_reply("GET", "/check-runs", refusal(403, "Resource not accessible by personal access token"))
+
+    with pytest.raises(Problem, match="cannot read the check runs"):
+        await forge.checks(project.branches()["main"])
+
+
+async def test_an_apps_comment_is_a_bots(project, forge):
+    project.comment(project.open_issue("Totals"), "Beep.", by=APP)
+
+    assert [(it.author, it.by_bot) for it in await forge.comments(1)] == [(APP, True)]
+    assert not await forge.can_write(APP)
+
+
+async def test_a_quiet_repository_is_polled_for_free(project, forge, proxy):
+    cursor = (await forge.changes((await forge.changes(None)).cursor)).cursor
+    answers = []
+    proxy.intercept("GET", "/issues", lambda forward: answers.append(forward()) or answers[-1])
+
+    quiet = await forge.changes(cursor)
+    assert (answers[0].status, quiet.numbers) == (304, set())
+
+    numbers = {project.open_issue(f"Issue {n}") for n in range(105)}
+    assert (await forge.changes(quiet.cursor)).numbers == numbers
+
+
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        (refusal(429, "Too many requests", {"Retry-After": "20"}), 20),
+        (refusal(403, "Wait", {"Retry-After": "Thu, 01 Jan 2026 12:00:30 GMT"}), 30),
+        (refusal(403, "Spent", {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": NOON_SECONDS + 900}), 900),
+        (refusal(403, "You have exceeded a secondary rate limit."), 60),
+        (Reply(502, b"<html>Bad Gateway</html>"), None),
+    ],
+)
+async def test_a_limit_or_an_outage_says_how_long_to_wait_by_the_forges_clock(forge, proxy, reply, seconds):
+    proxy.replace_reply("GET", "/user", reply)
+
+    with pytest.raises(Unavailable) as outage:
+        await forge.account()
+    assert outage.value.retry_after_seconds == seconds
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (
+            refusal(403, "Blocked", {"X-RateLimit-Remaining": "7", "X-RateLimit-Reset": NOON_SECONDS}),
+            "forbids.*Blocked",
+        ),
+        (Reply(200, b"<html>Sign in</html>"), "not what this kind of forge sends"),
+    ],
+)
+async def test_what_waiting_cannot_mend_is_not_an_outage(forge, proxy, reply, message):
+    proxy.replace_reply("GET", "/user", reply)
+
+    with pytest.raises(Problem, match=message) as problem:
+        await forge.account()
+    assert not isinstance(problem.value, Unavailable)
+
+
+async def test_a_forge_that_is_down_is_an_outage(project, connect):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        forge = await connect(project.repository, api_url=f"http://127.0.0.1:{deaf.getsockname()[1]}")
+
+        with pytest.raises(Unavailable, match="did not answer"):
+            await forge.account()
+
+
+@pytest.mark.parametrize(
+    ("sample", "key", "shape"),
+    [
+        ("issues.opened", "issue", replies.Issue),
+        ("issues.opened", "repository", replies.Repository),
+        ("issue_comment.created", "comment", replies.Comment),
+        ("pull_request.closed", "pull_request", replies.Pull),
+        ("pull_request_review.submitted", "review", replies.Review),
+        ("check_run.created", "check_run", replies.CheckRun),
+    ],
+)
+def test_what_the_real_github_sent_can_be_read(sample, key, shape):
+    payload = json.loads(shared_data(f"webhooks/{sample}.json").read_bytes())
+
+    assert TypeAdapter(shape).validate_python(payload[key])
