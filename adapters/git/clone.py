@@ -25,7 +25,7 @@ async def update_clone(shell: Shell, ledger: Path, assignment: Assignment, notes
         **notes.asides,
     }
     tips = list(refs.values())
-    mend = ["test -d .git/objects", "test ! -L .git", _copy(ledger, [*tips, f"^{notes.base}"])]
+    mend = ["test ! -L .git", _git("cat-file", "-e", notes.base), _copy(ledger, [*tips, f"^{notes.base}"])]
     # Whatever the model has broken, a new .git mends.
     rebuild = [*_initialise(ledger, assignment), _copy(ledger, tips)]
     for steps in (mend, rebuild):

@@ -1,7 +1,7 @@
 """The product's own git folder for a clone's work tree.
 
 The clone's .git is the model's: its hooks, config, index and history may be anything. So commits, diffs and resets use
-this second folder, which the model can only read. Git still runs in the sandbox, since the work tree is the model's too.
+this second folder, which the model can only read. Git still runs in the sandbox: the work tree is the model's too.
 """
 
 import os
@@ -73,15 +73,14 @@ class Ledger:
         with self._index() as index:
             await self._git("read-tree", "--reset", base, index=index)
             # Not `git add`: that runs git, with the model's config, in every nested repository.
-            listing = await self._git("diff-files", "--name-status", "--ignore-submodules=dirty", "-z", index=index)
-            touched = _pairs(listing)
-            await self._update(index, [path for status, path in touched if status == "D"], "--force-remove")
+            touched = _changes(await self._git("diff-files", "--ignore-submodules=dirty", "-z", index=index))
+            await self._update(index, [each.path for each in touched if each.new == ABSENT], "--force-remove")
             rules = index.with_name("excluded")
             rules.write_bytes(_bytes("\n".join(excluded)))
             others = await self._git("ls-files", "-z", "--others", "--exclude-standard", "-X", str(rules), index=index)
             # A nested repository is listed as a folder. Committed, it would be a link that nobody can follow.
             new = [path for path in others.split("\0")[:-1] if not path.endswith("/")]
-            edited = [path for status, path in touched if status != "D"]
+            edited = await self._edited([each for each in touched if each.new != ABSENT])
             await self._update(index, edited + new, "--add", "--remove", "--replace")
             tree = await self._git("write-tree", index=index)
             index.replace(self.path / "index")
@@ -95,11 +94,7 @@ class Ledger:
             index.replace(self.path / "index")
 
     async def changes(self, old: str, new: str) -> list[Change]:
-        changes = []
-        for facts, path in _pairs(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new)):
-            old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()
-            changes.append(Change(path, f"{old_mode} {old_id}", f"{new_mode} {new_id}"))
-        return changes
+        return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
 
     async def overlay(self, tree: str, entries: Mapping[str, str]) -> str:
         """That tree with some paths replaced, each by one side of a Change."""
@@ -121,6 +116,14 @@ class Ledger:
 
     async def diff(self, old: str, new: str) -> str:
         return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))
+
+    async def _edited(self, touched: list[Change]) -> list[str]:
+        """A file committed with line ends that .gitattributes forbids differs for ever, unless its bytes decide."""
+        files = [each for each in touched if each.new.startswith("100") and not {"\r", "\n"} & set(each.path)]
+        paths = "".join(f"./{each.path}\n" for each in files)
+        ids = (await self._git("hash-object", "--no-filters", "--stdin-paths", stdin=paths)).split() if files else []
+        same = {each for each, blob in zip(files, ids, strict=True) if each.old == f"{each.new.split()[0]} {blob}"}
+        return [each.path for each in touched if each not in same]
 
     async def _update(self, index: Path, paths: list[str], *options: str) -> None:
         if paths:
@@ -165,9 +168,12 @@ class Ledger:
             yield Path(name)
 
 
-def _pairs(listing: str) -> list[tuple[str, str]]:
-    fields = listing.split("\0")[:-1]
-    return list(zip(fields[::2], fields[1::2], strict=True))
+def _changes(listing: str) -> list[Change]:
+    fields, changes = listing.split("\0")[:-1], []
+    for facts, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()
+        changes.append(Change(path, f"{old_mode} {old_id}", f"{new_mode} {new_id}"))
+    return changes
 
 
 def _bytes(text: str) -> bytes:

@@ -8,6 +8,7 @@ CACHES = (
     *("__pycache__/", "*.py[co]", "*.egg-info/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
     *(".venv/", ".tox/", ".nox/", ".coverage", ".ipynb_checkpoints/"),
     *("node_modules/", ".eslintcache", "*.tsbuildinfo", ".gradle/", ".DS_Store"),
+    ".a2d2-draft-*",  # of an editor that was killed
 )
 CROWD = 50
 

@@ -19,7 +19,8 @@ class Notes:
     """By parent and tree."""
     asides: dict[str, str] = field(default_factory=dict)
     """Commits, by ref."""
-    finished_asides: list[str] = field(default_factory=list)
+    finished_asides: dict[str, list[str]] = field(default_factory=dict)
+    """Refs whose reset was completed, by label."""
     left_files: list[str] = field(default_factory=list)
     """Ignore patterns for what set-up and checks have made."""
     left_edits: dict[str, str] = field(default_factory=dict)

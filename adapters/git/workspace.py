@@ -100,22 +100,30 @@ class Workspace:
         return notes.head
 
     async def set_aside(self, kept: str, label: str) -> Aside | None:
-        """Saves what differs from `kept` under a ref in the clone, then resets to `kept`. A label serves once."""
+        """Saves what differs from `kept` under a ref in the clone, then resets to `kept`.
+
+        If nothing differs, the answer is whatever was last set aside with that label.
+        """
         notes = await self._notes(kept)
-        ref = _aside_ref(label)
-        if ref not in notes.finished_asides:
-            await self._reset(notes, kept, ref)
-            if ref in notes.asides:
-                notes.finished_asides.append(ref)
-            await self._settle(notes)
-        if ref not in notes.asides:
+        finished = notes.finished_asides.setdefault(label, [])
+        ref = _aside_ref(label) + (f".{len(finished) + 1}" if finished else "")
+        await self._reset(notes, kept, ref)
+        if ref in notes.asides:
+            finished.append(ref)
+        await self._settle(notes)
+        if not finished:
             return None
+        ref = finished[-1]
         return Aside(ref=ref, files=tuple(_names(await self._ledger.changes(kept, notes.asides[ref]))))
 
     async def changes(self, kept: str) -> list[str]:
         """The files of `kept` that are changed or gone."""
         snapshot = await self._snapshot(await self._notes(kept), kept)
         return _names([change for change in snapshot.work if change.old != ABSENT])
+
+    async def changed_files(self, base: str) -> list[str]:
+        """Every file that differs from `base`, new ones too."""
+        return _names((await self._snapshot(await self._notes(base), base)).work)
 
     async def fingerprint(self) -> str:
         """Changes whenever what `keep` would commit does."""
@@ -125,6 +133,11 @@ class Workspace:
     async def diff(self, base: str) -> str:
         await self._notes(base)
         return await self._ledger.diff(base, await self.fingerprint())
+
+    async def changed_files(self, base: str) -> list[str]:
+        """Those in `diff`."""
+        await self._notes(base)
+        return _names(await self._ledger.changes(base, await self.fingerprint()))
 
     async def check(self, commit: str, command: str, timeout_seconds: float) -> Output:
         """Runs the command on exactly that commit. Work that is not in it is set aside first."""

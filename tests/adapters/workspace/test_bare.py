@@ -1,0 +1,112 @@
+import asyncio
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from a2d2.adapters.forges.forge import Remote
+from a2d2.adapters.git.bare import MAX_FILE_BYTES, NotFastForward
+from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
+from tests.adapters.workspace.origin import Origin
+
+
+async def test_branches_are_fetched_by_their_exact_names(bare, origin):
+    origin.git("branch", "release/开发")
+    first, second = origin.git("rev-parse", "HEAD"), origin.commit({"b": ""})
+    assert await bare.branches(origin.remote) == {"main": second, "release/开发": first}
+    assert await bare.fetch(origin.remote, "release/开发") == first
+    assert await bare.fetch(origin.remote, "开发") is None
+
+
+async def test_an_empty_repository_has_no_branches(bare, tmp_path):
+    assert await bare.branches(Origin(tmp_path / "empty").remote) == {}
+
+
+async def test_tasks_can_fetch_at_once_into_a_repository_that_does_not_exist_yet(bare, origin):
+    commits = await asyncio.gather(*(bare.fetch(origin.remote, "main") for _ in range(8)))
+    assert set(commits) == {origin.git("rev-parse", "HEAD")}
+
+
+async def test_a_rewritten_branch_is_fetched_and_its_old_commit_stays(bare, origin, base):
+    (origin.path / "app.py").write_text("two\n")
+    origin.git("commit", "--quiet", "--all", "--amend", "--no-edit")
+    assert "-one\n+two\n" in await bare.diff(base, await bare.fetch(origin.remote, "main"))
+
+
+async def test_a_push_adds_one_branch_and_can_be_repeated_after_a_person_built_on_it(bare, origin, base):
+    await bare.push(origin.remote, base, "a2d2/issue-1")
+    origin.git("switch", "--quiet", "a2d2/issue-1")
+    theirs = origin.commit({"theirs": ""})
+    await bare.push(origin.remote, base, "a2d2/issue-1")
+    assert await bare.branches(origin.remote) == {"main": base, "a2d2/issue-1": theirs}
+
+
+async def test_a_push_never_overwrites_or_deletes(bare, origin):
+    origin.git("switch", "--quiet", "--create", "fix")
+    theirs = origin.commit({"theirs": ""})
+    origin.git("switch", "--quiet", "main")
+    origin.commit({"ours": ""})
+    with pytest.raises(NotFastForward):
+        await bare.push(origin.remote, await bare.fetch(origin.remote, "main"), "fix")
+    with pytest.raises(Fault):
+        await bare.push(origin.remote, "", "fix")
+    assert origin.git("rev-parse", "fix") == theirs
+
+
+async def test_a_branch_that_the_user_has_checked_out_is_left_alone(bare, origin, base):
+    origin.commit({"more": ""})
+    commit = await bare.fetch(origin.remote, "main")
+    origin.git("switch", "--quiet", "--create", "fix", base)
+    with pytest.raises(Problem, match="Switch to another branch"):
+        await bare.push(origin.remote, commit, "fix")
+
+
+async def test_a_refusal_by_the_remote_is_passed_on(bare, origin, base):
+    hook = origin.path / ".git/hooks/pre-receive"
+    hook.write_text("#!/bin/sh\necho Branch names need a ticket; exit 1")
+    hook.chmod(0o755)
+    with pytest.raises(Problem, match="need a ticket"):
+        await bare.push(origin.remote, base, "fix")
+
+
+@pytest.mark.parametrize(
+    ("status", "kind"),
+    [(401, BadCredentials), (403, BadCredentials), (404, NotFound), (429, Unavailable), (503, Unavailable)],
+)
+async def test_a_forges_answer_says_who_can_mend_it(bare, base, status, kind):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(status)
+
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        remote = Remote(url=f"http://127.0.0.1:{server.server_port}/a/b.git")
+        with pytest.raises(kind):
+            await bare.fetch(remote, "main")
+        with pytest.raises(kind):
+            await bare.push(remote, base, "fix")
+        server.shutdown()
+
+
+async def test_a_forge_that_is_down_is_unavailable(bare):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(Unavailable):
+            await bare.fetch(Remote(url=f"http://127.0.0.1:{deaf.getsockname()[1]}/a/b.git"), "main")
+
+
+async def test_a_folder_is_read_without_its_links(bare, origin, base):
+    (origin.path / ".a2d2").mkdir()
+    (origin.path / ".a2d2/link").symlink_to("../app.py")
+    files = {".a2d2/config.yaml": "a: 1\r\n", ".a2d2/empty": "", ".a2d2/文档/说明 1.md": "\n好"}
+    origin.commit({**files, ".a2d2x": ""})
+    commit = await bare.fetch(origin.remote, "main")
+    assert await bare.read_folder(commit, ".a2d2") == {path: text.encode() for path, text in files.items()}
+    assert await bare.read_folder(base, ".a2d2") == {}
+
+
+async def test_a_huge_file_in_the_folder_is_named(bare, origin):
+    origin.commit({".a2d2/huge": "x" * (MAX_FILE_BYTES + 1)})
+    with pytest.raises(Problem, match=r"\.a2d2/huge is larger"):
+        await bare.read_folder(await bare.fetch(origin.remote, "main"), ".a2d2")
