@@ -134,11 +134,6 @@ class Workspace:
         await self._notes(base)
         return await self._ledger.diff(base, await self.fingerprint())
 
-    async def changed_files(self, base: str) -> list[str]:
-        """Those in `diff`."""
-        await self._notes(base)
-        return _names(await self._ledger.changes(base, await self.fingerprint()))
-
     async def check(self, commit: str, command: str, timeout_seconds: float) -> Output:
         """Runs the command on exactly that commit. Work that is not in it is set aside first."""
         notes = await self._notes(commit)
