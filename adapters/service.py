@@ -1,5 +1,6 @@
 """The service as commands see it: what its supervisor has recorded, and how to start and stop it."""
 
+import os
 import subprocess
 import time
 from contextlib import suppress
@@ -156,7 +157,12 @@ class _Launch:
         with self.log.open() as output:
             self.offset = output.tell()
             self.process = subprocess.Popen(
-                service_command("serve"), stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
+                service_command("serve"),
+                env=os.environ | {"A2D2_HOME": str(home.path)},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
             )
 
     def explain_exit(self) -> str:

@@ -17,6 +17,7 @@ from a2d2.domain.errors import BadCredentials, Problem
 # Name: (module in this package, attribute, section of the help). The help keeps this order.
 COMMANDS = {
     "start": ("start", "start", "Tasks"),
+    "demo": ("demo", "demo", "Tasks"),
     "status": ("reading", "status", "Tasks"),
     "log": ("reading", "log", "Tasks"),
     "diff": ("reading", "diff", "Tasks"),
