@@ -1,0 +1,35 @@
+import pytest
+
+from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.git.bare import NotFastForward
+from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import BadCredentials
+from tests.adapters.forges.samples import settings_with
+from tests.adapters.workspace.origin import bash
+
+
+async def test_kept_work_is_pushed_with_a_token_that_is_stored_nowhere(gitea, home, bare, open_with):
+    project, secrets, workspace = gitea.repository(), Secrets(home), open_with()
+
+    async def remote_with(token):
+        secrets.save(gitea.settings["token_env"], token)
+        async with open_forge(project.repository, settings_with(gitea.settings), secrets) as forge:
+            return await forge.remote()
+
+    remote = await remote_with(gitea.token("bot"))
+    base = await bare.fetch(remote, project.default_branch)
+    await workspace.create(base)
+    await bash(workspace, "touch new")
+    kept = await workspace.keep(base, "Fix it", signoff=False)
+    await bare.push(remote, kept, "fix")
+    assert (await bare.branches(remote))["fix"] == kept
+
+    project.push("theirs", {"theirs": "by a person\n"})
+    with pytest.raises(NotFastForward):
+        await bare.push(remote, kept, "theirs")
+    with pytest.raises(BadCredentials):
+        await bare.push(await remote_with("0" * 40), kept, "other")
+
+    stored = b"".join(file.read_bytes() for file in home.path.rglob("*") if file.is_file())
+    assert gitea.token("bot").encode() not in stored
+    assert remote.env["GIT_CONFIG_VALUE_0"].encode() not in stored
