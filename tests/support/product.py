@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import threading
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 import yaml
@@ -31,6 +32,9 @@ FIX = call("bash", command="echo right > total.txt")
 DELIVER = call("open_pull_request", title="Mend the total", body="It was wrong.")
 REST = call("task_runtime", action="wait-human")
 HANDOFF = say("Decided: mend the total. Next: do it.")
+
+# A command that goes on until the test lets it end.
+HOLD = call("bash", command="touch ~/held; until [ -e ~/go ]; do sleep 0.05; done; rm ~/held ~/go; echo released")
 
 
 class Service(A2d2):
@@ -143,6 +147,21 @@ class Task:
         """The model's request of that number, from 1, once it has come."""
         self.until(holds=lambda _: len(self.model.requests) >= number)
         return self.model.requests[number - 1]
+
+    def holds(self):
+        """Waits until the model's HOLD command runs."""
+        private_home = self.clone.with_name("home")
+        wait_until((private_home / "held").exists)
+
+    def release(self):
+        (self.clone.with_name("home") / "go").touch()
+
+    def heard(self, name, **fields):
+        """Sends a signal and returns its receipt."""
+        id = uuid4().hex
+        self.send(name, {"id": id, **fields})
+        status = self.until(holds=lambda status: id in (receipt.id for receipt in status.receipts))
+        return next(receipt for receipt in status.receipts if receipt.id == id)
 
     def review(self, id):
         return self.until("waiting-human", lambda status: status.review and status.review.id == id).review

@@ -1,0 +1,108 @@
+import sqlite3
+from datetime import UTC, datetime
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.journal.tables import metadata
+from a2d2.adapters.journal.transcript import Epoch, Started, Superseded, Transcript
+from a2d2.config.home import Home
+from a2d2.config.loading import load_settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import Stored
+from a2d2.domain.rules.turns import Stop
+from a2d2.domain.transcript import Call, Message, Reply, Result, Usage
+
+CALLS = tuple(Call(id=id, name="bash", arguments="{}") for id in "ab")
+REPLY = Reply(route="local/small", calls=CALLS, usage=Usage(input_tokens=10, output_tokens=2, usd=0.5))
+RESULT = Result(call_id="a", tool="bash", text="nul \0 and 🐛")
+STARTED = Started(name="bash", summary="make", since=datetime(2026, 1, 1, tzinfo=UTC), call_id="b")
+
+
+@pytest.fixture
+def journal(tmp_path):
+    journal = Journal.open(Home(tmp_path), load_settings(Home(tmp_path)))
+    journal.create_conversation("task", "conv", "Be brief.")
+    return journal
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(journal):
+    with journal.database.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_later_attempt_finds_what_an_earlier_one_left_open(journal):
+    first = Transcript(journal, "conv", Epoch(1, 1))
+    first.add_reply([Message(id="m", text="Go.")], REPLY, first.count_call("local/small"), None)
+    first.add_results([RESULT])
+    first.mark_started(STARTED)
+
+    second = Transcript(journal, "conv", Epoch(1, 2))
+
+    assert second.entries == [Message(id="m", text="Go."), REPLY, RESULT]
+    assert (second.open_calls, second.started, second.system_prompt) == ([CALLS[1]], STARTED, "Be brief.")
+
+
+@pytest.mark.parametrize("later", [Epoch(2, 6), Epoch(3, 1)])
+def test_an_attempt_that_was_overtaken_can_write_nothing(journal, later):
+    frozen = Transcript(journal, "conv", Epoch(2, 5))
+    Transcript(journal, "conv", later)
+
+    for write in (
+        lambda: frozen.count_call("local/small"),
+        lambda: frozen.mark_started(STARTED),
+        lambda: frozen.add_results([RESULT], ["digest"]),
+        lambda: frozen.end_turn(Stop(cause="finished")),
+        lambda: Transcript(journal, "conv", Epoch(2, 5)),
+    ):
+        with pytest.raises(Superseded):
+            write()
+    assert (journal.entries("conv"), journal.spend("task").calls) == ([], 0)
+
+
+def test_a_stop_and_a_request_to_yield_belong_to_one_turn(journal):
+    journal.ask_to_yield("conv", 1)
+    Transcript(journal, "conv", Epoch(1, 1)).end_turn(Stop(cause="yielded"))
+
+    retry = Transcript(journal, "conv", Epoch(1, 2))
+    assert (retry.stop, retry.asked_to_yield()) == (Stop(cause="yielded"), True)
+    next_turn = Transcript(journal, "conv", Epoch(2, 1))
+    assert (next_turn.stop, next_turn.asked_to_yield()) == (None, False)
+
+
+def test_a_call_counts_even_if_no_reply_came(journal):
+    transcript = Transcript(journal, "conv", Epoch(1, 1))
+    transcript.count_call("local/small")
+    assert (journal.spend("task").calls, journal.spend("task").usd) == (1, None)
+
+    transcript.add_reply([], REPLY, transcript.count_call("local/small"), None)
+
+    spend = journal.spend("task")
+    assert (spend.calls, spend.input_tokens, spend.output_tokens, spend.usd) == (2, 10, 2, 0.5)
+
+
+def test_a_result_is_new_only_once_in_a_task(journal):
+    journal.create_conversation("task", "successor", "")
+    first, successor = Transcript(journal, "conv", Epoch(1, 1)), Transcript(journal, "successor", Epoch(1, 1))
+
+    assert first.add_results([RESULT], ["digest"])
+    assert not successor.add_results([RESULT], ["digest"])
+    assert (first.learnt(), successor.learnt()) == (True, False)
+
+
+def test_any_text_is_stored_as_it_is(journal):
+    name = journal.store("task", Stored(stored="plan"), "'; -- \0 计划\r\n")
+
+    assert journal.text("task", name) == "'; -- \0 计划\r\n"
+    assert journal.find("other", name) is None
+
+
+def test_a_journal_from_a_newer_version_is_left_alone(tmp_path):
+    home = Home(tmp_path)
+    with sqlite3.connect(home.journal_file) as database:
+        database.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+
+    with pytest.raises(Problem, match="newer a2d2"):
+        Journal.open(home, load_settings(home))

@@ -1,0 +1,60 @@
+"""Temporal's history stays small, however long a task works or waits."""
+
+import pytest
+
+from a2d2.domain.names import RING
+from tests.support.model.answers import call, reply, say
+from tests.support.product import DELIVER, FIX, REST, Service
+from tests.support.proxy import Proxy
+from tests.support.waiting import wait_until
+
+
+def histories(service):
+    async def fetch():
+        return [history async for history in client.list_workflows().map_histories()]
+
+    client = service.temporal()
+    return service.complete(fetch())
+
+
+@pytest.mark.timeout(600)
+def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path, github, model_server):
+    files = {f"{number}.txt": f"{number} " + "x" * 990 + "\n" + ("y" * 999 + "\n") * 4 for number in range(1000)}
+    views = [call("str_replace_editor", command="view", path=name) for name in files]
+    steps = [reply("", *views[start : start + 50]) for start in range(0, 1000, 50)]
+    rest = iter([*steps, FIX, REST])
+
+    def script(request):
+        if request.last.endswith("Deliver."):
+            return DELIVER
+        return next(rest, None) or (say("Open.") if "Pull request #" in request.text else REST)
+
+    with Proxy(github) as proxy:
+        settings = {"forges": [proxy.settings], "watch": {"poll_seconds": 0.001}}
+        with Service(tmp_path, github, model_server, **settings) as service:
+            options = {"window": 2_000_000, "keep": False, "runtime": {"rotate_tokens": None, "max_failures": 1000}}
+            task = service.start(script=script, files=files, **options)
+            task.until("waiting-human", timeout=300)
+            handle = service.temporal().get_workflow_handle(task.ref.workflow_id)
+            first_run = service.complete(handle.describe()).run_id
+
+            task.heard("pause")
+            sent = 0
+            while service.complete(handle.describe()).run_id == first_run:
+                sent += 1
+                task.send("say", {"id": f"m{sent}", "text": f"<{sent}>"})
+                for _ in range(100):
+                    service.complete(handle.signal(RING))
+            task.send("say", {"id": "m1", "text": "<1>"})
+            assert task.status.state == "paused"
+            task.send("resume", {"text": "Deliver."})
+            task.delivered()
+            wait_until(lambda: len(proxy.requests) > 5000, timeout=300)
+            task.merge()
+
+            told = task.model.requests[-1].text
+            assert [told.count(f"<{number}>") for number in range(1, sent + 1)] == [1] * sent
+            assert len(told) > 5_000_000
+            for history in histories(service):
+                assert len(history.events) < 10_000
+                assert max(event.ByteSize() for event in history.events) < 256 * 1024
