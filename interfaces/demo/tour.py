@@ -74,7 +74,7 @@ class Tour:
         err.print()
         err.print(views.heading(status), soft_wrap=True)
         you = "You are the maintainer" if self.attended else "The demo plays the maintainer"
-        _narrate(f"The model asks before it builds, and edits nothing until its plan is approved. {you}.")
+        _narrate(f"The model asks first, and builds nothing until its plan is approved. {you}.")
 
     def _rotate(self, before: Status) -> None:
         """The script asks for its rotation. A real model has room to spare on so small a task, and has to be told."""

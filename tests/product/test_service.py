@@ -20,6 +20,8 @@ from a2d2.adapters.temporal.connection import connect
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
 from tests.support.installed import A2d2
+from tests.support.model.answers import call, say
+from tests.support.product import DELIVER, FIX, Service
 from tests.support.waiting import wait_until
 
 
@@ -27,6 +29,14 @@ from tests.support.waiting import wait_until
 def a2d2(tmp_path):
     with A2d2(tmp_path / "a folder 文档") as a2d2:
         yield a2d2
+
+
+@pytest.fixture
+async def cluster():
+    """The address of a Temporal server that is none of a2d2's business."""
+    program = str(await asyncio.to_thread(ensure_program, "temporal"))
+    async with await WorkflowEnvironment.start_local(dev_server_existing_path=program) as server:
+        yield server.client.service_client.config.target_host
 
 
 def processes_of(a2d2):
@@ -158,23 +168,39 @@ def test_a_server_that_cannot_start_gives_the_cause_and_leaves_nothing(a2d2):
     assert not processes_of(a2d2)
 
 
-async def test_naming_a_cluster_moves_the_service_there_and_runs_no_server(a2d2):
+def test_naming_a_cluster_moves_the_service_there_and_runs_no_server(a2d2, cluster):
     a2d2.run("up")
-    program = str(await asyncio.to_thread(ensure_program, "temporal"))
-    async with await WorkflowEnvironment.start_local(dev_server_existing_path=program) as cluster:
-        address = cluster.client.service_client.config.target_host
-        a2d2.configure({"temporal": {"address": address, "namespace": "absent"}})
-        assert "no namespace 'absent'" in a2d2.run("up", check=False).stderr
+    a2d2.configure({"temporal": {"address": cluster, "namespace": "absent"}})
+    assert "no namespace 'absent'" in a2d2.run("up", check=False).stderr
 
-        a2d2.configure({"temporal": {"address": address}})
-        service = a2d2.json("up")
+    a2d2.configure({"temporal": {"address": cluster}})
+    service = a2d2.json("up")
 
-        assert (service["temporal"], service["pids"]["temporal"]) == (address, None)
-        assert processes_of(a2d2) == {service["pids"]["supervisor"], service["pids"]["worker"]}
+    assert (service["temporal"], service["pids"]["temporal"]) == (cluster, None)
+    assert processes_of(a2d2) == {service["pids"]["supervisor"], service["pids"]["worker"]}
 
-        a2d2.run("down")
-        a2d2.save_secret("TEMPORAL_TLS_CLIENT_CERT_PATH", str(a2d2.folder / "absent.pem"))
-        assert "absent.pem" in a2d2.run("up", check=False).stderr
+    a2d2.run("down")
+    a2d2.save_secret("TEMPORAL_TLS_CLIENT_CERT_PATH", str(a2d2.folder / "absent.pem"))
+    assert "absent.pem" in a2d2.run("up", check=False).stderr
+
+
+def test_a_worker_run_by_hand_carries_a_task_on_the_users_cluster(tmp_path, gitea, model_server, cluster):
+    with Service(tmp_path, gitea, model_server, temporal={"address": cluster}) as service:
+        task = service.start(call("ask_user_question", question="Which total?"), FIX, DELIVER, say("It is open."))
+        task.until("waiting-human")
+        service.run("down")
+        # A command would start the service again, and its worker with it.
+        task.send("say", {"text": "The grand one."})
+
+        worker = service.popen("worker")
+        task.merge()
+
+        assert task.project.read("main", "total.txt") == b"right\n"
+        assert not running(service.home)
+        assert not service.home.temporal_file.exists()
+        worker.send_signal(signal.SIGINT)
+        service.finish(worker)
+        assert not processes_of(service)
 
 
 def test_an_unreachable_cluster_is_named_and_nothing_starts(a2d2):
