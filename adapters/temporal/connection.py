@@ -1,12 +1,15 @@
 """The one way to a Temporal client: the home's embedded server, or the cluster in `temporal.address`."""
 
 import asyncio
+import logging
 import os
+from functools import cache
 
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig, ClientConnectConfig
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from a2d2.adapters.service import embedded_service
@@ -32,7 +35,10 @@ async def _connect_to_embedded(home: Home) -> Client:
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             return await Client.connect(
-                service.temporal, namespace=service.namespace, data_converter=pydantic_data_converter
+                service.temporal,
+                namespace=service.namespace,
+                data_converter=pydantic_data_converter,
+                runtime=_runtime(),
             )
     except (RuntimeError, TimeoutError) as error:
         raise Unavailable(
@@ -46,12 +52,21 @@ async def _connect_to_cluster(home: Home, address: str, namespace: str) -> Clien
     options.update({"target_host": address, "namespace": namespace})
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            client = await Client.connect(**options, data_converter=pydantic_data_converter)
+            client = await Client.connect(**options, data_converter=pydantic_data_converter, runtime=_runtime())
             # Connecting proves neither that the namespace exists nor that the key opens it.
             await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=namespace))
     except (RPCError, RuntimeError, TimeoutError, ValueError) as error:
         raise _explain(error, home, address, namespace) from error
     return client
+
+
+@cache
+def _runtime() -> Runtime:
+    """Left alone, the SDK's core prints its warnings on stdout, among a command's data. They belong in a log."""
+    logger = logging.getLogger("temporalio.core")
+    logger.addHandler(logging.NullHandler())
+    forwarded = LoggingConfig(filter=LoggingConfig.default.filter, forwarding=LogForwardingConfig(logger))
+    return Runtime(telemetry=TelemetryConfig(logging=forwarded))
 
 
 def _read_options(home: Home) -> ClientConnectConfig:

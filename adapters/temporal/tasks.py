@@ -166,9 +166,10 @@ def _signed(seen: Status, command: Command) -> Command:
         command = command.but(review=seen.review.id)
     # Were it saved with no ID, it would decide whichever review is open when a worker gets to it.
     if isinstance(command, Approve | Reject | Dismiss) and not command.review:
-        raise Refused(f"{seen.ref} has no open review. See what it is doing with: a2d2 status {seen.ref}")
+        raise Refused(f"No review is open. See where the task stands: a2d2 status {seen.ref}")
     by = command.by if "by" in command.model_fields_set else getpass.getuser()
-    return command.but(id=command.id or uuid4().hex, by=by)
+    text = command.text.encode(errors="replace").decode()  # an argument in another encoding has lone surrogates
+    return command.but(id=command.id or uuid4().hex, by=by, text=text)
 
 
 def _receipt(status: Status, command: Command) -> ReceiptStatus | None:
@@ -176,4 +177,4 @@ def _receipt(status: Status, command: Command) -> ReceiptStatus | None:
 
 
 def _over(status: Status) -> Refused:
-    return Refused(f"{status.ref} is over ({status.state}). Run it afresh with: a2d2 start {status.ref} --again")
+    return Refused(f"The task is over ({status.state}). To start it afresh: a2d2 start {status.ref} --again")

@@ -11,7 +11,9 @@ from a2d2.domain.errors import NotFound, Problem
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
-    from a2d2.domain.stages import Stage
+    from a2d2.config.home import Home
+    from a2d2.config.settings import Settings
+    from a2d2.domain.refs import Repository
     from a2d2.domain.status import Status
 
 Arguments = ParamSpec("Arguments")
@@ -64,12 +66,12 @@ async def open_task(ref: str) -> "tuple[Tasks, Status]":
         return tasks, namesakes[0]
 
 
-def stages_of(tasks: "Tasks", status: "Status") -> "tuple[Stage, ...]":
+def settings_of(home: "Home", repository: "Repository") -> "Settings":
     from a2d2.config.loading import current_settings
     from a2d2.config.projects import project_folder
 
-    settings, _ = current_settings(tasks.home, project_folder(tasks.home, status.assignment.ref.repository))
-    return settings.stages
+    settings, _ = current_settings(home, project_folder(home, repository))
+    return settings
 
 
 def complete_ref(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
@@ -93,13 +95,17 @@ def complete_ref(context: click.Context, parameter: click.Parameter, begun: str)
 def complete_stage(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
     from pathlib import Path
 
-    from a2d2.adapters.forges.locate import checkout_root
+    from a2d2.adapters.forges.locate import checkout_root, locate_issue
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.interfaces.cli.terminal import one_line
 
+    home, cwd = Home.locate(), Path.cwd()
     try:
-        stages = load_settings(Home.locate(), checkout_root(Path.cwd())).stages
+        if ref := context.params.get("ref"):
+            stages = settings_of(home, locate_issue(ref, cwd, load_settings(home)).repository).stages
+        else:
+            stages = load_settings(home, checkout_root(cwd)).stages
     except Problem:
         return []
     return [

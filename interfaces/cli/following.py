@@ -6,7 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from rich.console import Console
 from rich.live import Live
+from rich.padding import Padding
 from rich.spinner import Spinner
 from rich.text import Text
 
@@ -32,7 +34,8 @@ It has the terminal to itself, and is cancelled if the matter is decided elsewhe
 def at_a_stop(status: Status) -> bool:
     """Whether the task has gone as far as it can until its pull request is reviewed or a person lets it go on."""
     pull = status.pull_request
-    delivered = pull is not None and pull.state == "open" and status.state == State.WAITING_EVENT
+    idle = status.state in (State.WAITING_EVENT, State.WAITING_HUMAN) and not (status.review or status.question)
+    delivered = idle and pull is not None and pull.state == "open"
     return delivered or status.state in (State.PAUSED, State.BLOCKED)
 
 
@@ -64,7 +67,7 @@ async def follow(
         follower.hide_gauges()
 
 
-async def show_review(tasks: Tasks, status: Status) -> None:
+async def show_review(tasks: Tasks, status: Status, console: Console = err) -> None:
     review = status.review
     assert review, "only an open review is shown"
     text = await tasks.text(status, review.text) if review.text else ""
@@ -72,17 +75,25 @@ async def show_review(tasks: Tasks, status: Status) -> None:
         with suppress(FileNotFoundError):  # it is on the task's machine, which need not be this one
             text = Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
     title = f"Review {review.id}: " + (f"move to {review.to}" if review.to else "the handoff")
-    _show_document(text, title)
+    _show_document(text, title, console)
     if review.document:
-        tell(review.document, "dim")
+        console.print(plain(review.document), style="dim", soft_wrap=True)
 
 
-def _show_document(text: str, title: str) -> None:
-    err.print()
-    if err.is_terminal:
-        err.print(views.document(text, title))
+def _show_document(text: str, title: str, console: Console = err) -> None:
+    console.print()
+    if console.is_terminal:
+        console.print(views.document(text, title))
     else:
-        tell(f"{title}\n\n{text.strip()}\n")
+        console.print(plain(f"{title}\n\n{text.strip()}\n"), soft_wrap=True)
+
+
+def _show_row(row: Text) -> None:
+    """On a terminal a row is cut to one line, unless it is the model's prose. Elsewhere nothing is cut or wrapped."""
+    if err.is_terminal:
+        err.print(Padding(row, (0, 0, 0, 0 if row.no_wrap else 2), expand=False))
+    else:
+        err.print(row if row.no_wrap else Text("  ") + row, soft_wrap=True)
 
 
 async def _recap(bookmark: Bookmark, status: Status) -> None:
@@ -90,7 +101,7 @@ async def _recap(bookmark: Bookmark, status: Status) -> None:
     if len(rows) > RECAP_ROWS:
         tell(f"  … what came before is in: a2d2 log {status.ref}", "dim")
     for row in rows[-RECAP_ROWS:]:
-        err.print(row)
+        _show_row(row)
 
 
 def _matter(status: Status) -> object:
@@ -110,7 +121,7 @@ class _Follower:
     async def catch_up(self, status: Status) -> None:
         for line in await self._bookmark.read(status):
             for row in in_brief(line):
-                err.print(row)
+                _show_row(row)
 
     async def attend(self, status: Status) -> None:
         """Says once why the task waits, and has the hook decide if it waits for a person."""
@@ -155,8 +166,7 @@ class _Follower:
             await show_review(self._tasks, status)
         elif status.question:
             _show_document(status.question, "Question")
-        if not (self._decide and (status.review or status.question)):
-            tell(status.reason or "", "yellow")
+        tell(status.reason or "", "dim" if self._decide and (status.review or status.question) else "yellow")
 
     async def _settle(self, status: Status) -> None:
         command = await self._ask(self._decide, status) if self._decide else None

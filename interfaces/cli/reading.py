@@ -25,13 +25,12 @@ if TYPE_CHECKING:
 @json_option
 @asynchronous
 async def status(ref: str | None, as_json: bool) -> None:
-    """Show one task, or list all, those that need you first."""
+    """Show one task and its open review, or list all, those that need you first."""
     from a2d2.interfaces.cli.terminal import out, print_json, tell
-    from a2d2.interfaces.cli.views import task_page, task_table
+    from a2d2.interfaces.cli.views import task_table
 
     if ref is not None:
-        _, task = await open_task(ref)
-        print_json(task.public()) if as_json else out.print(task_page(task), soft_wrap=True)
+        await _show_task(ref, as_json)
         return
     statuses = await open_tasks().statuses()
     if as_json:
@@ -120,6 +119,22 @@ async def wait(ref: str, states: str, timeout: float | None, as_json: bool) -> N
         when = "is over" if task.state.over else f"is still not there after {timeout:g} s"
         raise Problem(f"{task.ref} {when}: it is {task.state}, not {' or '.join(wanted)}. {task.reason or ''}".strip())
     print_json(task.public()) if as_json else click.echo(task.state)
+
+
+async def _show_task(ref: str, as_json: bool) -> None:
+    from a2d2.interfaces.cli.following import show_review
+    from a2d2.interfaces.cli.terminal import out, plain, print_json
+    from a2d2.interfaces.cli.views import task_page
+
+    tasks, task = await open_task(ref)
+    if as_json:
+        print_json(task.public())
+        return
+    out.print(task_page(task), soft_wrap=True)
+    if task.review:
+        await show_review(tasks, task, out)
+    if task.reason:
+        out.print(f"\n{plain(task.reason)}", soft_wrap=True)
 
 
 def _parse_states(text: str) -> "list[State]":

@@ -11,7 +11,7 @@ from a2d2.interfaces.cli.arguments import (
     json_option,
     open_task,
     ref_argument,
-    stages_of,
+    settings_of,
 )
 
 if TYPE_CHECKING:
@@ -106,13 +106,16 @@ async def stage(ref: str, name: str | None, message: str, as_json: bool) -> None
     from a2d2.interfaces.cli.views import stage_table
 
     tasks, status = await open_task(ref)
+    settings = settings_of(tasks.home, status.assignment.ref.repository)
     if name is not None:
+        if name != status.stage:
+            settings.stage(name)  # the worker checks it too, but there may be none to say so
         await _send(tasks, status, "stage", name=name, text=message)
     elif as_json:
-        listed = (each.model_dump(exclude={"instruction"}) for each in stages_of(tasks, status))
+        listed = (each.model_dump(exclude={"instruction"}) for each in settings.stages)
         print_json([each | {"current": each["name"] == status.stage} for each in listed])
     else:
-        out.print(stage_table(stages_of(tasks, status), status.stage))
+        out.print(stage_table(settings.stages, status.stage))
 
 
 @click.command("set", epilog=REF_HELP)
@@ -153,7 +156,7 @@ async def recover(ref: str) -> None:
     await _send(*await open_task(ref), "recover")
 
 
-async def _send(tasks: "Tasks", status: "Status", command: str, /, **fields: object) -> None:
+async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "", **fields: object) -> None:
     import json
 
     from a2d2.domain.commands import parse_command
@@ -161,7 +164,7 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, **fields: obj
     from a2d2.interfaces.cli.views import acknowledgement
 
     with spinner(f"Waiting for {status.ref}"):
-        sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]))
+        sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]).but(text=text))
     tell(acknowledgement(sent))
     if sent.progress == "done" and command in ("stage", "rotate", "recover") and sent.status.state.needs_person:
         tell(sent.status.reason or "")

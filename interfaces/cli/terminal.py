@@ -39,7 +39,7 @@ def tell(text: str, style: str = "") -> None:
 
 
 def warn(text: str) -> None:
-    tell(f"Warning: {text}", "yellow")
+    err.print(plain(f"Warning: {text}"), style="yellow", soft_wrap=not err.is_terminal)
 
 
 def spinner(text: str) -> AbstractContextManager[object]:

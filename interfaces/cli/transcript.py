@@ -3,12 +3,10 @@
 import asyncio
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from textwrap import indent
 from typing import NamedTuple
 
-from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
 from a2d2.adapters.temporal.tasks import Tasks
@@ -21,6 +19,9 @@ POLL_SECONDS = 0.25
 BRIEF_CHARACTERS = 400
 
 STAGE_OPENING = re.compile(r"Current stage: (\S+)")
+SWITCH_OPENING = "Stage switched to "
+PARAGRAPH = "\n\n"
+SENTENCE_END = re.compile(r"\n|(?<=\.) ")
 
 
 class Line(NamedTuple):
@@ -28,6 +29,8 @@ class Line(NamedTuple):
     position: int
     """In its conversation, from 0."""
     entry: Entry
+    opening: bool
+    """No reply has come yet in its conversation."""
 
     def public(self) -> dict[str, object]:
         return {"conversation": self.conversation, **self.entry.model_dump(mode="json", exclude={"replay"})}
@@ -41,17 +44,19 @@ class Bookmark:
         self._conversation = first
         self._last = last
         self._read = 0
+        self._opening = True
 
     async def read(self, status: Status) -> list[Line]:
         """What is new. A conversation is left only once `status` shows a later one, so nothing is missed."""
         lines: list[Line] = []
         while True:
-            entries = await self.tasks.entries(status, self._conversation, self._read)
-            lines += (Line(self._conversation, position, entry) for position, entry in enumerate(entries, self._read))
-            self._read += len(entries)
+            for entry in await self.tasks.entries(status, self._conversation, self._read):
+                self._opening = self._opening and not isinstance(entry, Reply)
+                lines.append(Line(self._conversation, self._read, entry, self._opening))
+                self._read += 1
             if self._conversation >= min(status.conversation.number, self._last or status.conversation.number):
                 return lines
-            self._conversation, self._read = self._conversation + 1, 0
+            self._conversation, self._read, self._opening = self._conversation + 1, 0, True
 
     def at_end(self, status: Status) -> bool:
         return status.state.over or (self._last is not None and status.conversation.number > self._last)
@@ -83,29 +88,28 @@ def in_full(line: Line) -> Text:
     return text
 
 
-def in_brief(line: Line) -> list[RenderableType]:
-    """What a person who looks on needs: the stage, what the model says and runs, and what it is refused."""
-    opening = line.position == 0 and line.conversation > 1
-    rows: list[RenderableType] = [_row(f"↻ Conversation {line.conversation} takes over", "blue")] if opening else []
+def in_brief(line: Line) -> Iterator[Text]:
+    """What a person who looks on needs: the stage, what the model says and runs, and what it is told or refused."""
+    if line.position == 0 and line.conversation > 1:
+        yield _row(f"↻ Conversation {line.conversation} takes over", "blue")
     match line.entry:
         case Message(by=None, text=body) if stage := STAGE_OPENING.match(body):
-            rows.append(Text(f"\n● {plain(stage[1])}", "bold cyan"))
+            yield Text(f"\n● {plain(stage[1])}", "bold cyan", no_wrap=True)
         case Message(by=str(), text=body):
-            rows.append(_row(f"  › {body}", "yellow"))
-        case Message(text=body) if line.position > 0:
-            rows.append(_row(f"  · {body.strip().partition(chr(10))[0]}", "dim"))
+            # The first paragraph says who wrote, and the second begins what they wrote.
+            yield _row(f"› {' '.join(body.split(PARAGRAPH)[:2])}", "yellow")
+        case Message(text=body) if not (line.opening or body.startswith(SWITCH_OPENING)):
+            yield _row(f"· {SENTENCE_END.split(body.strip(), maxsplit=1)[0]}", "dim")
         case Reply(text=body, calls=calls):
             if body.strip():
-                rows.append(Padding(Text(clip(one_line(body), BRIEF_CHARACTERS)), (0, 0, 0, 2), expand=False))
-            rows += (_row(f"  → {call.name} {_gist(call)}", "dim") for call in calls)
+                yield Text(clip(one_line(body), BRIEF_CHARACTERS))
+            yield from (_row(f"→ {call.name} {_gist(call)}", "dim") for call in calls)
         case Result(refused=True, text=body):
-            rows.append(_row(f"  ✗ {body}", "red"))
-    return rows
+            yield _row(f"✗ {body}", "red")
 
 
 def _row(text: str, style: str) -> Text:
-    margin = " " * (len(text) - len(text.lstrip(" ")))
-    return Text(margin + one_line(text[:BRIEF_CHARACTERS]), style, no_wrap=True, overflow="ellipsis")
+    return Text(f"  {one_line(text)[:BRIEF_CHARACTERS]}", style, no_wrap=True, overflow="ellipsis")
 
 
 def _add_part(text: Text, label: str, style: str, body: str) -> None:

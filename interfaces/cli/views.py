@@ -10,6 +10,7 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
+from a2d2.adapters.forges.issue_file import FRONT_MATTER
 from a2d2.adapters.temporal.tasks import Sent
 from a2d2.domain.stages import Stage
 from a2d2.domain.states import State
@@ -73,7 +74,7 @@ def gauges(status: Status, spinner: Spinner) -> RenderableType:
 
 def document(text: str, title: str) -> RenderableType:
     # Links are spelt out, so that the words of one cannot hide where it leads.
-    page = Markdown(plain(text), hyperlinks=False, code_theme="ansi_dark")
+    page = Markdown(FRONT_MATTER.sub("", plain(text)), hyperlinks=False, code_theme="ansi_dark")
     return Panel(page, title=Text(one_line(title), "bold"), title_align="left", border_style="yellow")
 
 
@@ -86,7 +87,7 @@ def acknowledgement(sent: Sent) -> str:
 
 
 def task_page(status: Status) -> Text:
-    spend, review, pull = status.spend, status.review, status.pull_request
+    spend, pull = status.spend, status.pull_request
     usage = f"{tokens(spend.input_tokens)} in ({tokens(spend.cached_tokens)} cached), {tokens(spend.output_tokens)} out"
     rows: dict[str, Text | str | None] = {
         "State": Text(status.state, STATE_STYLES[status.state]),
@@ -94,7 +95,6 @@ def task_page(status: Status) -> Text:
         "Doing": activity(status) if status.state == State.RUNNING else None,
         "Conversation": f"{status.conversation.number} · {conversation(status)}",
         "Spend": f"{cost(spend)} · {usage}",
-        "Review": f"{review.id}  {review.document or ''}" if review else None,
         "Question": status.question,
         "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
         "Pull request": f"{pull.url} ({_pull(pull)})" if pull else None,
@@ -107,7 +107,7 @@ def task_page(status: Status) -> Text:
         for label, value in rows.items()
         if value
     ]
-    return Text("\n").join([heading(status), *lines, *([Text(f"\n{plain(status.reason)}")] if status.reason else [])])
+    return Text("\n").join([heading(status), *lines])
 
 
 def task_table(statuses: Sequence[Status]) -> Table:
