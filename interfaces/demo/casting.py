@@ -19,7 +19,7 @@ from a2d2.interfaces.demo.provider import scripted_provider
 @contextmanager
 def scripted_model(home: Home) -> Iterator[dict[str, Any]]:
     """Reads none of the user's settings. The script's commands are known, so they can do without a sandbox."""
-    tell("The model is SCRIPTED, so it needs no key. All else is real: Temporal, the worker, git and the tests.")
+    tell("The model is SCRIPTED, so it needs no key.\nAll else is real: Temporal, the worker, git and the tests.")
     sandbox = {}
     try:
         asyncio.run(check_sandbox(load_settings(home).sandbox))

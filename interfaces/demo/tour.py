@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from a2d2.adapters.forges.locate import enrol_issue_file
+from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service import ensure_service
 from a2d2.adapters.service_processes import find_marked, worker_mark
 from a2d2.adapters.temporal.tasks import Refused, Tasks
@@ -66,6 +67,7 @@ class Tour:
         self._show_bill(self._merge(status))
 
     def _start(self) -> None:
+        ensure_program("temporal")  # its progress bar and the spinner would overwrite each other
         with spinner("Starting Temporal and a worker"):
             ensure_service(self.place.home, self.tasks.settings, with_worker=True)
             # The sample's tests need a python3, and this is the one that is sure to exist.
@@ -73,8 +75,11 @@ class Tour:
             status = asyncio.run(self.tasks.start(Application(ref=self.ref, path=path))).status
         err.print()
         err.print(views.heading(status), soft_wrap=True)
-        you = "You are the maintainer" if self.attended else "The demo plays the maintainer"
-        _narrate(f"The model asks first, and builds nothing until its plan is approved. {you}.")
+        who = "You are the maintainer: answer in place" if self.attended else "The demo plays the maintainer"
+        _narrate(
+            f"The model asks first, and builds nothing until its plan is approved. {who}. "
+            "The a2d2 commands that show along the way are for tasks of your own."
+        )
 
     def _rotate(self, before: Status) -> None:
         """The script asks for its rotation. A real model has room to spare on so small a task, and has to be told."""
