@@ -1,13 +1,13 @@
 """The calls that a client makes on Temporal for tasks. Reading uses the memo, so none but `admit` needs a worker."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from uuid import uuid4
 
-from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus, WorkflowFailureError
+from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDReusePolicy
-from temporalio.exceptions import TimeoutError as WorkflowTimeout
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -22,6 +22,7 @@ from a2d2.domain.states import State
 from a2d2.domain.status import Admission, Status
 
 CALL_TIMEOUT = timedelta(seconds=10)
+WORKER_SECONDS = 30
 ADMISSION_TIMEOUT = timedelta(minutes=10)
 """Admission fetches the repository, which may be large."""
 
@@ -58,22 +59,28 @@ class Runs:
 
     async def admit(self, application: Application) -> Admission:
         async with self._connected() as client:
+            check: WorkflowHandle[object, Admission] = await client.start_workflow(
+                ADMISSION_WORKFLOW,
+                application,
+                id=f"admission/{application.ref.repository.key}/{application.ref.number}/{uuid4().hex}",
+                task_queue=TASK_QUEUE,
+                result_type=Admission,
+                execution_timeout=ADMISSION_TIMEOUT,
+            )
             try:
-                admission: Admission = await client.execute_workflow(
-                    ADMISSION_WORKFLOW,
-                    application,
-                    id=f"admission/{application.ref.repository.key}/{application.ref.number}/{uuid4().hex}",
-                    task_queue=TASK_QUEUE,
-                    result_type=Admission,
-                    execution_timeout=ADMISSION_TIMEOUT,
-                )
+                with suppress(TimeoutError):
+                    return await asyncio.wait_for(check.result(), WORKER_SECONDS)
+                history = await check.fetch_history()
+                if any(event.HasField("workflow_task_completed_event_attributes") for event in history.events):
+                    return await check.result()
+                await check.terminate()
+                cause = f"no worker answered within {WORKER_SECONDS} s."
             except WorkflowFailureError as error:
-                cause = "no worker finished in time" if isinstance(error.cause, WorkflowTimeout) else error.cause
-                raise Problem(
-                    f"{application.ref} was not started, because checking it failed: {cause}.\n"
-                    f"Read the logs in {self._home.logs}, run `a2d2 restart`, and start it again."
-                ) from error
-        return admission
+                cause = f"checking it failed: {error.cause}"
+        raise Problem(
+            f"{application.ref} was not started, because {cause}\n"
+            f"Read the logs in {self._home.logs}, run `a2d2 restart`, and start it again."
+        )
 
     async def begin(self, admission: Admission, *, again: bool) -> bool:
         """False if another start was there first."""
