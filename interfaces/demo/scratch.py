@@ -15,7 +15,9 @@ import psutil
 
 from a2d2.adapters.git.host import run_git
 from a2d2.adapters.service import stop_service
-from a2d2.adapters.service_processes import GRACE_SECONDS, end
+from a2d2.adapters.service_processes import end
+from a2d2.adapters.shell.processes import kill_marked
+from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE
 from a2d2.config.files import write_text
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem
@@ -69,7 +71,14 @@ def scratch() -> Iterator[Scratch]:
         finally:
             for number in INTERRUPTS:
                 signal.signal(number, signal.SIG_IGN)
-            # A supervisor that is still starting has no lock yet by which to find it.
-            for child in psutil.Process().children():
-                end(child, grace_seconds=3 * GRACE_SECONDS)
-            stop_service(home)
+            _end_processes(home)
+
+
+def _end_processes(home: Home) -> None:
+    # A supervisor that is still starting has no lock yet by which to find it.
+    for child in psutil.Process().children():
+        end(child, grace_seconds=0)  # nothing that it holds is worth saving
+    stop_service(home)
+    # Outside a sandbox, a killed worker's command lives on until the next worker sees to it.
+    for workspace in home.workspaces.glob("*"):
+        kill_marked(WORKSPACE_VARIABLE, str(workspace))

@@ -18,9 +18,17 @@ def user(tmp_path):
         yield user
 
 
-def on_a_terminal(user, **env):
-    env = user.env | {"TERM": "xterm", "NO_COLOR": "1"} | env
+def on_a_terminal(user):
+    env = user.env | {"TERM": "xterm", "NO_COLOR": "1"}
     return pexpect.spawn(str(COMMAND), ["demo"], env=env, encoding="utf-8", timeout=120, dimensions=(40, 200))
+
+
+def refuse_bubblewrap(user):
+    refusing = user.folder / "programs" / "bwrap"
+    refusing.parent.mkdir()
+    refusing.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace'\nexit 1\n")
+    refusing.chmod(0o755)
+    user.env["PATH"] = f"{refusing.parent}{os.pathsep}{user.env['PATH']}"
 
 
 def with_a_model(user, model_server, script):
@@ -32,12 +40,9 @@ def with_a_model(user, model_server, script):
 
 
 def test_a_person_answers_objects_approves_and_merges_even_where_bubblewrap_is_refused(user):
-    refusing = user.folder / "programs" / "bwrap"
-    refusing.parent.mkdir()
-    refusing.write_text("#!/bin/sh\necho 'bwrap: No permissions to create new namespace'\nexit 1\n")
-    refusing.chmod(0o755)
+    refuse_bubblewrap(user)
 
-    with on_a_terminal(user, PATH=f"{refusing.parent}{os.pathsep}{user.env['PATH']}") as demo:
+    with on_a_terminal(user) as demo:
         demo.expect_exact("no working sandbox")
         for shown, prompt, typed in [
             ("Who pays the odd cents?", "Your answer:", "The first."),
@@ -63,6 +68,17 @@ def test_ctrl_c_at_a_prompt_leaves_nothing(user):
         demo.expect(pexpect.EOF)
 
     assert demo.exitstatus == 130
+    assert not user.leftovers()
+
+
+def test_ctrl_c_just_after_the_kill_ends_the_dead_workers_command_too(user):
+    refuse_bubblewrap(user)
+    demo = user.popen("demo")
+    next(line for line in demo.stderr if "kill -9" in line)
+
+    demo.send_signal(signal.SIGINT)
+
+    assert user.finish(demo, check=False).returncode == 130
     assert not user.leftovers()
 
 
