@@ -1,0 +1,92 @@
+"""Two bugs that real packages once shipped, from issue to merged pull request. Their source comes from PyPI."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tarfile
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.model.answers import call, say
+from tests.support.shared_data import shared_data
+
+WITH_PYTEST = {"PATH": os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"]))}
+
+# The file, the passage at fault, and what replaces it.
+FIXES = {
+    "inflection": ("inflection.py", r"""r"\b('?[a-z])",""", r"""r"\b('?\w)","""),
+    "schedule": (
+        "schedule/__init__.py",
+        "        args = [repr(x) if is_repr(x)",
+        "        if self.job_func is None:\n"
+        '            return "Every %s %s do [None] %s" % (self.interval, self.unit, timestats)\n'
+        "        args = [repr(x) if is_repr(x)",
+    ),
+}
+
+
+def buggy_source(bug):
+    name = f"{bug['package']}-{bug['buggy']}"
+    with httpx.Client(follow_redirects=True, timeout=60) as pypi:
+        accept = {"Accept": "application/vnd.pypi.simple.v1+json"}
+        index = pypi.get(f"https://pypi.org/simple/{bug['package']}/", headers=accept).raise_for_status()
+        (url,) = (file["url"] for file in index.json()["files"] if file["filename"] == f"{name}.tar.gz")
+        sdist = pypi.get(index.url.join(url)).raise_for_status().content
+    assert sha256(sdist).hexdigest() == bug["sdist_sha256"]
+    with tarfile.open(fileobj=BytesIO(sdist)) as archive:
+        files = (member for member in archive if member.isfile())
+        return {file.name.removeprefix(f"{name}/"): archive.extractfile(file).read().decode() for file in files}
+
+
+def passes(check, project, folder):
+    """On the default branch as the forge has it, and with no help from a2d2."""
+    for name in project.files("main"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(project.read("main", name))
+    return subprocess.run(check, shell=True, cwd=folder, env=WITH_PYTEST, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(("package", "approver"), [("inflection", "a2d2"), ("schedule", "temporal")])
+def test_a_real_bug_goes_from_issue_to_merged_pull_request(service, tmp_path, package, approver):
+    bugs = json.loads(shared_data("real-bugs.json").read_text(encoding="utf-8"))
+    (bug,) = (bug for bug in bugs if bug["package"] == package)
+    path, old, new = FIXES[package]
+    reproduce = f"python -c {shlex.quote(bug['check'])}"
+    check = f"{reproduce} && {bug['tests']}"
+    task = service.prepare(
+        call("bash", command=reproduce),
+        call("goto_stage", stage="implement", handoff=f"Reproduced. Mend {path}."),
+        call("str_replace_editor", command="str_replace", path=path, old_str=old, new_str=new),
+        call("goto_stage", stage="code-review", handoff=f"Mended {path}."),
+        call("open_pull_request", title=bug["title"], body="As the issue describes."),
+        say("It is open."),
+        files=buggy_source(bug),
+        title=bug["title"],
+        body=bug["issue"],
+        stages=None,
+        workspace={"check": check},
+    )
+    before = task.project.files("main")
+    assert not passes(check, task.project, tmp_path / "before")
+
+    task.run("start", "--detach", env=WITH_PYTEST)
+    task.review("r1")
+    if approver == "temporal":
+        task.signal_with_temporal("approve")
+    else:
+        task.run("approve")
+    task.merge()
+
+    first, reproduced, *_ = task.model.requests
+    assert bug["issue"] in first.text
+    assert "AssertionError" in reproduced.last or "AttributeError" in reproduced.last
+    (pull,) = task.project.pulls()
+    assert (pull.title, pull.state) == (bug["title"], "merged")
+    assert task.project.files("main") == before
+    assert passes(check, task.project, tmp_path / "after")
