@@ -5,10 +5,10 @@ from temporalio import activity
 from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
 from a2d2.activities.workspace import settle
-from a2d2.domain.phrases import Stored, listing, phrase
+from a2d2.domain.phrases import Stored, code_block, listing, phrase
 from a2d2.domain.pulls import Draft, Pull
 from a2d2.domain.requests import Delivery
-from a2d2.domain.rules.deliveries import Checked, Readied
+from a2d2.domain.rules.deliveries import Checked, Readied, is_ci_file
 from a2d2.domain.task import Task
 
 
@@ -18,8 +18,21 @@ async def ready_delivery(task: Task) -> Readied:
     if not task.stage.edits and (files := await desk.workspace.changes(task.kept)):
         return Readied(refusal=phrase("model.unkept_changes", stage=task.stage.name, files=listing(files)))
     settled = await settle(desk, task.errand(Delivery).title)
-    changed = await desk.bare.changed_files(task.base_commit, settled.kept)
-    return Readied(settled=settled, refusal=None if changed else phrase("model.no_change"))
+    if not await desk.bare.changed_files(task.base_commit, settled.kept):
+        return Readied(settled=settled, refusal=phrase("model.no_change"))
+    return Readied(settled=settled, ci_changes=await _ci_changes(desk, settled.kept))
+
+
+async def _ci_changes(desk: Desk, kept: str) -> Stored | None:
+    """Those that neither the base nor the branch has had, and so no person has seen."""
+    task = desk.task
+    files = set(filter(is_ci_file, await desk.bare.changed_files(task.base_commit, kept)))
+    if task.pushed:
+        files &= set(await desk.bare.changed_files(task.pushed, kept))
+    if not files:
+        return None
+    patch = await desk.bare.diff(task.base_commit, kept, paths=sorted(files))
+    return desk.store(Stored(stored=f"ci/{kept}"), desk.word("review.ci", patch=code_block(patch, "diff")))
 
 
 @activity.defn

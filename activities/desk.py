@@ -45,7 +45,8 @@ class Desk:
 
     @cached_property
     def workspace(self) -> Workspace:
-        return open_workspace(self.home, self.settings, self.assignment)
+        aside = self.task.conversation.aside
+        return open_workspace(self.home, self.settings, self.assignment, copy=aside.id if aside else None)
 
     @cached_property
     def bare(self) -> Bare:

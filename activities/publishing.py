@@ -20,7 +20,7 @@ async def publish(task: Task) -> Status:
         # Before the memo, so that whoever has read a receipt knows that the turn will stop.
         if task.working and task.working.yielding:
             desk.journal.ask_to_yield(task.conversation_id, task.conversation.turn)
-        desk.journal.save_status(status)
+        desk.journal.save(task, status)
         desk.documents.save_task(_document(task))
     except Problem as problem:
         return status.but(last_error=status.last_error or str(problem))

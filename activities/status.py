@@ -44,10 +44,7 @@ def render_status(desk: Desk) -> Status:
         assignment=assignment,
         base_commit=task.base_commit,
         kept=task.kept,
-        receipts=tuple(
-            ReceiptStatus(id=each.id, command=each.command, outcome=each.outcome, note=desk.word.fill(each.note))
-            for each in task.receipts
-        ),
+        receipts=tuple(ReceiptStatus(**dict(each) | {"note": desk.word.fill(each.note)}) for each in task.receipts),
     )
 
 

@@ -127,6 +127,12 @@ runtime:
   max_failures: 3               # block after this many failures, or turns with no progress, in a row
   command_timeout_seconds: 600  # how long one command may run
 
+# Checked before each model call; null is no limit. A model with no price counts only towards the calls.
+budget:
+  task_usd: 20      # for one task, with all its conversations and retries; reaching it blocks the task
+  task_calls: 2000
+  daily_usd: 100    # for all tasks together; reaching it makes them wait until local midnight
+
 workspace:
   base: null      # the branch to start from and merge into; null is the repository's default
   setup: null     # a shell command run in the clone, with network, before the first turn

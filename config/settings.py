@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from a2d2.domain.budgets import Budget
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, suggest
 from a2d2.domain.stages import ReviewRule, Role, Stage
@@ -155,6 +156,7 @@ class Settings(Section):
     initial_stage: str | None
     min_handoff_tokens: CountOrZero | None
     runtime: Runtime
+    budget: Budget
     workspace: WorkspaceSettings
     watch: Watch
 

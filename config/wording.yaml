@@ -9,6 +9,8 @@ reason:
   review:
     switch: 'Approve the move to {to}: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
     rotation: 'Approve the handoff, after any edits: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+    network: 'Approve one command with network: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+    ci: 'Approve the change to CI files before it is pushed: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
   reopened: The approved file was empty or missing, so write it and approve again. {reason}
   question: 'Answer the question: a2d2 say {ref} "ANSWER"'
   wait_human: |
@@ -34,6 +36,7 @@ blocked:
   problem: |
     {cause}
     Once that is mended: a2d2 resume {ref}
+  budget: "{cause}"
   failures: |
     {count} failures in a row. The last: {cause}
     To try again: a2d2 resume {ref}
@@ -53,6 +56,11 @@ cause:
   opening_overflows: >-
     The issue and the approved texts alone take about {tokens} tokens, which {route} cannot hold (its window: {window}).
     Shorten the issue and run a2d2 recover, or choose a larger model with a2d2 set --model.
+  budget_usd: "The task has spent ${usd} in {calls} model calls, and its budget is ${limit}. To set a new total: a2d2 resume {ref} --budget-usd {more}"
+  budget_calls: "The task has made {calls} model calls (${usd}), and its budget is {limit}. To set a new total: a2d2 resume {ref} --budget-calls {more}"
+  budget_daily: "Today's spend of ${usd} has reached `budget.daily_usd` (${limit}). To go on sooner, raise that and run: a2d2 resume {ref}"
+  ended: It was ended before it finished.
+  too_long: Its context filled up, or it stopped making progress, before it finished.
   empty_reply: "{route} gave an empty reply."
   truncated_reply: "{route} reached its output limit in mid-reply."
   setup_failed: |
@@ -68,6 +76,21 @@ doing:
 subject:
   switch: the move to {to}
   rotation: the handoff
+  network: the command with network
+  ci: the change to CI files
+
+# What a review shows, where that is not the model's own document.
+review:
+  network: |
+    {command}
+
+    The model's reason: {reason}
+
+    With network, this command and any file of the clone that it runs can reach the internet and this machine's own ports.
+  ci: |
+    CI runs these with the repository's secrets as soon as they are pushed.
+
+    {patch}
 
 receipt:
   approved: Approved {subject}.
@@ -76,6 +99,7 @@ receipt:
   answered: The model gets your answer.
   said: The model gets your message after its current step.
   kept: "The message is kept until you go on with: a2d2 resume {ref}"
+  on_the_side: That conversation has handed off, so it answers on the side.
   paused: "Paused. To go on: a2d2 resume {ref}"
   resumed: Resumed.
   not_stopped: The task was not stopped, so there was nothing to resume.
@@ -91,6 +115,7 @@ refused:
   problem: "{cause}"
   over: "The task is over. To start it afresh: a2d2 start {ref} --again"
   backlog: Too much already waits for the model. Let it catch up, then send this again.
+  no_conversation: There is no conversation {number}. The latest is {latest}.
   empty: The message is empty.
   no_review: "No review is open. See where the task stands: a2d2 status {ref}"
   review_closed: "Review {review} is no longer open. See where the task stands: a2d2 status {ref}"
@@ -198,6 +223,22 @@ model:
     {text}
 
     The question was: {question}
+  on_the_side: |
+    The task is not running, and {by} has written to you. Answer them on the side, in plain text. You have a throwaway copy of the clone: read and run what you need, but nothing that you change is kept, and you cannot move the task.
+
+    {text}
+  retired: |
+    You have handed off to another conversation, and {by} has written to you. Answer them in plain text, from what you know. You have a throwaway copy of the clone as it stands now: nothing that you change is kept, and you cannot move the task.
+
+    {text}
+  said_on_the_side: |
+    While the task stood still, you answered that on the side, changing nothing:
+
+    {text}
+  network_ran: |
+    A maintainer approved this command, and it ran with network: {command}
+
+    {output}
   rejected: |
     {by} refused {subject}, so nothing has changed. Their feedback:
 
@@ -251,6 +292,8 @@ result:
   no_tools_now: This call did not run. No tools run while the handoff is written.
   requested: Requested; the answer follows.
   noted: Noted.
+  not_on_the_side: This tool cannot be used here. Finish by replying in plain text.
+  unreviewable: A person must be able to read the whole command. Leave out secrets, tabs and invisible characters.
   one_request: This call was not taken, because one reply can make only one such request. Make it again later if you still need it.
   bad_stage: "`{stage}` is not a stage that you can switch to. Choose from: {stages}."
   needs_handoff: |
@@ -305,3 +348,8 @@ tool:
       Ends your turn; the result follows.
     title: One line, in the repository's style.
     body: What changed, why, and how it was tested. The link to the issue is added for you.
+  run_with_network:
+    does: >-
+      Asks a maintainer to let one command use the network, such as to add a dependency; bash has none. Ends your turn
+      until they decide. The output follows.
+    reason: Why it is needed, in a sentence.

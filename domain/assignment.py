@@ -12,6 +12,8 @@ class Choices(Value):
     model: str | None = None
     effort: str | None = None
     rotate_tokens: int | None = None
+    budget_usd: float | None = None
+    budget_calls: int | None = None
 
 
 class Application(Value):
@@ -44,9 +46,12 @@ class Assignment(Value):
     def document_id(self) -> str:
         return document_id(self.ref)
 
-    def conversation_id(self, number: int) -> str:
-        """Derived, so that no retry can make a second successor."""
-        return f"conv-{self.id}-{number}"
+    def conversation_id(self, name: int | str) -> str:
+        """From its number, or an aside's ID. Derived, so that no retry can make a second successor."""
+        return f"conv-{self.id}-{name}"
+
+    def aside_workflow_id(self, aside: str) -> str:
+        return f"aside/{self.ref.repository.key}/{self.ref.number}/{self.id}/{aside}"
 
 
 def document_id(ref: IssueRef) -> str:

@@ -42,6 +42,7 @@ class Dismiss(Signed):
 
 class Say(Signed):
     command: Literal["say"] = "say"
+    conversation: PositiveInt | None = None
 
 
 class Pause(Signed):
@@ -50,6 +51,8 @@ class Pause(Signed):
 
 class Resume(Signed):
     command: Literal["resume"] = "resume"
+    budget_usd: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    budget_calls: PositiveInt | None = None
 
 
 class End(Signed):

@@ -30,5 +30,13 @@ class Fault(Problem):
     """An operation failed for a cause that may pass. It is tried again, a few times."""
 
 
+class OverBudget(Problem):
+    """A task's budget is spent; or with a time, the day's."""
+
+    def __init__(self, message: str, *, retry_after_seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
+
+
 class ContextOverflow(Problem):
     """The request is larger than the model's window."""

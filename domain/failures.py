@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from a2d2.domain.errors import BadCredentials, Fault, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, Fault, OverBudget, Problem, Unavailable
 from a2d2.domain.phrases import clip
 from a2d2.domain.value import Value
 
@@ -10,7 +10,7 @@ MESSAGE_LIMIT = 3000
 
 
 class Failure(Value):
-    kind: Literal["problem", "credentials", "unavailable", "fault"]
+    kind: Literal["problem", "credentials", "unavailable", "budget", "fault"]
     message: str
     retry_after_seconds: float | None = None
     variables: tuple[str, ...] = ()
@@ -21,6 +21,8 @@ class Failure(Value):
         match error:
             case Unavailable():
                 return cls(kind="unavailable", message=message, retry_after_seconds=error.retry_after_seconds)
+            case OverBudget():
+                return cls(kind="budget", message=message, retry_after_seconds=error.retry_after_seconds)
             case BadCredentials():
                 return cls(kind="credentials", message=message, variables=error.variables)
             case Fault():

@@ -3,6 +3,7 @@
 TASK_QUEUE = "a2d2"
 
 TASK_WORKFLOW = "task"
+ASIDE_WORKFLOW = "aside"
 WATCH_WORKFLOW = "watch"
 ADMISSION_WORKFLOW = "admission"
 
@@ -14,3 +15,6 @@ RING = "ring"
 
 SUBSCRIBE = "subscribe"
 """The signal that tells a watch what a task listens for."""
+
+ANSWER = "answer"
+"""The signal that tells a task what one of its asides came to."""

@@ -4,6 +4,7 @@ The rules choose a phrase; `config.wording` words it later, in the user's langua
 no wording, and changing the wording is no replay hazard.
 """
 
+import re
 from collections.abc import Sequence
 
 from a2d2.domain.value import Value
@@ -38,3 +39,9 @@ def clip(text: str, limit: int) -> str:
 def listing(names: Sequence[str], limit: int = 30) -> str | Phrase:
     shown = ", ".join(clip(name, 200) for name in names[:limit])
     return shown if len(names) <= limit else phrase("more", shown=shown, count=len(names) - limit)
+
+
+def code_block(text: str, language: str = "") -> str:
+    """Markdown that shows the text as it is, whatever fences it holds."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -52,12 +52,22 @@ class Withdrawal(Value):
 
 class Delivery(Value):
     kind: Literal["delivery"] = "delivery"
-    step: Literal["keep", "check", "push"] = "keep"
+    step: Literal["keep", "check", "review", "push"] = "keep"
     title: str
     body: Stored
     check: str | None = None
     """The command that passed on the kept commit."""
+    ci_changes: Stored | None = None
+    """CI runs with the repository's secrets as soon as it is pushed, so a person must see these first."""
 
 
-Errand = Annotated[Switch | Withdrawal | Delivery, Field(discriminator="kind")]
-Request = Annotated[Question | Report | Switch | Delivery, Field(discriminator="kind")]
+class NetworkCommand(Value):
+    kind: Literal["network"] = "network"
+    step: Literal["propose", "run"] = "propose"
+    command: str
+    text: Stored
+    """What the review shows."""
+
+
+Errand = Annotated[Switch | Withdrawal | Delivery | NetworkCommand, Field(discriminator="kind")]
+Request = Annotated[Question | Report | Switch | Delivery | NetworkCommand, Field(discriminator="kind")]

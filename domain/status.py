@@ -76,6 +76,7 @@ class ReceiptStatus(Value):
     command: str
     outcome: Literal["accepted", "done", "refused"]
     note: str
+    aside: str | None = None
 
 
 class Status(Value):

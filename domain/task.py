@@ -24,8 +24,21 @@ class Input(Value):
     """False for news that needs no work, which waits for the next turn rather than paying for one."""
 
 
+class Aside(Value):
+    """A conversation beside the main one."""
+
+    id: str
+    kind: Literal["reply"]
+    prompt: Phrase
+    fork_of: int | None = None
+    """The conversation whose history it starts from."""
+    launched: bool = False
+
+
 class Conversation(Value):
     number: int = 1
+    aside: Aside | None = None
+    """Set only in the copy of the task that an aside works on."""
     turn: int = 0
     """Rises with every activity that writes to the conversation, so a later one fences off an earlier one."""
     idle: bool = False
@@ -43,7 +56,7 @@ class Working(Value):
 
 class Review(Value):
     id: str
-    subject: Literal["switch", "rotation"]
+    subject: Literal["switch", "rotation", "network", "ci"]
     to: str | None = None
     text: Stored | None = None
     document: str | None = None
@@ -60,6 +73,8 @@ class Delay(Value):
 
     until: datetime
     cause: str
+    own: bool = False
+    """It is the user's own daily budget, which they may raise and then resume."""
 
 
 SuccessionStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
@@ -119,6 +134,8 @@ class Receipt(Value):
     command: str
     outcome: Literal["accepted", "done", "refused"]
     note: Phrase
+    aside: str | None = None
+    """The one that answers it."""
 
 
 class Ending(Value):
@@ -143,6 +160,8 @@ class Task(Value):
     inbox: tuple[Input, ...] = ()
     errands: tuple[Errand, ...] = ()
     orders: tuple[Order, ...] = ()
+    asides: tuple[Aside, ...] = ()
+    """Those that have yet to answer."""
 
     review: Review | None = None
     question: str | None = None
@@ -178,7 +197,13 @@ class Task(Value):
 
     @property
     def conversation_id(self) -> str:
-        return self.assignment.conversation_id(self.conversation.number)
+        aside = self.conversation.aside
+        return self.assignment.conversation_id(aside.id if aside else self.conversation.number)
+
+    @property
+    def aside(self) -> Aside:
+        assert self.conversation.aside, "only an aside's copy of the task has one"
+        return self.conversation.aside
 
     @property
     def pull(self) -> Pull | None:

@@ -3,6 +3,7 @@
 A transcript only grows. Each call of a reply is followed by exactly one result before any other entry.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
@@ -68,6 +69,16 @@ class Result(Value):
 
 
 Entry = Annotated[Message | Reply | Result, Field(discriminator="kind")]
+
+
+def open_calls(entries: Sequence[Entry]) -> list[Call]:
+    """Those of the last reply that have no result yet."""
+    answered = set()
+    for entry in reversed(entries):
+        if not isinstance(entry, Result):
+            return [call for call in entry.calls if call.id not in answered] if isinstance(entry, Reply) else []
+        answered.add(entry.call_id)
+    return []
 
 
 class ToolSpec(Value):

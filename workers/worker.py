@@ -11,7 +11,18 @@ from typing import Any, get_args
 from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from a2d2.activities import admission, delivery, orders, publishing, reviews, succession, watching, workspace
+from a2d2.activities import (
+    admission,
+    asides,
+    delivery,
+    network,
+    orders,
+    publishing,
+    reviews,
+    succession,
+    watching,
+    workspace,
+)
 from a2d2.activities.agent import turn
 from a2d2.adapters.models.chat import warm
 from a2d2.adapters.models.routes import routes_for
@@ -25,10 +36,11 @@ from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.stages import Role
 from a2d2.workers.attempts import Attempts
 from a2d2.workflows.admission import AdmissionWorkflow
+from a2d2.workflows.aside import AsideWorkflow
 from a2d2.workflows.task import TaskWorkflow
 from a2d2.workflows.watch import WatchWorkflow
 
-WORKFLOWS = (TaskWorkflow, WatchWorkflow, AdmissionWorkflow)
+WORKFLOWS = (TaskWorkflow, AsideWorkflow, WatchWorkflow, AdmissionWorkflow)
 
 ACTIVITIES: Sequence[Callable[..., Any]] = (
     admission.admit,
@@ -36,6 +48,9 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     workspace.settle_stage,
     workspace.wind_up,
     turn.run_turn,
+    network.run_with_network,
+    asides.open_aside,
+    asides.close_aside,
     reviews.accept_draft,
     reviews.withdraw_draft,
     succession.prepare_handoff,

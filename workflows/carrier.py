@@ -1,12 +1,17 @@
 """Holds the task for its workflow's coroutines. Signals change it while an activity runs, so none keeps a copy."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Concatenate, ParamSpec, TypeVar
 
+from pydantic import ValidationError
 from temporalio import workflow
 
+from a2d2.domain.commands import parse_command
+from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
-from a2d2.domain.rules import setbacks
+from a2d2.domain.names import ANSWER, RING
+from a2d2.domain.rules import asides, setbacks, sightings, steering
+from a2d2.domain.rules.asides import Answer
 from a2d2.domain.task import Task
 from a2d2.workflows.calling import Failed, call
 
@@ -22,6 +27,18 @@ class Carrier:
         self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> None:
         self.task = rule(self.task, *args, **kwargs)
+
+    def hear(self, name: str, arguments: Sequence[bytes]) -> None:
+        """Records a signal, and never raises: a handler that did would wedge the workflow."""
+        try:
+            if name == RING:
+                self.apply(sightings.look_by, workflow.now())
+            elif name == ANSWER:
+                self.apply(asides.hear, Answer.model_validate_json(b"".join(arguments)))
+            else:
+                self.apply(steering.obey, parse_command(name, arguments))
+        except (Problem, ValidationError) as fault:
+            workflow.logger.warning("Dropped a signal: %s", fault)
 
     async def call(self, activity: Callable[[Task], Awaitable[Made]]) -> Made:
         return await call(activity, self.task, machine=self.task.assignment.machine)

@@ -2,18 +2,22 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from datetime import timedelta
 
 from temporalio import workflow
+from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 
 from a2d2.activities.publishing import publish
 from a2d2.activities.watching import look, subscribe
+from a2d2.domain.commands import End
 from a2d2.domain.names import STATUS
-from a2d2.domain.rules import sightings
+from a2d2.domain.rules import asides, sightings
 from a2d2.domain.rules.sightings import subscription_of
 from a2d2.domain.status import Status
-from a2d2.domain.task import Task
+from a2d2.domain.task import Aside, Task
 from a2d2.domain.watches import Subscription
+from a2d2.workflows.aside import AsideWorkflow
 from a2d2.workflows.calling import Failed, wait
 from a2d2.workflows.carrier import Carrier
 
@@ -29,6 +33,7 @@ class Chores:
         self.running = [
             asyncio.create_task(self._whenever(self._unpublished, self._publish)),
             asyncio.create_task(self._whenever(self._unsubscribed, self._subscribe)),
+            asyncio.create_task(self._whenever(self._unlaunched, self._launch)),
             asyncio.create_task(self._keep_looking()),
         ]
 
@@ -39,6 +44,9 @@ class Chores:
 
     async def sign_off(self) -> None:
         """The last word, once the task is over and wound up. Commands that come meanwhile still get their receipts."""
+        for aside in self.carrier.task.asides:
+            with suppress(FailureError):  # it has just finished, or was never launched
+                await workflow.get_external_workflow_handle(self._workflow_id(aside)).signal(End().command)
         await self._insist(self._subscribe)
         while self._unpublished():
             await self._insist(self._publish)
@@ -52,6 +60,24 @@ class Chores:
 
     def _unsubscribed(self) -> bool:
         return subscription_of(self.carrier.task) != self.subscribed
+
+    def _unlaunched(self) -> bool:
+        return not all(aside.launched for aside in self.carrier.task.asides)
+
+    def _workflow_id(self, aside: Aside) -> str:
+        return self.carrier.task.assignment.aside_workflow_id(aside.id)
+
+    async def _launch(self) -> None:
+        task = self.carrier.task
+        aside = next(aside for aside in task.asides if not aside.launched)
+        with suppress(WorkflowAlreadyStartedError):
+            await workflow.start_child_workflow(
+                AsideWorkflow.run,
+                asides.task_of(task, aside),
+                id=self._workflow_id(aside),
+                parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # or continuing as new would end it
+            )
+        self.carrier.apply(asides.launched, aside)
 
     async def _publish(self) -> None:
         task = self.carrier.task

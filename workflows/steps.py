@@ -1,5 +1,6 @@
 """Each step of the agenda: which activity does it, and which rule takes its result."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -7,16 +8,31 @@ from temporalio import workflow
 
 from a2d2.activities import delivery, reviews, succession, workspace
 from a2d2.activities.agent.turn import run_turn
+from a2d2.activities.asides import open_aside
+from a2d2.activities.network import run_with_network
 from a2d2.activities.orders import check_choices, find_stage
-from a2d2.domain.agenda import Step
+from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.commands import Recover, Rotate, Set, SwitchStage
-from a2d2.domain.requests import Delivery, Switch, Withdrawal
-from a2d2.domain.rules import deliveries, orders, setbacks, sightings, successions, switches, turns
+from a2d2.domain.requests import Delivery, NetworkCommand, Switch, Withdrawal
+from a2d2.domain.rules import deliveries, network, orders, setbacks, sightings, successions, switches, turns
 from a2d2.domain.task import Task
 from a2d2.workflows.calling import history_is_long, wait
 from a2d2.workflows.carrier import Carrier
 
 Made = TypeVar("Made")
+
+
+async def take_steps(carrier: Carrier, *, until: Callable[[Task], bool]) -> None:
+    """Also returns once it is time to continue as new. Only an ending interrupts a step."""
+
+    async def work() -> None:
+        while not (until(carrier.task) or history_is_long()):
+            await STEPS[next_step(carrier.task)](carrier)
+
+    working = asyncio.create_task(work())
+    await workflow.wait_condition(lambda: working.done() or carrier.task.ending is not None)
+    if not working.cancel():
+        working.result()
 
 
 async def _operate(
@@ -27,7 +43,8 @@ async def _operate(
 
 
 async def set_up(carrier: Carrier) -> None:
-    await _operate(carrier, workspace.set_up, lambda task, tree: task.but(set_up=True, tree=tree))
+    activity = open_aside if carrier.task.conversation.aside else workspace.set_up
+    await _operate(carrier, activity, lambda task, tree: task.but(set_up=True, tree=tree))
 
 
 async def take_turn(carrier: Carrier) -> None:
@@ -45,10 +62,16 @@ async def run_errand(carrier: Carrier) -> None:
             await _operate(carrier, workspace.settle_stage, switches.leave)
         case Withdrawal():
             await _operate(carrier, reviews.withdraw_draft, switches.withdrawn)
+        case NetworkCommand(step="propose"):
+            carrier.apply(network.propose)
+        case NetworkCommand(step="run"):
+            await _operate(carrier, run_with_network, network.ran)
         case Delivery(step="keep"):
             await _operate(carrier, delivery.ready_delivery, deliveries.readied)
         case Delivery(step="check"):
             await _operate(carrier, delivery.run_check, deliveries.checked)
+        case Delivery(step="review"):
+            carrier.apply(deliveries.propose)
         case Delivery(step="push"):
             await _operate(
                 carrier, delivery.open_pull_request, lambda task, pull: deliveries.pushed(task, pull, workflow.now())

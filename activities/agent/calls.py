@@ -12,7 +12,7 @@ from a2d2.adapters.shell.processes import Process, kill
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import clip
-from a2d2.domain.requests import Report, Request
+from a2d2.domain.requests import Delivery, Report, Request, Switch
 from a2d2.domain.rules.turns import Stop
 from a2d2.domain.transcript import Call, Result
 
@@ -62,14 +62,18 @@ class Calls:
         """One transaction answers them all and stores the stop, so no turn ends with an open call."""
         results: list[Result] = []
         requests: list[Request] = []
+        taken: list[ControlTool] = []
         findings: list[str] = []
         for call in calls:
             try:
                 tool = self.toolbox.parse(call)
                 assert isinstance(tool, ControlTool)
-                if requests:
+                if self.desk.task.conversation.aside:
+                    raise Refused(self.desk.word("result.not_on_the_side"))
+                if tool.decisive and any(each.decisive for each in taken):
                     raise Refused(self.desk.word("result.one_request"))
-                requests.append(request := tool.request(self.desk, self.transcript))
+                requests.append(request := tool.request(self.desk, self.transcript, call))
+                taken.append(tool)
             except Refused as refusal:
                 results.append(_result(call, str(refusal), refused=True))
                 self.repeats[call.name, _digest(str(refusal))] += 1
@@ -78,6 +82,7 @@ class Calls:
                 results.append(_result(call, self.desk.word("result.noted" if reports else "result.requested")))
                 # A request is progress the first time that a stage makes it, however it is worded.
                 findings += [] if reports else [_digest(call.name, self.desk.task.stage.name)]
+        requests.sort(key=lambda request: isinstance(request, Switch | Delivery))  # these judge what the others leave
         stop = Stop(cause="requested", requests=tuple(requests)) if requests else None
         self.transcript.add_results(results, findings, stop)
 

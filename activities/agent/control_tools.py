@@ -8,10 +8,10 @@ from a2d2.activities.agent.tools import ControlTool, Refused, names
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.commands import TEXT_LIMIT
-from a2d2.domain.phrases import Stored, clip
-from a2d2.domain.requests import Action, Delivery, Question, Report, Switch
+from a2d2.domain.phrases import Stored, clip, code_block
+from a2d2.domain.requests import Action, Delivery, NetworkCommand, Question, Report, Switch
 from a2d2.domain.rules import switches
-from a2d2.domain.transcript import Reply
+from a2d2.domain.transcript import Call, Reply
 
 NOTE_LIMIT = 1000
 
@@ -20,9 +20,10 @@ Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-def _keep(desk: Desk, transcript: Transcript, text: str) -> Stored:
+def _keep(desk: Desk, transcript: Transcript, call: Call, text: str) -> Stored:
     """Named by its place in the transcript, so a retry stores the same text under the same name."""
-    return desk.store(Stored(stored=f"request/{transcript.conversation}/{len(transcript.entries)}"), text)
+    place = f"{transcript.conversation}/{len(transcript.entries)}/{transcript.open_calls.index(call)}"
+    return desk.store(Stored(stored=f"request/{place}"), text)
 
 
 class GotoStage(ControlTool):
@@ -30,7 +31,7 @@ class GotoStage(ControlTool):
     stage: str
     handoff: Document | None = None
 
-    def request(self, desk: Desk, transcript: Transcript) -> Switch:
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Switch:
         current, reply = desk.task.stage, transcript.last_reply
         targets = [stage for stage in desk.settings.stages if stage.name != current.name]
         target = next((stage for stage in targets if stage.name == self.stage), None)
@@ -39,12 +40,12 @@ class GotoStage(ControlTool):
         context_tokens = reply.context_tokens if reply else 0
         if not switches.is_full(current, target, context_tokens, desk.settings.min_handoff_tokens):
             shown = "\n\n".join(filter(None, [_last_words(transcript), self.handoff]))
-            return Switch(stage=target, full=False, text=_keep(desk, transcript, shown))
+            return Switch(stage=target, full=False, text=_keep(desk, transcript, call, shown))
         if not self.handoff:
             raise Refused(desk.word("result.needs_handoff", stage=target.name))
         handoff = desk.redact(self.handoff)
         draft = desk.documents.write_draft(transcript.conversation, target.name, handoff)
-        return Switch(stage=target, full=True, text=_keep(desk, transcript, handoff), draft=draft)
+        return Switch(stage=target, full=True, text=_keep(desk, transcript, call, handoff), draft=draft)
 
 
 def _last_words(transcript: Transcript) -> str:
@@ -56,7 +57,7 @@ class AskUserQuestion(ControlTool):
     name = "ask_user_question"
     question: Text
 
-    def request(self, desk: Desk, transcript: Transcript) -> Question:
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Question:
         return Question(text=desk.redact(self.question))
 
 
@@ -65,7 +66,7 @@ class TaskRuntime(ControlTool):
     action: Action
     note: str | None = None
 
-    def request(self, desk: Desk, transcript: Transcript) -> Report:
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Report:
         if self.action == "wait-event" and not desk.task.outstanding:
             raise Refused(desk.word("result.nothing_to_wait_for"))
         return Report(action=self.action, note=clip(desk.redact(self.note or ""), NOTE_LIMIT))
@@ -76,10 +77,25 @@ class OpenPullRequest(ControlTool):
     title: Title
     body: Document
 
-    def request(self, desk: Desk, transcript: Transcript) -> Delivery:
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Delivery:
         stage, has_pull = desk.task.stage, desk.task.pull is not None
         if not stage.can_deliver(has_pull):
             able = (other for other in desk.settings.stages if other.can_deliver(has_pull))
             raise Refused(desk.word("result.cannot_deliver", stage=stage.name, stages=names(able)))
         title = " ".join(desk.redact(self.title).split())
-        return Delivery(title=title, body=_keep(desk, transcript, desk.redact(self.body)))
+        return Delivery(title=title, body=_keep(desk, transcript, call, desk.redact(self.body)))
+
+
+class RunWithNetwork(ControlTool):
+    name = "run_with_network"
+    decisive = False
+    command: Annotated[str, StringConstraints(min_length=1, max_length=2000)]
+    reason: Annotated[str, StringConstraints(min_length=1, max_length=NOTE_LIMIT)]
+
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> NetworkCommand:
+        # What the person reads must be what runs, so nothing may need redacting or be invisible.
+        if desk.redact(self.command) != self.command or not self.command.replace("\n", "").isprintable():
+            raise Refused(desk.word("result.unreviewable"))
+        reason = " ".join(desk.redact(self.reason).split())
+        text = desk.word("review.network", command=code_block(self.command, "sh"), reason=reason)
+        return NetworkCommand(command=self.command, text=_keep(desk, transcript, call, text))

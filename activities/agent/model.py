@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
@@ -9,7 +10,8 @@ from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
-from a2d2.domain.errors import ContextOverflow, Fault, Problem, Unavailable
+from a2d2.domain.budgets import midnights
+from a2d2.domain.errors import ContextOverflow, Fault, OverBudget, Problem, Unavailable
 from a2d2.domain.transcript import Message, Reply, ToolSpec
 
 TRIES = 3
@@ -19,7 +21,7 @@ SHORT_WAIT_SECONDS = 2
 
 class Model:
     def __init__(self, desk: Desk, transcript: Transcript) -> None:
-        self.secrets = desk.secrets
+        self.desk = desk
         self.transcript = transcript
         self.routes = _candidates(desk, transcript)
         self.chats: dict[str, Chat] = {}
@@ -37,7 +39,7 @@ class Model:
             )
             try:
                 reply: Reply = await retrying(self._ask_once, route, messages, tools)
-            except ContextOverflow:
+            except (ContextOverflow, OverBudget):
                 self._prefer(route)
                 raise
             except Problem as problem:
@@ -55,12 +57,23 @@ class Model:
         transcript = self.transcript
         if route.name not in self.chats:
             self.chats[route.name] = Chat(
-                route, self.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
+                route, self.desk.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
             )
+        self._check_budget()
         call = transcript.count_call(route.name)
         reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
         transcript.add_reply(messages, reply, call, route.reasoning_effort)
         return reply
+
+    def _check_budget(self) -> None:
+        """Nothing is awaited between this and counting the call, so a task's asides cannot both take its last."""
+        desk, now = self.desk, datetime.now(UTC)
+        budget, spend = desk.settings.budget.chosen(desk.task.choices), desk.journal.spend(desk.assignment.id)
+        if excess := budget.task_excess(spend.usd or 0, spend.calls):
+            raise OverBudget(desk.word.fill(excess))
+        began, ends = midnights(now)
+        if excess := budget.daily_excess(desk.journal.usd_since(began)):
+            raise OverBudget(desk.word.fill(excess), retry_after_seconds=ends - now.timestamp())
 
     def _prefer(self, route: Route) -> None:
         self.routes.sort(key=lambda other: other is not route)

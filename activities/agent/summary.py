@@ -5,11 +5,10 @@ from contextlib import aclosing, suppress
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.model import Model
-from a2d2.activities.agent.tools import Toolbox
-from a2d2.activities.agent.turn import TOOLS
+from a2d2.activities.agent.offer import toolbox_for
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
-from a2d2.domain.errors import ContextOverflow
+from a2d2.domain.errors import ContextOverflow, OverBudget
 from a2d2.domain.phrases import clip
 from a2d2.domain.transcript import Entry, Message, Reply, Result
 
@@ -18,10 +17,10 @@ ASKS = ("model.write_handoff", "model.write_handoff_again")
 
 async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str | None:
     # The tools stay on offer although none will run: changing them would void the provider's cache.
-    tools = Toolbox(TOOLS, desk.word).specs
+    tools = toolbox_for(desk).specs
     focus = desk.word("model.focus", focus=focus) if focus else ""
     async with aclosing(Model(desk, transcript)) as model:
-        with suppress(ContextOverflow):
+        with suppress(ContextOverflow, OverBudget):
             while True:
                 close_calls(transcript, desk.word, "result.no_tools_now")
                 replies = [entry for entry in transcript.entries[transcript.turn_start :] if isinstance(entry, Reply)]

@@ -39,8 +39,11 @@ class WorkTool(Tool):
 class ControlTool(Tool):
     """Only makes a request of the workflow, which ends the turn."""
 
+    decisive: ClassVar[bool] = True
+    """It says what the task does next, so a reply can make only one such request."""
+
     @abstractmethod
-    def request(self, desk: Desk, transcript: Transcript) -> Request: ...
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Request: ...
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,15 @@
 """A turn: the model's steps on some input, until it stops or needs the workflow. A retry goes on from the journal."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import aclosing
 
 from temporalio import activity
 
 from a2d2.activities.agent.calls import Calls
-from a2d2.activities.agent.control_tools import AskUserQuestion, GotoStage, OpenPullRequest, TaskRuntime
 from a2d2.activities.agent.messages import word_input
 from a2d2.activities.agent.model import Model
+from a2d2.activities.agent.offer import toolbox_for
 from a2d2.activities.agent.tools import Toolbox
 from a2d2.activities.agent.work_tools import Bash, StrReplaceEditor
 from a2d2.activities.desk import Desk
@@ -20,8 +21,6 @@ from a2d2.domain.rules.turns import Outcome, Stop
 from a2d2.domain.task import Task
 from a2d2.domain.transcript import Message, Reply
 
-TOOLS = (Bash, StrReplaceEditor, GotoStage, AskUserQuestion, TaskRuntime, OpenPullRequest)
-
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -30,7 +29,7 @@ async def run_turn(task: Task) -> Outcome:
     desk = Desk(task)
     transcript = desk.transcript()
     if not transcript.stop:
-        await Turn(desk, transcript, Toolbox(TOOLS, desk.word)).run([word_input(desk, item) for item in task.inbox])
+        await Turn(desk, transcript, toolbox_for(desk)).run([word_input(desk, item) for item in task.inbox])
     assert transcript.stop
     own = transcript.entries[transcript.turn_start :]
     told = {entry.id for entry in transcript.entries if isinstance(entry, Message)}
@@ -91,6 +90,10 @@ class Turn:
     def _called_away(self, model: Model) -> Stop | None:
         if self.transcript.asked_to_yield():
             return Stop(cause="yielded")
+        if activity.is_worker_shutdown():
+            raise asyncio.CancelledError  # between steps, where the next worker can go on with nothing interrupted
+        if self.desk.task.conversation.aside:
+            return None  # it has no successor, so it may as well use all its window
         chosen = self.desk.task.choices.rotate_tokens
         target = rotation_target(chosen, self.desk.settings.runtime.rotate_tokens, model.route.context_window)
         last = self.transcript.last_reply

@@ -5,6 +5,7 @@ Every ref here gets a new name and is never moved. Tasks then need no lock, and 
 
 import re
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
@@ -101,9 +102,10 @@ class Bare:
         """A renamed file is listed under both names."""
         return (await self._git("diff-tree", "-r", "--name-only", "--no-renames", "-z", a, b)).text.split("\0")[:-1]
 
-    async def diff(self, a: str, b: str) -> str:
+    async def diff(self, a: str, b: str, *, paths: Sequence[str] = ()) -> str:
+        only = [f":(literal){path}" for path in paths]
         with TemporaryFile() as file:
-            self._require(await run_git("--git-dir", self.path, *DIFF, a, b, stdout=file))
+            self._require(await run_git("--git-dir", self.path, *DIFF, a, b, "--", *only, stdout=file))
             file.seek(0)
             return diff_text(file.read(MAX_DIFF_BYTES + 1))
 

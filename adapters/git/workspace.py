@@ -3,15 +3,16 @@
 import asyncio
 import os
 import re
+import shlex
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.clone import update_clone
 from a2d2.adapters.git.identity import Identity
-from a2d2.adapters.git.ledger import ABSENT, Change, Ledger
+from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
 from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
 from a2d2.adapters.git.notes import Notes
 from a2d2.adapters.shell.output import Output
@@ -41,9 +42,12 @@ class Snapshot:
     """Tracked files that are as set-up left them."""
 
 
-def open_workspace(home: Home, settings: Settings, assignment: Assignment) -> "Workspace":
+def open_workspace(home: Home, settings: Settings, assignment: Assignment, *, copy: str | None = None) -> "Workspace":
+    """The task's own, or the throwaway copy of that name."""
     root = home.path.resolve()
     sandbox = Sandbox(settings.sandbox, Home(root).workspaces / assignment.id, assignment.path, hidden=root)
+    if copy:
+        sandbox = replace(sandbox, folder=sandbox.folder.with_name(f"{assignment.id}-{copy}"), original=sandbox.clone)
     return Workspace(sandbox, open_bare(home, assignment.ref.repository), assignment)
 
 
@@ -68,6 +72,23 @@ class Workspace:
         await self._ledger.receive(self._bare, base_commit, beyond=None)
         await self._ledger.check_out(base_commit, base_commit)
         await self._settle(Notes(base=base_commit, head=base_commit))
+
+    async def copy(self, source: "Workspace", base_commit: str, kept: str) -> None:
+        """Becomes a copy of the source as it stands, or of the kept commit if the source has been removed."""
+        if self._notes_file.exists() or not source._notes_file.exists():
+            await self.create(base_commit)
+            if not source._notes_file.exists():
+                await self._move(notes := await self._notes(kept), kept)
+                await self._settle(notes)
+            return
+        await self.remove()
+        self._sandbox.create()
+        folder, notes = self._sandbox.folder, await source._notes()
+        # In the source's sandbox, where no link that its model swaps in meanwhile can lead anywhere else.
+        shell = Shell(replace(source._sandbox, also_writable=(folder,)))
+        parts = (source.clone, source._sandbox.home, source._ledger.path)
+        await shell.run(shlex.join(["cp", "-RPp", *map(str, parts), str(folder)]), timeout_seconds=TIMEOUT_SECONDS)
+        notes.write(self._notes_file)
 
     async def set_up(self, command: str, timeout_seconds: float) -> Output:
         notes = await self._notes()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from pydantic import TypeAdapter
-from sqlalchemy import URL, func, make_url, select
+from sqlalchemy import URL, func, insert, literal, make_url, select
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
@@ -13,7 +13,8 @@ from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Stored
 from a2d2.domain.status import Spend, Status, ToolStatus
-from a2d2.domain.transcript import Entry
+from a2d2.domain.task import Task
+from a2d2.domain.transcript import Entry, open_calls
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 
@@ -50,6 +51,23 @@ class Journal:
         with self.database.transaction() as connection:
             connection.execute(self.database.insert(tables.conversations).values(row).on_conflict_do_nothing())
 
+    def fork(self, source: str, conversation: str) -> None:
+        """Makes a conversation that starts from the source's prompt, model and whole steps."""
+        columns, entries = tables.entries.c, self.entries(source)
+        length = len(entries)
+        while open_calls(entries[:length]):
+            length -= 1
+        history = select(literal(conversation), columns.position, literal(0), columns.version, columns.entry)
+        history = history.filter_by(conversation=source).where(columns.position < length)
+        with self.database.transaction() as connection:
+            row = connection.execute(select(tables.conversations).filter_by(id=source)).mappings().one()
+        self.store(row["task"], prompt_of(conversation), self.text(row["task"], prompt_of(source)))
+        own = {**row, "id": conversation, "turn": 0, "attempt": 0, "started": None}
+        create = self.database.insert(tables.conversations).values(own).on_conflict_do_nothing()
+        with self.database.transaction() as connection:
+            if connection.scalar(create.returning(tables.conversations.c.id)):
+                connection.execute(insert(tables.entries).from_select(list(columns), history))
+
     def entries(self, conversation: str, after: int = 0) -> list[Entry]:
         columns = tables.entries.c
         query = select(columns.entry).filter_by(conversation=conversation).where(columns.position >= after)
@@ -61,11 +79,16 @@ class Journal:
         with self.database.transaction() as connection:
             self.database.upsert(connection, tables.turns, conversation=conversation, turn=turn, yielding=True)
 
-    def save_status(self, status: Status) -> None:
+    def save(self, task: Task, status: Status) -> None:
+        """Temporal forgets a closed run, but people may still ask about it."""
+        row = {"workflow_id": status.workflow_id, "task": task.model_dump_json(), "status": status.model_dump_json()}
         with self.database.transaction() as connection:
-            self.database.upsert(
-                connection, tables.tasks, workflow_id=status.workflow_id, status=status.model_dump_json()
-            )
+            self.database.upsert(connection, tables.tasks, **row)
+
+    def last_task(self, workflow_id: str) -> Task | None:
+        with self.database.transaction() as connection:
+            saved = connection.scalar(select(tables.tasks.c.task).filter_by(workflow_id=workflow_id))
+        return Task.model_validate_json(saved) if saved else None
 
     def last_status(self, workflow_id: str) -> Status | None:
         with self.database.transaction() as connection:
@@ -78,6 +101,11 @@ class Journal:
 
     def spend(self, task: str) -> Spend:
         return self._spends([task]).get(task, Spend())
+
+    def usd_since(self, timestamp: float) -> float:
+        query = select(func.sum(tables.calls.c.usd)).where(tables.calls.c.sent_at >= timestamp)
+        with self.database.transaction() as connection:
+            return connection.scalar(query) or 0
 
     def live(self, statuses: Sequence[Status]) -> list[Status]:
         """The statuses with what changes inside a turn, of which the workflow hears nothing."""

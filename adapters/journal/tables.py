@@ -13,6 +13,7 @@ tasks = Table(
     "tasks",
     metadata,
     Column("workflow_id", String, primary_key=True),
+    Column("task", Text, nullable=False),
     Column("status", Text, nullable=False),
 )
 

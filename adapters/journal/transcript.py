@@ -17,7 +17,7 @@ from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
 from a2d2.domain.rules.turns import Stop
 from a2d2.domain.status import ToolStatus
-from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
+from a2d2.domain.transcript import Call, Entry, Message, Reply, Result, open_calls
 
 
 class Superseded(Exception):
@@ -77,12 +77,7 @@ class Transcript:
 
     @property
     def open_calls(self) -> list[Call]:
-        answered = set()
-        for entry in reversed(self.entries):
-            if not isinstance(entry, Result):
-                return [call for call in entry.calls if call.id not in answered] if isinstance(entry, Reply) else []
-            answered.add(entry.call_id)
-        return []
+        return open_calls(self.entries)
 
     def asked_to_yield(self) -> bool:
         with self.database.transaction() as connection:

@@ -32,6 +32,8 @@ class Sandbox:
     hidden: Path
     """a2d2's home."""
     also_writable: tuple[Path, ...] = ()
+    original: Path | None = None
+    """The clone that this one is a copy of. The copy shows there too, since installed tools name that path."""
 
     @property
     def clone(self) -> Path:

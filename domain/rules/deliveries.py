@@ -2,17 +2,20 @@
 
 from datetime import datetime
 
-from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Delivery
 from a2d2.domain.rules.switches import Settled, settle
-from a2d2.domain.task import Task, Watched
+from a2d2.domain.task import Review, Task, Watched
 from a2d2.domain.value import Value
+
+CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/")
 
 
 class Readied(Value):
     settled: Settled | None = None
     refusal: Phrase | None = None
+    ci_changes: Stored | None = None
 
 
 class Checked(Value):
@@ -22,11 +25,21 @@ class Checked(Value):
 
 def readied(task: Task, result: Readied) -> Task:
     task = settle(task, result.settled) if result.settled else task
-    return _go_on(task, task.errand(Delivery).but(step="check"), result.refusal)
+    return _go_on(task, task.errand(Delivery).but(step="check", ci_changes=result.ci_changes), result.refusal)
 
 
 def checked(task: Task, result: Checked) -> Task:
-    return _go_on(task, task.errand(Delivery).but(step="push", check=result.command), result.refusal)
+    delivery = task.errand(Delivery)
+    step = "review" if delivery.ci_changes else "push"
+    return _go_on(task, delivery.but(step=step, check=result.command), result.refusal)
+
+
+def propose(task: Task) -> Task:
+    return task.with_review(Review(id="", subject="ci", text=task.errand(Delivery).ci_changes))
+
+
+def is_ci_file(path: str) -> bool:
+    return path.lower().startswith(CI_FOLDERS)
 
 
 def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:

@@ -20,6 +20,10 @@ def fail(task: Task, failure: Failure, now: datetime) -> Task:
     if failure.kind == "unavailable":
         delay = Delay(until=now + backoff(failure, counters.outages), cause=failure.message)
         return task.but(delay=delay, counters=counters.but(outages=counters.outages + 1))
+    if failure.kind == "budget" and failure.retry_after_seconds:
+        return task.but(delay=Delay(until=now + backoff(failure, 0), cause=failure.message, own=True))
+    if failure.kind == "budget":
+        return task.but(block=phrase("blocked.budget", cause=failure.message))
     if failure.kind != "fault":
         return task.but(block=phrase("blocked.problem", cause=failure.message))
     failures = counters.failures + 1

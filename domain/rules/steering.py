@@ -8,13 +8,17 @@ from typing import Literal
 from a2d2.domain.commands import Approve, Command, Dismiss, End, Order, Pause, Reject, Resume, Say, SwitchStage
 from a2d2.domain.phrases import Filler, Phrase, clip, phrase
 from a2d2.domain.requests import Switch
-from a2d2.domain.rules import successions, switches
+from a2d2.domain.rules import asides, successions, switches
+from a2d2.domain.states import State, state_of
 from a2d2.domain.task import Counters, Ending, Receipt, Review, Task, Wait
 
 RECEIPTS_KEPT = 20
 IDS_KEPT = 200
 BACKLOG_LIMIT_BYTES = 150_000
 """The task travels whole in Temporal's payloads, so what waits in it is bounded."""
+
+ASIDES_LIMIT = 8
+STEP_AFTER_APPROVAL = {"switch": "accept", "network": "run", "ci": "push"}
 
 
 class Refusal(Exception):
@@ -37,7 +41,9 @@ def obey(task: Task, command: Command) -> Task:
 
 def receipt(task: Task, command: Command, outcome: Literal["accepted", "done", "refused"], note: Phrase) -> Task:
     others = (earlier for earlier in task.receipts if earlier.id != command.id)
-    latest = Receipt(id=command.id, command=command.command, outcome=outcome, note=note)
+    replying = command.command == "say" and any(aside.id == _reply_id(task) for aside in task.asides)
+    aside = _reply_id(task) if replying else None
+    latest = Receipt(id=command.id, command=command.command, outcome=outcome, note=note, aside=aside)
     return task.but(receipts=(*others, latest)[-RECEIPTS_KEPT:])
 
 
@@ -64,7 +70,7 @@ def _apply(task: Task, command: Command) -> tuple[Task, Phrase]:
 
 
 def _backlog_bytes(task: Task, command: Command) -> int:
-    return sum(len(item.model_dump_json().encode()) for item in (*task.inbox, *task.orders, command))
+    return sum(len(item.model_dump_json().encode()) for item in (*task.inbox, *task.orders, *task.asides, command))
 
 
 def _bound_review(task: Task, command: Command) -> Review:
@@ -92,7 +98,7 @@ def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Sa
 def _approve(task: Task, review: Review) -> Task:
     if review.subject == "rotation":
         return successions.advance(task)
-    return task.with_errand(task.errands[0].but(step="accept"))
+    return task.with_errand(task.errands[0].but(step=STEP_AFTER_APPROVAL[review.subject]))
 
 
 def _refuse(task: Task, review: Review) -> Task:
@@ -105,13 +111,29 @@ def _refuse(task: Task, review: Review) -> Task:
 def _say(task: Task, command: Say) -> tuple[Task, Phrase]:
     if not command.text.strip():
         raise Refusal("empty")
+    if (command.conversation or 0) > task.conversation.number:
+        raise Refusal("no_conversation", number=command.conversation or 0, latest=task.conversation.number)
+    if command.conversation not in (None, task.conversation.number):
+        return _reply_on_the_side(task, command), phrase("receipt.on_the_side")
     if task.review or command.review:
         return _decide(task, _bound_review(task, command), command)
     task = heard_from_person(task).but(wait=None)
     if task.question:
         answer = phrase("model.answer", by=command.by, text=command.text, question=clip(task.question, 2000))
         return task.but(question=None).tell(answer, by=command.by), phrase("receipt.answered")
+    if state_of(task) in (State.PAUSED, State.BLOCKED) and task.set_up and not task.succession:
+        task = _reply_on_the_side(task, command)
     return message(task, command).interrupted(), phrase("receipt.kept" if task.pause or task.block else "receipt.said")
+
+
+def _reply_on_the_side(task: Task, command: Say) -> Task:
+    if len(task.asides) >= ASIDES_LIMIT:
+        raise Refusal("backlog")
+    return task.but(asides=(*task.asides, asides.reply_to(task, command, _reply_id(task))))
+
+
+def _reply_id(task: Task) -> str:
+    return f"reply-{task.commands_heard}"
 
 
 def message(task: Task, command: Command) -> Task:
@@ -130,9 +152,14 @@ def unblock(task: Task) -> Task:
 
 
 def _resume(task: Task, command: Resume) -> tuple[Task, Phrase]:
-    if task.pause or task.block:
-        task = unblock(task).but(pause=None, last_error=None)
+    budget = command.model_dump(include={"budget_usd", "budget_calls"}, exclude_none=True)
+    task = task.but(choices=task.choices.but(**budget))
+    own_delay = task.delay is not None and task.delay.own
+    if task.pause or task.block or own_delay:
+        task = unblock(task).but(pause=None, last_error=None, delay=None if own_delay else task.delay)
         return message(task, command), phrase("receipt.resumed")
+    if budget:
+        return message(task, command).interrupted(), phrase("receipt.set")
     if task.review:
         raise Refusal("resume_review")
     if task.question or task.wait:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import phrase
-from a2d2.domain.requests import Question, Report, Request, Switch
+from a2d2.domain.requests import NetworkCommand, Question, Report, Request, Switch
 from a2d2.domain.rules import setbacks, successions
 from a2d2.domain.rules.switches import needs_review
 from a2d2.domain.task import Ending, Limits, Task, Wait, Working
@@ -111,8 +111,12 @@ def _wait_for_events(task: Task) -> Task:
 
 def _guard(task: Task) -> Task:
     """Stops a model that would otherwise go round in circles at the user's expense."""
-    up_for_review = any(isinstance(errand, Switch) and needs_review(task, errand.stage) for errand in task.errands)
-    if up_for_review or task.question or task.wait or task.pause or task.unread or task.succession:
+    up_for_review = any(
+        isinstance(errand, NetworkCommand) or (isinstance(errand, Switch) and needs_review(task, errand.stage))
+        for errand in task.errands
+    )
+    stopped = task.block or task.pause or task.question or task.wait or task.succession
+    if stopped or up_for_review or task.unread:
         return task
     if task.counters.stalled_turns >= task.limits.max_failures:
         return task.but(block=phrase("blocked.stalled_turns", count=task.counters.stalled_turns))

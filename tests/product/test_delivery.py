@@ -64,21 +64,20 @@ def test_a_closed_pull_request_or_issue_pauses_and_a_merge_acts_in_any_state(ser
 def test_two_starts_and_a_lost_reply_give_one_pull_request_whatever_the_names(tmp_path, gitea, model_server):
     title, name = '修复：登录 🐛 "a..b" #1', "文档/说明 1.md"
     write = call("str_replace_editor", command="create", path=name, file_text="好\n")
-    with Proxy(gitea) as proxy:
-        with Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
-            service.env["LANG"] = "C"
-            deliver = call("open_pull_request", title=title, body="好")
-            task = service.prepare(write, REST, deliver, OPEN, title=title, default_branch="release/开发")
-            proxy.lose_reply("POST", "/pulls")
+    with Proxy(gitea) as proxy, Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
+        service.env["LANG"] = "C"
+        deliver = call("open_pull_request", title=title, body="好")
+        task = service.prepare(write, REST, deliver, OPEN, title=title, default_branch="release/开发")
+        proxy.lose_reply("POST", "/pulls")
 
-            for start in [service.popen("start", task.url, "--detach") for _ in range(2)]:
-                service.finish(start)
-            assert task.rests(2).title == title
-            task.project.edit_issue(task.number, title="Renamed")
-            task.until(holds=lambda status: status.title == "Renamed")
-            task.send("resume")
-            task.delivered()
-            assert name in task.run("diff").stdout
+        for start in [service.popen("start", task.url, "--detach") for _ in range(2)]:
+            service.finish(start)
+        assert task.rests(2).title == title
+        task.project.edit_issue(task.number, title="Renamed")
+        task.until(holds=lambda status: status.title == "Renamed")
+        task.send("resume")
+        task.delivered()
+        assert name in task.run("diff").stdout
 
     (pull,) = task.project.pulls()
     assert (pull.title, pull.base, pull.branch) == (title, "release/开发", "a2d2/issue-1")

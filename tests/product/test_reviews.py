@@ -60,8 +60,7 @@ def test_a_decision_made_during_a_pause_applies_on_resume(service):
 
     task.run("pause")
     assert (task.status.state, task.status.review.id, task.document["state"]) == ("paused", "r1", "paused")
-    task.heard("approve")
-    task.heard("say", text="And mind the cents.")
+    task.heard("approve", text="And mind the cents.")
     assert (task.status.state, task.status.stage) == ("paused", "plan")
     task.run("resume")
 

@@ -8,7 +8,12 @@ down_revision = None
 
 
 def upgrade() -> None:
-    op.create_table("tasks", Column("workflow_id", String, primary_key=True), Column("status", Text, nullable=False))
+    op.create_table(
+        "tasks",
+        Column("workflow_id", String, primary_key=True),
+        Column("task", Text, nullable=False),
+        Column("status", Text, nullable=False),
+    )
     op.create_table(
         "texts",
         Column("task", String, primary_key=True),

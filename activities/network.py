@@ -1,0 +1,31 @@
+"""Running the one command that a person has let onto the network."""
+
+from temporalio import activity
+
+from a2d2.activities.agent.work_tools import describe_output
+from a2d2.activities.desk import Desk
+from a2d2.adapters.shell.processes import Process, kill
+from a2d2.domain.phrases import Stored
+from a2d2.domain.requests import NetworkCommand
+from a2d2.domain.task import Task
+
+
+@activity.defn
+async def run_with_network(task: Task) -> Stored:
+    """Like any of the model's commands, it is marked before it starts and never starts twice."""
+    desk, errand = Desk(task), task.errand(NetworkCommand)
+    mark, result = (Stored(stored=f"{errand.text.stored}/{name}") for name in ("started", "result"))
+    if desk.find(result) is not None:
+        return result
+    if started := desk.find(mark):
+        kill(Process.model_validate_json(started))
+        return desk.store(result, desk.word("result.interrupted"))
+
+    def mark_started(process: Process) -> None:
+        desk.store(mark, process.model_dump_json())
+
+    seconds = desk.settings.runtime.command_timeout_seconds
+    output = await desk.workspace.shell.run(
+        errand.command, timeout_seconds=seconds, network=True, on_start=mark_started
+    )
+    return desk.store(result, describe_output(output, seconds, desk.word))

@@ -1,0 +1,46 @@
+"""The aside workflow: one conversation beside a task's main one, taken to its answer by the task's own steps."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from temporalio import workflow
+from temporalio.common import RawValue
+from temporalio.exceptions import FailureError
+
+from a2d2.activities.asides import close_aside
+from a2d2.domain.names import ANSWER, ASIDE_WORKFLOW
+from a2d2.domain.rules import asides, turns
+from a2d2.domain.rules.asides import Answer
+from a2d2.domain.task import Task
+from a2d2.workflows.calling import Failed
+from a2d2.workflows.carrier import Carrier
+from a2d2.workflows.steps import take_steps
+
+
+@workflow.defn(name=ASIDE_WORKFLOW)
+class AsideWorkflow:
+    @workflow.init
+    def __init__(self, task: Task) -> None:
+        self.carrier = Carrier(task)
+
+    @workflow.run
+    async def run(self, task: Task) -> Answer:
+        await take_steps(self.carrier, until=asides.is_over)
+        if not asides.is_over(self.carrier.task):
+            workflow.continue_as_new(self.carrier.task)
+        answer = await self.close()
+        # By ID, since the run that started it may have continued as new. A task that is over needs no answer.
+        with suppress(FailureError):
+            await workflow.get_external_workflow_handle(task.assignment.ref.workflow_id).signal(ANSWER, answer)
+        return answer
+
+    async def close(self) -> Answer:
+        self.carrier.apply(turns.claim)
+        try:
+            return await self.carrier.call(close_aside)
+        except Failed as failed:
+            return Answer(aside=self.carrier.task.aside.id, failure=failed.failure.message)
+
+    @workflow.signal(dynamic=True)
+    def hear(self, name: str, arguments: Sequence[RawValue]) -> None:
+        self.carrier.hear(name, [each.payload.data for each in arguments])
