@@ -66,7 +66,10 @@ def _review(desk: Desk) -> ReviewStatus | None:
     if (review := desk.task.review) is None:
         return None
     document = str(desk.documents.path(review.document)) if review.document else None
-    return ReviewStatus(id=review.id, subject=review.subject, to=review.to, document=document, text=review.text)
+    title = desk.word(f"subject.{review.subject}", to=review.to or "")
+    return ReviewStatus(
+        id=review.id, subject=review.subject, title=title, to=review.to, document=document, text=review.text
+    )
 
 
 def _rotation(task: Task) -> RotationStatus | None:

@@ -35,6 +35,7 @@ class ConversationStatus(Value):
 class ReviewStatus(Value):
     id: str
     subject: str
+    title: str
     to: str | None
     document: str | None
     """The file under review, which a person may edit."""

@@ -221,7 +221,8 @@ class Task(Value):
 
     def tell(self, phrase: Phrase, *, by: str | None = None, wakes: bool = True) -> Self:
         """Puts an input in the inbox. One that wakes the model ends a wait for events."""
-        item = Input(id=f"input-{self.inputs_made + 1}", phrase=phrase, by=by, wakes=wakes)
+        kind = self.conversation.aside.id if self.conversation.aside else "input"  # a fork holds its source's too
+        item = Input(id=f"{kind}-{self.inputs_made + 1}", phrase=phrase, by=by, wakes=wakes)
         wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
         return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
 

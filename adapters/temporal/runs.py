@@ -17,9 +17,11 @@ from a2d2.config.settings import Settings
 from a2d2.domain.assignment import Application
 from a2d2.domain.commands import Command
 from a2d2.domain.errors import NotFound, Problem, Unavailable
-from a2d2.domain.names import ADMISSION_WORKFLOW, STATUS, TASK_QUEUE, TASK_WORKFLOW
+from a2d2.domain.names import ADMISSION_WORKFLOW, ASIDE_WORKFLOW, STATUS, TASK_QUEUE, TASK_WORKFLOW
+from a2d2.domain.rules.asides import Answer
 from a2d2.domain.states import State
 from a2d2.domain.status import Admission, Status
+from a2d2.domain.task import Task
 
 CALL_TIMEOUT = timedelta(seconds=10)
 WORKER_SECONDS = 30
@@ -99,6 +101,20 @@ class Runs:
             except WorkflowAlreadyStartedError:
                 return False
         return True
+
+    async def begin_aside(self, task: Task) -> None:
+        workflow_id = task.assignment.aside_workflow_id(task.aside.id)
+        async with self._connected() as client:
+            await client.start_workflow(ASIDE_WORKFLOW, task, id=workflow_id, task_queue=TASK_QUEUE)
+
+    async def answer(self, workflow_id: str) -> Answer:
+        for _ in range(WORKER_SECONDS * 5):  # its task may name it a moment before starting it
+            with suppress(NotFound):
+                async with self._connected() as client:
+                    answer: Answer = await client.get_workflow_handle(workflow_id, result_type=Answer).result()
+                    return answer
+            await asyncio.sleep(0.2)
+        raise Problem("No worker has begun the answer. Check the service with: a2d2 up")
 
     async def signal(self, workflow_id: str, command: Command) -> None:
         """Never signal-with-start, which would revive a finished task."""

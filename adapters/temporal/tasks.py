@@ -19,6 +19,7 @@ from a2d2.domain.effects import has_taken_effect
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import IssueRef
+from a2d2.domain.rules import asides
 from a2d2.domain.status import ReceiptStatus, Status
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
@@ -46,6 +47,8 @@ class Sent(Value):
     progress: Literal["saved", "accepted", "done"]
     note: str
     status: Status
+    aside: str | None = None
+    """Set if the model answers it on the side."""
 
 
 class Refused(Problem):
@@ -120,6 +123,8 @@ class Tasks:
     async def send(self, seen: Status, command: Command) -> Sent:
         """Signals the task and waits a while for the effect. A decision counts only for the review in `seen`."""
         command = _signed(seen, command)
+        if seen.state.over:
+            return await self._ask_afterwards(seen, command)
         try:
             await self._runs.signal(seen.workflow_id, command)
         except NotFound:
@@ -141,7 +146,27 @@ class Tasks:
             raise _over(status)
         if receipt is None:
             return Sent(id=command.id, progress="saved", note="", status=status)
-        return Sent(id=command.id, progress="done" if settled(status) else "accepted", note=receipt.note, status=status)
+        progress: Literal["done", "accepted"] = "done" if settled(status) else "accepted"
+        return Sent(id=command.id, progress=progress, note=receipt.note, status=status, aside=receipt.aside)
+
+    async def answer(self, status: Status, aside: str) -> str:
+        """Waits for what the model says on the side."""
+        answer = await self._runs.answer(status.assignment.aside_workflow_id(aside))
+        if answer.text is None:
+            raise Problem(f"The model could not answer. {answer.failure}")
+        return await self.text(status, answer.text)
+
+    async def _ask_afterwards(self, seen: Status, command: Command) -> Sent:
+        """No workflow is left to take a signal, but the conversations are still there to be asked."""
+        task = await asyncio.to_thread(self._journal.last_task, seen.workflow_id)
+        if not (isinstance(command, Say) and command.text.strip() and task and task.set_up):
+            raise _over(seen)
+        if (command.conversation or 0) > task.conversation.number:
+            raise Refused(f"There is no conversation {command.conversation}. The latest is {task.conversation.number}.")
+        aside = asides.reply_to(task, command, f"reply-{uuid4().hex[:8]}")
+        await self._runs.begin_aside(asides.task_of(task, aside))
+        note = f"The task is over ({seen.state}), so the model answers on the side."
+        return Sent(id=command.id, progress="done", note=note, status=seen, aside=aside.id)
 
     async def _wait_until_closed(self, earlier: Status) -> None:
         """A task says that it is over a moment before its workflow has tidied up and closed."""
@@ -158,7 +183,7 @@ class Tasks:
 
 
 def _signed(seen: Status, command: Command) -> Command:
-    if seen.state.over:
+    if seen.state.over and not isinstance(command, Say):
         raise _over(seen)
     if len(command.text) > TEXT_LIMIT:
         raise Refused(f"That text has {len(command.text):,} characters, and the limit is {TEXT_LIMIT:,}. Shorten it.")

@@ -25,8 +25,7 @@ def task_of(task: Task, aside: Aside) -> Task:
     inherited = {"assignment", "title", "limits", "choices", "stage", "approved", "base_commit", "kept"}
     own = Task(**{name: getattr(task, name) for name in inherited})
     conversation = Conversation(number=aside.fork_of or task.conversation.number, aside=aside)
-    # A fork holds the inputs of its source, so its own need other IDs.
-    return own.but(conversation=conversation, inputs_made=task.inputs_made + 1_000_000).tell(aside.prompt)
+    return own.but(conversation=conversation).tell(aside.prompt)
 
 
 def is_over(task: Task) -> bool:

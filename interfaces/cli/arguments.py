@@ -21,6 +21,9 @@ Arguments = ParamSpec("Arguments")
 REF_HELP = "REF is an issue's URL, owner/repo#12, or 12 inside its checkout; a task from a file is local#1."
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+budget_usd_option = click.option(
+    "--budget-usd", type=click.FloatRange(0, 1e6, min_open=True), metavar="N", help="The most that it may cost in all."
+)
 
 
 def asynchronous(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Callable[Arguments, None]:

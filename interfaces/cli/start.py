@@ -8,7 +8,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from a2d2.domain.errors import BadCredentials, Problem
-from a2d2.interfaces.cli.arguments import REF_HELP, complete_ref, complete_stage
+from a2d2.interfaces.cli.arguments import REF_HELP, budget_usd_option, complete_ref, complete_stage
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
@@ -29,9 +29,12 @@ def _complete(context: click.Context, parameter: click.Parameter, begun: str) ->
 @click.argument("issue", metavar="REF|FILE.md", shell_complete=_complete)
 @click.option("--model", metavar="ROUTE", help="The model for every role, as provider/name.")
 @click.option("--stage", metavar="NAME", shell_complete=complete_stage, help="Begin in this stage, with no review.")
+@budget_usd_option
 @click.option("--again", is_flag=True, help="Run a task that is over afresh, on a new branch.")
 @click.option("--detach", is_flag=True, help="Print the task's REF and return at once.")
-def start(issue: str, model: str | None, stage: str | None, again: bool, detach: bool) -> None:
+def start(
+    issue: str, model: str | None, stage: str | None, budget_usd: float | None, again: bool, detach: bool
+) -> None:
     """Start a task on an issue, or attach to it, and follow it. Also: run.
 
     On a terminal it takes reviews and answers in place. It returns once the pull request is open, and prints its
@@ -53,7 +56,8 @@ def start(issue: str, model: str | None, stage: str | None, again: bool, detach:
     ensure_service(home, settings, with_worker=True)
     tasks = Tasks(home, settings)
     path = os.environ.get("PATH", os.defpath)
-    status = _begin(tasks, Application(ref=ref, path=path, stage=stage, choices=Choices(model=model), again=again))
+    choices = Choices(model=model, budget_usd=budget_usd)
+    status = _begin(tasks, Application(ref=ref, path=path, stage=stage, choices=choices, again=again))
     if detach:
         click.echo(status.ref)
         click.echo(f"Follow it with: a2d2 start {status.ref}", err=True)
@@ -100,8 +104,8 @@ def _begin(tasks: "Tasks", application: "Application") -> "Status":
     err.print(heading(started.status), soft_wrap=True)
     if started.created:
         tell(f"Started on the branch {started.status.branch}.", "dim")
-    elif application.stage or application.choices.model:
-        warn("This task exists, so --model and --stage were not used. Change it with `a2d2 set` or `a2d2 stage`.")
+    elif application.stage or application.choices.model or application.choices.budget_usd:
+        warn("This task exists, so your options were not used. Change it with `a2d2 set`, `stage` or `resume`.")
     for warning in started.warnings:
         warn(warning)
     if (variables := only_in_shell(tasks.home, started.variables)) and not offer_to_save(tasks.home, variables):

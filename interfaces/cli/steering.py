@@ -7,6 +7,7 @@ import click
 from a2d2.interfaces.cli.arguments import (
     REF_HELP,
     asynchronous,
+    budget_usd_option,
     complete_stage,
     json_option,
     open_task,
@@ -55,13 +56,16 @@ async def dismiss(ref: str, review: str | None) -> None:
 @click.command(epilog=REF_HELP)
 @ref_argument
 @click.argument("text")
+@click.option("--conversation", type=click.IntRange(1), metavar="N", help="Ask an earlier conversation, on the side.")
 @asynchronous
-async def say(ref: str, text: str) -> None:
+async def say(ref: str, text: str, conversation: int | None) -> None:
     """Answer the open question, or send the model a message.
 
     The model reads it after its current step. While a review is open, a message refuses that review.
+
+    A task that is paused, blocked or over answers on the side, from a throwaway copy of its clone.
     """
-    await _send(*await open_task(ref), "say", text=text)
+    await _send(*await open_task(ref), "say", text=text, conversation=conversation)
 
 
 @click.command(epilog=REF_HELP)
@@ -74,13 +78,17 @@ async def pause(ref: str) -> None:
 
 @click.command(epilog=REF_HELP)
 @ref_argument
+@budget_usd_option
+@click.option(
+    "--budget-calls", type=click.IntRange(1), metavar="N", help="The most model calls that it may make in all."
+)
 @asynchronous
-async def resume(ref: str) -> None:
+async def resume(ref: str, budget_usd: float | None, budget_calls: int | None) -> None:
     """Let a paused or blocked task carry on.
 
     Otherwise it ends a wait or withdraws a question. It never decides a review.
     """
-    await _send(*await open_task(ref), "resume")
+    await _send(*await open_task(ref), "resume", budget_usd=budget_usd, budget_calls=budget_calls)
 
 
 @click.command(epilog=REF_HELP)
@@ -160,12 +168,16 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
     import json
 
     from a2d2.domain.commands import parse_command
-    from a2d2.interfaces.cli.terminal import spinner, tell
+    from a2d2.interfaces.cli.terminal import plain, spinner, tell
     from a2d2.interfaces.cli.views import acknowledgement
 
     with spinner(f"Waiting for {status.ref}"):
         sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]).but(text=text))
     tell(acknowledgement(sent))
+    if sent.aside:
+        with spinner("The model is answering on the side"):
+            answer = await tasks.answer(sent.status, sent.aside)
+        click.echo(plain(answer))
     if sent.progress == "done" and command in ("stage", "rotate", "recover") and sent.status.state.needs_person:
         tell(sent.status.reason or "")
 
