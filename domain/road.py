@@ -20,7 +20,7 @@ def road(task: Task, stages: Sequence[Stage]) -> tuple[Milestone, ...]:
     def mark(name: str) -> Literal["passed", "skipped", "current", "ahead"]:
         if name == task.stage.name:
             return "passed" if task.ending and task.ending.state == "done" else "current"
-        if names.index(name) > names.index(task.stage.name):
+        if names.index(name) > names.index(task.stage.name) and not task.ending:
             return "ahead"
         return "passed" if name in visited else "skipped"
 

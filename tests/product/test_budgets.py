@@ -16,7 +16,7 @@ def test_a_budget_holds_across_restarts_and_raising_it_resumes_the_same_task(own
 
     blocked = task.until("blocked")
     own_service.run("restart")
-    task.heard("resume")
+    task.send("resume")
     assert "--budget-calls 40" in task.until("blocked").reason
     assert len(task.model.requests) == 20
     task.run("resume", "--budget-calls", "25")
@@ -73,7 +73,7 @@ def test_a_refused_key_moves_to_the_next_candidate_and_blocks_when_there_is_none
 
     task.send("recover")
 
-    assert task.rests(4).conversation.model == task.route
+    assert task.rests(3).conversation.model == task.route
     assert len(refusing.requests) == 1
 
 
@@ -84,7 +84,7 @@ def test_changed_roles_apply_to_the_next_conversation_and_set_to_this_one(servic
     task.rests(1)
 
     task.configure(model=f"responses/{second.name}")
-    task.send("say", {"text": "Go on."})
+    task.send("say", text="Go on.")
     task.rests(2)
     task.send("rotate")
     task.until("waiting-human", lambda status: status.conversation.number == 2)

@@ -64,11 +64,11 @@ def test_a_question_feedback_and_an_approval_are_taken_in_place(service, termina
 
     screen.expect_exact("Round up or down?")
     answer(screen, "Your answer:", "Down, always.")
-    screen.expect_exact("Review r1: move to build")
+    screen.expect_exact("Review r1: the move to build")
     answer(screen, "Your decision:", "Leave the API alone.")
     assert "The plan" in screen.before
     assert "**only**" not in screen.before
-    screen.expect_exact("Review r2: move to build")
+    screen.expect_exact("Review r2: the move to build")
     answer(screen, "Your decision:", "a")
     screen.expect_exact("bash echo right > total.txt")
 

@@ -27,7 +27,7 @@ def test_one_command_gets_the_network_once_a_person_approves_it(service):
 
     task.review("r1")
     assert command in task.run("status").stdout
-    task.send("reject", {"text": "Not yet."})
+    task.send("reject", text="Not yet.")
     task.review("r2")
     task.send("approve")
     task.rests(4)

@@ -38,16 +38,16 @@ def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path
             handle = service.temporal().get_workflow_handle(task.ref.workflow_id)
             first_run = service.complete(handle.describe()).run_id
 
-            task.heard("pause")
+            task.send("pause")
             sent = 0
             while service.complete(handle.describe()).run_id == first_run:
                 sent += 1
-                task.send("say", {"id": f"m{sent}", "text": f"<{sent}>"})
+                task.signal("say", {"id": f"m{sent}", "text": f"<{sent}>"})
                 for _ in range(100):
                     service.complete(handle.signal(RING))
-            task.send("say", {"id": "m1", "text": "<1>"})
+            task.signal("say", {"id": "m1", "text": "<1>"})
             assert task.status.state == "paused"
-            task.send("resume", {"text": "Deliver."})
+            task.send("resume", text="Deliver.")
             task.delivered()
             wait_until(lambda: len(proxy.requests) > 5000, timeout=300)
             task.merge()

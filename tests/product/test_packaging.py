@@ -75,7 +75,7 @@ def test_the_demo_takes_the_whole_road_from_an_installed_wheel(wheel, tmp_path):
         said,
         "SCRIPTED",
         "Who pays the odd cents?",
-        "Review r1: move to implement",
+        "Review r1: the move to implement",
         "A rotation",
         "Conversation 3 takes over",
         "That was the worker, in mid-command",

@@ -42,13 +42,13 @@ def test_only_a_bare_approval_of_the_open_review_is_consent(service):
     task.review("r3")
     task.run("dismiss")
     assert task.until("waiting-human", lambda status: not status.review).stage == "plan"
-    assert task.heard("approve").outcome == "refused"
-    task.send("say", {"text": "Try once more."})
+    assert task.send("approve").outcome == "refused"
+    task.send("say", text="Try once more.")
     task.review("r4")
     for arguments in [{"reveiw": "r1"}], [{"review": 4}], ["yes"], [{}, {}]:
-        task.send("approve", *arguments)
-    task.send("aprove")
-    assert "A review is open" in task.heard("resume").note
+        task.signal("approve", *arguments)
+    task.signal("aprove")
+    assert "A review is open" in task.send("resume").note
 
     assert (task.status.stage, task.status.review.id, len(task.model.requests)) == ("plan", "r4", 4)
     assert "Leave the API alone." in task.model.requests[1].last
@@ -60,7 +60,7 @@ def test_a_decision_made_during_a_pause_applies_on_resume(service):
 
     task.run("pause")
     assert (task.status.state, task.status.review.id, task.document["state"]) == ("paused", "r1", "paused")
-    task.heard("approve", text="And mind the cents.")
+    task.send("approve", text="And mind the cents.")
     assert (task.status.state, task.status.stage) == ("paused", "plan")
     task.run("resume")
 
@@ -77,7 +77,7 @@ def test_the_successor_reads_the_draft_as_it_stood_at_approval(service):
     assert "## Open work" in task.model.requests[2].last
     assert draft == task.folder / "handoffs" / task.status.conversation.id / "build.md"
     draft.write_text("Plan A, but smaller")
-    task.send("reject", {"text": "See my edit."})
+    task.send("reject", text="See my edit.")
     task.review("r2")
     assert "Plan A, but smaller" in task.model.requests[3].last
     draft.write_text(" \n")
@@ -124,7 +124,7 @@ def test_a_switch_asked_for_while_a_message_is_unread_is_refused(service):
     task = service.start(reply("", HOLD, to_build()), REST, stages=PLAN_AND_BUILD)
 
     task.holds()
-    task.heard("say", text="Wait, use decimals.")
+    task.send("say", text="Wait, use decimals.")
     task.release()
 
     assert task.rests(2).review is None

@@ -90,7 +90,7 @@ def test_a_held_rotation_takes_the_file_as_a_person_left_it(service):
     task.send("resume")
     status = task.until("waiting-human", lambda status: status.conversation.number == 2)
     assert status.question == "Cents?"
-    task.send("say", {"text": "Yes."})
+    task.send("say", text="Yes.")
 
     assert "Next: ask first." in task.asked(3).text
     assert "The question was: Cents?" in task.asked(3).last
@@ -112,7 +112,7 @@ def test_a_target_set_for_the_task_applies_unless_it_is_above_the_window(service
 
     assert "above the window" in task.refused("set", "--rotate-tokens", "200K")
     task.run("set", "--rotate-tokens", "4000")
-    task.send("say", {"text": "Go on."})
+    task.send("say", text="Go on.")
 
     assert task.rests(4).conversation.number == 2
     assert "Go on." not in task.model.requests[2].text

@@ -17,7 +17,7 @@ def test_messages_reach_a_running_model_after_its_step_once_and_in_order(service
     task.holds()
     assert task.status.tool.name == "bash"
     for id, text in ("a", "First."), ("a", "First."), ("b", "Second."):
-        task.send("say", {"id": id, "text": text})
+        task.send("say", id=id, text=text)
     task.until(holds=lambda status: status.pending_events == 2)
     task.release()
     task.rests(2)
@@ -30,7 +30,7 @@ def test_pause_takes_effect_after_the_step_and_resume_withdraws_a_question(servi
     task = service.start(HOLD, call("ask_user_question", question="Cents?"), REST)
 
     task.holds()
-    task.heard("pause")
+    task.send("pause")
     assert task.status.state == "running"
     task.release()
     assert "a2d2 resume" in task.until("paused").reason
@@ -137,10 +137,10 @@ def test_settings_apply_from_the_next_turn_and_a_broken_edit_keeps_the_last_good
     task.rests(1)
 
     task.configure(runtime={"command_timeout_seconds": 0.2})
-    task.send("say", {"text": "Go."})
+    task.send("say", text="Go.")
     task.rests(3)
     task.configure(runtime={"command_timeout_second": 5})
-    task.send("say", {"text": "Again."})
+    task.send("say", text="Again.")
 
     assert "command_timeout_seconds" in task.rests(5).last_error
     assert "stopped after 0.2 s" in task.model.requests[4].last

@@ -79,7 +79,7 @@ class Service(A2d2):
         for task in self.tasks:
             status = self.complete(self.client.find(task.ref))
             if status and not status.state.over:
-                task.send("end")
+                task.signal("end")
         self.tasks.clear()
 
     def close(self):
@@ -105,8 +105,8 @@ class Task:
         assert result.returncode == 1, result
         return result.stderr
 
-    def send(self, name, *arguments):
-        """A signal as any program could send it."""
+    def signal(self, name, *arguments):
+        """A signal as any program could send it. It needs no worker."""
         handle = self.service.temporal().get_workflow_handle(self.ref.workflow_id)
         self.service.complete(handle.signal(name, args=arguments))
 
@@ -156,10 +156,10 @@ class Task:
     def release(self):
         (self.clone.with_name("home") / "go").touch()
 
-    def heard(self, name, **fields):
-        """Sends a signal and returns its receipt."""
-        id = uuid4().hex
-        self.send(name, {"id": id, **fields})
+    def send(self, name, id=None, **fields):
+        """Signals, and returns the receipt. No status that is read afterwards is from before the command."""
+        id = id or uuid4().hex
+        self.signal(name, {"id": id, **fields})
         status = self.until(holds=lambda status: id in (receipt.id for receipt in status.receipts))
         return next(receipt for receipt in status.receipts if receipt.id == id)
 
