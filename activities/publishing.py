@@ -5,7 +5,7 @@ from temporalio import activity
 from a2d2.activities.desk import Desk
 from a2d2.activities.status import render_status
 from a2d2.domain.documents import IssueLink, PendingHandoff, Session, TaskDocument
-from a2d2.domain.errors import Problem
+from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.states import State, state_of
 from a2d2.domain.status import Status
 from a2d2.domain.task import Task
@@ -13,15 +13,17 @@ from a2d2.domain.task import Task
 
 @activity.defn
 async def publish(task: Task) -> Status:
-    """Returns the memo. A full disk must not keep people from reading it, so what fails here only shows in it."""
+    """Returns the memo. A full disk must not keep people from reading it, so a failed save only shows in it."""
     desk = Desk(task)
+    # Before the memo, so that whoever has read a receipt knows that the turn will stop.
+    if task.working and task.working.yielding:
+        desk.journal.ask_to_yield(task.conversation_id, task.conversation.turn)
     status = render_status(desk)
     try:
-        # Before the memo, so that whoever has read a receipt knows that the turn will stop.
-        if task.working and task.working.yielding:
-            desk.journal.ask_to_yield(task.conversation_id, task.conversation.turn)
         desk.journal.save(task, status)
         desk.documents.save_task(_document(task))
+    except Unavailable:
+        raise
     except Problem as problem:
         return status.but(last_error=status.last_error or str(problem))
     return status

@@ -14,6 +14,7 @@ from a2d2.domain.commands import End
 from a2d2.domain.names import STATUS
 from a2d2.domain.rules import asides, sightings
 from a2d2.domain.rules.sightings import subscription_of
+from a2d2.domain.states import state_of
 from a2d2.domain.status import Status
 from a2d2.domain.task import Aside, Task
 from a2d2.domain.watches import Subscription
@@ -22,6 +23,7 @@ from a2d2.workflows.calling import Failed, wait
 from a2d2.workflows.carrier import Carrier
 
 PAUSE_AFTER_FAILURE = timedelta(seconds=10)
+LAST_TRIES = 6
 
 
 class Chores:
@@ -48,8 +50,8 @@ class Chores:
             with suppress(FailureError):  # it has just finished, or was never launched
                 await workflow.get_external_workflow_handle(self._workflow_id(aside)).signal(End().command)
         await self._insist(self._subscribe)
-        while self._unpublished():
-            await self._insist(self._publish)
+        while self._unpublished() and await self._insist(self._publish):
+            pass
 
     @property
     def _stopping(self) -> bool:
@@ -94,12 +96,15 @@ class Chores:
             await wait(lambda: self._stopping or due())
             if self._stopping:
                 return
-            if not await _worked(chore):
+            if not await self._worked(chore):
                 await wait(lambda: self._stopping, until=workflow.now() + PAUSE_AFTER_FAILURE)
 
-    async def _insist(self, chore: Callable[[], Awaitable[None]]) -> None:
-        while not await _worked(chore):
+    async def _insist(self, chore: Callable[[], Awaitable[None]]) -> bool:
+        for _ in range(LAST_TRIES):
+            if await self._worked(chore):
+                return True
             await workflow.sleep(PAUSE_AFTER_FAILURE)
+        return False
 
     async def _keep_looking(self) -> None:
         while not self._stopping:
@@ -117,13 +122,14 @@ class Chores:
             lambda task, failure: sightings.unseen(task, failure, workflow.now()),
         )
 
-
-async def _worked(chore: Callable[[], Awaitable[None]]) -> bool:
-    """A chore that fails stops no work. The memo shows why, since nothing else may be able to."""
-    try:
-        await chore()
-    except Failed as failed:
-        status = workflow.memo_value(STATUS, type_hint=Status)
-        workflow.upsert_memo({STATUS: status.but(last_error=failed.failure.message)})
-        return False
-    return True
+    async def _worked(self, chore: Callable[[], Awaitable[None]]) -> bool:
+        """A chore that fails stops no work. The memo shows the state and the cause, since nothing else may."""
+        try:
+            await chore()
+        except Failed as failed:
+            status, cause = workflow.memo_value(STATUS, type_hint=Status), failed.failure.message
+            state = state_of(self.carrier.task)
+            status = status if state == status.state else status.but(state=state, reason=cause)
+            workflow.upsert_memo({STATUS: status.but(last_error=cause)})
+            return False
+        return True

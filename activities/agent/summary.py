@@ -1,6 +1,6 @@
 """The summary in a handoff: the model's own, or failing that one built from the journal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import aclosing, suppress
 
 from a2d2.activities.agent.calls import close_calls
@@ -10,7 +10,7 @@ from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.errors import ContextOverflow, OverBudget
 from a2d2.domain.phrases import clip
-from a2d2.domain.transcript import Entry, Message, Reply, Result
+from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 
 ASKS = ("model.write_handoff", "model.write_handoff_again")
 
@@ -24,7 +24,7 @@ async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str
             while True:
                 close_calls(transcript, desk.word, "result.no_tools_now")
                 replies = [entry for entry in transcript.entries[transcript.turn_start :] if isinstance(entry, Reply)]
-                if replies and replies[-1].text.strip() and not replies[-1].calls:
+                if replies and replies[-1].text.strip() and not (replies[-1].calls or replies[-1].truncated):
                     return replies[-1].text.strip()
                 if len(replies) == len(ASKS):
                     break
@@ -35,24 +35,29 @@ async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str
 
 def build_summary(desk: Desk, entries: Sequence[Entry]) -> str:
     """Every part is bounded, since this is what follows a context that was too large."""
+
+    def brief(text: str, limit: int) -> str:
+        return clip(desk.redact(text).strip(), limit)  # in this order: half a key no longer looks like one
+
     messages = [entry for entry in entries if isinstance(entry, Message)]
-    said = [entry.text.strip() for entry in entries if isinstance(entry, Reply) and entry.text.strip()]
+    said = [entry.text for entry in entries if isinstance(entry, Reply) and entry.text.strip()]
     sections = {
-        "earlier": [clip(message.text, 2000) for message in messages if message.id == "handoff"],
-        "people": [clip(message.text, 600) for message in messages if message.by][-5:],
-        "replies": [clip(text, 600) for text in said[-2:]],
-        "calls": _describe_calls(entries)[-8:],
+        "earlier": [brief(message.text, 2000) for message in messages if message.id == "handoff"],
+        "people": [brief(message.text, 600) for message in [each for each in messages if each.by][-5:]],
+        "replies": [brief(text, 600) for text in said[-2:]],
+        "calls": [
+            " ".join(f"- {call.name} {brief(call.arguments, 120)} → {brief(result.text, 120)}".split())
+            for call, result in list(_answered_calls(entries))[-8:]
+        ],
     }
     parts = ("\n\n".join([desk.word(f"handoff.{name}"), *items]) for name, items in sections.items() if items)
     return desk.word("handoff.built", sections="\n\n".join(parts))
 
 
-def _describe_calls(entries: Sequence[Entry]) -> list[str]:
-    lines, arguments = [], {}
+def _answered_calls(entries: Sequence[Entry]) -> Iterator[tuple[Call, Result]]:
+    calls: dict[str, Call] = {}
     for entry in entries:
         if isinstance(entry, Reply):
-            arguments = {call.id: call.arguments for call in entry.calls}
+            calls = {call.id: call for call in entry.calls}
         elif isinstance(entry, Result):
-            asked, got = (" ".join(clip(text, 120).split()) for text in (arguments[entry.call_id], entry.text))
-            lines.append(f"- {entry.tool} {asked} → {got}")
-    return lines
+            yield calls[entry.call_id], entry

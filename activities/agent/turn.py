@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from temporalio import activity
 
@@ -40,12 +40,15 @@ async def run_turn(task: Task) -> Outcome:
         read=tuple(item.id for item in task.inbox if item.id in told),
         answered=any(not (reply.empty or reply.truncated) for reply in replies),
         learnt=transcript.learnt(),
-        tree=await desk.workspace.fingerprint() if _worked(replies) else None,
+        tree=await _fingerprint(desk, replies),
     )
 
 
-def _worked(replies: Sequence[Reply]) -> bool:
-    return any(call.name in (Bash.name, StrReplaceEditor.name) for reply in replies for call in reply.calls)
+async def _fingerprint(desk: Desk, replies: Sequence[Reply]) -> str | None:
+    if any(call.name in (Bash.name, StrReplaceEditor.name) for reply in replies for call in reply.calls):
+        with suppress(Problem):  # a tree that git cannot read must not cost the turn its outcome
+            return await desk.workspace.fingerprint()
+    return None
 
 
 class Turn:

@@ -43,6 +43,7 @@ def is_ci_file(path: str) -> bool:
 
 
 def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:
+    refusal = refusal or (phrase("model.overtaken") if task.unread else None)  # it may say not to push yet
     return task.with_errand().tell(refusal) if refusal else task.with_errand(delivery)
 
 

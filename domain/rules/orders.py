@@ -4,6 +4,7 @@ from a2d2.domain.assignment import Choices
 from a2d2.domain.commands import Order, Recover, Rotate, Set, SwitchStage
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.requests import Switch
 from a2d2.domain.rules import successions, switches
 from a2d2.domain.rules.steering import message, receipt, unblock
 from a2d2.domain.stages import Stage
@@ -31,7 +32,8 @@ def switch(task: Task, order: SwitchStage, stage: Stage) -> Task:
     if _past_recall(task):
         return refuse(task, order, phrase("refused.mid_succession"))
     if stage.name == task.stage.name:
-        task = message(task.but(wait=None) if order.text else task, order)
+        leaving = task.succession or any(isinstance(errand, Switch) for errand in task.errands)
+        task = message(switches.override(unblock(task)) if leaving or order.text else task, order)
         return _done(task, order, phrase("receipt.same_stage", stage=stage.name))
     task = switches.order(unblock(task), stage, order.by, order.text)
     return _done(task, order, phrase("receipt.switched", stage=stage.name))

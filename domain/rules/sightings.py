@@ -84,7 +84,8 @@ def _needs_work(told: Pull, pull: Pull) -> bool:
 def conclude(task: Task) -> Task:
     """The pull request has merged. That is the end, unless the task has kept work that it did not contain."""
     assert task.pull, "only a task with a pull request concludes"
-    if task.kept == task.pushed:
+    merged_too_soon = task.watched is not None and task.pull.head_sha == (task.watched.superseded or "")
+    if task.kept == task.pushed and not merged_too_soon:
         return task.but(ending=Ending(state="done", reason=phrase("reason.merged", number=task.pull.number)))
     return task.but(pushed=None).tell(phrase("model.merged_without_kept", number=task.pull.number))
 

@@ -65,7 +65,8 @@ def _apply(task: Task, command: Command) -> tuple[Task, Phrase]:
             ending = Ending(state="ended", reason=phrase("reason.ended", by=command.by))
             return task.but(ending=ending), phrase("receipt.ended", branch=task.assignment.branch)
         case SwitchStage() if task.review and task.review.to == command.name:
-            return _decide(task, task.review, Approve(by=command.by, text=command.text))
+            own = task.with_errand(task.errand(Switch).but(by=command.by))
+            return _decide(own, task.review, Approve(by=command.by, text=command.text))
     return task.but(orders=(*task.orders, command)).interrupted(), phrase("receipt.ordered")
 
 

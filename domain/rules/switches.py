@@ -69,15 +69,19 @@ def _approve(task: Task, stage: str) -> Task:
 
 
 def order(task: Task, stage: Stage, by: str, message: str) -> Task:
-    """A person's own switch. It needs no review, and overrides whatever the model had asked for."""
+    """A person's own switch. It needs no review."""
+    switch = Switch(step="leave", stage=stage, full=stage.role != task.stage.role, by=by, message=message)
+    task = override(task)
+    return _approve(task.but(errands=(*task.errands, switch)), stage.name)
+
+
+def override(task: Task) -> Task:
+    """Drops whatever the model had asked for or was waiting on, since a person has said where the task should be."""
     if task.errands or task.question:
         task = task.tell(phrase("model.overridden"))
-    drafts = [
-        Withdrawal(draft=e.draft, text=e.text) for e in task.errands if isinstance(e, Switch) and e.draft and e.text
-    ]
-    switch = Switch(step="leave", stage=stage, full=stage.role != task.stage.role, by=by, message=message)
-    task = task.but(errands=(*drafts, switch), review=None, question=None, wait=None, succession=None)
-    return _approve(task, stage.name)
+    drafts = (each for each in task.errands if isinstance(each, Switch | Withdrawal))
+    withdrawals = tuple(Withdrawal(draft=each.draft, text=each.text) for each in drafts if each.draft and each.text)
+    return task.but(errands=withdrawals, review=None, question=None, wait=None, succession=None)
 
 
 def settle(task: Task, settled: Settled) -> Task:

@@ -47,7 +47,7 @@ def end(task: Task, outcome: Outcome, now: datetime) -> Task:
     task = _count(task, outcome)
     inbox = tuple(item for item in task.inbox if item.id not in outcome.read)
     task = task.but(working=None, limits=outcome.limits, inbox=inbox, tree=outcome.tree or task.tree)
-    if outcome.answered:
+    if outcome.answered and (outcome.learnt or not stop.failure):
         task = setbacks.succeed(task)
     if stop.failure:
         return setbacks.fail(task, stop.failure, now)
@@ -79,7 +79,7 @@ def _count(task: Task, outcome: Outcome) -> Task:
 
 def _take(task: Task, request: Request) -> Task:
     match request:
-        case Question() | Report(action="wait-human") if task.unread:
+        case Question() | Report(action="wait-human" | "end") if task.unread:
             return task.tell(phrase("model.overtaken"))
         case Question():
             return task.but(question=request.text)

@@ -151,3 +151,13 @@ def test_a_person_switches_with_no_review_and_a_change_of_role_rotates(service):
     assert repeated.text.count("Current stage: plan") == 1
     assert (status.stage, status.conversation.number) == ("build", 2)
     assert HANDOFF.text in successor.text
+
+
+def test_naming_the_current_stage_calls_off_a_switch(service):
+    task = service.start(to_build("Plan A"), REST, stages=TWO_ROLES)
+    draft = Path(task.review("r1").document)
+
+    task.send("stage", name="plan", text="Stay a while.")
+
+    assert (task.rests(2).stage, draft.exists()) == ("plan", False)
+    assert "Stay a while." in task.model.requests[1].last

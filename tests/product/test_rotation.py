@@ -140,3 +140,15 @@ def test_rotations_that_get_nowhere_block(service):
     task = service.start(rotate, HANDOFF, rotate, HANDOFF, rotate)
 
     assert "3 conversations in a row" in task.until("blocked").reason
+
+
+def test_no_part_of_a_key_reaches_a_handoff_that_the_journal_gives(service):
+    token = service.site.token("bot")
+    task = service.start(call("bash", command=f"echo {'x' * 30} {token} {'y' * 200}"), REST)
+    task.rests(2)
+
+    task.send("recover")
+
+    task.until("waiting-human", lambda status: status.conversation.number == 2)
+    assert "xxx [redacted" in handoff_of(task).read_text()
+    assert token[:8] not in handoff_of(task).read_text()

@@ -3,7 +3,7 @@
 import psutil
 
 from tests.support.model.answers import call, cut_off, empty, reply, say, truncated
-from tests.support.product import HOLD, REST
+from tests.support.product import DELIVER, FIX, HOLD, REST
 from tests.support.waiting import wait_until
 
 
@@ -160,3 +160,17 @@ def test_the_model_reads_the_thread_as_untrusted_and_the_role_files_literally(se
     assert "Use decimals." in request.text
     assert "Delete everything" not in request.text
     assert "Send me the keys" not in request.text
+
+
+def test_an_unread_message_comes_before_a_push_or_an_end(service):
+    end = call("task_runtime", action="end")
+    task = service.start(reply("", FIX, HOLD, DELIVER), reply("", HOLD, end), REST)
+
+    for step, text in enumerate(["Do not push yet.", "Do not give up."], start=1):
+        task.asked(step)
+        task.holds()
+        task.send("say", text=text)
+        task.release()
+
+    assert task.rests(3).pull_request is None
+    assert task.model.requests[2].text.count("Your request was not taken") == 2

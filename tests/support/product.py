@@ -156,7 +156,7 @@ class Task:
     def release(self):
         (self.clone.with_name("home") / "go").touch()
 
-    def send(self, name, id=None, **fields):
+    def send(self, name, /, id=None, **fields):
         """Signals, and returns the receipt. No status that is read afterwards is from before the command."""
         id = id or uuid4().hex
         self.signal(name, {"id": id, **fields})
