@@ -13,7 +13,7 @@ from a2d2.activities.status import render_status
 from a2d2.activities.thread import THREAD, read_thread
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
-from a2d2.adapters.forges.forge import Forge, Remote
+from a2d2.adapters.forges.forge import Facts, Forge, Remote
 from a2d2.adapters.forges.hosts import forge_of
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.bare import open_bare
@@ -23,13 +23,14 @@ from a2d2.adapters.models.routes import Route
 from a2d2.adapters.shell.check import check_sandbox
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
-from a2d2.config.projects import copy_base_settings, has_checkout, project_folder
+from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, has_checkout, project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.domain.assignment import Application, Assignment, branch_name, document_id
-from a2d2.domain.errors import BadCredentials, Problem
+from a2d2.domain.errors import Problem
 from a2d2.domain.issues import Issue
 from a2d2.domain.names import TASK_QUEUE
-from a2d2.domain.stages import Role
+from a2d2.domain.refs import Repository
+from a2d2.domain.stages import Role, Stage
 from a2d2.domain.status import Admission
 from a2d2.domain.task import Task
 
@@ -55,13 +56,16 @@ class Applicant:
         first_run = self._first_free_run()
         async with open_forge(self.repository, self.settings, self.secrets) as forge:
             issue = await self._open_issue(forge)
-            remote = await forge.remote()
-            base, commit = await self._base(remote, await self._default_branch(forge))
+            facts = await self._workable_facts(forge)
+            base, commit = await self._base(await forge.remote(), facts.default_branch)
             routes = self._routes()
             await check_sandbox(self.settings.sandbox)
-            taken = await self.bare.branches(remote)
+            stage = self._first_stage()
+            # After the checks, so that a start which they refuse leaves no fork behind.
+            fork = None if facts.can_push else await forge.fork()
+            taken = await self.bare.branches(await forge.remote(fork))
             run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
-            desk = Desk(self._task(issue, await self._author(forge), run, base, commit))
+            desk = Desk(self._task(issue, await self._author(forge), stage, run, fork, base, commit))
             desk.store(THREAD, await read_thread(forge, issue, desk.word))
         keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
         return Admission(
@@ -89,23 +93,20 @@ class Applicant:
             raise Problem(f"{self.ref} is closed. Reopen it, and start again: {issue.url}")
         return issue
 
-    async def _default_branch(self, forge: Forge) -> str:
+    async def _workable_facts(self, forge: Forge) -> Facts:
         facts = await forge.facts()
         if facts.archived:
             raise Problem(f"{self.repository} is archived, so it takes no pull request. Unarchive it first.")
         if facts.empty:
             raise Problem(f"{self.repository} has no commits, so there is nothing to branch from. Push one first.")
-        if not facts.can_push:
-            login = (await forge.account()).login
-            raise BadCredentials(f"{login} cannot push to {self.repository}. Give that account write access.")
-        return facts.default_branch
+        return facts
 
     async def _base(self, remote: Remote, default_branch: str) -> tuple[str, str]:
         base = self.settings.workspace.base or default_branch
         commit = await self._fetch(remote, base)
         if not self.has_checkout:
-            files = await self.bare.read_folder(commit, ".a2d2")
-            copy_base_settings(self.home, self.repository, {k.removeprefix(".a2d2/"): v for k, v in files.items()})
+            files = await self.bare.read_folder(commit, ".a2d2", only=SETTINGS_FILE)
+            copy_base_settings(self.home, self.repository, files)
             self.settings = load_settings(self.home, self.project)
         if (named := self.settings.workspace.base) and named != base:
             return named, await self._fetch(remote, named)
@@ -131,15 +132,20 @@ class Applicant:
         account = await forge.account()
         return Identity(name=account.name, email=account.email)
 
-    def _task(self, issue: Issue, author: Identity, run: int, base: str, commit: str) -> Task:
+    def _first_stage(self) -> Stage:
+        return self.settings.stage(self.application.stage) if self.application.stage else self.settings.first_stage
+
+    def _task(
+        self, issue: Issue, author: Identity, stage: Stage, run: int, fork: Repository | None, base: str, commit: str
+    ) -> Task:
         application = self.application
-        stage = self.settings.stage(application.stage) if application.stage else self.settings.first_stage
         assignment = Assignment(
             id=token_hex(6),
             ref=self.ref,
             run=run,
             url=issue.url,
             branch=branch_name(self.ref, run),
+            fork=fork,
             base=base,
             author_name=author.name,
             author_email=author.email,
@@ -160,6 +166,8 @@ class Applicant:
 
 
 def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
+    if fork := desk.assignment.fork:
+        yield desk.word("warning.fork", account=fork.owner, repository=str(desk.repository), fork=str(fork))
     if desk.settings.workspace.setup is None:
         yield desk.word("warning.no_setup")
     if desk.settings.workspace.check is None:

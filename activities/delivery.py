@@ -51,9 +51,15 @@ async def run_check(task: Task) -> Checked:
 @activity.defn
 async def open_pull_request(task: Task) -> Pull:
     desk, assignment, delivery = Desk(task), task.assignment, task.errand(Delivery)
-    draft = Draft(branch=assignment.branch, base=assignment.base, title=delivery.title, body=_body(desk, delivery))
+    draft = Draft(
+        branch=assignment.branch,
+        fork=assignment.fork,
+        base=assignment.base,
+        title=delivery.title,
+        body=_body(desk, delivery),
+    )
+    await desk.bare.push(await desk.branch_remote(), task.kept, assignment.branch)
     async with desk.forge() as forge:
-        await desk.bare.push(await forge.remote(), task.kept, assignment.branch)
         return await forge.publish_pull(draft, assignment.ref.number)
 
 

@@ -8,7 +8,7 @@ from temporalio import activity
 
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import held_tokens, open_forge
-from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.workspace import Workspace, open_workspace
 from a2d2.adapters.journal.journal import Journal
@@ -54,6 +54,11 @@ class Desk:
 
     def forge(self) -> AbstractAsyncContextManager[Forge]:
         return open_forge(self.repository, self.settings, self.secrets)
+
+    async def branch_remote(self) -> Remote:
+        """Where the task's branch is pushed and fetched. The base is always at the forge's own remote."""
+        async with self.forge() as forge:
+            return await forge.remote(self.assignment.fork)
 
     def transcript(self) -> Transcript:
         """Takes the main conversation over from any earlier attempt."""

@@ -126,6 +126,9 @@ refused:
   hold_in_review: A review is already open. Decide it first, or rotate without --hold.
 
 warning:
+  fork: >-
+    {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge will not tell that account
+    who has write access, so only the repository's owner and the issue's author are heard on the issue.
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. `a2d2 init` proposes it."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. `a2d2 init` proposes it."
   no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."

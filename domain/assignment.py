@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from a2d2.domain.refs import IssueRef
+from a2d2.domain.refs import IssueRef, Repository
 from a2d2.domain.value import Value
 
 
@@ -34,6 +34,8 @@ class Assignment(Value):
     run: int
     url: str
     branch: str
+    fork: Repository | None = None
+    """Where the branch is, if the account cannot push to the issue's repository."""
     base: str
     author_name: str
     author_email: str

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+from a2d2.domain.refs import Repository
 from a2d2.domain.value import Value
 
 Verdict = Literal["success", "failure", "pending", "none"]
@@ -14,6 +15,8 @@ class Draft(Value):
     """What a pull request is opened or updated with."""
 
     branch: str
+    fork: Repository | None = None
+    """Where the branch is, if not beside the base."""
     base: str
     title: str
     body: str

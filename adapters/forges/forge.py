@@ -9,6 +9,7 @@ from pydantic import Field
 
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Pull
+from a2d2.domain.refs import Repository
 from a2d2.domain.value import Value
 
 
@@ -47,7 +48,11 @@ class Forge(Protocol):
 
     async def facts(self) -> Facts: ...
 
-    async def remote(self) -> Remote: ...
+    async def remote(self, fork: Repository | None = None) -> Remote:
+        """The repository's, or that of a fork of it."""
+
+    async def fork(self) -> Repository:
+        """The account's fork, under whatever name, ready for a push. It is created if there is none."""
 
     async def issue(self, number: int) -> Issue:
         """Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
@@ -56,7 +61,7 @@ class Forge(Protocol):
         """The whole thread, oldest first."""
 
     async def can_write(self, login: str) -> bool:
-        """True only if the forge confirms it."""
+        """True only if the forge confirms it. To an account that may not ask, it confirms just the owner."""
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         """Opens the pull request of a pushed branch, or rewords the one that is open. Safe to repeat."""

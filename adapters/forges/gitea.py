@@ -2,25 +2,35 @@
 
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.hosted import HostedForge
-from a2d2.adapters.forges.transport import Forbidden, Query
+from a2d2.adapters.forges.transport import Query, Rejected
 
 
 class Gitea(HostedForge):
-    async def can_write(self, login: str) -> bool:
-        try:
-            return await super().can_write(login)
-        except Forbidden:
-            # Only a repository's admin may ask about others, and every other list of people includes mere readers.
-            # The owner is certain: no person can have an organisation's name.
-            return login.lower() == (await self._read_repository()).owner.login.lower()
-
     def _noreply_address(self, user: replies.User, hostname: str) -> str:
         return f"{user.login}@noreply.{hostname}"
 
     async def _is_empty(self, repository: replies.Repository) -> bool:
         return repository.empty
 
-    async def _branch_filter(self, branch: str) -> Query:
+    async def _find_or_create_fork(self) -> replies.Repository:
+        if fork := await self._find_fork():
+            return fork
+        try:
+            return await self._api.write(
+                "POST", f"{self._path}/forks", replies.Repository, {"name": self._repository.name}
+            )
+        except Rejected:
+            # Another task may have created it since the look above.
+            if fork := await self._find_fork():
+                return fork
+            raise
+
+    async def _find_fork(self) -> replies.Repository | None:
+        login = (await self.account()).login
+        forks = await self._api.every(f"{self._path}/forks", replies.Repository)
+        return next((fork for fork in forks if fork.owner.login == login), None)
+
+    def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
         """Gitea has none that is right."""
         return {}
 

@@ -1,12 +1,16 @@
 """GitHub and GitHub Enterprise."""
 
+import asyncio
+from contextlib import suppress
 from typing import Literal
 
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.hosted import HostedForge
-from a2d2.adapters.forges.transport import Forbidden, Query
-from a2d2.domain.errors import Problem
+from a2d2.adapters.forges.transport import Forbidden, Query, Rejected
+from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.pulls import Check
+
+FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
 
 
 class GitHub(HostedForge):
@@ -34,11 +38,22 @@ class GitHub(HostedForge):
 
     async def _is_empty(self, repository: replies.Repository) -> bool:
         # Its `size` is no guide: that stays 0 for a while after the first push.
-        return not await self._api.get(f"{self._path}/branches", list[object], {"per_page": 1})
+        return not await self._api.get(f"/repos/{repository.full_name}/branches", list[object], {"per_page": 1})
 
-    async def _branch_filter(self, branch: str) -> Query:
-        # The owner may have been renamed since the task began.
-        return {"head": f"{(await self._read_repository()).owner.login}:{branch}"}
+    async def _find_or_create_fork(self) -> replies.Repository:
+        # This answers with the fork that the account has already, if any. Asking for a name would rename that one.
+        fork = await self._api.write("POST", f"{self._path}/forks", replies.Repository, {})
+        for seconds in FORK_PAUSES_SECONDS:
+            await asyncio.sleep(seconds)
+            with suppress(NotFound, Rejected):  # the answer comes before the fork's contents do
+                if not await self._is_empty(fork):
+                    return fork
+        raise Unavailable(
+            f"{self._repository.host} is still creating the fork {fork.full_name}. Try again in a minute."
+        )
+
+    def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
+        return {"head": f"{source.owner.login}:{branch}"}
 
     async def _head(self, pull: replies.Pull) -> str:
         return pull.head.sha

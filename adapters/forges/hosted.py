@@ -10,7 +10,7 @@ from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.forge import Account, Changes, Facts, Remote
 from a2d2.adapters.forges.polling import poll
 from a2d2.adapters.forges.tokens import TokenSource
-from a2d2.adapters.forges.transport import Query, Rejected, Transport, items
+from a2d2.adapters.forges.transport import Forbidden, Query, Rejected, Transport, items
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Pull, verdict
@@ -43,7 +43,7 @@ class HostedForge(ABC):
         self._repository = repository
         self._tokens = tokens
         self._api = Transport(tokens)
-        self._path = f"/repos/{repository.owner}/{repository.name}"
+        self._path = f"/repos/{repository}"
 
     @abstractmethod
     def _noreply_address(self, user: replies.User, hostname: str) -> str: ...
@@ -52,7 +52,10 @@ class HostedForge(ABC):
     async def _is_empty(self, repository: replies.Repository) -> bool: ...
 
     @abstractmethod
-    async def _branch_filter(self, branch: str) -> Query:
+    async def _find_or_create_fork(self) -> replies.Repository: ...
+
+    @abstractmethod
+    def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
         """What narrows a list of pull requests to those of this branch."""
 
     @abstractmethod
@@ -76,9 +79,9 @@ class HostedForge(ABC):
             archived=repository.archived,
         )
 
-    async def remote(self) -> Remote:
+    async def remote(self, fork: Repository | None = None) -> Remote:
         # Not the clone URL that the forge reports: the token goes only to the address that the user gave.
-        url = f"{self._repository.url}/{self._repository}.git"
+        url = f"{self._repository.url}/{fork or self._repository}.git"
         login = b64encode(f"x-access-token:{await asyncio.to_thread(self._tokens.read)}".encode()).decode()
         env = {
             "GIT_TERMINAL_PROMPT": "0",
@@ -91,6 +94,19 @@ class HostedForge(ABC):
             "GIT_CONFIG_VALUE_1": "",
         }
         return Remote(url=url, env=env)
+
+    async def fork(self) -> Repository:
+        try:
+            fork = await self._find_or_create_fork()
+        except (Forbidden, Rejected, NotFound) as error:
+            raise Problem(
+                f"{(await self.account()).login} can neither push to {self._repository} nor fork it. "
+                f"Give that account write access, or fork it as that account, under any name, at {self._web('fork')}"
+                f"\n{error}"
+            ) from error
+        if fork.archived:
+            raise Problem(f"The fork {fork.full_name} is archived, so it takes no branch. Unarchive it first.")
+        return self._repository.but(owner=fork.owner.login, name=fork.name)
 
     async def issue(self, number: int) -> Issue:
         try:
@@ -127,23 +143,30 @@ class HostedForge(ABC):
             grant = await self._api.get(f"{self._path}/collaborators/{quote(login, safe='')}/permission", replies.Grant)
         except NotFound:
             return False
+        except Forbidden:
+            # Asking about others takes write access on GitHub and admin on Gitea, and every other list of people
+            # includes mere readers. The owner is certain: no person can have an organisation's name.
+            return login.lower() == (await self._read_repository()).owner.login.lower()
         return grant.permission in ("write", "admin", "owner")
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": _cut_to_fit(draft.body)}
-        number = await self._find_pull(draft.branch)
+        # Read afresh, since it or its owner may have been renamed since the task began.
+        source = await self._read_repository(draft.fork)
+        head = f"{source.owner.login}:{draft.branch}" if draft.fork else draft.branch
+        number = await self._find_pull(source, draft.branch)
         if number is None:
             # An earlier attempt may have opened it, and a person merged it before this one.
-            if merged := await self._find_merge(draft.branch):
+            if merged := await self._find_merge(source, draft.branch):
                 return await self._judge(merged)
             try:
-                opening = {**text, "head": draft.branch, "base": draft.base}
+                opening = {**text, "head": head, "base": draft.base}
                 return await self._judge(await self._api.write("POST", f"{self._path}/pulls", replies.Pull, opening))
             except (Rejected, NotFound) as error:
                 # Another attempt may have opened it since the look above.
-                if (number := await self._find_pull(draft.branch)) is None:
+                if (number := await self._find_pull(source, draft.branch)) is None:
                     raise Problem(
-                        f"No pull request could be opened from {draft.branch} into {draft.base}: {error} "
+                        f"No pull request could be opened from {head} into {draft.base}: {error} "
                         f"Check at {self._web('branches')} that both exist and differ."
                     ) from error
         return await self._judge(await self._api.write("PATCH", f"{self._path}/pulls/{number}", replies.Pull, text))
@@ -174,28 +197,29 @@ class HostedForge(ABC):
     def _web(self, page: str) -> str:
         return f"{self._repository.url}/{self._repository}/{page}"
 
-    async def _read_repository(self) -> replies.Repository:
+    async def _read_repository(self, fork: Repository | None = None) -> replies.Repository:
+        repository = fork or self._repository
         try:
-            return await self._api.get(self._path, replies.Repository)
+            return await self._api.get(f"/repos/{repository}", replies.Repository)
         except NotFound:
             raise NotFound(
-                f"{self._repository.host} has no repository {self._repository}, or the token cannot see it. "
+                f"{repository.host} has no repository {repository}, or the token cannot see it. "
                 "Check the name, and that the token's account has access."
             ) from None
 
-    async def _find_pull(self, branch: str) -> int | None:
-        query = {"state": "open", **await self._branch_filter(branch)}
+    async def _find_pull(self, source: replies.Repository, branch: str) -> int | None:
+        query = {"state": "open", **self._branch_filter(source, branch)}
         pulls = await self._api.every(f"{self._path}/pulls", replies.Pull, query)
-        return next((pull.number for pull in pulls if pull.comes_from(branch)), None)
+        return next((pull.number for pull in pulls if pull.comes_from(source, branch)), None)
 
-    async def _find_merge(self, branch: str) -> replies.Pull | None:
+    async def _find_merge(self, source: replies.Repository, branch: str) -> replies.Pull | None:
         """A recent pull request that merged the branch as it stands now."""
-        query = {"state": "closed", **await self._branch_filter(branch)}
+        query = {"state": "closed", **self._branch_filter(source, branch)}
         recent = items(await anext(self._api.pages(f"{self._path}/pulls", query)), replies.Pull)
-        merged = {await self._head(pull): pull for pull in recent if pull.merged_at and pull.comes_from(branch)}
+        merged = {await self._head(it): it for it in recent if it.merged_at and it.comes_from(source, branch)}
         if not merged:
             return None
-        tip = await self._api.get(f"{self._path}/branches/{quote(branch)}", replies.Tip)
+        tip = await self._api.get(f"/repos/{source.full_name}/branches/{quote(branch)}", replies.Tip)
         return merged.get(tip.commit.sha)
 
     async def _judge(self, pull: replies.Pull) -> Pull:

@@ -16,6 +16,7 @@ from a2d2.adapters.forges.registry import Entry, LocalPull, open_registry
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Pull
+from a2d2.domain.refs import Repository
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -53,8 +54,11 @@ class LocalForge:
             default_branch=branch, can_push=True, empty=branch not in self._checkout.branches(), archived=False
         )
 
-    async def remote(self) -> Remote:
+    async def remote(self, fork: Repository | None = None) -> Remote:
         return Remote(url=str(self._checkout.path))
+
+    async def fork(self) -> Repository:
+        raise Problem(f"{self._checkout.path} is a checkout, which has no forks. Push the branch to it instead.")
 
     @in_thread
     def issue(self, number: int) -> Issue:

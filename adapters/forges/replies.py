@@ -32,6 +32,9 @@ class Permissions(Value):
 
 
 class Repository(Value):
+    id: int
+    name: str
+    full_name: str
     owner: User
     default_branch: str
     archived: bool = False
@@ -78,11 +81,10 @@ class Pull(Value):
     draft: bool = False
     merged_at: datetime | None
     head: Branch
-    base: Branch
 
-    def comes_from(self, branch: str) -> bool:
+    def comes_from(self, source: Repository, branch: str) -> bool:
         """Anyone can open a pull request from a fork's branch of the same name."""
-        return (self.head.repo, self.head.ref) == (self.base.repo, branch)
+        return (self.head.repo, self.head.ref) == (Identified(id=source.id), branch)
 
 
 class Commit(Value):

@@ -82,12 +82,13 @@ class Bare:
             raise kind(f"{remote.url} refused the push to {branch}: {refusal[1]}\n{reply.complaint}")
         raise _remote_failure(remote, reply)
 
-    async def read_folder(self, commit: str, folder: str) -> dict[str, bytes]:
-        """Its regular files, by their paths from the repository's root."""
+    async def read_folder(self, commit: str, folder: str, *, only: re.Pattern[str]) -> dict[str, bytes]:
+        """Its regular files whose paths within it match, by those paths. The others count towards no limit."""
         listing = await self._git("ls-tree", "-r", "-l", "-z", commit, "--", f"{folder}/")
         rows = (entry.split("\t", 1) for entry in listing.text.split("\0") if entry.startswith("100"))
+        listed = {path.removeprefix(f"{folder}/"): facts.split()[2:] for facts, path in rows}
         # Git stores any name that it is given, and callers make files of these.
-        files = {path: facts.split()[2:] for facts, path in rows if ".." not in path.split("/")}
+        files = {path: facts for path, facts in listed.items() if only.fullmatch(path) and ".." not in path.split("/")}
         sizes = {path: int(size) for path, (_, size) in files.items()}
         _check_sizes(folder, sizes)
         wanted = "".join(f"{blob}\n" for blob, _ in files.values())
@@ -165,7 +166,7 @@ class Bare:
 def _check_sizes(folder: str, sizes: dict[str, int]) -> None:
     for path, size in sizes.items():
         if size > MAX_FILE_BYTES:
-            raise Problem(f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Shorten it, or move it out of {folder}.")
+            raise Problem(f"{folder}/{path} is larger than {MAX_FILE_BYTES:,} bytes. Shorten it.")
     if len(sizes) > MAX_FOLDER_FILES or sum(sizes.values()) > MAX_FOLDER_BYTES:
         raise Problem(
             f"{folder} holds more than {MAX_FOLDER_FILES:,} files or {MAX_FOLDER_BYTES:,} bytes. Move some out of it."

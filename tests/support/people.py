@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import httpx
 
 from a2d2.domain.refs import Repository
+from tests.support.waiting import wait_until
 
 USERS = ("maintainer", "bot", "stranger")
 """The first owns every repository, the second is an admin of each, and the third can only read."""
@@ -117,11 +118,11 @@ class Site:
 class Project:
     """One repository as people see it. Each forge adds `create`, `grant`, `merge` and `review`."""
 
-    def __init__(self, site, name, default_branch):
+    def __init__(self, site, name, default_branch, owner="maintainer"):
         self.site = site
-        self.repository = Repository(kind=site.settings["kind"], url=site.url, owner="maintainer", name=name)
+        self.repository = Repository(kind=site.settings["kind"], url=site.url, owner=owner, name=name)
         self.default_branch = default_branch
-        self._clone = site.folder / "clones" / name
+        self._clone = site.folder / "clones" / owner / name
         self._clone.mkdir(parents=True)
         git(self._clone, "init", "--template=")
 
@@ -131,6 +132,16 @@ class Project:
 
     def call(self, method, path, body=None, **options):
         return self.site.call(method, f"/repos/{self.repository}{path}", body, **options)
+
+    def fork(self, by, name):
+        self.call("POST", "/forks", {"name": name}, by=by)
+        fork = self.fork_named(by, name)
+        wait_until(lambda: fork.call("GET", "/branches", by=by).json())
+        return fork
+
+    def fork_named(self, owner, name):
+        """One that exists. What changes it must be done `by` its owner."""
+        return type(self)(self.site, name, self.default_branch, owner)
 
     def rename(self, name):
         self.call("PATCH", "", {"name": name})

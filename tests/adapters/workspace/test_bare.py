@@ -1,4 +1,5 @@
 import asyncio
+import re
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -6,9 +7,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.git.bare import MAX_FILE_BYTES, NotFastForward
+from a2d2.adapters.git.bare import MAX_FILE_BYTES, MAX_FOLDER_FILES, NotFastForward
+from a2d2.config.projects import SETTINGS_FILE
 from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
 from tests.adapters.workspace.origin import Origin
+
+ANY = re.compile(".*")
 
 
 async def test_branches_are_fetched_by_their_exact_names(bare, origin):
@@ -102,11 +106,20 @@ async def test_a_folder_is_read_without_its_links(bare, origin, base):
     files = {".a2d2/config.yaml": "a: 1\r\n", ".a2d2/empty": "", ".a2d2/文档/说明 1.md": "\n好"}
     origin.commit({**files, ".a2d2x": ""})
     commit = await bare.fetch(origin.remote, "main")
-    assert await bare.read_folder(commit, ".a2d2") == {path: text.encode() for path, text in files.items()}
-    assert await bare.read_folder(base, ".a2d2") == {}
+    assert await bare.read_folder(commit, ".a2d2", only=ANY) == {
+        path.removeprefix(".a2d2/"): text.encode() for path, text in files.items()
+    }
+    assert await bare.read_folder(base, ".a2d2", only=ANY) == {}
 
 
 async def test_a_huge_file_in_the_folder_is_named(bare, origin):
     origin.commit({".a2d2/huge": "x" * (MAX_FILE_BYTES + 1)})
     with pytest.raises(Problem, match=r"\.a2d2/huge is larger"):
-        await bare.read_folder(await bare.fetch(origin.remote, "main"), ".a2d2")
+        await bare.read_folder(await bare.fetch(origin.remote, "main"), ".a2d2", only=ANY)
+
+
+async def test_documents_beside_the_settings_count_towards_no_limit(bare, origin):
+    documents = {f".a2d2/tasks/issue-{number}.yaml": "" for number in range(MAX_FOLDER_FILES + 1)}
+    origin.commit({**documents, ".a2d2/handoffs/huge.md": "x" * (MAX_FILE_BYTES + 1), ".a2d2/agents/ceo.md": "Hi"})
+    commit = await bare.fetch(origin.remote, "main")
+    assert await bare.read_folder(commit, ".a2d2", only=SETTINGS_FILE) == {"agents/ceo.md": b"Hi"}

@@ -19,7 +19,7 @@ def serve_git(state, request):
     user = _user(state, request)
     if not user and ("Authorization" in request.headers or pushes or not repository or repository.private):
         return _refuse(401, "Invalid username or token.", {"WWW-Authenticate": 'Basic realm="GitHub"'})
-    if not repository or not repository.allows(user, "read"):
+    if not repository or not repository.copied or not repository.allows(user, "read"):
         return _refuse(404, "Repository not found.")
     if pushes and not repository.allows(user, "write"):
         return _refuse(403, f"Permission to {repository.full_name}.git denied to {user.login}.")

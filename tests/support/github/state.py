@@ -44,6 +44,7 @@ class Review(Record):
 
 @dataclass(eq=False)
 class Pull(Record):
+    source: "Repository"
     branch: str
     base: str
     head_sha: str
@@ -96,6 +97,10 @@ class Repository(Record):
     private: bool
     default_branch: str = "main"
     archived: bool = False
+    allow_forking: bool = True
+    parent: "Repository | None" = None
+    copied: bool = True
+    """False for a fork that GitHub has yet to fill."""
     former_names: list[str] = field(default_factory=list)
     roles: dict[User, str] = field(default_factory=dict)
     issues: dict[int, Issue] = field(default_factory=dict)
@@ -134,12 +139,24 @@ class Repository(Record):
         if branches and self.default_branch not in branches:
             self.default_branch = next(iter(branches))
         self.git("symbolic-ref", "HEAD", f"refs/heads/{self.default_branch}")
-        for issue in (issue for issue in self.pulls() if issue.state == "open"):
-            if issue.pull.branch not in branches:
-                issue.update(state="closed")
-            elif issue.pull.head_sha != branches[issue.pull.branch]:
-                issue.pull.head_sha = branches[issue.pull.branch]
-                issue.update()
+        for base in filter(None, (self, self.parent)):
+            for issue in (it for it in base.pulls() if it.state == "open" and it.pull.source is self):
+                if issue.pull.branch not in branches:
+                    issue.update(state="closed")
+                elif issue.pull.head_sha != branches[issue.pull.branch]:
+                    issue.pull.head_sha = base.take(self, issue.pull.branch)
+                    issue.update()
+
+    def take(self, source, branch):
+        """Brings a branch's commits here, and returns its tip."""
+        self.git("fetch", source.folder, f"refs/heads/{branch}")
+        return source.branches()[branch]
+
+    def finish_copying(self):
+        if not self.copied:
+            self.git("fetch", self.parent.folder, "refs/heads/*:refs/heads/*")
+            self.copied = True
+            self.notice_push()
 
 
 @dataclass

@@ -1,7 +1,8 @@
-"""Pull requests between branches of one repository."""
+"""Pull requests from a repository's own branches, and from those of its forks."""
 
 import re
 import tempfile
+from dataclasses import replace
 
 from tests.support.github import views
 from tests.support.github.routing import Refusal, Routes, invalid, limit_body
@@ -19,24 +20,27 @@ CLOSING = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)", r
 def list_pulls(call):
     issues = call.in_state(reversed(call.repository.pulls()))
     if ":" in call.query.get("head", ""):  # without an owner the filter is ignored
-        issues = [it for it in issues if _label(call, it.pull.branch) == call.query["head"]]
+        issues = [it for it in issues if _label(it.pull.source, it.pull.branch) == call.query["head"]]
     return [_pull(call, it, "PullRequestSimple") for it in call.page(issues)]
 
 
 @routes("POST", "{repo}/pulls", 201)
 def open_pull(call):
-    call.require("write")
     body = limit_body("Issue", body_of(call, "ReposOwnerRepoPullsPostBody"))
-    repository, branches = call.repository, call.repository.branches()
-    branch, base = body["head"].removeprefix(_label(call, "")), body["base"]
-    for field, name in (("base", base), ("head", branch)):
-        if name not in branches:
+    repository, base = call.repository, body["base"]
+    owner, _, branch = body["head"].rpartition(":")
+    source = _source(call, owner or repository.owner.login)
+    replace(call, repository=source).require("write")
+    for field, home, name in (("base", repository, base), ("head", source, branch)):
+        if name not in home.branches():
             raise invalid("PullRequest", "invalid", field=field)
-    if any((it.state, it.pull.branch, it.pull.base) == ("open", branch, base) for it in repository.pulls()):
-        raise invalid("PullRequest", message=f"A pull request already exists for {_label(call, branch)}.")
-    if not repository.git("rev-list", f"{branches[base]}..{branches[branch]}"):
+    offered = [(it.pull.source, it.pull.branch, it.pull.base) for it in repository.pulls() if it.state == "open"]
+    if (source, branch, base) in offered:
+        raise invalid("PullRequest", message=f"A pull request already exists for {_label(source, branch)}.")
+    head_sha, base_sha = repository.take(source, branch), repository.branches()[base]
+    if not repository.git("rev-list", f"{base_sha}..{head_sha}"):
         raise invalid("PullRequest", message=f"No commits between {base} and {branch}")
-    pull = Pull(branch, base, branches[branch], branches[base], body.get("draft", False))
+    pull = Pull(source, branch, base, head_sha, base_sha, body.get("draft", False))
     return get_pull(call, repository.add_issue(call.user, body["title"], body.get("body"), pull).number)
 
 
@@ -48,7 +52,8 @@ def get_pull(call, number):
 
 @routes("PATCH", "{repo}/pulls/{number}")
 def edit_pull(call, number):
-    call.require("write")
+    if call.pull(number).user is not call.user:
+        call.require("write")
     call.pull(number).update(**limit_body("Issue", body_of(call, "ReposOwnerRepoPullsPullNumberPatchBody")))
     return get_pull(call, number)
 
@@ -82,20 +87,31 @@ def _merge(call, issue, method):
             git(clone, *step, by=call.user.login)
 
 
-def _label(call, branch):
-    return f"{call.repository.owner.login}:{branch}"
+def _source(call, owner):
+    for it in call.state.repositories.values():
+        if call.repository in (it, it.parent) and it.owner.login == owner:
+            return it
+    raise invalid("PullRequest", "invalid", field="head")
+
+
+def _label(repository, branch):
+    return f"{repository.owner.login}:{branch}"
+
+
+def _end(call, repository, branch, sha):
+    shown = views.repository(replace(call, repository=repository), "Repository")
+    return {"label": _label(repository, branch), "ref": branch, "sha": sha, "repo": shown, "user": shown["owner"]}
 
 
 def _pull(call, issue, schema, **more):
     pull = issue.pull
-    home = {"repo": views.repository(call, "Repository"), "user": views.user(call.repository.owner)}
     return shaped(
         schema,
         **views.issue_fields(call, issue),
         draft=pull.draft,
         merged_at=pull.merged_at,
-        head={"label": _label(call, pull.branch), "ref": pull.branch, "sha": pull.head_sha, **home},
-        base={"label": _label(call, pull.base), "ref": pull.base, "sha": pull.base_sha, **home},
+        head=_end(call, pull.source, pull.branch, pull.head_sha),
+        base=_end(call, call.repository, pull.base, pull.base_sha),
         _links={name: {"href": ""} for name in LINKS},
         **more,
     )

@@ -19,9 +19,29 @@ def get_account(call):
 @routes("POST", "/user/repos", 201)
 def create_repository(call):
     body = body_of(call, "UserReposPostBody")
-    folder = call.state.folder / "bare" / call.user.login / body["name"]
+    return _create(call, body["name"], body.get("private", False))
+
+
+@routes("POST", "{repo}/forks", 202)
+def create_fork(call):
+    """An account has one fork of a repository. A name that it has used gets a number."""
+    parent, body = call.repository, body_of(call, "ReposOwnerRepoForksPostBody") if call.request.body else {}
+    for fork in call.state.repositories.values():
+        if (fork.parent, fork.owner) == (parent, call.user):
+            fork.name, call.repository = body.get("name", fork.name), fork
+            return get_repository(call)
+    if not parent.allow_forking:
+        raise Refusal(403, "The repository exists, but forking is disabled.")
+    name = body.get("name", parent.name)
+    if call.state.repository_named(call.user.login, name):
+        name += "-1"
+    return _create(call, name, parent.private, parent=parent, default_branch=parent.default_branch, copied=False)
+
+
+def _create(call, name, private, **more):
+    folder = call.state.folder / "bare" / call.user.login / name
     folder.mkdir(parents=True)
-    call.repository = Repository(call.user, body["name"], folder, body.get("private", False))
+    call.repository = Repository(call.user, name, folder, private, **more)
     call.repository.git("init", "--bare", "--template=")
     call.state.repositories[call.repository.id] = call.repository
     return get_repository(call)
@@ -46,6 +66,7 @@ def edit_repository(call):
 @routes("GET", "{repo}/branches")
 def list_branches(call):
     branches = call.page(list(call.repository.branches().items()))
+    call.repository.finish_copying()  # so a new fork is empty at the first look
     return [shaped("ShortBranch", name=name, commit=shaped("ShortBranchPropCommit", sha=sha)) for name, sha in branches]
 
 
