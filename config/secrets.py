@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from io import StringIO
 
 from dotenv import dotenv_values, set_key
+from dotenv.parser import parse_stream
 
 from a2d2.config.files import read_if_present, writing
 from a2d2.config.home import Home
+from a2d2.domain.errors import Problem
+
+CURLY_QUOTES = tuple("\u2018\u2019\u201c\u201d")
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,14 @@ class Secrets:
         return self.saved().get(variable) or os.environ.get(variable) or None
 
     def saved(self) -> dict[str, str]:
-        values = dotenv_values(stream=StringIO(read_if_present(self.home.secrets_file) or ""), interpolate=False)
+        text = read_if_present(self.home.secrets_file) or ""
+        for binding in parse_stream(StringIO(text)):
+            # It would be skipped, or its quotes sent as part of the key. The line itself is never shown.
+            if binding.error or (binding.value or "").startswith(CURLY_QUOTES):
+                source = binding.original.string
+                line = binding.original.line + source.removesuffix(source.lstrip()).count("\n")
+                raise Problem(f"{self.home.secrets_file}, line {line}: write it as NAME=value, with no quotes.")
+        values = dotenv_values(stream=StringIO(text), interpolate=False)
         return {variable: value for variable, value in values.items() if value}
 
     def save(self, variable: str, value: str) -> None:

@@ -3,28 +3,23 @@
 import re
 from pathlib import Path
 
+from a2d2.config.files import read_text
 from a2d2.domain.errors import Problem
 
 MAX_BYTES = 256 * 1024
 MAX_TITLE_CHARACTERS = 200
 
-FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A---[^\S\n]*\n.*?\n---[^\S\n]*\n", re.DOTALL)
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 FENCED_CODE = re.compile(r"^ {0,3}(```|~~~).*?(^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
-HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(\S.*)")
-TOP_HEADING = re.compile(r"^ {0,3}#[ \t]+(\S.*)", re.MULTILINE)
+HEADING = re.compile(r" {0,3}#{1,6}[^\S\n]+(\S.*)")
+TOP_HEADING = re.compile(r"^ {0,3}#[^\S\n]+(\S.*)", re.MULTILINE)
 
 
 def read_issue_file(path: Path) -> str:
     if not path.is_file():
         raise Problem(f"There is no file {path}. Write the issue there, or check the path.")
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise Problem(f"{path} is over the limit of {MAX_BYTES // 1024} KiB for an issue. Shorten it.")
-        text = path.read_text(encoding="utf-8-sig").strip()
-    except UnicodeDecodeError:
-        raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except OSError as error:
-        raise Problem(f"{path} cannot be read ({error.strerror}). Check its permissions.") from None
+    text = read_text(path, MAX_BYTES).strip()
     if not text:
         raise Problem(f"{path} is empty. Write in it what you want done.")
     return text
@@ -32,6 +27,7 @@ def read_issue_file(path: Path) -> str:
 
 def title_and_body(text: str) -> tuple[str, str]:
     """The title is the first top-level heading, else the first line. It leaves the body only as an opening heading."""
+    text = COLOUR.sub("", text).strip() or text  # pasted from a terminal
     prose = FENCED_CODE.sub("", FRONT_MATTER.sub("", text)).strip() or text
     heading = TOP_HEADING.search(prose) or HEADING.match(prose)
     title = re.sub(r"\s#+$", "", heading[1].rstrip()) if heading else prose.partition("\n")[0]

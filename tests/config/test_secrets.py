@@ -34,3 +34,12 @@ def test_a_file_in_utf_16_is_refused_and_left_alone(home):
     with pytest.raises(Problem, match="Save it as UTF-8"):
         Secrets(home).save("B", "two")
     assert home.secrets_file.read_bytes() == content
+
+
+@pytest.mark.parametrize("line", ["set B=hunter2", "B: hunter2", 'B="hunter2', "B=\u201chunter2\u201d"])
+def test_a_line_that_would_be_misread_is_named_but_not_shown(home, line):
+    put(home.secrets_file, f"A=one\n\n{line}\n")
+
+    with pytest.raises(Problem, match="line 3: write it as NAME=value") as problem:
+        Secrets(home).get("B")
+    assert "hunter2" not in str(problem.value)

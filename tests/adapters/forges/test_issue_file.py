@@ -38,6 +38,13 @@ def test_a_title_that_is_cut_stays_whole_in_the_body():
     assert (len(title), title[-1], body) == (MAX_TITLE_CHARACTERS, "…", text)
 
 
+@pytest.mark.parametrize(
+    "text", ["#\xa0Wrong\xa0totals\nWhy?", "\x1b[32m# Wrong totals\x1b[0m", "--- \nlabels: bug \n--- \nWrong totals "]
+)
+def test_what_pasting_leaves_behind_does_not_reach_the_title(text):
+    assert title_and_body(text)[0] == "Wrong totals"
+
+
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from(["#", "# ", "\n", "---\n", "```", " ", "\u3000"]) | st.text(max_size=4)).map("".join))
 def test_any_text_has_a_title_of_one_line(text):
@@ -52,8 +59,9 @@ def test_any_text_has_a_title_of_one_line(text):
         (None, "There is no file"),
         (b"\xef\xbb\xbf \r\n", "is empty"),
         ("# Totals".encode("utf-16"), "Save it as UTF-8"),
+        ("# Totals".encode("utf-16-le"), "Save it as UTF-8"),
         ("# Café".encode("latin-1"), "Save it as UTF-8"),
-        pytest.param(b"x" * (MAX_BYTES + 1), "over the limit", id="huge"),
+        pytest.param(b"x" * (MAX_BYTES + 1), "than the limit", id="huge"),
     ],
 )
 def test_a_file_that_cannot_be_an_issue_is_named_with_the_cause(tmp_path, content, message):
