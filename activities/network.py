@@ -26,6 +26,6 @@ async def run_with_network(task: Task) -> Stored:
 
     seconds = desk.settings.runtime.command_timeout_seconds
     output = await desk.workspace.shell.run(
-        errand.command, timeout_seconds=seconds, network=True, on_start=mark_started
+        errand.command, timeout_seconds=seconds, network=True, on_start=mark_started, long=True
     )
     return desk.store(result, describe_output(output, seconds, desk.word))

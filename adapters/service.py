@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from importlib.metadata import version
@@ -85,6 +86,8 @@ def ensure_service(home: Home, settings: Settings, *, with_worker: bool = False)
     service = running(home)
     if not (service and _is_current(service, settings)):
         _check_temporal(home, settings)
+        if service and service.version != version("a2d2"):
+            print(f"Restarting the service, which is version {service.version}, as {version('a2d2')}.", file=sys.stderr)
         if service:
             stop_service(home)
     return _wait_until_ready(home, {"temporal", "worker"} if with_worker else {"temporal"})
@@ -93,7 +96,7 @@ def ensure_service(home: Home, settings: Settings, *, with_worker: bool = False)
 def stop_service(home: Home) -> bool:
     """Leaves nothing running. Says whether anything was."""
     if supervisor := find_supervisor(home):
-        end(supervisor, grace_seconds=3 * GRACE_SECONDS)
+        end(supervisor, grace_seconds=3 * GRACE_SECONDS, steps_in=home)
     return end_children(home) or supervisor is not None
 
 

@@ -12,9 +12,12 @@ from pathlib import Path
 
 import psutil
 
+from a2d2.adapters.service_steps import is_stepping
 from a2d2.config.home import Home
 
 GRACE_SECONDS = 5
+FINISH_SECONDS = 20
+"""How long a worker that is told to stop lets its steps run on."""
 
 
 def service_command(*arguments: str) -> list[str]:
@@ -51,22 +54,40 @@ def end_children(home: Home) -> bool:
     """Ends the worker, then the server that it reports to. Says whether there was either."""
     found = [*find_marked(worker_mark(home)), *find_marked(server_mark(home))]
     for process in found:
-        end(process, grace_seconds=GRACE_SECONDS)
+        end(process, grace_seconds=GRACE_SECONDS, steps_in=home)
     return bool(found)
 
 
-def end(process: psutil.Process, *, grace_seconds: float) -> None:
-    """Asks a process to stop, then kills what is left of it and of everything that it started."""
+def end(process: psutil.Process, *, grace_seconds: float, steps_in: Home | None = None) -> None:
+    """Asks a process to stop, then kills what is left of it and of everything that it started.
+
+    Its grace begins only once the steps under way in that home have had their time.
+    """
     family = [process]
     with suppress(psutil.NoSuchProcess):
         family += process.children(recursive=True)
         process.terminate()
         process.send_signal(signal.SIGCONT)  # a frozen process would not hear
+    if steps_in:
+        _let_steps_finish(steps_in, process)
     _wait_until_gone([process], grace_seconds)
     for member in family:
         with suppress(psutil.NoSuchProcess):
             member.kill()
     _wait_until_gone(family, GRACE_SECONDS)
+
+
+def _let_steps_finish(home: Home, process: psutil.Process) -> None:
+    deadline = time.monotonic() + FINISH_SECONDS
+
+    def still_busy(seconds: float) -> bool:
+        _wait_until_gone([process], seconds)
+        return is_alive(process) and is_stepping(home) and time.monotonic() < deadline
+
+    if still_busy(0.5):  # most steps are over before anyone could read about them
+        print(f"Waiting up to {FINISH_SECONDS} s for tasks to finish the step that they are in.", file=sys.stderr)
+        while still_busy(0.1):
+            pass
 
 
 def _wait_until_gone(processes: list[psutil.Process], seconds: float) -> None:

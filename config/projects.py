@@ -8,6 +8,8 @@ from a2d2.config.files import locked, project_file, read_if_present, write_bytes
 from a2d2.config.home import Home
 from a2d2.domain.refs import Repository
 
+CLAIM = "checkout.json"
+
 # Near misses of the names are taken too, so that reading them says how to rename them.
 SETTINGS_FILE = re.compile(r"config\.ya?ml|SOUL\.md|agents/[\w-]+\.md", re.IGNORECASE)
 
@@ -57,18 +59,29 @@ def copy_base_settings(home: Home, repository: Repository, files: dict[str, byte
             write_bytes(project_file(folder, relative), content)
 
 
+def claimed_documents(home: Home) -> dict[Path, Path]:
+    """Each checkout's `.a2d2/`, by the folder under the home that would take its place if the checkout were gone."""
+    claims = {claim.with_name(".a2d2"): _claimant(claim) for claim in home.projects.rglob(CLAIM)}
+    folders = {own: checkout / ".a2d2" for own, checkout in claims.items() if checkout and not is_home(home, checkout)}
+    return {own: folder for own, folder in folders.items() if not folder.is_symlink()}
+
+
 def _own_folder(home: Home, repository: Repository) -> Path:
     return home.projects / repository.key
 
 
 def _claim_file(home: Home, repository: Repository) -> Path:
-    return _own_folder(home, repository) / "checkout.json"
+    return _own_folder(home, repository) / CLAIM
 
 
 def _checkout(home: Home, repository: Repository) -> Path | None:
     if repository.kind == "local":
         return Path(repository.url)
-    claim = read_if_present(_claim_file(home, repository))
+    return _claimant(_claim_file(home, repository))
+
+
+def _claimant(claim_file: Path) -> Path | None:
+    claim = read_if_present(claim_file)
     return checkout if claim and (checkout := Path(json.loads(claim))).is_dir() else None
 
 

@@ -49,6 +49,7 @@ blocked:
 
 # The causes that a block quotes.
 cause:
+  disk_full: The disk is full at {path}. Make room on it.
   repeating: The model made the same {tool} call {count} times, with the same result. Steer it with a2d2 say, or change it with a2d2 set --model.
   opening_past_target: >-
     The issue and the approved texts alone take {tokens} tokens, and the rotation target is {target}, so handing off

@@ -1,5 +1,6 @@
 """An error as a value, so that it can cross Temporal and be stored."""
 
+import errno
 from typing import Literal, Self
 
 from a2d2.domain.errors import BadCredentials, Fault, OverBudget, Problem, Unavailable
@@ -29,6 +30,11 @@ class Failure(Value):
                 return cls(kind="fault", message=message)
             case Problem():
                 return cls(kind="problem", message=message)
+            case OSError(strerror=str(cause)):
+                where = f" at {error.filename}" if error.filename else ""
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    return cls(kind="problem", message=f"The disk is full{where} ({cause}). Make room on it.")
+                return cls(kind="fault", message=f"The system reported an error{where}: {cause}.")
         return cls(kind="fault", message=f"{type(error).__name__}: {message}")
 
     def error(self) -> Problem:

@@ -1,7 +1,8 @@
 """A task as people and programs see it: the memo, the `status` query and `status --json`."""
 
 from datetime import datetime
-from typing import Literal
+from pathlib import PurePath
+from typing import Literal, Self
 
 from a2d2.domain.assignment import Assignment
 from a2d2.domain.failures import Failure
@@ -108,6 +109,17 @@ class Status(Value):
     base_commit: str
     kept: str
     receipts: tuple[ReceiptStatus, ...] = ()
+
+    def moved(self, workspaces: PurePath, project: PurePath) -> Self:
+        """With its paths in those folders."""
+        review, earlier = self.review, PurePath(self.document).parents[2]
+        if review and review.document:
+            review = review.but(document=str(project / PurePath(review.document).relative_to(earlier)))
+        return self.but(
+            workspace=self.workspace and str(workspaces.joinpath(*PurePath(self.workspace).parts[-2:])),
+            document=str(project / PurePath(self.document).relative_to(earlier)),
+            review=review,
+        )
 
     def public(self) -> dict[str, object]:
         """As programs get it: without what only the product's own parts need, such as the caller's PATH."""

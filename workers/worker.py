@@ -26,6 +26,7 @@ from a2d2.activities import (
 from a2d2.activities.agent import turn
 from a2d2.adapters.models.chat import warm
 from a2d2.adapters.models.routes import routes_for
+from a2d2.adapters.service_processes import FINISH_SECONDS
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
@@ -35,6 +36,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.stages import Role
 from a2d2.workers.attempts import Attempts
+from a2d2.workers.steps import Steps
 from a2d2.workflows.admission import AdmissionWorkflow
 from a2d2.workflows.aside import AsideWorkflow
 from a2d2.workflows.task import TaskWorkflow
@@ -87,7 +89,8 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
         workflows=WORKFLOWS,
         activities=ACTIVITIES,
         workflow_runner=RUNNER,
-        interceptors=[attempts],
+        interceptors=[attempts, Steps(home)],
+        graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         # Turns and watches last long and cost little, and a status must never queue behind them.
         max_concurrent_activities=1000,
         # A dead worker's own queue holds its workflows back for this long.

@@ -1,9 +1,13 @@
 """Answering a reply's calls. Each gets exactly one result, and none runs twice."""
 
+import asyncio
+import shutil
 from collections import Counter
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import blake2b
+
+from temporalio import activity
 
 from a2d2.activities.agent.tools import ControlTool, Refused, Toolbox, WorkTool
 from a2d2.activities.desk import Desk
@@ -18,6 +22,7 @@ from a2d2.domain.transcript import Call, Result
 
 REPEATS_ALLOWED = 10
 SUMMARY_LIMIT = 200
+MIN_FREE_BYTES = 1_000_000
 
 
 class Calls:
@@ -34,11 +39,20 @@ class Calls:
             close_calls(self.transcript, self.desk.word)
         for call in self.transcript.open_calls:
             if not issubclass(self.toolbox.find(call) or WorkTool, ControlTool):
+                self._check_fit_to_run()
                 await self._run(call)
         if requests := self.transcript.open_calls:
             self._request(requests)
         if not self.transcript.stop:
             self._stop_repeating()
+
+    def _check_fit_to_run(self) -> None:
+        """Either way the call stays open, and runs when the turn goes on."""
+        if activity.is_worker_shutdown():
+            raise asyncio.CancelledError
+        # A model would work on with files cut short, or delete things to make room.
+        if shutil.disk_usage(workspaces := self.desk.home.workspaces).free < MIN_FREE_BYTES:
+            raise Problem(self.desk.word("cause.disk_full", path=str(workspaces)))
 
     async def _run(self, call: Call) -> None:
         try:

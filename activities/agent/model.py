@@ -10,6 +10,7 @@ from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
+from a2d2.adapters.service_steps import long_wait
 from a2d2.domain.budgets import midnights
 from a2d2.domain.errors import ContextOverflow, Fault, OverBudget, Problem, Unavailable
 from a2d2.domain.transcript import Message, Reply, ToolSpec
@@ -61,7 +62,8 @@ class Model:
             )
         self._check_budget()
         call = transcript.count_call(route.name)
-        reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
+        async with long_wait():
+            reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
         transcript.add_reply(messages, reply, call, route.reasoning_effort)
         return reply
 

@@ -29,7 +29,7 @@ class Bash(WorkTool):
         if "\0" in self.command or len(self.command.encode()) > COMMAND_LIMIT_BYTES:
             raise Refused(desk.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
         output = await desk.workspace.shell.run(
-            self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process)
+            self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process), long=True
         )
         return describe_output(output, seconds, desk.word)
 

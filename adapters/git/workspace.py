@@ -95,7 +95,7 @@ class Workspace:
         if notes.before_set_up is None:
             notes.before_set_up = await self._scan(notes, notes.head)
             notes.write(self._notes_file)
-        output = await self.shell.run(command, timeout_seconds=timeout_seconds, network=True)
+        output = await self.shell.run(command, timeout_seconds=timeout_seconds, network=True, long=True)
         edits = await self._note_leftovers(notes, notes.before_set_up)
         notes.left_edits |= {change.path: change.new for change in edits}
         notes.before_set_up = None
@@ -162,7 +162,7 @@ class Workspace:
             await self._move(notes, commit)
         await self._clear(notes, commit)
         await self._settle(notes)
-        output = await self.shell.run(command, timeout_seconds=timeout_seconds)
+        output = await self.shell.run(command, timeout_seconds=timeout_seconds, long=True)
         if await self._note_leftovers(notes, commit):
             await self._ledger.check_out(commit, commit)
         await self._settle(notes)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,9 @@ from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, te
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
+from a2d2.adapters.backup_sqlite import copy_database
 from a2d2.adapters.journal.tables import REVISION
+from a2d2.adapters.service import running
 from a2d2.config.files import locked
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem, Unavailable
@@ -43,9 +46,17 @@ class Database:
 
     def migrate(self) -> None:
         with locked(self.home.journal_file), self.transaction() as connection:
-            if _revision(connection) != REVISION:
+            if (revision := _revision(connection)) != REVISION:
+                if revision and revision < REVISION:
+                    self._prepare_upgrade(revision)
                 connection.exec_driver_sql("BEGIN IMMEDIATE")  # or SQLite's driver commits each table by itself
                 self._upgrade(connection)
+
+    def _prepare_upgrade(self, revision: str) -> None:
+        if (service := running(self.home)) and service.version != version("a2d2"):
+            raise Problem(f"The service, of version {service.version}, still uses the journal. Run: a2d2 restart")
+        file = Path(str(self))
+        copy_database(file, file.with_name(f"{file.name}.before-upgrade-from-{revision}"))
 
     def _upgrade(self, connection: Connection) -> None:
         from alembic import command, config, util  # slow, and needed once per version
@@ -60,6 +71,8 @@ class Database:
     def _explain(self, error: DBAPIError) -> Problem:
         if isinstance(error.orig, sqlite3.Error) and error.orig.sqlite_errorname.startswith("SQLITE_BUSY"):
             return Unavailable(f"The journal {self} is locked by another process.")
+        if isinstance(error.orig, sqlite3.Error) and error.orig.sqlite_errorname == "SQLITE_FULL":
+            return Problem(f"The journal {self} cannot be written: its disk is full. Make room on it.")
         return Problem(f"The journal {self} cannot be used: {error.orig}.")
 
     def __str__(self) -> str:

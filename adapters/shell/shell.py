@@ -4,10 +4,12 @@ import asyncio
 import errno
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
 from a2d2.adapters.programs import ensure_program
+from a2d2.adapters.service_steps import long_wait
 from a2d2.adapters.shell.bubblewrap import bubblewrap_command
 from a2d2.adapters.shell.output import Capture, Output
 from a2d2.adapters.shell.processes import COMMAND_VARIABLE, Process, kill, kill_marked
@@ -31,8 +33,9 @@ class Shell:
         timeout_seconds: float,
         network: bool = False,
         on_start: Callable[[Process], None] | None = None,
+        long: bool = False,
     ) -> Output:
-        """The command begins only after `on_start` has returned."""
+        """The command begins only after `on_start` has returned. A backup does not wait for a `long` one."""
         transport, listener = await self._spawn(command, network or self._sandbox.settings.network == "always")
         try:
             process = Process.of(transport.get_pid())
@@ -41,7 +44,8 @@ class Shell:
             gate = transport.get_pipe_transport(0)
             assert isinstance(gate, asyncio.WriteTransport)
             gate.write(f"{process.mark}\n".encode())
-            exit_code = await self._see_out(process, transport, listener, timeout_seconds)
+            async with long_wait() if long else nullcontext():
+                exit_code = await self._see_out(process, transport, listener, timeout_seconds)
             await asyncio.wait([listener.drained], timeout=DRAIN_SECONDS)
         finally:
             transport.close()

@@ -138,7 +138,10 @@ class Runs:
             if error.status == RPCStatusCode.NOT_FOUND:
                 raise NotFound(f"Temporal has no such run: {error}") from error
             self._client = None  # a restarted server may listen on another port
-            raise Unavailable(f"Temporal did not answer: {error}\nTry again; if it lasts, run: a2d2 restart") from error
+            raise Unavailable(
+                f"Temporal did not answer: {error}\n"
+                "Try again; if it lasts, check that its disk is not full, and run: a2d2 restart"
+            ) from error
 
 
 async def _status_of(run: WorkflowExecution) -> Status | None:

@@ -12,6 +12,7 @@ from uuid import uuid4
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
+from a2d2.config.projects import project_folder
 from a2d2.config.settings import Settings
 from a2d2.domain.assignment import Application
 from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
@@ -82,7 +83,7 @@ class Tasks:
     async def find(self, ref: IssueRef) -> Status | None:
         status = await self._runs.status(ref.workflow_id)
         status = status or await asyncio.to_thread(self._journal.last_status, ref.workflow_id)
-        return (await asyncio.to_thread(self._journal.live, [status]))[0] if status else None
+        return (await asyncio.to_thread(self._as_now, [status]))[0] if status else None
 
     async def status(self, ref: IssueRef) -> Status:
         if status := await self.find(ref):
@@ -102,7 +103,7 @@ class Tasks:
         statuses = list({status.workflow_id: status for status in found}.values())
         statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
         statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
-        return await asyncio.to_thread(self._journal.live, statuses)
+        return await asyncio.to_thread(self._as_now, statuses)
 
     async def wait(self, status: Status, condition: Callable[[Status], object], seconds: float | None = None) -> Status:
         """Reads the task anew until the condition holds, the task is over, or the time is up."""
@@ -155,6 +156,13 @@ class Tasks:
         if answer.text is None:
             raise Problem(f"The model could not answer. {answer.failure}")
         return await self.text(status, answer.text)
+
+    def _as_now(self, statuses: list[Status]) -> list[Status]:
+        """A status names the paths of the day that it was published, and the home may have moved since."""
+        return [
+            status.moved(self.home.workspaces, project_folder(self.home, status.assignment.ref.repository))
+            for status in self._journal.live(statuses)
+        ]
 
     async def _ask_afterwards(self, seen: Status, command: Command) -> Sent:
         """No workflow is left to take a signal, but the conversations are still there to be asked."""

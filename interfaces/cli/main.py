@@ -39,6 +39,8 @@ COMMANDS = {
     "serve": ("service", "serve", "Service"),
     "worker": ("service", "worker", "Service"),
     "init": ("init", "init", "Set-up"),
+    "backup": ("backup", "backup", "Set-up"),
+    "restore": ("backup", "restore", "Set-up"),
     "completion": ("main", "completion", "Set-up"),
 }
 

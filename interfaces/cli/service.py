@@ -15,7 +15,10 @@ def up(as_json: bool) -> None:
 
 @click.command()
 def down() -> None:
-    """Stop the service. Tasks carry on when it next starts."""
+    """Stop the service. Tasks carry on when it next starts.
+
+    A command or model call that is under way gets 20 seconds to finish.
+    """
     from a2d2.adapters.service import stop_service
     from a2d2.config.home import Home
 
@@ -28,7 +31,10 @@ def down() -> None:
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print the addresses and process IDs as JSON.")
 def restart(as_json: bool) -> None:
-    """Stop the service and start it again."""
+    """Stop the service and start it again.
+
+    A command or model call that is under way gets 20 seconds to finish.
+    """
     _bring_up(as_json=as_json, afresh=True)
 
 

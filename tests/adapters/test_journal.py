@@ -99,6 +99,19 @@ def test_any_text_is_stored_as_it_is(journal):
     assert journal.find("other", name) is None
 
 
+def test_a_journal_is_copied_before_it_is_migrated(tmp_path, monkeypatch):
+    home = Home(tmp_path)
+    journal = Journal.open(home, load_settings(home))
+    journal.store("task", Stored(stored="plan"), "Round once.")
+    assert not list(tmp_path.glob("*before-upgrade*"))
+    monkeypatch.setattr("a2d2.adapters.journal.database.REVISION", "9000")
+
+    journal.database.migrate()
+
+    [copy] = tmp_path.glob("journal.db.before-upgrade-from-*")
+    assert sqlite3.connect(copy).execute("SELECT name FROM texts").fetchall() == [("plan",)]
+
+
 def test_a_journal_from_a_newer_version_is_left_alone(tmp_path):
     home = Home(tmp_path)
     with sqlite3.connect(home.journal_file) as database:

@@ -1,0 +1,91 @@
+"""Lets other processes see that workers are in mid-step, and hold them between steps.
+
+These are locks on files in the home, so they work for any number of workers and end with the process that has them.
+"""
+
+import asyncio
+import fcntl
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextvars import ContextVar
+from typing import Literal
+
+from a2d2.config.home import Home
+from a2d2.domain.errors import Unavailable
+
+HOLD_SECONDS = 120
+POLL_SECONDS = 0.05
+
+_Name = Literal["stepping", "writing", "turnstile"]
+_step: ContextVar["_Step | None"] = ContextVar("step", default=None)
+
+
+class _Step:
+    def __init__(self, home: Home, writing: ExitStack) -> None:
+        self.home = home
+        self.writing = writing
+
+    async def begin_writing(self) -> None:
+        while not self._may_write():
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _may_write(self) -> bool:
+        # Without the turnstile, steps that overlap would keep a hold waiting for ever.
+        with ExitStack() as passing:
+            return _lock(passing, self.home, "turnstile", fcntl.LOCK_SH) and _lock(
+                self.writing, self.home, "writing", fcntl.LOCK_SH
+            )
+
+
+@asynccontextmanager
+async def step(home: Home) -> AsyncIterator[None]:
+    """Work that may change the home. It waits for any hold to end."""
+    with ExitStack() as stepping, ExitStack() as writing:
+        while not _lock(stepping, home, "stepping", fcntl.LOCK_SH):
+            await asyncio.sleep(POLL_SECONDS)
+        _step.set(current := _Step(home, writing))
+        await current.begin_writing()
+        yield
+
+
+@asynccontextmanager
+async def long_wait() -> AsyncIterator[None]:
+    """A step's wait for a model or a command. A hold may begin meanwhile, and the step then goes on only after it."""
+    if current := _step.get():
+        current.writing.close()
+    try:
+        yield
+    finally:
+        if current:
+            await current.begin_writing()
+
+
+@contextmanager
+def hold(home: Home) -> Iterator[None]:
+    """Inside, no worker records or starts anything. Commands that were running run on."""
+    deadline = time.monotonic() + HOLD_SECONDS
+    with ExitStack() as held:
+        for name in "turnstile", "writing":
+            while not _lock(held, home, name, fcntl.LOCK_EX):
+                if time.monotonic() > deadline:
+                    raise Unavailable(f"The tasks did not come to rest within {HOLD_SECONDS} s. Try again later.")
+                time.sleep(POLL_SECONDS)
+        yield
+
+
+def is_stepping(home: Home) -> bool:
+    with ExitStack() as probe:
+        return home.run.is_dir() and not _lock(probe, home, "stepping", fcntl.LOCK_EX)
+
+
+def _lock(holder: ExitStack, home: Home, name: _Name, mode: int) -> bool:
+    """If the lock is to be had, `holder` keeps it until it closes."""
+    home.run.mkdir(exist_ok=True)
+    with ExitStack() as attempt:
+        try:
+            fcntl.flock(attempt.enter_context((home.run / f"{name}.lock").open("a")), mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        holder.push(attempt.pop_all())
+    return True
