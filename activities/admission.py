@@ -95,10 +95,7 @@ class Applicant:
 
     async def _workable_facts(self, forge: Forge) -> Facts:
         facts = await forge.facts()
-        if facts.archived:
-            raise Problem(f"{self.repository} is archived, so it takes no pull request. Unarchive it first.")
-        if facts.empty:
-            raise Problem(f"{self.repository} has no commits, so there is nothing to branch from. Push one first.")
+        facts.require_workable(str(self.repository))
         return facts
 
     async def _base(self, remote: Remote, default_branch: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from a2d2.domain.errors import Problem
 
-PACKAGES = {"temporal": "temporalio-cli", "bwrap": "bubblewrap", "gitea": "gitea"}
+PACKAGES = {"temporal": "temporalio-cli", "bwrap": "bubblewrap", "gitea": "gitea", "llama-server": "llama.cpp"}
 
 
 def cache_folder() -> Path:

@@ -26,6 +26,10 @@ class Unavailable(Problem):
         self.retry_after_seconds = retry_after_seconds
 
 
+class RateLimited(Unavailable):
+    """The service is up, and wants fewer requests."""
+
+
 class Fault(Problem):
     """An operation failed for a cause that may pass. It is tried again, a few times."""
 

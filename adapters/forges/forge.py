@@ -7,6 +7,7 @@ from typing import Protocol
 
 from pydantic import Field
 
+from a2d2.domain.errors import Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Pull
 from a2d2.domain.refs import Repository
@@ -26,6 +27,12 @@ class Facts(Value):
     can_push: bool
     empty: bool
     archived: bool
+
+    def require_workable(self, name: str) -> None:
+        if self.archived:
+            raise Problem(f"{name} is archived, so it takes no pull request. Unarchive it first.")
+        if self.empty:
+            raise Problem(f"{name} has no commits, so there is nothing to branch from. Push one first.")
 
 
 class Remote(Value):

@@ -8,6 +8,8 @@ from a2d2.adapters.forges.checkout import Checkout
 from a2d2.adapters.forges.hosts import GITHUB, known_forges, unknown_forge
 from a2d2.adapters.forges.issue_file import read_issue_file
 from a2d2.adapters.forges.registry import Entry, open_registry
+from a2d2.config.home import Home
+from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.refs import IssueRef, Repository
@@ -39,6 +41,15 @@ def checkout_repositories(cwd: Path, settings: Settings) -> list[Repository]:
         if repository := _remote_repository(address, settings):
             repositories.setdefault(repository.key, repository)
     return list(repositories.values())
+
+
+def project_around(cwd: Path, home: Home, settings: Settings) -> Path | None:
+    """The project folder that a task started here would have. It claims none."""
+    root = checkout_root(cwd)
+    if root is None or root.is_relative_to(home.workspaces):
+        return None
+    repositories = checkout_repositories(cwd, settings)
+    return project_folder(home, repositories[0]) if repositories and has_checkout(home, repositories[0]) else root
 
 
 def locate_issue(text: str, cwd: Path, settings: Settings) -> IssueRef:

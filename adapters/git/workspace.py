@@ -16,7 +16,8 @@ from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
 from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
 from a2d2.adapters.git.notes import Notes
 from a2d2.adapters.shell.output import Output
-from a2d2.adapters.shell.sandbox import Sandbox
+from a2d2.adapters.shell.processes import kill_marked
+from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE, Sandbox
 from a2d2.adapters.shell.shell import Shell
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
@@ -25,6 +26,7 @@ from a2d2.domain.errors import Fault, NotFound
 from a2d2.domain.value import Value
 
 MAX_RESETS = 10
+NOTES_FILE = "notes.json"
 
 
 class Aside(Value):
@@ -60,7 +62,7 @@ class Workspace:
         self._assignment = assignment
         self._author = Identity(name=assignment.author_name, email=assignment.author_email)
         self._ledger = Ledger(sandbox)
-        self._notes_file = sandbox.folder / "notes.json"
+        self._notes_file = sandbox.folder / NOTES_FILE
 
     async def create(self, base_commit: str) -> None:
         """The commit must be in the bare repository. A finished clone is left as it is."""
@@ -137,6 +139,10 @@ class Workspace:
         ref = finished[-1]
         return Aside(ref=ref, files=tuple(_names(await self._ledger.changes(kept, notes.asides[ref]))))
 
+    async def asides(self) -> list[str]:
+        """The refs of all that was set aside, which only this workspace has."""
+        return list((await self._notes()).asides)
+
     async def changes(self, kept: str) -> list[str]:
         """The files of `kept` that are changed or gone."""
         snapshot = await self._snapshot(await self._notes(kept), kept)
@@ -172,9 +178,7 @@ class Workspace:
         await self.shell.stop()
 
     async def remove(self) -> None:
-        await self.stop()
-        self._notes_file.unlink(missing_ok=True)  # first, so that half a clone never passes for a whole one
-        await asyncio.to_thread(_remove_folder, self._sandbox.folder)
+        await asyncio.to_thread(remove_workspace, self._sandbox.folder)
 
     async def _notes(self, commit: str | None = None) -> Notes:
         """Also makes sure that the ledger has the commit."""
@@ -254,9 +258,12 @@ def _names(changes: list[Change]) -> list[str]:
     return [change.path.encode(errors="surrogateescape").decode(errors="replace") for change in changes]
 
 
-def _remove_folder(folder: Path) -> None:
+def remove_workspace(folder: Path) -> None:
+    """Also kills the commands that run in it."""
+    kill_marked(WORKSPACE_VARIABLE, str(folder))
     if not folder.exists():
         return
+    (folder / NOTES_FILE).unlink(missing_ok=True)  # first, so that half a clone never passes for a whole one
     # Go, for one, leaves its cache read-only.
     for parent, names, _ in os.walk(folder):
         for child in (Path(parent, name) for name in names):

@@ -5,6 +5,7 @@ from functools import cache
 
 from pydantic import TypeAdapter
 from sqlalchemy import URL, func, insert, literal, make_url, select
+from sqlalchemy.exc import ArgumentError
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
@@ -26,7 +27,10 @@ class Journal:
     @staticmethod
     def open(home: Home, settings: Settings) -> "Journal":
         url = settings.journal.url
-        return _open(home, make_url(url) if url else URL.create("sqlite", database=str(home.journal_file)))
+        try:
+            return _open(home, make_url(url) if url else URL.create("sqlite", database=str(home.journal_file)))
+        except (ArgumentError, ModuleNotFoundError) as error:
+            raise Problem(f"`journal.url` in {home.settings_file} cannot be used: {error}. Correct it.") from error
 
     def store(self, task: str, name: Stored, text: str) -> Stored:
         with self.database.transaction() as connection:

@@ -20,7 +20,7 @@ from pydantic_ai.exceptions import (
 
 from a2d2.adapters.models.replies import clean
 from a2d2.adapters.models.routes import Route
-from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
 from a2d2.domain.phrases import clip
 
 # Compatible servers, llama.cpp among them, say it without OpenAI's error code.
@@ -40,7 +40,7 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
         fix = f"Put a working {variable} in {secrets_file}" if variable else "Name one in its provider's `api_key_env`"
         return BadCredentials(f"{name} refused the request's key ({said}). {fix}.", variables=variables)
     if isinstance(error, ModelRateLimitError):
-        return Unavailable(f"{name} is rate limited ({said}).", retry_after_seconds=error.retry_after)
+        return RateLimited(f"{name} is rate limited ({said}).", retry_after_seconds=error.retry_after)
     if error.in_stream or _broke_off(error):
         return Fault(f"The reply from {name} broke off ({said}).")
     if isinstance(error, ModelUnavailableError):

@@ -1,6 +1,7 @@
 """What a call costs: at the user's own price, else at the published one. The price list is slow to load."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,6 +27,16 @@ def listing(route: str, base_url: str) -> Listing | None:
         with suppress(LookupError):
             return Listing(*get_snapshot().find_provider_model(model, None, provider_id, url))
     return None
+
+
+def listed_price(route: str, base_url: str) -> Price | None:
+    """Today's, and where long prompts cost more, that of a short one."""
+    if not (listed := listing(route, base_url)):
+        return None
+    published = listed.model.get_prices(datetime.now(UTC))
+    rates = (published.input_mtok, published.cache_read_mtok, published.output_mtok)
+    fresh, cached, output = (getattr(rate, "base", rate) for rate in rates)
+    return Price(input=fresh or 0, cached=cached, output=output or 0)
 
 
 def own_cost(usage: Usage, price: Price) -> float:

@@ -47,6 +47,11 @@ def routes_for(
     return [_route(name, level, settings) for name, level in usable]
 
 
+def listed_routes(role: Role | Literal["consult"], settings: Settings) -> list[Route]:
+    """All of the role's candidates, with a key or without."""
+    return [_route(each.route, each.reasoning_effort, settings) for each in _listed(role, settings)]
+
+
 def held_keys(settings: Settings, secrets: Secrets) -> list[str]:
     """The names, not the values, of the providers' key variables that are set."""
     variables = dict.fromkeys(provider.api_key_env for provider in settings.providers.values())

@@ -38,9 +38,13 @@ COMMANDS = {
     "restart": ("service", "restart", "Service"),
     "serve": ("service", "serve", "Service"),
     "worker": ("service", "worker", "Service"),
+    "service": ("autostart", "service", "Service"),
     "init": ("init", "init", "Set-up"),
     "backup": ("backup", "backup", "Set-up"),
     "restore": ("backup", "restore", "Set-up"),
+    "doctor": ("doctor", "doctor", "Set-up"),
+    "models": ("models", "models", "Set-up"),
+    "clean": ("clean", "clean", "Set-up"),
     "completion": ("main", "completion", "Set-up"),
 }
 

@@ -9,6 +9,7 @@ from click.shell_completion import CompletionItem
 
 from a2d2.domain.errors import BadCredentials, Problem
 from a2d2.interfaces.cli.arguments import REF_HELP, budget_usd_option, complete_ref, complete_stage
+from a2d2.interfaces.cli.autostart import offer_to_install
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
@@ -58,6 +59,7 @@ def start(
     path = os.environ.get("PATH", os.defpath)
     choices = Choices(model=model, budget_usd=budget_usd)
     status = _begin(tasks, Application(ref=ref, path=path, stage=stage, choices=choices, again=again))
+    offer_to_install(home)
     if detach:
         click.echo(status.ref)
         click.echo(f"Follow it with: a2d2 start {status.ref}", err=True)

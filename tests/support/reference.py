@@ -48,6 +48,9 @@ def _section_rank(name):
 def _help(root, name):
     command = cli.get_command(root, name)
     text = command.get_help(click.Context(command, info_name=name, parent=root, help_option_names=[]))
+    for child, subcommand in getattr(command, "commands", {}).items():
+        context = click.Context(subcommand, info_name=f"{name} {child}", parent=root, help_option_names=[])
+        text += f"\n\n{subcommand.get_help(context)}"
     return text.removesuffix(REF_HELP).rstrip()
 
 

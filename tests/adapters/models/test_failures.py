@@ -6,7 +6,7 @@ import traceback
 import pytest
 from httpx2 import Timeout
 
-from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
 from tests.adapters.models.entries import TOOLS, step, told
 from tests.support.model.answers import (
     call,
@@ -35,7 +35,7 @@ ENDINGS = {
     "503": (refuse(503), Unavailable),
     "529": (refuse(529), Unavailable),
     "408": (refuse(408), Unavailable),
-    "429": (refuse(429), Unavailable),
+    "429": (refuse(429), RateLimited),
     "spent quota": (refuse(429, code="insufficient_quota"), BadCredentials),
     "402": (refuse(402), BadCredentials),
     "403": (refuse(403), BadCredentials),

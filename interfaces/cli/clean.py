@@ -1,0 +1,59 @@
+"""`a2d2 clean`: giving back the disk that finished tasks hold."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from a2d2.interfaces.cli.arguments import json_option, open_tasks
+
+if TYPE_CHECKING:
+    from a2d2.adapters.cleaning import Disused
+
+
+@click.command()
+@click.option("--yes", is_flag=True, help="Also remove those that may hold unpushed work, without asking.")
+@json_option
+def clean(yes: bool, as_json: bool) -> None:
+    """Remove the clones of tasks that are over, and those that no task owns.
+
+    It asks about each that may hold unpushed work; without a terminal it names those and keeps them. Live tasks,
+    transcripts, documents and branches are left alone.
+    """
+    import asyncio
+
+    from rich.filesize import decimal
+
+    from a2d2.adapters.cleaning import find_disused, workspace_folders
+    from a2d2.adapters.git.workspace import remove_workspace
+    from a2d2.config.home import Home
+    from a2d2.interfaces.cli.terminal import print_json, tell
+
+    found = asyncio.run(find_disused(open_tasks())) if workspace_folders(Home.locate()) else []
+    removed = []
+    for each in found:
+        if _may_remove(each, yes=yes):
+            remove_workspace(each.folder)
+            removed.append(each)
+            tell(f"Removed {_name(each)}: {decimal(each.size_bytes)}")
+    kept, freed = [each for each in found if each not in removed], sum(each.size_bytes for each in removed)
+    if as_json:
+        listed = {"removed": removed, "kept": kept}
+        shown = {key: [each.model_dump(mode="json") for each in group] for key, group in listed.items()}
+        print_json(shown | {"freed_bytes": freed})
+    else:
+        click.echo(f"Freed {decimal(freed)}." if found else "There is nothing to clean.")
+    if kept:
+        tell(f"Kept {len(kept)} that may hold unpushed work. To remove even those: a2d2 clean --yes")
+
+
+def _may_remove(workspace: "Disused", *, yes: bool) -> bool:
+    from a2d2.interfaces.cli.terminal import interactive, warn
+
+    if workspace.risk is None:
+        return True
+    warn(f"{_name(workspace)}: {workspace.risk}.")
+    return yes or (interactive() and click.confirm("Remove it?", default=False, err=True))
+
+
+def _name(workspace: "Disused") -> str:
+    return f"{workspace.folder} ({workspace.ref})" if workspace.ref else str(workspace.folder)
