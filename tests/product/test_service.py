@@ -190,7 +190,7 @@ def test_a_worker_run_by_hand_carries_a_task_on_the_users_cluster(tmp_path, gite
         task.until("waiting-human")
         service.run("down")
         # A command would start the service again, and its worker with it.
-        task.send("say", text="The grand one.")
+        task.signal("say", {"text": "The grand one."})
 
         worker = service.popen("worker")
         task.merge()
