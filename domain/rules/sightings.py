@@ -15,6 +15,9 @@ HEAD_LAG = timedelta(seconds=30)
 LOOK_AGAIN = timedelta(seconds=1)
 LOOK_AGAIN_AFTER_FAILURE = timedelta(seconds=60)
 
+NEWS_KEPT = 50
+"""A pull request can go on changing for months while nothing wakes the model, and the task must stay small."""
+
 
 class Sighting(Value):
     title: str
@@ -55,12 +58,17 @@ def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
     if changes := _changes(told, pull):
         repository = str(task.assignment.ref.repository)
         news = phrase("model.pull_changed", repository=repository, number=pull.number, changes=changes, url=pull.url)
-        task = task.tell(news, wakes=_needs_work(told, pull))
+        task = _drop_old_news(task.tell(news, wakes=_needs_work(told, pull)))
     if pull.state == told.state or pull.state == "open":
         return task
     if pull.state == "merged":
         return task.interrupted()
     return task.but(pause=phrase("reason.pull_closed", number=pull.number)).interrupted()
+
+
+def _drop_old_news(task: Task) -> Task:
+    old = [item.id for item in task.inbox if item.phrase.key == "model.pull_changed"][:-NEWS_KEPT]
+    return task.but(inbox=tuple(item for item in task.inbox if item.id not in old))
 
 
 def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:

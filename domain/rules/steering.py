@@ -128,9 +128,11 @@ def _say(task: Task, command: Say) -> tuple[Task, Phrase]:
 
 
 def _reply_on_the_side(task: Task, command: Say) -> Task:
-    if len(task.asides) >= ASIDES_LIMIT:
+    task = task.but(asides=(*task.asides, asides.reply_to(task, command, _reply_id(task))))
+    # The text may go to the inbox as well, so it counts twice.
+    if len(task.asides) > ASIDES_LIMIT or _backlog_bytes(task, command) > BACKLOG_LIMIT_BYTES:
         raise Refusal("backlog")
-    return task.but(asides=(*task.asides, asides.reply_to(task, command, _reply_id(task))))
+    return task
 
 
 def _reply_id(task: Task) -> str:

@@ -79,6 +79,9 @@ def override(task: Task) -> Task:
     """Drops whatever the model had asked for or was waiting on, since a person has said where the task should be."""
     if task.errands or task.question:
         task = task.tell(phrase("model.overridden"))
+    for errand in task.errands:
+        if isinstance(errand, Switch):
+            task = _pass_on_message(task, errand)
     drafts = (each for each in task.errands if isinstance(each, Switch | Withdrawal))
     withdrawals = tuple(Withdrawal(draft=each.draft, text=each.text) for each in drafts if each.draft and each.text)
     return task.but(errands=withdrawals, review=None, question=None, wait=None, succession=None)
@@ -101,6 +104,10 @@ def leave(task: Task, settled: Settled) -> Task:
         task = successions.begin(task, "switch", stage=switch.stage, focus=switch.message)
     if switch.by:
         task = task.tell(phrase("model.switched_by", by=switch.by, stage=switch.stage.name))
-    if switch.by and switch.message:
-        task = task.tell(phrase("model.message", by=switch.by, text=switch.message), by=switch.by)
-    return task
+    return _pass_on_message(task, switch)
+
+
+def _pass_on_message(task: Task, switch: Switch) -> Task:
+    if not (switch.by and switch.message):
+        return task
+    return task.tell(phrase("model.message", by=switch.by, text=switch.message), by=switch.by)
