@@ -1,0 +1,55 @@
+"""Whom a repository's watch rings, and what it reads."""
+
+from datetime import timedelta
+
+from a2d2.domain.watches import Cursor, News, Subscription, Watch
+from tests.support.tasks import NOON, SHOP
+
+ONE = Subscription(workflow_id="one", numbers=(1, 11), pull=11, pending=True)
+TWO = Subscription(workflow_id="two", numbers=(2, 12), pull=12)
+READ = Cursor(listing="a")
+QUIET = Watch(repository=SHOP, subscriptions={"one": ONE, "two": TWO}, cursor=READ)
+
+
+def test_only_a_subscription_to_something_new_is_rung():
+    assert QUIET.subscribe(ONE.but(pending=False)).unrung == ()
+    assert QUIET.subscribe(ONE.but(numbers=(1, 13))).unrung == ("one",)
+
+
+def test_one_that_leaves_is_not_rung_for_earlier_news():
+    watch = QUIET.hear(News(cursor=READ, numbers={1, 2})).subscribe(ONE.but(numbers=()))
+
+    assert (list(watch.subscriptions), watch.unrung) == (["two"], ("two",))
+
+
+def test_news_rings_those_whom_it_concerns_once():
+    news = News(cursor=READ, numbers={12, 99})
+
+    assert QUIET.hear(news).hear(news).unrung == ("two",)
+
+
+def test_everyone_is_rung_at_the_first_cursor_and_at_both_ends_of_an_outage():
+    failing = READ.but(failing=True)
+
+    for before, after in (Cursor(), READ), (READ, failing), (failing, READ):
+        assert QUIET.but(cursor=before).hear(News(cursor=after)).unrung == ("one", "two")
+    assert QUIET.but(cursor=failing).hear(News(cursor=failing)).unrung == ()
+
+
+def test_pending_checks_are_read_every_period_and_settled_ones_take_turns():
+    listening = QUIET.subscribe(Subscription(workflow_id="three", numbers=(3, 13), pull=13)).listening
+
+    assert [listening.pulls_to_read(period) for period in range(3)] == [[11, 12], [11, 13], [11, 12]]
+    assert QUIET.without("two").listening.pulls_to_read(5) == [11]
+
+
+def test_a_pull_request_that_nobody_follows_is_forgotten():
+    assert QUIET.but(cursor=READ.but(pulls={11: "open", 99: "open"})).listening.cursor.pulls == {11: "open"}
+
+
+def test_the_next_poll_waits_for_the_forge_but_not_for_a_clock_that_was_set_back():
+    polled = Cursor(polled_at=NOON)
+
+    assert Cursor().seconds_until_poll(30, NOON) == 0
+    assert polled.but(wait_seconds=100).seconds_until_poll(30, NOON + timedelta(seconds=10)) == 90
+    assert polled.seconds_until_poll(30, NOON - timedelta(hours=1)) == 30

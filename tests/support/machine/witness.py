@@ -1,0 +1,115 @@
+"""Keeps its own account of what people allowed and said, and holds the task to it."""
+
+import re
+
+from a2d2.config.wording import Wording, packaged_templates
+from a2d2.domain.requests import Delivery, NetworkCommand, Switch
+from a2d2.domain.states import standing
+
+MARK = re.compile(r"<\d+>")
+WORD = Wording(packaged_templates(), {"ref": "acme/shop#1"}, lambda stored: stored.stored)
+
+FOR_THE_MODEL = ("say", "approve", "reject", "dismiss", "resume", "stage")
+SAID_AGAIN = ("model.stage", "model.switched")
+"""A successor's opening says the same."""
+
+
+class Consent:
+    """Nothing that needs a review begins without an approval given while that very review was open."""
+
+    def __init__(self, task):
+        self.given, self.stages, self.held = set(), set(), False
+        self.stage = self.destination = task.stage
+
+    def heard(self, name, fields, task):
+        review = task.review
+        if name == "stage":
+            self.stages.add(fields["name"])
+        if review is None:
+            return
+        if (name == "approve" and fields.get("review", review.id) == review.id) or (
+            name == "stage" and fields["name"] == review.to
+        ):
+            self.given |= {review.text, review.to}
+            self.held &= review.subject != "rotation"
+
+    def changed(self, task):
+        if task.review:
+            self.given -= {task.review.text, task.review.to}
+        if task.succession is None or task.succession.steps[0] == "prepare":
+            self.held = task.succession is not None and "review" in task.succession.steps
+        assert task.stage in (self.stage, self.destination), "it entered a stage without leaving for it"
+        self.stage = task.stage
+
+    def began(self, activity, task):
+        if activity == "run_with_network":
+            assert task.errand(NetworkCommand).text in self.given, "a command got the network unapproved"
+        elif activity == "open_pull_request" and (changes := task.errand(Delivery).ci_changes):
+            assert changes in self.given, "CI files were pushed unapproved"
+        elif activity == "create_successor":
+            assert not self.held, "a held handoff went on unapproved"
+        elif activity == "accept_draft":
+            assert task.errand(Switch).text in self.given, "a text was accepted unapproved"
+        elif activity == "settle_stage":
+            self._leaves(task.errand(Switch))
+
+    def _leaves(self, switch):
+        stage = self.destination = switch.stage
+        if stage.name in self.given:
+            self.stages.add(stage.name)
+        if switch.by or stage.review == "once":
+            assert stage.name in self.stages, "no person ever let it enter the stage"
+        elif stage.review == "always":
+            assert stage.name in self.given, "it left for a stage unapproved"
+
+
+class Post:
+    """Each input, and each marked text that was not refused, reaches the model once."""
+
+    def __init__(self):
+        self.inputs, self.read = {}, set()
+        self.owed, self.told = {}, set()
+
+    def heard(self, name, fields, task):
+        mark = MARK.match(fields.get("text", ""))
+        if mark and name in FOR_THE_MODEL and fields.get("conversation") in (None, task.conversation.number):
+            self.owed[fields["id"]] = mark[0]
+
+    def changed(self, task):
+        for receipt in task.receipts:
+            if receipt.outcome == "refused":
+                self.owed.pop(receipt.id, None)
+        for item in task.inbox:
+            assert self.inputs.setdefault(item.id, item) == item, "two inputs have one ID"
+        waiting = {item.id for item in task.inbox}
+        gone = [item for id, item in self.inputs.items() if id not in waiting | self.read]
+        assert all(item.phrase.key in SAID_AGAIN for item in gone), f"an input was lost: {gone}"
+        kept = set(MARK.findall(task.model_dump_json(include={"inbox", "orders", "errands"})))
+        assert set(self.owed.values()) <= kept | self.told, "a person's words were lost"
+
+    def turn_ended(self, given, outcome):
+        for item in (item for item in given.inbox if item.id in outcome.read):
+            marks = set(MARK.findall(item.model_dump_json()))
+            assert item.id not in self.read, "an input was told twice"
+            assert not marks & self.told, "a person's words were told twice"
+            self.read.add(item.id)
+            self.told |= marks
+
+
+class Witness:
+    def __init__(self, task):
+        self.consent, self.post = Consent(task), Post()
+        self.began = self.consent.began
+
+    def heard(self, name, fields, task):
+        self.consent.heard(name, fields, task)
+        self.post.heard(name, fields, task)
+
+    def changed(self, task):
+        self.consent.changed(task)
+        self.post.changed(task)
+        # The stage's message is the one input that is worded from the settings.
+        inputs = [item.phrase for item in task.inbox if item.phrase.key != "model.stage"]
+        notes, prompts = [each.note for each in task.receipts], [each.prompt for each in task.asides]
+        for phrase in filter(None, [standing(task)[1], task.block, task.pause, *inputs, *notes, *prompts]):
+            assert WORD.fill(phrase)

@@ -1,0 +1,143 @@
+"""All that can happen to a task, as strategies. The likeliest choice comes first, and more than once.
+
+A new activity needs one row in RESULTS: from the task that it was given, and a name that nothing else has, to a
+strategy for its result.
+"""
+
+from typing import get_args
+
+from hypothesis import strategies as st
+
+from a2d2.domain.commands import COMMANDS, TEXT_LIMIT
+from a2d2.domain.failures import MESSAGE_LIMIT, Failure
+from a2d2.domain.phrases import Stored, phrase
+from a2d2.domain.requests import Action, Delivery, NetworkCommand, Question, Report, Switch
+from a2d2.domain.rules.deliveries import Checked, Readied
+from a2d2.domain.rules.sightings import Sighting
+from a2d2.domain.rules.switches import Settled
+from a2d2.domain.rules.turns import Outcome, Stop
+from a2d2.domain.task import Task
+from tests.support.tasks import LIMITS, PULL, STAGES
+
+LONGEST = "🐛" * (TEXT_LIMIT - 10)
+"""With room for a mark."""
+
+FAILURES = [
+    Failure(kind=kind, message=message, retry_after_seconds=seconds)
+    for kind in get_args(Failure.model_fields["kind"].annotation)
+    for message, seconds in (("It broke.", None), (LONGEST[:MESSAGE_LIMIT], 30))
+]
+
+
+def one_of(*choices):
+    return st.sampled_from(choices)
+
+
+OPTIONS = {
+    "say": [{}, {}, {}, {"conversation": 1}, {"conversation": 2}],
+    "resume": [{}, {}, {"budget_calls": 9}],
+    "stage": [{"name": stage.name} for stage in STAGES],
+    "rotate": [{}, {"hold": True}],
+    "set": [{"model": "other/model"}, {"rotate_tokens": 9000}],
+}
+SIGNALS = one_of(*(name for name in COMMANDS if name != "end"))
+PADDINGS = one_of("", "", None, LONGEST)
+"""What follows a text's mark. None is no text."""
+
+SIGHTINGS = st.builds(
+    Sighting,
+    title=st.just("Totals are wrong"),
+    issue_open=one_of(True, True, True, False),
+    pull=st.builds(
+        PULL.but,
+        state=one_of("open", "open", "open", "closed", "merged", "not_found"),
+        draft=st.booleans(),
+        head_sha=one_of("kept", "base", None),
+        checks=one_of("pending", "failure", "success", "none"),
+        review=one_of(None, "approved", "changes_requested", "review_required"),
+    ),
+)
+
+
+def _decisive_requests(task: Task, name):
+    text = Stored(stored=name)
+    for stage in (stage for stage in STAGES if stage != task.stage):
+        yield Switch(stage=stage, full=True, text=text, draft=f"{name}.md")
+        if stage.role == task.stage.role:
+            yield Switch(stage=stage, full=False, text=text)
+    if task.stage.can_deliver(task.pull is not None):
+        yield from [Delivery(title="Mend it", body=text)] * 6
+    yield from (Question(text="Why?"), Question(text=LONGEST))
+    yield from (Report(action=action) for action in get_args(Action) if action != "end")
+
+
+@st.composite
+def outcomes(draw, task, name):
+    cause = draw(one_of(*["requested"] * 6, "finished", *get_args(Stop.model_fields["cause"].annotation)))
+    requests = ()
+    if cause == "requested":
+        network = [NetworkCommand(command="true", text=Stored(stored=f"{name}/{each}")) for each in range(2)]
+        decisive = draw(one_of(*_decisive_requests(task, name)))
+        requests = draw(one_of(*[(decisive,)] * 5, (network[0],), (network[0], decisive), (*network, decisive)))
+    stop = Stop(cause=cause, requests=requests, failure=draw(one_of(*FAILURES)) if cause == "failed" else None)
+    answered = cause in ("requested", "finished") or draw(st.booleans())
+    learnt, tree = draw(one_of((True, name), (False, None), (False, task.tree))) if answered else (False, None)
+    read = tuple(item.id for item in task.inbox) if answered else ()
+    return Outcome(stop=stop, limits=LIMITS, read=read, answered=answered, learnt=learnt, tree=tree)
+
+
+def _settled(task, name):
+    aside = phrase("model.set_aside", stage=task.stage.name, git_ref="refs/aside/1", files="total.txt")
+    return one_of(Settled(kept=name), Settled(kept=task.kept), Settled(kept=task.kept, aside=aside))
+
+
+def _readied(task, name):
+    settled = Settled(kept=name)
+    return one_of(
+        Readied(settled=settled),
+        Readied(settled=settled, ci_changes=Stored(stored=name)),
+        Readied(settled=Settled(kept=task.kept)),
+        Readied(settled=settled, refusal=phrase("model.no_change")),
+    )
+
+
+def _checked(task, name):
+    refusal = phrase("model.check_failed", command="make", output=Stored(stored=name))
+    return one_of(Checked(command="make"), Checked(command=None), Checked(command="make", refusal=refusal))
+
+
+def _nothing(task, name):
+    return st.none()
+
+
+def _name(task, name):
+    return st.just(name)
+
+
+def _stored(task, name):
+    return st.just(Stored(stored=name))
+
+
+RESULTS = {
+    "set_up": _name,
+    "run_turn": outcomes,
+    "accept_draft": lambda task, name: one_of(True, True, False),
+    "withdraw_draft": lambda task, name: one_of(None, Stored(stored=name)),
+    "settle_stage": _settled,
+    "run_with_network": _stored,
+    "ready_delivery": _readied,
+    "run_check": _checked,
+    "open_pull_request": lambda task, name: one_of(PULL, PULL.but(number=3)),
+    "prepare_handoff": _name,
+    "write_handoff": _name,
+    "create_successor": _nothing,
+    "take_handoff": _stored,
+    "deliver_handoff": _nothing,
+    "find_stage": lambda task, name: st.just(next(stage for stage in STAGES if stage.name == task.orders[0].name)),
+    "check_choices": _nothing,
+}
+
+
+def results(doing, name):
+    assert doing.activity in RESULTS, f"Add a strategy for the result of {doing.activity} to RESULTS in {__file__}."
+    return RESULTS[doing.activity](doing.given, name)
