@@ -69,8 +69,9 @@ class Service(A2d2):
         settings = {"model": route, "models": {route: facts}, "stages": BUILD} | options
         settings = {key: value for key, value in settings.items() if (key, value) != ("stages", None)}
         project = self.site.repository(files | {".a2d2/config.yaml": yaml.safe_dump(settings)}, default_branch=branch)
-        self.tasks.append(Task(self, project, project.open_issue(title, body), model, route))
-        return self.tasks[-1]
+        task = Task(self, project, project.open_issue(title, body), model, route)
+        self.tasks.append(task)
+        return task
 
     def start(self, *answers, **options):
         return self.prepare(*answers, **options).start()

@@ -1,0 +1,81 @@
+"""What bin/record-fixtures records. To add a scenario, write a function with `@scenario`.
+
+They run side by side on one service, and each is recorded as it stands when its function returns.
+"""
+
+from tests.support.model.answers import call, empty, refuse, reply, say
+from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
+
+PLAN, BUILD = PLAN_AND_BUILD
+TWO_ROLES = [PLAN, BUILD | {"role": "engineer"}]
+
+ASK = call("ask_user_question", question="Round up or down?")
+TO_BUILD = call("goto_stage", stage="build", handoff="Round once, at the end.")
+OPEN = say("It is open.")
+
+SCENARIOS = []
+
+
+def scenario(play):
+    SCENARIOS.append(play)
+    return play
+
+
+@scenario
+def merged(service):
+    network = call("run_with_network", command="true", reason="To add a dependency.")
+    ci = call("str_replace_editor", command="create", path=".github/workflows/ci.yml", file_text="on: never\n")
+    answers = ASK, TO_BUILD, TO_BUILD, network, reply("", FIX, ci, DELIVER), OPEN
+    task = service.start(*answers, stages=TWO_ROLES, workspace={"check": "grep right total.txt"})
+    task.rests(1)
+    task.send("say", text="Down.")
+    for review, decision in {"r1": "reject", "r2": "approve", "r3": "approve", "r4": "approve"}.items():
+        task.review(review)
+        task.send(decision)
+    task.merge()
+
+
+@scenario
+def steered_then_ended(service):
+    task = service.start(REST, HANDOFF, REST, say("Nothing yet."), HOLD, stages=PLAN_AND_BUILD)
+    task.rests(1)
+    task.send("rotate", hold=True)
+    task.review("r1")
+    task.send("approve")
+    task.send("say", text="Go on.")
+    task.rests(3)
+    task.send("pause")
+    task.send("say", text="What have you done?")
+    task.until("paused", lambda status: status.pending_events == 2)
+    task.send("set", rotate_tokens=100_000)
+    task.send("stage", stage="nowhere")
+    task.send("stage", stage="build")
+    task.send("recover")
+    task.send("resume")
+    task.holds()
+    task.send("end")
+    task.until("ended")
+
+
+@scenario
+def blocked_after_an_outage(service):
+    service.start(refuse(429, retry_after=1), empty(), empty(), empty()).until("blocked")
+
+
+@scenario
+def at_a_review(service):
+    service.start(TO_BUILD, stages=TWO_ROLES).review("r1")
+
+
+@scenario
+def at_a_question(service):
+    service.start(ASK).rests(1)
+
+
+@scenario
+def at_a_pull_request(service):
+    task = service.start(FIX, DELIVER, OPEN, say("I see."))
+    task.delivered()
+    task.project.set_status(task.project.pulls()[0].head_sha, "failure")
+    task.asked(4)
+    task.delivered()

@@ -1,0 +1,99 @@
+"""What any version left behind, this one can go on from."""
+
+import lzma
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sqlalchemy import select
+from temporalio.client import WorkflowHistory
+from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.worker import Replayer
+
+from a2d2.adapters.documents import Documents
+from a2d2.adapters.journal import tables
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.journal.transcript import Epoch, Transcript
+from a2d2.config.home import Home
+from a2d2.config.loading import load_settings
+from a2d2.domain.handoffs import parse_handoff
+from a2d2.domain.phrases import Stored
+from a2d2.domain.rules.turns import Stop
+from a2d2.domain.task import Task
+from a2d2.workers.worker import RUNNER, WORKFLOWS
+from tests.upgrades.recording import FIXTURES
+
+ADVICE = """A task that {version} began would be stuck after an upgrade to this code.
+If {version} is not released yet, run bin/record-fixtures and commit the result.
+If it is, leave its fixtures alone: put the change behind workflow.patched("a-name"), and give new fields defaults.
+"""
+
+every_version = pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*.*.*/")), ids=lambda folder: folder.name)
+
+
+def unpack(file):
+    return lzma.decompress(file.read_bytes()).decode()
+
+
+def read_history(file):
+    history = WorkflowHistory.from_json("", unpack(file))
+    return WorkflowHistory(history.events[0].workflow_execution_started_event_attributes.workflow_id, history.events)
+
+
+def test_every_workflow_has_a_recorded_history():
+    recorded = {file.name.rpartition("-")[0] for file in FIXTURES.glob("*/histories/*")}
+
+    missing = {workflow.__temporal_workflow_definition.name for workflow in WORKFLOWS} - recorded
+
+    assert not missing, "Add a scenario that runs it to tests/upgrades/scenarios.py, and run bin/record-fixtures."
+
+
+@every_version
+async def test_every_history_replays(folder):
+    files = sorted(folder.glob("histories/*"))
+    replayer = Replayer(workflows=WORKFLOWS, workflow_runner=RUNNER, data_converter=pydantic_data_converter)
+
+    async def histories():
+        for file in files:
+            yield read_history(file)
+
+    async with replayer.workflow_replay_iterator(histories()) as results:
+        failures = [result.replay_failure async for result in results]
+
+    assert files
+    if faults := [f"{file.name}: {failure}" for file, failure in zip(files, failures, strict=True) if failure]:
+        pytest.fail("\n".join([ADVICE.format(version=folder.name), *faults]), pytrace=False)
+
+
+@every_version
+def test_the_journal_opens_whole(folder, tmp_path):
+    home = Home(tmp_path)
+    with closing(sqlite3.connect(home.journal_file)) as database:
+        database.executescript(unpack(folder / "journal.sql.xz"))
+
+    try:
+        read_whole(Journal.open(home, load_settings(home)))
+    except Exception as error:
+        error.add_note(f"Run bin/record-fixtures if {folder.name} is not released yet. If it is, add a migration.")
+        raise
+
+
+def read_whole(journal):
+    with journal.database.transaction() as connection:
+        rows = {table: connection.execute(select(table)).all() for table in tables.metadata.sorted_tables}
+    assert journal.live(journal.last_statuses())
+    assert all(isinstance(journal.last_task(row.workflow_id), Task) for row in rows[tables.tasks])
+    assert all(journal.text(row.task, Stored(stored=row.name)) == row.text for row in rows[tables.texts])
+    assert all(Stop.model_validate_json(row.stop) for row in rows[tables.turns] if row.stop)
+    transcripts = [Transcript(journal, row.id, Epoch(row.turn, row.attempt)) for row in rows[tables.conversations]]
+    assert sum(len(transcript.entries) for transcript in transcripts) == len(rows[tables.entries]) > 0
+
+
+@every_version
+def test_every_task_document_and_handoff_opens(folder):
+    tasks = [each for project in folder.glob("projects/*") for each in Documents(project).list_tasks().values()]
+    handoffs = [parse_handoff(file.read_text(encoding="utf-8")) for file in folder.glob("projects/*/*/handoffs/*.md")]
+
+    assert tasks
+    assert [task for task in tasks if isinstance(task, Exception)] == []
+    assert any(handoff.summary for handoff in handoffs)
