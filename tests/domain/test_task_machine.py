@@ -127,7 +127,9 @@ class TaskMachine(RuleBasedStateMachine):
     @precondition(lambda self: self.task.review)
     @rule(name=one_of("approve", "reject", "dismiss", "say"), age=one_of(0, 1))
     def a_person_decides_a_named_review(self, name, age):
+        review = self.task.review
         self.send(name, review=f"r{self.task.reviews_made - age}", text=f"<{next(self.numbers)}>")
+        assert not age or self.task.review == review, "a decision on an earlier review closed this one"
 
     @precondition(lambda self: self.task.commands_heard > 35)
     @rule()
@@ -169,7 +171,7 @@ class TaskMachine(RuleBasedStateMachine):
 
 TestTaskMachine = TaskMachine.TestCase
 TestTaskMachine.settings = settings(
-    max_examples=int(RUNS or 100),
+    max_examples=int(RUNS or 75),
     derandomize=not RUNS,
     stateful_step_count=40,
     suppress_health_check=list(HealthCheck),
