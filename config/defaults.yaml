@@ -48,6 +48,12 @@ temporal:
 journal:
   url: null  # a SQLAlchemy URL; null is SQLite in the home folder
 
+# A relay passes on the forge's webhooks, so that tasks hear of events at once.
+relay:
+  url: null    # its address, which is sent your forge token; null polls
+  forge: null  # the URL of the forge that it serves; null is the only entry of `forges`, else github.com
+  webhook_secret_env: A2D2_WEBHOOK_SECRET  # for `a2d2 relay`: the variable that holds the webhooks' secret
+
 # ---- In your file or the project's.
 
 # One route for every role that `roles` leaves out. It beats the `roles` of an earlier file.

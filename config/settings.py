@@ -21,7 +21,7 @@ from a2d2.domain.stages import ReviewRule, Role, Stage
 from a2d2.domain.task import Limits
 from a2d2.domain.value import Value
 
-USER_ONLY = ("providers", "forges", "sandbox", "temporal", "journal")
+USER_ONLY = ("providers", "forges", "sandbox", "temporal", "journal", "relay")
 """These say where keys and code go, so a repository's own file may not set them."""
 
 
@@ -94,6 +94,12 @@ class JournalSettings(Section):
     url: str | None
 
 
+class RelaySettings(Section):
+    url: WebAddress | None
+    forge: WebAddress | None
+    webhook_secret_env: str
+
+
 class Price(Section):
     """Dollars per million tokens."""
 
@@ -146,6 +152,7 @@ class Settings(Section):
     sandbox: SandboxSettings
     temporal: TemporalSettings
     journal: JournalSettings
+    relay: RelaySettings
 
     model: Route | None
     models: dict[str, ModelFacts]

@@ -27,6 +27,8 @@ class Facts(Value):
     can_push: bool
     empty: bool
     archived: bool
+    id: int = 0
+    """The forge's own number for the repository, which outlasts a rename."""
 
     def require_workable(self, name: str) -> None:
         if self.archived:

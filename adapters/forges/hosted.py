@@ -77,6 +77,7 @@ class HostedForge(ABC):
             can_push=repository.permissions.push and not repository.archived,
             empty=await self._is_empty(repository),
             archived=repository.archived,
+            id=repository.id,
         )
 
     async def remote(self, fork: Repository | None = None) -> Remote:

@@ -15,11 +15,20 @@ def known_forges(settings: Settings) -> list[ForgeSettings]:
     return forges if any(map(is_github_com, forges)) else [*forges, GITHUB]
 
 
+def default_forge(settings: Settings) -> ForgeSettings:
+    """The one that a bare owner/repo is on."""
+    return known_forges(settings)[0] if len(settings.forges) == 1 else GITHUB
+
+
 def forge_of(repository: Repository, settings: Settings) -> ForgeSettings:
+    return forge_at(repository.url, settings)
+
+
+def forge_at(url: str, settings: Settings) -> ForgeSettings:
     for forge in known_forges(settings):
-        if forge.url.lower() == repository.url.lower():
+        if forge.url.lower() == url.lower():
             return forge
-    raise unknown_forge(repository.url)
+    raise unknown_forge(url)
 
 
 def unknown_forge(url: str) -> Problem:

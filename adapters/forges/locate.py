@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from a2d2.adapters.forges.checkout import Checkout
-from a2d2.adapters.forges.hosts import GITHUB, known_forges, unknown_forge
+from a2d2.adapters.forges.hosts import default_forge, known_forges, unknown_forge
 from a2d2.adapters.forges.issue_file import read_issue_file
 from a2d2.adapters.forges.registry import Entry, open_registry
 from a2d2.config.home import Home
@@ -93,7 +93,7 @@ def _named_repository(named: re.Match[str], cwd: Path, settings: Settings) -> Re
     for repository in checkout_repositories(cwd, settings):
         if str(repository).lower() == f"{named['owner']}/{named['name']}".lower():
             return repository
-    return _repository(known_forges(settings)[0] if len(settings.forges) == 1 else GITHUB, named)
+    return _repository(default_forge(settings), named)
 
 
 def _issue_at(text: str, settings: Settings) -> IssueRef:

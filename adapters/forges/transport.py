@@ -39,7 +39,7 @@ class Transport:
         self._tokens = tokens
         self._host = host(tokens.forge)
         self._api = api_url(tokens.forge)
-        self._client = httpx.AsyncClient(headers=HEADERS, timeout=TIMEOUT_SECONDS, verify=_ssl_context())
+        self._client = httpx.AsyncClient(headers=HEADERS, timeout=TIMEOUT_SECONDS, verify=ssl_context())
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -154,7 +154,7 @@ def server_time(response: httpx.Response) -> datetime:
 
 
 @cache
-def _ssl_context() -> ssl.SSLContext:
+def ssl_context() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 

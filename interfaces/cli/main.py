@@ -39,6 +39,7 @@ COMMANDS = {
     "serve": ("service", "serve", "Service"),
     "worker": ("service", "worker", "Service"),
     "service": ("autostart", "service", "Service"),
+    "relay": ("relay", "relay", "Service"),
     "init": ("init", "init", "Set-up"),
     "backup": ("backup", "backup", "Set-up"),
     "restore": ("backup", "restore", "Set-up"),

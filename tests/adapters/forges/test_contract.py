@@ -44,7 +44,8 @@ async def test_work_goes_from_a_clone_to_a_merge_on_a_base_of_any_name(new_proje
     project = new_project(default_branch="release/开发")
     forge = await connect(project.repository)
     issue = project.open_issue(TITLE)
-    assert await forge.facts() == Facts(default_branch="release/开发", can_push=True, empty=False, archived=False)
+    facts = await forge.facts()
+    assert facts == Facts(default_branch="release/开发", can_push=True, empty=False, archived=False, id=facts.id)
 
     remote = await forge.remote()
     git(tmp_path, "clone", "--branch", "release/开发", remote.url, "clone", env=remote.env)

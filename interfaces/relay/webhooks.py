@@ -1,0 +1,26 @@
+"""A webhook only says what to read again. Deliveries come late, twice or never, so none is taken as state."""
+
+import hmac
+
+from pydantic import AliasChoices, AliasPath, Field
+
+from a2d2.adapters.relay.protocol import Number
+from a2d2.domain.value import Value
+
+
+class Event(Value):
+    """GitHub and Gitea name their events differently, but put these in the same places."""
+
+    repo_id: int = Field(validation_alias=AliasPath("repository", "id"))
+    pull: Number | None = Field(default=None, validation_alias=AliasPath("pull_request", "number"))
+    issue: Number | None = Field(default=None, validation_alias=AliasPath("issue", "number"))
+    checked_sha: str | None = Field(
+        default=None,
+        validation_alias=AliasChoices("sha", AliasPath("check_run", "head_sha"), AliasPath("check_suite", "head_sha")),
+    )
+    """A status names no pull request, and nor does a check on a fork's commit."""
+
+
+def is_signed(body: bytes, signature: str, secret: str) -> bool:
+    expected = "sha256=" + hmac.new(secret.encode(), body, "sha256").hexdigest()
+    return hmac.compare_digest(expected.encode(), signature.encode())
