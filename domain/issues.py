@@ -20,3 +20,7 @@ class Comment(Value):
     by_bot: bool
     body: str
     created_at: datetime
+    key: str | None = None
+    """That of the hidden marker with which the body begins, whoever posted it."""
+    own: bool = False
+    """It has a marker, and the product's account wrote it."""

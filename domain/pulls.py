@@ -10,6 +10,8 @@ from a2d2.domain.value import Value
 Verdict = Literal["success", "failure", "pending", "none"]
 """`none` means that no check reported in time. It is not a pass."""
 
+Opinion = Literal["approved", "changes_requested"]
+
 
 class Draft(Value):
     """What a pull request is opened or updated with."""
@@ -29,6 +31,27 @@ class Check(Value):
     result: Literal["success", "failure", "pending"]
     url: str | None = None
     summary: str = ""
+    run_id: int | None = None
+    """Of a check run. A status has none, and no log."""
+
+
+class Feedback(Value):
+    """A submitted review, or one inline comment."""
+
+    id: str
+    """Unique across both kinds, such as `review-7` or `inline-9`."""
+    author: str
+    by_bot: bool = False
+    verdict: Opinion | None = None
+    body: str
+    comment_id: int | None = None
+    """What a reply names. Only an inline comment has this, and the next three."""
+    path: str | None = None
+    line: int | None = None
+    hunk: str = ""
+    key: str | None = None
+    own: bool = False
+    """This and the key are as for a `Comment`."""
 
 
 class Pull(Value):
@@ -40,10 +63,12 @@ class Pull(Value):
     merged_at: datetime | None = None
     checks: Verdict = "pending"
     review: Literal["approved", "changes_requested", "review_required"] | None = None
+    mergeable: bool | None = None
+    """Only a hint: just after a push, a forge may not know, or be wrong."""
 
     @property
     def fingerprint(self) -> str:
-        return f"{self.state} {self.head_sha} {self.checks} {self.review}"
+        return f"{self.state} {self.head_sha} {self.checks} {self.review} {self.mergeable}"
 
 
 def verdict(checks: Iterable[Check]) -> Verdict:

@@ -3,15 +3,17 @@
 Every method may raise `Unavailable` (wait, then call again), `BadCredentials` or another `Problem`. None retries.
 """
 
-from typing import Protocol
+from typing import Literal, Protocol
 
 from pydantic import Field
 
 from a2d2.domain.errors import Problem
 from a2d2.domain.issues import Comment, Issue
-from a2d2.domain.pulls import Check, Draft, Pull
+from a2d2.domain.pulls import Check, Draft, Feedback, Pull
 from a2d2.domain.refs import Repository
 from a2d2.domain.value import Value
+
+Reaction = Literal["+1", "confused"]
 
 
 class Account(Value):
@@ -20,6 +22,7 @@ class Account(Value):
     login: str
     name: str
     email: str
+    is_app: bool = False
 
 
 class Facts(Value):
@@ -69,6 +72,15 @@ class Forge(Protocol):
     async def comments(self, number: int) -> list[Comment]:
         """The whole thread, oldest first."""
 
+    async def post(self, number: int, key: str, body: str) -> None:
+        """Makes the account's comment with this key say this: one comment, or several if it is long. Safe to repeat.
+
+        A key has at most 200 letters, digits and any of `/-_.`.
+        """
+
+    async def react(self, comment_id: int, reaction: Reaction) -> None:
+        """To a comment of a thread, not an inline one. Safe to repeat, even once the comment is deleted."""
+
     async def can_write(self, login: str) -> bool:
         """True only if the forge confirms it. To an account that may not ask, it confirms just the owner."""
 
@@ -80,6 +92,15 @@ class Forge(Protocol):
 
     async def checks(self, sha: str) -> list[Check]:
         """The latest result of each check on a commit."""
+
+    async def log_tail(self, check: Check, limit_characters: int) -> str | None:
+        """The end of a failed Actions job's log, else of what the check run reported."""
+
+    async def feedback(self, pull: int) -> list[Feedback]:
+        """Anyone's, oldest first. A dismissed review is left out, but its inline comments are not."""
+
+    async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
+        """Answers an inline comment in its thread, once per key. Raises `NotFound` if there is no such comment."""
 
     async def changes(self, cursor: str | None) -> Changes:
         """The issues and pull requests that changed since the cursor; without one, only a first cursor.

@@ -2,10 +2,22 @@
 
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.hosted import HostedForge
+from a2d2.adapters.forges.reviews import GiteaReviews, Reviews
 from a2d2.adapters.forges.transport import Query, Rejected
+from a2d2.domain.pulls import Check
 
 
 class Gitea(HostedForge):
+    async def log_tail(self, check: Check, limit_characters: int) -> str | None:
+        return None
+
+    def _reviews(self, pull: int) -> Reviews:
+        return GiteaReviews(self._threads, pull)
+
+    def _mergeable(self, pull: replies.Pull) -> bool | None:
+        """Gitea calls every draft unmergeable."""
+        return None if pull.draft else pull.mergeable
+
     def _noreply_address(self, user: replies.User, hostname: str) -> str:
         return f"{user.login}@noreply.{hostname}"
 

@@ -1,11 +1,12 @@
 """GitHub and GitHub Enterprise."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Literal
 
-from a2d2.adapters.forges import replies
+from a2d2.adapters.forges import job_logs, replies
 from a2d2.adapters.forges.hosted import HostedForge
+from a2d2.adapters.forges.reviews import GitHubReviews, Reviews
 from a2d2.adapters.forges.transport import Forbidden, Query, Rejected
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.pulls import Check
@@ -17,10 +18,29 @@ class GitHub(HostedForge):
     async def checks(self, sha: str) -> list[Check]:
         runs = await self._check_runs(sha)
         return await super().checks(sha) + [
-            Check(name=run.name, result=_result(run), url=run.html_url, summary=run.output.title)
+            Check(name=run.name, result=_result(run), url=run.html_url, summary=run.output.title, run_id=run.id)
             for run in runs
             if not _was_superseded(run, runs)
         ]
+
+    async def log_tail(self, check: Check, limit_characters: int) -> str | None:
+        if check.run_id is None:
+            return None
+        try:
+            run = await self._api.get(f"{self._path}/check-runs/{check.run_id}", replies.CheckRun)
+        except NotFound:
+            return None
+        if run.app and run.app.slug == "github-actions" and _result(run) == "failure":
+            # Logs expire, and reading them takes a permission of its own. A job has the ID of its check run.
+            with suppress(NotFound, Forbidden):
+                async with aclosing(self._api.download(f"{self._path}/actions/jobs/{run.id}/logs")) as log:
+                    if end := await job_logs.tail(log, limit_characters):
+                        return end
+        output = "\n\n".join(filter(None, (run.output.title, run.output.summary, run.output.text)))
+        return job_logs.last(output, limit_characters) or None
+
+    def _reviews(self, pull: int) -> Reviews:
+        return GitHubReviews(self._threads, pull)
 
     async def _check_runs(self, sha: str) -> list[replies.CheckRun]:
         path = f"{self._path}/commits/{sha}/check-runs"

@@ -7,27 +7,20 @@ from typing import Literal
 from urllib.parse import quote, urlsplit
 
 from a2d2.adapters.forges import replies
-from a2d2.adapters.forges.forge import Account, Changes, Facts, Remote
+from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
+from a2d2.adapters.forges.markers import MAX_BODY_CHARACTERS
 from a2d2.adapters.forges.polling import poll
+from a2d2.adapters.forges.reviews import Reviews
+from a2d2.adapters.forges.threads import Threads
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.forges.transport import Forbidden, Query, Rejected, Transport, items
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
-from a2d2.domain.pulls import Check, Draft, Pull, verdict
+from a2d2.domain.pulls import Check, Draft, Feedback, Opinion, Pull, verdict
 from a2d2.domain.refs import Repository
 
 MAX_TITLE_CHARACTERS = 255
-MAX_BODY_CHARACTERS = 65_536
 CUT_MARK = "\n\n[… cut to fit …]\n\n"
-
-Opinion = Literal["approved", "changes_requested"]
-OPINIONS: dict[str, Opinion | None] = {
-    "APPROVED": "approved",
-    "CHANGES_REQUESTED": "changes_requested",
-    "REQUEST_CHANGES": "changes_requested",
-    "DISMISSED": None,
-}
-"""The review states that replace a reviewer's earlier opinion. A comment or a request for review does not."""
 
 STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
     "success": "success",
@@ -44,6 +37,10 @@ class HostedForge(ABC):
         self._tokens = tokens
         self._api = Transport(tokens)
         self._path = f"/repos/{repository}"
+        self._threads = Threads(self._api, self._path, self.account)
+
+    @abstractmethod
+    def _reviews(self, pull: int) -> Reviews: ...
 
     @abstractmethod
     def _noreply_address(self, user: replies.User, hostname: str) -> str: ...
@@ -131,13 +128,13 @@ class HostedForge(ABC):
         )
 
     async def comments(self, number: int) -> list[Comment]:
-        listed = await self._api.every(f"{self._path}/issues/{number}/comments", replies.Comment)
-        # Gitea sends the whole thread as every page, so a comment posted during the reading would double it.
-        thread = {comment.id: comment for comment in listed}
-        return [
-            Comment(id=it.id, author=it.user.login, by_bot=it.user.is_bot, body=it.body, created_at=it.created_at)
-            for it in sorted(thread.values(), key=lambda comment: (comment.created_at, comment.id))
-        ]
+        return await self._threads.comments(number)
+
+    async def post(self, number: int, key: str, body: str) -> None:
+        await self._threads.post(number, key, body)
+
+    async def react(self, comment_id: int, reaction: Reaction) -> None:
+        await self._threads.react(comment_id, reaction)
 
     async def can_write(self, login: str) -> bool:
         try:
@@ -192,6 +189,12 @@ class HostedForge(ABC):
             for status in statuses
         ]
 
+    async def feedback(self, pull: int) -> list[Feedback]:
+        return await self._reviews(pull).feedback()
+
+    async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
+        await self._reviews(pull).reply(comment_id, key, body)
+
     async def changes(self, cursor: str | None) -> Changes:
         return await poll(self._api, f"{self._path}/issues", cursor)
 
@@ -234,16 +237,15 @@ class HostedForge(ABC):
             merged_at=pull.merged_at,
             checks=verdict(await self.checks(head)),
             review=await self._review(pull.number),
+            mergeable=self._mergeable(pull) if pull.state == "open" else None,
         )
 
+    def _mergeable(self, pull: replies.Pull) -> bool | None:
+        return pull.mergeable
+
     async def _review(self, number: int) -> Opinion | None:
-        reviews = await self._api.every(f"{self._path}/pulls/{number}/reviews", replies.Review)
-        latest = {
-            review.user.login: None if review.dismissed else OPINIONS[review.state]
-            for review in reviews
-            if review.state in OPINIONS
-        }
-        opinions = {opinion for login, opinion in latest.items() if opinion and await self.can_write(login)}
+        latest = await self._reviews(number).opinions()
+        opinions = {opinion for login, opinion in latest.items() if await self.can_write(login)}
         return "changes_requested" if "changes_requested" in opinions else next(iter(opinions), None)
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar
 
 from a2d2.adapters.forges.checkout import Checkout
-from a2d2.adapters.forges.forge import Account, Changes, Facts, Remote
+from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
 from a2d2.adapters.forges.issue_file import read_issue_file, title_and_body
 from a2d2.adapters.forges.registry import Entry, LocalPull, open_registry
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
-from a2d2.domain.pulls import Check, Draft, Pull
+from a2d2.domain.pulls import Check, Draft, Feedback, Pull
 from a2d2.domain.refs import Repository
 
 P = ParamSpec("P")
@@ -71,6 +71,12 @@ class LocalForge:
     async def comments(self, number: int) -> list[Comment]:
         return []
 
+    async def post(self, number: int, key: str, body: str) -> None:
+        pass
+
+    async def react(self, comment_id: int, reaction: Reaction) -> None:
+        pass
+
     async def can_write(self, login: str) -> bool:
         return login == OWNER
 
@@ -92,6 +98,15 @@ class LocalForge:
 
     async def checks(self, sha: str) -> list[Check]:
         return []
+
+    async def log_tail(self, check: Check, limit_characters: int) -> str | None:
+        return None
+
+    async def feedback(self, pull: int) -> list[Feedback]:
+        return []
+
+    async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
+        pass
 
     @in_thread
     def changes(self, cursor: str | None) -> Changes:

@@ -1,5 +1,6 @@
 """The parts of GitHub's and Gitea's replies that are read. A field with a default is one that either may omit."""
 
+from abc import ABC, abstractmethod
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -64,6 +65,51 @@ class Comment(Value):
     created_at: datetime
 
 
+class Inline(Comment, ABC):
+    pull_request_review_id: int | None
+    path: str
+    diff_hunk: Text = ""
+
+    @property
+    @abstractmethod
+    def file_line(self) -> int | None: ...
+
+    @property
+    @abstractmethod
+    def thread(self) -> object:
+        """What the comments of one thread share."""
+
+
+class GitHubInline(Inline):
+    in_reply_to_id: int | None = None
+    line: int | None = None
+    original_line: int | None = None
+
+    @property
+    def file_line(self) -> int | None:
+        """An outdated comment has only the line that it was written on."""
+        return self.line or self.original_line
+
+    @property
+    def thread(self) -> int:
+        """The first comment, which alone can be answered."""
+        return self.in_reply_to_id or self.id
+
+
+class GiteaInline(Inline):
+    position: int
+    original_position: int
+    """In place of `position`, for a line that was removed."""
+
+    @property
+    def file_line(self) -> int | None:
+        return self.position or self.original_position or None
+
+    @property
+    def thread(self) -> tuple[str, int, int]:
+        return self.path, self.position, self.original_position
+
+
 class Identified(Value):
     id: int
 
@@ -79,6 +125,7 @@ class Pull(Value):
     html_url: str
     state: Literal["open", "closed"]
     draft: bool = False
+    mergeable: bool | None = None
     merged_at: datetime | None
     head: Branch
 
@@ -100,9 +147,13 @@ class Ref(Value):
 
 
 class Review(Value):
+    id: int
     user: Author
     state: str
+    body: Text = ""
+    submitted_at: datetime | None = None
     dismissed: bool = False
+    comments_count: int = 0
 
 
 class Status(Value):
@@ -114,6 +165,12 @@ class Status(Value):
 
 class Output(Value):
     title: Text = ""
+    summary: Text = ""
+    text: Text = ""
+
+
+class App(Value):
+    slug: str = ""
 
 
 class CheckRun(Value):
@@ -123,3 +180,4 @@ class CheckRun(Value):
     conclusion: str | None
     html_url: str | None
     output: Output
+    app: App | None = None

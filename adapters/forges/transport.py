@@ -3,7 +3,7 @@
 import asyncio
 import json
 import ssl
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -47,8 +47,23 @@ class Transport:
     async def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
         return parse(await self._send("GET", httpx.URL(self._api + path, params=query)), shape)
 
-    async def write(self, method: str, path: str, shape: type[T], body: Mapping[str, str]) -> T:
+    async def write(self, method: str, path: str, shape: type[T], body: Mapping[str, object]) -> T:
         return parse(await self._send(method, httpx.URL(self._api + path), body=body), shape)
+
+    async def delete(self, path: str) -> None:
+        await self._send("DELETE", httpx.URL(self._api + path))
+
+    async def download(self, path: str) -> AsyncGenerator[str]:
+        """A text that the forge keeps in other storage, which is not given the token."""
+        pointer = await self._send("GET", httpx.URL(self._api + path), leaves=True)
+        url = pointer.url.join(pointer.headers.get("Location", ""))
+        try:
+            async with self._client.stream("GET", url, follow_redirects=True) as response:
+                async for chunk in response.raise_for_status().aiter_text():
+                    yield chunk
+        except httpx.HTTPError as error:
+            # Not an outage to wait out, since a firewall may bar the storage for good. Its address is a secret.
+            raise NotFound(f"{url.host} did not give {path} ({type(error).__name__}).") from None
 
     async def every(self, path: str, shape: type[T], query: Query | None = None, key: str | None = None) -> list[T]:
         """All items of a list. `key` names it, if it comes wrapped in an object."""
@@ -71,8 +86,15 @@ class Transport:
             page = await self._send("GET", following)
 
     async def _send(
-        self, method: str, url: httpx.URL, body: Mapping[str, str] | None = None, etag: str | None = None
+        self,
+        method: str,
+        url: httpx.URL,
+        body: Mapping[str, object] | None = None,
+        etag: str | None = None,
+        *,
+        leaves: bool = False,
     ) -> httpx.Response:
+        """If it `leaves`, a redirect out of the API is the answer."""
         headers = {"Authorization": f"Bearer {await asyncio.to_thread(self._tokens.read)}"}
         if etag:
             headers["If-None-Match"] = etag
@@ -92,6 +114,8 @@ class Transport:
             if not response.has_redirect_location:
                 return response
             url = url.join(response.headers["Location"])
+            if leaves and not str(url).startswith(f"{self._api}/"):
+                return response
         raise Problem(f"{self._host} redirects in a circle. Check `url` and `api_url` in its `forges` entry.")
 
     def _require_own_origin(self, url: httpx.URL) -> None:
