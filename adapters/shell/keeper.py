@@ -1,17 +1,21 @@
 """A script that runs one command where no process namespace does, and kills the orphans that it leaves.
 
+Its arguments are the worker's process ID, then the command.
 It starts before every such command, so it imports next to nothing.
 """
 
+import _thread
 import ctypes
 import os
 import sys
+import time
 
 PR_SET_CHILD_SUBREAPER = 36
-SIGKILL, SIGPIPE, SIGXFSZ = 9, 13, 25  # importing `signal` for these would double the start-up time
+SIGKILL, SIGPIPE, SIGTERM, SIGXFSZ = 9, 13, 15, 25  # importing `signal` for these would double the start-up time
+POLL_SECONDS = 0.5
 
 
-def main(command: list[str]) -> int:
+def main(worker: int, command: list[str]) -> int:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
@@ -20,11 +24,21 @@ def main(command: list[str]) -> int:
     except OSError as error:
         print(f"Cannot run {command[0]}: {error.strerror}")
         return 127
+    _thread.start_new_thread(end_with_worker, (worker, child))
     while (ended := os.wait())[0] != child:
         pass
     kill_orphans()
     code = os.waitstatus_to_exitcode(ended[1])
     return code if code >= 0 else 128 - code
+
+
+def end_with_worker(worker: int, group: int) -> None:
+    """With the worker gone, nothing would read the command's result or hold it to its timeout."""
+    while os.getppid() == worker:
+        time.sleep(POLL_SECONDS)
+    for number in SIGTERM, SIGKILL:  # a launcher needs the chance to stop its container
+        os.killpg(group, number)
+        time.sleep(POLL_SECONDS)
 
 
 def kill_orphans() -> None:
@@ -47,4 +61,4 @@ def is_child(pid: str) -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(int(sys.argv[1]), sys.argv[2:]))

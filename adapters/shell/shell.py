@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -91,7 +92,8 @@ class Shell:
             return bubblewrap_command(_bubblewrap(), sandbox, network=network)
         launcher = sandbox.settings.command if sandbox.settings.kind == "command" else ()
         folder, clone = str(sandbox.folder), str(sandbox.clone)
-        return [*KEEPER, *(word.replace("{workspace}", folder).replace("{clone}", clone) for word in launcher)]
+        words = (word.replace("{workspace}", folder).replace("{clone}", clone) for word in launcher)
+        return [*KEEPER, str(os.getpid()), *words]
 
 
 class _Listener(asyncio.SubprocessProtocol):
