@@ -15,7 +15,7 @@ from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.names import SUBSCRIBE, WATCH_WORKFLOW
+from a2d2.domain.names import SUBSCRIBE, WATCH_WORKFLOW, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.pulls import Pull, verdict
 from a2d2.domain.rules.sightings import Sighting, subscription_of
 from a2d2.domain.task import Task
@@ -30,6 +30,7 @@ async def subscribe(task: Task) -> None:
         watch,
         id=watch.workflow_id,
         task_queue=task.assignment.machine,
+        task_timeout=WORKFLOW_TASK_TIMEOUT,
         start_signal=SUBSCRIBE,
         start_signal_args=[subscription_of(task)],
     )

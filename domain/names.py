@@ -1,6 +1,11 @@
-"""The names that clients and workers must agree on."""
+"""The names that clients and workers must agree on, and one timeout."""
+
+from datetime import timedelta
 
 TASK_QUEUE = "a2d2"
+
+WORKFLOW_TASK_TIMEOUT = timedelta(seconds=4)
+"""How long a workflow stands still if its worker dies while deciding. A replay of its whole history must fit in it."""
 
 TASK_WORKFLOW = "task"
 ASIDE_WORKFLOW = "aside"

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -54,8 +55,11 @@ def _move_into_home() -> Home:
 
 def _work(home: Home, *, supervised: bool) -> None:
     ready = take_ready_line() if supervised else lambda: logger.info("The worker is ready. Ctrl-C stops it.")
+    gc.disable()  # imports leave next to no garbage, and looking for it delays every recovery
     from a2d2.workers.worker import run_worker  # seconds and memory that the supervisor has no use for
 
+    gc.freeze()
+    gc.enable()
     if supervised:
         wait_for_temporal(home)
     asyncio.run(run_worker(home, ready=ready))

@@ -91,6 +91,7 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
         workflow_runner=RUNNER,
         interceptors=[attempts, Steps(home)],
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
+        identity=attempts.identity,
         # Turns and watches last long and cost little, and a status must never queue behind them.
         max_concurrent_activities=1000,
         # A dead worker's own queue holds its workflows back for this long.

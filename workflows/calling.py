@@ -21,6 +21,9 @@ Made = TypeVar("Made")
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 """Any shorter, and a busy machine times out falsely."""
 
+LONG_HISTORY_EVENTS = 1000
+"""A quarter of what Temporal suggests, to keep a replay well within the workflow task's timeout."""
+
 NO_LIMIT = timedelta(days=3650)
 RETRY = RetryPolicy(
     initial_interval=timedelta(seconds=0.1), backoff_coefficient=1.3, maximum_interval=timedelta(seconds=5)
@@ -55,4 +58,5 @@ async def wait(condition: Callable[[], bool], *, until: datetime | None = None) 
 
 
 def history_is_long() -> bool:
-    return workflow.info().is_continue_as_new_suggested()
+    info = workflow.info()
+    return info.get_current_history_length() > LONG_HISTORY_EVENTS or info.is_continue_as_new_suggested()

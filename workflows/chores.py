@@ -11,7 +11,7 @@ from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 from a2d2.activities.publishing import publish
 from a2d2.activities.watching import look, subscribe
 from a2d2.domain.commands import End
-from a2d2.domain.names import STATUS
+from a2d2.domain.names import STATUS, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.rules import asides, sightings
 from a2d2.domain.rules.sightings import subscription_of
 from a2d2.domain.states import state_of
@@ -77,6 +77,7 @@ class Chores:
                 AsideWorkflow.run,
                 asides.task_of(task, aside),
                 id=self._workflow_id(aside),
+                task_timeout=WORKFLOW_TASK_TIMEOUT,
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # or continuing as new would end it
             )
         self.carrier.apply(asides.launched, aside)

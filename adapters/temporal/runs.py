@@ -17,7 +17,14 @@ from a2d2.config.settings import Settings
 from a2d2.domain.assignment import Application
 from a2d2.domain.commands import Command
 from a2d2.domain.errors import NotFound, Problem, Unavailable
-from a2d2.domain.names import ADMISSION_WORKFLOW, ASIDE_WORKFLOW, STATUS, TASK_QUEUE, TASK_WORKFLOW
+from a2d2.domain.names import (
+    ADMISSION_WORKFLOW,
+    ASIDE_WORKFLOW,
+    STATUS,
+    TASK_QUEUE,
+    TASK_WORKFLOW,
+    WORKFLOW_TASK_TIMEOUT,
+)
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.states import State
 from a2d2.domain.status import Admission, Status
@@ -97,6 +104,7 @@ class Runs:
                     task_queue=TASK_QUEUE,
                     memo={STATUS: admission.status},
                     id_reuse_policy=reuse,
+                    task_timeout=WORKFLOW_TASK_TIMEOUT,
                 )
             except WorkflowAlreadyStartedError:
                 return False
@@ -105,7 +113,9 @@ class Runs:
     async def begin_aside(self, task: Task) -> None:
         workflow_id = task.assignment.aside_workflow_id(task.aside.id)
         async with self._connected() as client:
-            await client.start_workflow(ASIDE_WORKFLOW, task, id=workflow_id, task_queue=TASK_QUEUE)
+            await client.start_workflow(
+                ASIDE_WORKFLOW, task, id=workflow_id, task_queue=TASK_QUEUE, task_timeout=WORKFLOW_TASK_TIMEOUT
+            )
 
     async def answer(self, workflow_id: str) -> Answer:
         for _ in range(WORKER_SECONDS * 5):  # its task may name it a moment before starting it
