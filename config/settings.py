@@ -64,11 +64,30 @@ class Provider(Section):
     """What each role uses when no setting names a model and this provider's key is set."""
 
 
+class AppSettings(Section):
+    id: int | str
+    private_key_path: str | None = None
+    private_key_env: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> Self:
+        if bool(self.private_key_path) == bool(self.private_key_env):
+            raise ValueError("needs either `private_key_path` or `private_key_env`.")
+        return self
+
+
 class ForgeSettings(Section):
     kind: Literal["github", "gitea"]
     url: WebAddress
     api_url: WebAddress | None = None
     token_env: str | None = None
+    app: AppSettings | None = None
+
+    @model_validator(mode="after")
+    def _app_stands_alone(self) -> Self:
+        if self.app and (self.kind != "github" or self.token_env):
+            raise ValueError("has an `app`, so it needs `kind: github` and no `token_env`.")
+        return self
 
 
 class SandboxSettings(Section):

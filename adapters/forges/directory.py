@@ -5,7 +5,14 @@ from pathlib import Path
 
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.forges.hosts import forge_of
-from a2d2.adapters.forges.tokens import ENTERPRISE_VARIABLES, GITHUB_VARIABLES, TokenSource, given_by_gh
+from a2d2.adapters.forges.tokens import (
+    ENTERPRISE_VARIABLES,
+    GITHUB_VARIABLES,
+    TokenSource,
+    app_key,
+    given_by_gh,
+    given_to_apps,
+)
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.refs import Repository
@@ -21,12 +28,18 @@ def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> 
     from a2d2.adapters.forges.gitea import Gitea
     from a2d2.adapters.forges.github import GitHub
 
+    forge = forge_of(repository, settings)
+    if forge.app:
+        from a2d2.adapters.forges.github_app import Claims, GitHubApp
+
+        return aclosing(GitHubApp(repository, Claims(forge, forge.app, secrets)))
     adapter = GitHub if repository.kind == "github" else Gitea
-    return aclosing(adapter(repository, TokenSource.of(forge_of(repository, settings), settings, secrets)))
+    return aclosing(adapter(repository, TokenSource.of(forge, settings, secrets)))
 
 
 def held_tokens(settings: Settings, secrets: Secrets) -> list[str]:
-    """Every forge token in the secrets, and those that gh has given this process."""
+    """Every forge token and app key in the secrets, and the tokens that gh or GitHub has given this process."""
     named = [forge.token_env for forge in settings.forges if forge.token_env]
     tokens = [*map(secrets.get, [*GITHUB_VARIABLES, *ENTERPRISE_VARIABLES, *named]), *given_by_gh]
+    tokens += [*given_to_apps, *(app_key(forge.app, secrets) for forge in settings.forges if forge.app)]
     return sorted({token.strip() for token in tokens if token} - {""})

@@ -1,6 +1,5 @@
 """What GitHub and Gitea do alike. Their own modules hold the differences."""
 
-import asyncio
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from typing import Literal
@@ -12,7 +11,7 @@ from a2d2.adapters.forges.markers import MAX_BODY_CHARACTERS
 from a2d2.adapters.forges.polling import poll
 from a2d2.adapters.forges.reviews import Reviews
 from a2d2.adapters.forges.threads import Threads
-from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.adapters.forges.tokens import Credentials
 from a2d2.adapters.forges.transport import Forbidden, Query, Rejected, Transport, items
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
@@ -32,11 +31,12 @@ STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
 
 
 class HostedForge(ABC):
-    def __init__(self, repository: Repository, tokens: TokenSource) -> None:
+    def __init__(self, repository: Repository, tokens: Credentials) -> None:
         self._repository = repository
         self._tokens = tokens
         self._api = Transport(tokens)
         self._path = f"/repos/{repository}"
+        self._outsiders: set[str] = set()
         self._threads = Threads(self._api, self._path, self.account)
 
     @abstractmethod
@@ -63,7 +63,15 @@ class HostedForge(ABC):
         await self._api.aclose()
 
     async def account(self) -> Account:
-        user = await self._api.get("/user", replies.User)
+        accounts = (await self._api.traffic()).accounts
+        if (account := accounts.get(None)) is None:
+            account = accounts[None] = await self._read_account()
+        return account
+
+    async def _read_account(self) -> Account:
+        return self._account_of(await self._api.get("/user", replies.User))
+
+    def _account_of(self, user: replies.User) -> Account:
         email = user.email or self._noreply_address(user, urlsplit(self._repository.url).hostname or "")
         return Account(login=user.login, name=user.name or user.login, email=email)
 
@@ -80,7 +88,7 @@ class HostedForge(ABC):
     async def remote(self, fork: Repository | None = None) -> Remote:
         # Not the clone URL that the forge reports: the token goes only to the address that the user gave.
         url = f"{self._repository.url}/{fork or self._repository}.git"
-        login = b64encode(f"x-access-token:{await asyncio.to_thread(self._tokens.read)}".encode()).decode()
+        login = b64encode(f"x-access-token:{await self._tokens.token()}".encode()).decode()
         env = {
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_ASKPASS": "",
@@ -137,6 +145,17 @@ class HostedForge(ABC):
         await self._threads.react(comment_id, reaction)
 
     async def can_write(self, login: str) -> bool:
+        """A refusal is remembered only while this forge is open, so that a new writer is obeyed at once."""
+        writers, person = (await self._api.traffic()).writers, (self._path, login.lower())
+        if person in writers:
+            return True
+        if login in self._outsiders or not await self._ask_can_write(login):
+            self._outsiders.add(login)
+            return False
+        writers[person] = True
+        return True
+
+    async def _ask_can_write(self, login: str) -> bool:
         try:
             grant = await self._api.get(f"{self._path}/collaborators/{quote(login, safe='')}/permission", replies.Grant)
         except NotFound:

@@ -43,6 +43,12 @@ class Repository(Value):
     permissions: Permissions = Permissions()
 
 
+class Pass(Value):
+    token: str = Field(repr=False)
+    expires_at: datetime
+    permissions: dict[str, str] = Field(default={})
+
+
 class Grant(Value):
     permission: str
 

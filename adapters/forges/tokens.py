@@ -1,15 +1,18 @@
 """Where a forge's token comes from. It is read at each use, and no host is ever given another's."""
 
+import asyncio
 import os
 import re
 import subprocess
+from collections import deque
 from dataclasses import dataclass
-from typing import Self
+from pathlib import Path
+from typing import Protocol, Self
 
 from a2d2.adapters.forges.hosts import host, is_github_com, known_forges
 from a2d2.config.secrets import Secrets
-from a2d2.config.settings import ForgeSettings, Settings
-from a2d2.domain.errors import BadCredentials
+from a2d2.config.settings import AppSettings, ForgeSettings, Settings
+from a2d2.domain.errors import BadCredentials, Problem
 
 GITHUB_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
 ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
@@ -17,6 +20,21 @@ GH_TIMEOUT_SECONDS = 20
 
 given_by_gh: set[str] = set()
 """Kept only for redaction, which is too frequent to run gh."""
+
+given_to_apps: deque[str] = deque(maxlen=1000)
+"""The latest installation tokens, also for redaction."""
+
+
+class Credentials(Protocol):
+    @property
+    def forge(self) -> ForgeSettings: ...
+
+    async def token(self) -> str: ...
+
+    def holder(self, token: str) -> str:
+        """The same for all tokens that are known to share an account and its rate limits."""
+
+    def failure(self, what_happened: str) -> Problem: ...
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,12 @@ class TokenSource:
     @classmethod
     def of(cls, forge: ForgeSettings, settings: Settings, secrets: Secrets) -> Self:
         return cls(forge, _variables(forge, settings), secrets)
+
+    async def token(self) -> str:
+        return await asyncio.to_thread(self.read)
+
+    def holder(self, token: str) -> str:
+        return token
 
     def read(self) -> str:
         """May block: gh can ask the system's keyring."""
@@ -49,6 +73,16 @@ class TokenSource:
         if _uses_gh(self.forge):
             fix += f", or run `gh auth login --hostname {host(self.forge)}`"
         return BadCredentials(f"{what_happened} {fix}", variables=self.variables)
+
+
+def app_key(app: AppSettings, secrets: Secrets) -> str | None:
+    if app.private_key_env:  # a variable often holds the lines joined by a written backslash and n
+        return (secrets.get(app.private_key_env) or "").replace("\\n", "\n").strip() or None
+    try:
+        path = secrets.home.secrets_file.parent / Path(app.private_key_path or "").expanduser()
+        return path.read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError):
+        return None
 
 
 def _variables(forge: ForgeSettings, settings: Settings) -> tuple[str, ...]:

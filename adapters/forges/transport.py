@@ -1,6 +1,5 @@
 """HTTP to a forge's API: the token, redirects, pages, and each failure as the error that says who can mend it."""
 
-import asyncio
 import json
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
@@ -13,7 +12,8 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from a2d2.adapters.forges.hosts import api_url, host
-from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.adapters.forges.tokens import Credentials
+from a2d2.adapters.forges.traffic import Traffic, refreshed, traffic_of
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Rejected(Problem):
 
 
 class Transport:
-    def __init__(self, tokens: TokenSource) -> None:
+    def __init__(self, tokens: Credentials) -> None:
         self._tokens = tokens
         self._host = host(tokens.forge)
         self._api = api_url(tokens.forge)
@@ -43,6 +43,9 @@ class Transport:
 
     async def aclose(self) -> None:
         await self._client.aclose()
+
+    async def traffic(self) -> Traffic:
+        return self._traffic(await self._tokens.token())
 
     async def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
         return parse(await self._send("GET", httpx.URL(self._api + path, params=query)), shape)
@@ -82,6 +85,8 @@ class Transport:
             count = len(items(page, object, key))
             seen += count
             if not count or not (following := _next_page(page, seen)):
+                if count >= FIRST_PAGE["per_page"]:  # it would keep its ETag when a page came to follow it
+                    (await self.traffic()).forget(page.url)
                 return
             page = await self._send("GET", following)
 
@@ -95,7 +100,8 @@ class Transport:
         leaves: bool = False,
     ) -> httpx.Response:
         """If it `leaves`, a redirect out of the API is the answer."""
-        headers = {"Authorization": f"Bearer {await asyncio.to_thread(self._tokens.read)}"}
+        token = await self._tokens.token()
+        headers = {"Authorization": f"Bearer {token}"}
         if etag:
             headers["If-None-Match"] = etag
         if body:
@@ -105,18 +111,37 @@ class Transport:
         # httpx would follow a renamed repository's 301 by turning a POST into a GET: a success that wrote nothing.
         for _ in range(MAX_REDIRECTS):
             self._require_own_origin(url)
-            try:
-                response = await self._client.request(method, url, headers=headers, content=content)
-            except httpx.RequestError as error:
-                raise self._unreachable(error) from error
-            if response.is_error:
-                raise self._failure(response)
+            request = self._client.build_request(method, url, headers=headers, content=content)
+            response = await self._exchange(request, self._traffic(token))
             if not response.has_redirect_location:
                 return response
             url = url.join(response.headers["Location"])
             if leaves and not str(url).startswith(f"{self._api}/"):
                 return response
         raise Problem(f"{self._host} redirects in a circle. Check `url` and `api_url` in its `forges` entry.")
+
+    async def _exchange(self, request: httpx.Request, traffic: Traffic) -> httpx.Response:
+        is_plain_read = request.method == "GET" and "If-None-Match" not in request.headers
+        kept = traffic.kept(request.url) if is_plain_read else None
+        if kept:
+            request.headers["If-None-Match"] = kept.headers["ETag"]
+        async with traffic.turn(request.method):
+            try:
+                response = await self._client.send(request)
+            except httpx.RequestError as error:
+                raise self._unreachable(error) from error
+            if _is_rate_limit(response):
+                raise traffic.limit(_retry_after_seconds(response) or UNSTATED_RATE_LIMIT_SECONDS)
+        if response.is_error:
+            raise self._failure(response)
+        if seconds := _retry_after_seconds(response):  # that was the last request that the limit allows
+            traffic.limit(seconds)
+        if is_plain_read:
+            traffic.keep(response)
+        return refreshed(kept, response) if kept else response
+
+    def _traffic(self, token: str) -> Traffic:
+        return traffic_of(self._host, self._api, self._tokens.holder(token))
 
     def _require_own_origin(self, url: httpx.URL) -> None:
         if _origin(url) != _origin(httpx.URL(self._api)):
@@ -140,9 +165,6 @@ class Transport:
         request = f"{response.request.method} {response.url.path}"
         if status == 401:
             return self._tokens.failure(f"{self._host} refused the token ({reason}).")
-        if _is_rate_limit(response):
-            seconds = _retry_after_seconds(response) or UNSTATED_RATE_LIMIT_SECONDS
-            return Unavailable(f"{self._host} is limiting the rate of requests.", retry_after_seconds=seconds)
         if status >= 500 or status == 408:
             return Unavailable(
                 f"{self._host} answered {status} ({reason}).", retry_after_seconds=_retry_after_seconds(response)

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 import httpx
 
 from a2d2.adapters.programs import ensure_program
-from tests.support.people import USERS, Project, Site
+from tests.support.people import USERS, InlineComment, Project, Site
 from tests.support.waiting import wait_until
 
 SCOPES = "write:repository,write:issue,write:user,write:organization"
@@ -47,6 +47,15 @@ class GiteaProject(Project):
         comments = [{"path": path, "new_position": line, "body": text} for path, line, text in inline]
         review = {"event": VERDICTS[verdict], "body": body, "comments": comments}
         return self.call("POST", f"/pulls/{number}/reviews", review, by=by).json()["id"]
+
+    def inline_comments(self, number):
+        path = f"/pulls/{number}/reviews"
+        listed = [
+            it
+            for review in self.call("GET", path).json()
+            for it in self.call("GET", f"{path}/{review['id']}/comments").json()
+        ]
+        return [InlineComment(it["id"], it["user"]["login"], it["body"], it["path"], it["position"]) for it in listed]
 
     def dismiss_review(self, number, review):
         self.call("POST", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Settled."})

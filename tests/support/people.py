@@ -55,6 +55,12 @@ class Comment:
 
 
 @dataclass(frozen=True)
+class InlineComment(Comment):
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
 class Pull:
     number: int
     title: str
@@ -172,6 +178,11 @@ class Project:
     def comments(self, number):
         listed = self.site.every(f"/repos/{self.repository}/issues/{number}/comments")
         return [Comment(it["id"], it["user"]["login"], it["body"]) for it in listed]
+
+    def reactions(self, comment_id):
+        """Each is (login, content)."""
+        listed = self.call("GET", f"/issues/comments/{comment_id}/reactions").json()
+        return [(it["user"]["login"], it["content"]) for it in listed or []]
 
     def open_pull(self, branch, title="A change", body="", by="maintainer"):
         opening = {"head": branch, "base": self.default_branch, "title": title, "body": body}

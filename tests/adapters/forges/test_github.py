@@ -1,12 +1,15 @@
 """What only GitHub has, and the transport's answers to what any server or proxy may send."""
 
+import asyncio
 import json
 import socket
+import time
 
 import pytest
 from pydantic import TypeAdapter
 
 from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.traffic import Traffic
 from a2d2.domain.errors import Problem, Unavailable
 from tests.adapters.forges.samples import BRANCH, offer_a_fix
 from tests.support.github.site import APP
@@ -145,3 +148,60 @@ def test_what_the_real_github_sent_can_be_read(sample, key, shape):
     payload = json.loads(shared_data(f"webhooks/{sample}.json").read_bytes())
 
     assert TypeAdapter(shape).validate_python(payload[key])
+
+
+async def test_a_failed_jobs_log_ends_at_its_error_and_other_checks_give_their_output(project, forge, proxy):
+    sha = project.branches()["main"]
+    lines = [*["noise"] * 50_000, "\x1b[31;1mFAILED\x1b[0m total", "##[error]Exit 1", "Post job cleanup.", "git config"]
+    project.fail_job(sha, "".join(f"2026-01-01T12:00:00.1234567Z {line}\r\n" for line in lines))
+    project.add_check_run(sha, "failure", "lint", title="Two errors")
+    project.set_status(sha, "failure")
+    checks = {check.name: check for check in await forge.checks(sha)}
+
+    assert await forge.log_tail(checks["build"], 34) == "noise\nFAILED total\n##[error]Exit 1"
+    assert await forge.log_tail(checks["lint"], 34) == "Two errors"
+    assert await forge.log_tail(checks["ci"], 34) is None
+    proxy.replace_reply("GET", "/logs", refusal(410, "Gone"))
+    assert await forge.log_tail(checks["build"], 34) is None
+
+
+async def test_reading_again_is_free_and_misses_no_new_page(project, connect, proxy):
+    issue = project.open_issue("Totals")
+    for n in range(99):
+        project.comment(issue, str(n))
+    first = await (await connect(project.repository)).comments(issue)
+    forge, answers = await connect(project.repository), []
+    proxy.intercept("GET", "/comments", lambda forward: answers.append(forward()) or answers[-1])
+    assert (await forge.comments(issue), answers[0].status) == (first, 304)
+
+    for count in (100, 101):
+        project.comment(issue, "More")
+        assert len(await forge.comments(issue)) == count
+
+
+async def test_a_permission_is_not_asked_for_each_comment(project, connect, proxy):
+    for _ in range(2):
+        forge = await connect(project.repository)
+        assert [await forge.can_write(login) for login in ("maintainer", "stranger") * 2] == [True, False] * 2
+
+    assert [len(proxy.seen("GET", f"/{login}/permission")) for login in ("maintainer", "stranger")] == [1, 2]
+
+
+async def test_after_a_limit_nothing_is_sent_until_it_lifts(project, connect, proxy):
+    proxy.replace_reply("GET", "/user", refusal(429, "Slow down", {"Retry-After": "600"}))
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="limiting"):
+            await (await connect(project.repository)).account()
+
+    assert len(proxy.requests) == 1
+
+
+async def test_writes_to_github_com_go_a_second_apart():
+    traffic, moments = Traffic("github.com"), []
+
+    async def write():
+        async with traffic.turn("POST"):
+            moments.append(time.monotonic())
+
+    await asyncio.gather(write(), write())
+    assert moments[1] - moments[0] > 0.99

@@ -60,9 +60,9 @@ async def test_only_write_access_makes_a_writer(bare, connect):
     forge = await connect(bare.repository)
     assert not await forge.can_write("stranger")
     bare.grant("stranger", "read")
-    assert not await forge.can_write("stranger")
+    assert not await (await connect(bare.repository)).can_write("stranger")
     bare.grant("stranger", "write")
-    assert await forge.can_write("stranger")
+    assert await (await connect(bare.repository)).can_write("stranger")
 
 
 async def test_the_owner_is_a_writer_also_to_an_account_that_is_no_admin(bare, connect):
@@ -190,7 +190,7 @@ async def test_statuses_beyond_the_first_page_count(project, forge):
     assert sorted(check.name for check in await forge.checks(sha)) == contexts
 
 
-async def test_the_review_is_each_writers_latest_opinion(project, forge):
+async def test_the_review_is_each_writers_latest_opinion(project, forge, connect):
     pull = await offer_a_fix(project, forge)
 
     async def review_after(verdict, **options):
@@ -202,6 +202,7 @@ async def test_the_review_is_each_writers_latest_opinion(project, forge):
     assert await review_after("comment") == "changes_requested"
     assert await review_after("approve") == "approved"
     project.grant("stranger", "write")
+    forge = await connect(project.repository)
     assert (await forge.pull(pull.number)).review == "changes_requested"
     project.dismiss_review(pull.number, project.review(pull.number, "request_changes", by="stranger"))
     assert (await forge.pull(pull.number)).review == "approved"

@@ -7,13 +7,13 @@ import traceback
 from hashlib import sha256
 
 from tests.support.github.git_http import serve_git
-from tests.support.github.routes import checks, issues, pulls, repositories, reviews
+from tests.support.github.routes import apps, checks, issues, pulls, repositories, reviews
 from tests.support.github.routing import Call, Refusal, not_found
 from tests.support.github.schemas import shaped
 from tests.support.github.state import State, User
 from tests.support.loopback import LoopbackServer, Reply
 
-ROUTES = [route for module in (repositories, issues, pulls, reviews, checks) for route in module.routes]
+ROUTES = [route for module in (repositories, issues, pulls, reviews, checks, apps) for route in module.routes]
 API = "/api/v3"
 API_VERSION = "2022-11-28"
 IN_REPOSITORY = re.compile(r"(?:/repos/(?P<owner>[^/]+)/(?P<name>[^/]+)|/repositories/(?P<id>\d+))(?P<rest>.*)")
@@ -30,6 +30,8 @@ class GitHubServer(LoopbackServer):
     def answer(self, request):
         with self._lock:
             try:
+                if request.url.path.startswith(checks.STORAGE):
+                    return checks.serve_log(self.state, request)
                 return self._api(request) if request.url.path.startswith(f"{API}/") else serve_git(self.state, request)
             except Refusal as refusal:
                 return _json(refusal.status, shaped("ValidationError", **refusal.body), refusal.headers)
@@ -51,6 +53,8 @@ class GitHubServer(LoopbackServer):
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() not in ("bearer", "token"):
             raise Refusal(401, "Requires authentication")
+        if re.fullmatch(apps.NEEDS_CLAIM, request.url.path.removeprefix(API)):
+            return apps.check_claim(self.state.app, token)
         if user := self.state.user_with(token):
             return user
         raise Refusal(401, "Bad credentials")

@@ -1,10 +1,11 @@
 """The stand-in for GitHub from the people's side."""
 
 from contextlib import closing, contextmanager
+from datetime import timedelta
 
 from tests.support.github.server import GitHubServer
-from tests.support.github.state import CheckRun
-from tests.support.people import USERS, Project, Site
+from tests.support.github.state import App, CheckRun
+from tests.support.people import USERS, InlineComment, Project, Site
 
 APP = "helper[bot]"
 
@@ -32,10 +33,25 @@ class GitHubProject(Project):
     def dismiss_review(self, number, review):
         self.call("PUT", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Settled."})
 
-    def add_check_run(self, sha, conclusion, name="build", suite=1, title=None):
+    def inline_comments(self, number):
+        listed = self.site.every(f"/repos/{self.repository}/pulls/{number}/comments")
+        return [InlineComment(it["id"], it["user"]["login"], it["body"], it["path"], it["line"]) for it in listed]
+
+    def install_app(self, public_key, token_lifetime=timedelta(hours=1)):
+        """Returns the app's ID."""
+        state = self.site.server.state
+        state.app = App(state.users[APP], public_key, token_lifetime)
+        self.grant(APP, "write")
+        return state.app.id
+
+    def fail_job(self, sha, log, name="build"):
+        """A job of GitHub Actions."""
+        self.add_check_run(sha, "failure", name, log=log)
+
+    def add_check_run(self, sha, conclusion, name="build", suite=1, title=None, log=None):
         """With no conclusion it is still running. People cannot make one through the API: only apps can."""
         record = self.site.server.state.repository_named(self.repository.owner, self.repository.name)
-        record.check_runs.append(CheckRun(sha, name, conclusion, suite, title))
+        record.check_runs.append(CheckRun(sha, name, conclusion, suite, title, log))
 
 
 class GitHubSite(Site):

@@ -3,7 +3,7 @@
 import itertools
 import secrets
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.support.people import git_line
@@ -31,6 +31,24 @@ class User(Record):
 class Comment(Record):
     user: User
     body: str
+    reactions: dict[tuple[User, str], int] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class Inline(Record):
+    user: User
+    path: str
+    line: int
+    body: str
+    in_reply_to: int | None = None
+
+
+@dataclass(eq=False)
+class App(Record):
+    user: User
+    public_key: object
+    token_lifetime: timedelta
+    tokens: dict[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -39,7 +57,7 @@ class Review(Record):
     state: str
     body: str
     commit_id: str
-    inline: list
+    inline: list[Inline]
 
 
 @dataclass(eq=False)
@@ -87,6 +105,8 @@ class CheckRun(Record):
     conclusion: str | None
     suite: int
     title: str | None
+    log: str | None = None
+    """Only a job of Actions has one."""
 
 
 @dataclass(eq=False)
@@ -165,12 +185,15 @@ class State:
     folder: Path
     users: dict[str, User]
     repositories: dict[int, Repository] = field(default_factory=dict)
+    app: App | None = None
 
     @property
     def api_url(self):
         return f"{self.url}/api/v3"
 
     def user_with(self, token):
+        if self.app and self.app.tokens.get(token, now()) > now():
+            return self.app.user
         return next((user for user in self.users.values() if user.token == token), None)
 
     def repository_named(self, owner, name):

@@ -49,3 +49,7 @@ def association(call, person):
     if person is call.repository.owner:
         return "OWNER"
     return "COLLABORATOR" if person in call.repository.roles else "NONE"
+
+
+def app(slug):
+    return shaped("Integration", slug=slug, owner=shaped("SimpleUser"), permissions={})

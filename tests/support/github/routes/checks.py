@@ -1,11 +1,14 @@
 """The two ways in which CI reports on a commit. Neither shows in the other's list."""
 
 from tests.support.github import views
-from tests.support.github.routing import Routes
+from tests.support.github.routing import Refusal, Routes, not_found
 from tests.support.github.schemas import body_of, shaped
 from tests.support.github.state import Status
+from tests.support.loopback import Reply
 
 routes = Routes()
+
+STORAGE = "/_storage/"
 
 
 @routes("POST", "{repo}/statuses/{sha}", 201)
@@ -41,6 +44,31 @@ def list_check_runs(call, sha):
     )
 
 
+@routes("GET", "{repo}/check-runs/{run_id}")
+def get_check_run(call, run_id):
+    return _check_run(call, _run(call, run_id))
+
+
+@routes("GET", "{repo}/actions/jobs/{job_id}/logs")
+def get_log(call, job_id):
+    if _run(call, job_id).log is None:
+        raise not_found()
+    raise Refusal(302, "Found", headers={"Location": f"{call.state.url}{STORAGE}{job_id}?signature=secret"})
+
+
+def serve_log(state, request):
+    assert "Authorization" not in request.headers, "the token was sent to the storage"
+    logs = {f"{STORAGE}{run.id}": run.log for it in state.repositories.values() for run in it.check_runs}
+    return Reply(200, logs[request.url.path].encode(), {"Content-Type": "text/plain"})
+
+
+def _run(call, run_id):
+    for run in call.repository.check_runs:
+        if run.id == int(run_id):
+            return run
+    raise not_found()
+
+
 def _status(it, schema):
     return shaped(
         schema,
@@ -63,6 +91,7 @@ def _check_run(call, it):
         status="completed" if it.conclusion else "in_progress",
         conclusion=it.conclusion,
         html_url=views.web_url(call, f"/runs/{it.id}"),
+        app=views.app("other-ci" if it.log is None else "github-actions"),
         check_suite={"id": it.suite},
         output=shaped("CheckRunPropOutput", title=it.title),
     )

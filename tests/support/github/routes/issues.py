@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from tests.support.github import views
-from tests.support.github.routing import Routes, limit_body
+from tests.support.github.routing import Routes, limit_body, not_found
 from tests.support.github.schemas import body_of, shaped
 from tests.support.github.state import Comment
 
@@ -51,6 +51,46 @@ def add_comment(call, number):
     body = limit_body("IssueComment", body_of(call, "ReposOwnerRepoIssuesIssueNumberCommentsPostBody"))
     issue.update(comments=[*issue.comments, Comment(call.user, body["body"])])
     return _comment(call, issue.comments[-1])
+
+
+@routes("PATCH", "{repo}/issues/comments/{comment_id}")
+def edit_comment(call, comment_id):
+    issue, comment = _find(call, comment_id, to_change=True)
+    comment.body = limit_body("IssueComment", body_of(call, "ReposOwnerRepoIssuesCommentsCommentIdPatchBody"))["body"]
+    issue.update()
+    return _comment(call, comment)
+
+
+@routes("DELETE", "{repo}/issues/comments/{comment_id}", 204)
+def delete_comment(call, comment_id):
+    issue, comment = _find(call, comment_id, to_change=True)
+    issue.update(comments=[it for it in issue.comments if it is not comment])
+
+
+@routes("POST", "{repo}/issues/comments/{comment_id}/reactions", 201)
+def react(call, comment_id):
+    reactions = _find(call, comment_id)[1].reactions
+    reaction = call.user, body_of(call, "ReposOwnerRepoIssuesCommentsCommentIdReactionsPostBody")["content"]
+    return _reaction(*reaction, reactions.setdefault(reaction, len(reactions) + 1))
+
+
+@routes("GET", "{repo}/issues/comments/{comment_id}/reactions")
+def list_reactions(call, comment_id):
+    return [_reaction(*reaction, number) for reaction, number in _find(call, comment_id)[1].reactions.items()]
+
+
+def _find(call, comment_id, to_change=False):
+    for issue in call.repository.issues.values():
+        for comment in issue.comments:
+            if comment.id == int(comment_id):
+                if to_change and comment.user is not call.user:
+                    call.require("write")
+                return issue, comment
+    raise not_found()
+
+
+def _reaction(user, content, number):
+    return shaped("Reaction", id=number, user=views.user(user), content=content)
 
 
 def _issue(call, it):

@@ -47,7 +47,23 @@ def open_pull(call):
 @routes("GET", "{repo}/pulls/{number}")
 def get_pull(call, number):
     issue = call.pull(number)
-    return _pull(call, issue, "PullRequest", merged=bool(issue.pull.merged_at), mergeable_state="unknown")
+    return _pull(
+        call,
+        issue,
+        "PullRequest",
+        merged=bool(issue.pull.merged_at),
+        mergeable=_mergeable(call, issue),
+        mergeable_state="unknown",
+    )
+
+
+def _mergeable(call, issue):
+    if issue.state != "open":
+        return None
+    try:
+        return bool(call.repository.git("merge-tree", "--write-tree", issue.pull.base, issue.pull.head_sha))
+    except AssertionError:  # git fails on a conflict
+        return False
 
 
 @routes("PATCH", "{repo}/pulls/{number}")

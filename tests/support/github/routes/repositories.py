@@ -13,6 +13,8 @@ LEGACY_PERMISSIONS = {"triage": "read", "maintain": "write"}
 
 @routes("GET", "/user")
 def get_account(call):
+    if call.user.login.endswith("[bot]"):
+        raise Refusal(403, "Resource not accessible by integration")
     return views.user(call.user, "PrivateUser")
 
 
@@ -49,7 +51,10 @@ def _create(call, name, private, **more):
 
 @routes("GET", "{repo}")
 def get_repository(call):
-    permissions = {name: call.repository.allows(call.user, role) for name, role in ROLES.items()}
+    permissions = {
+        name: call.repository.allows(call.user, role) and not call.user.login.endswith("[bot]")
+        for name, role in ROLES.items()
+    }
     return views.repository(call, "FullRepository", permissions=permissions)
 
 

@@ -1,0 +1,84 @@
+"""What a process remembers of its requests to one forge as one account, though each activity opens the forge anew."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import lru_cache
+
+import httpx
+from cachetools import LRUCache, TTLCache
+
+from a2d2.adapters.forges.forge import Account
+from a2d2.domain.errors import Unavailable
+
+MAX_KEPT_BYTES = 32 * 1024 * 1024
+REPLY_OVERHEAD_BYTES = 4096
+MEMORY_SECONDS = 30
+"""Also how long a person may still command after losing write access."""
+
+
+class Traffic:
+    def __init__(self, host: str) -> None:
+        self.accounts: TTLCache[None, Account] = TTLCache(1, MEMORY_SECONDS)
+        self.writers: TTLCache[tuple[str, str], bool] = TTLCache(1000, MEMORY_SECONDS)
+        self._host = host
+        self._kept: LRUCache[httpx.URL, httpx.Response] = LRUCache(MAX_KEPT_BYTES, _size)
+        self._limited_until = 0.0
+        self._write_gap_seconds = 1 if host == "github.com" else 0
+        self._writing = asyncio.Lock()
+        self._next_write = 0.0
+
+    def limit(self, seconds: float) -> Unavailable:
+        self._limited_until = max(self._limited_until, time.monotonic() + seconds)
+        return Unavailable(f"{self._host} is limiting the rate of requests.", retry_after_seconds=seconds)
+
+    @asynccontextmanager
+    async def turn(self, method: str) -> AsyncIterator[None]:
+        """GitHub may ban an account that goes on asking while it is limited, or that writes in bursts."""
+        self._require_no_limit()
+        if method == "GET" or not self._write_gap_seconds:
+            yield
+            return
+        async with self._writing:
+            await asyncio.sleep(self._next_write - time.monotonic())
+            self._require_no_limit()
+            try:
+                yield
+            finally:
+                self._next_write = time.monotonic() + self._write_gap_seconds
+
+    def kept(self, url: httpx.URL) -> httpx.Response | None:
+        return self._kept.get(url)
+
+    def keep(self, reply: httpx.Response) -> None:
+        if reply.status_code == httpx.codes.OK and "ETag" in reply.headers and _size(reply) <= MAX_KEPT_BYTES:
+            self._kept[reply.url] = _copy(reply, reply)
+
+    def forget(self, url: httpx.URL) -> None:
+        self._kept.pop(url, None)
+
+    def _require_no_limit(self) -> None:
+        if (seconds := self._limited_until - time.monotonic()) > 0:
+            raise self.limit(seconds)
+
+
+@lru_cache(maxsize=16)
+def traffic_of(host: str, api: str, holder: str) -> Traffic:
+    """One for each address and account."""
+    return Traffic(host)
+
+
+def refreshed(kept: httpx.Response, answer: httpx.Response) -> httpx.Response:
+    return _copy(kept, answer) if answer.status_code == httpx.codes.NOT_MODIFIED else answer
+
+
+def _copy(reply: httpx.Response, latest: httpx.Response) -> httpx.Response:
+    """With the latest date, which is read as the forge's clock, and without the request's token."""
+    headers = {name: reply.headers[name] for name in ("ETag", "Link", "X-Total-Count") if name in reply.headers}
+    headers["Date"] = latest.headers.get("Date", "")
+    return httpx.Response(200, headers=headers, content=reply.content, request=httpx.Request("GET", reply.url))
+
+
+def _size(reply: httpx.Response) -> int:
+    return len(reply.content) + REPLY_OVERHEAD_BYTES

@@ -1,0 +1,38 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from a2d2.domain.defusing import BREAK, defuse, defuse_plain
+
+PIECES = ["@bob", "&#64;bob", "fixes #1", "`", "```", "\n", "\n\n", " ", "    ", "> ", "- ", "\\", "<!--", "</details>"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Ask @bob", "(@org/team)", "Fixes #1", "closed: o/r#1", "**Resolves** https://x.org/o/r/issues/1", "fix GH-1"],
+)
+def test_mentions_and_closings_are_broken_invisibly(text):
+    for defused in (defuse(text), defuse_plain(text)):
+        assert defused != text == defused.replace(BREAK, "")
+
+
+@pytest.mark.parametrize(
+    "text", ["a@b.org", "Fix totals (#1)", "`@cache` a < b", "```\n@cache <!-- fixes #1\n```\n", "    @cache\n"]
+)
+def test_code_and_harmless_text_stay(text):
+    assert defuse(text) == text
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_nothing_live_is_rendered_and_what_follows_is_untouched(text):
+    defused = defuse(text)
+    page = MarkdownIt().render(f"{defused}\n\nEnd")
+
+    assert not re.search(r"(?<!\w)(@bob|fixes #1)|<!--|</details", re.sub(r"(?s)<code.*?</code>", " ", page))
+    assert page.endswith("<p>End</p>\n")
+    assert defuse(defused) == defused
+    assert defuse_plain(defuse_plain(text)) == defuse_plain(text)
