@@ -82,8 +82,8 @@ class Installation:
     async def _new_pass(self) -> replies.Pass:
         try:
             installation = await self.as_app.get(f"/repos/{self._repository}/installation", replies.Identified)
-        except NotFound:
-            raise NotFound(
+        except NotFound:  # which callers would take to mean that an issue or a pull request is gone
+            raise Problem(
                 f"The GitHub App is not installed on {self._repository}, or there is no such repository. "
                 "Check the name, and install the app from its page in GitHub's settings."
             ) from None

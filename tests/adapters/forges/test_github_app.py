@@ -5,7 +5,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from a2d2.adapters.forges.directory import held_tokens
-from a2d2.domain.errors import BadCredentials, Fault, NotFound
+from a2d2.domain.errors import BadCredentials, Fault, Problem
 from tests.adapters.forges.samples import settings_with
 from tests.support.github.site import APP
 from tests.support.people import git
@@ -63,5 +63,5 @@ async def test_a_bad_key_or_a_missing_installation_is_named(new_project, project
     with pytest.raises(BadCredentials, match="not a private RSA key"):
         await forge.facts()
     path.write_text(PEM, encoding="utf-8-sig", newline="\r\n")
-    with pytest.raises(NotFound, match="not installed"):
+    with pytest.raises(Problem, match="not installed"):
         await forge.facts()
