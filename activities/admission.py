@@ -10,16 +10,17 @@ from temporalio import activity
 from a2d2.activities.desk import Desk
 from a2d2.activities.orders import first_route
 from a2d2.activities.status import render_status
-from a2d2.activities.thread import THREAD, read_thread
+from a2d2.activities.thread import THREAD, word_thread
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
-from a2d2.adapters.forges.forge import Facts, Forge, Remote
+from a2d2.adapters.forges.forge import Account, Facts, Forge, Remote
 from a2d2.adapters.forges.hosts import forge_of
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.identity import Identity, user_identity
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import Route
+from a2d2.adapters.notifications import unknown
 from a2d2.adapters.shell.check import check_sandbox
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
@@ -65,13 +66,17 @@ class Applicant:
             fork = None if facts.can_push else await forge.fork()
             taken = await self.bare.branches(await forge.remote(fork))
             run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
-            desk = Desk(self._task(issue, await self._author(forge), stage, run, fork, base, commit))
-            desk.store(THREAD, await read_thread(forge, issue, desk.word))
+            account, identity = await forge.account(), await user_identity(self.project if self.has_checkout else None)
+            comments = await forge.comments(issue.number)
+            author = identity or Identity(name=account.name, email=account.email)
+            task = self._task(issue, author, stage, run, fork, base, commit)
+            desk = Desk(task.but(read_up_to={issue.number: max((each.id for each in comments), default=0)}))
+            desk.store(THREAD, await word_thread(forge, issue, comments, desk.word))
         keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
         return Admission(
             task=desk.task,
             status=render_status(desk),
-            warnings=tuple(_warnings(desk, routes)),
+            warnings=(*_warnings(desk, routes), *_alert_warnings(desk, account, identity, issue)),
             variables=tuple(dict.fromkeys(filter(None, keys))),
         )
 
@@ -123,12 +128,6 @@ class Applicant:
             return ()
         return TokenSource.of(forge_of(self.repository, self.settings), self.settings, self.secrets).variables
 
-    async def _author(self, forge: Forge) -> Identity:
-        if identity := await user_identity(self.project if self.has_checkout else None):
-            return identity
-        account = await forge.account()
-        return Identity(name=account.name, email=account.email)
-
     def _first_stage(self) -> Stage:
         return self.settings.stage(self.application.stage) if self.application.stage else self.settings.first_stage
 
@@ -149,11 +148,12 @@ class Applicant:
             path=application.path,
             machine=TASK_QUEUE,
             started_at=datetime.now(UTC),
+            comment=application.comment,
         )
         return Task(
             assignment=assignment,
             title=issue.title,
-            limits=self.settings.runtime.limits,
+            limits=self.settings.limits,
             choices=application.choices,
             stage=stage,
             approved=(stage.name,) if application.stage else (),
@@ -174,3 +174,13 @@ def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
     engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
     if engineer and reviewer and engineer.name == reviewer.name:
         yield desk.word("warning.same_model", route=engineer.name)
+
+
+def _alert_warnings(desk: Desk, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:
+    """No forge says whose a token is, so the account is taken for the user's own if anything ties it to them."""
+    named = account.login.lower() in (desk.repository.owner.lower(), issue.author.lower())
+    own = named or (identity is not None and (identity.email == account.email or identity.name == account.name))
+    if own and not (account.is_app or desk.settings.notify or desk.repository.kind == "local"):
+        yield desk.word("warning.no_alerts")
+    for place in unknown(desk.settings.notify):
+        yield desk.word("warning.bad_notify", place=place)

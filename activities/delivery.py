@@ -4,11 +4,15 @@ from temporalio import activity
 
 from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
+from a2d2.activities.syncing import refresh
 from a2d2.activities.workspace import settle
+from a2d2.adapters.git.bare import NotFastForward
+from a2d2.domain.defusing import defuse, defuse_plain
 from a2d2.domain.phrases import Stored, code_block, listing, phrase
 from a2d2.domain.pulls import Draft, Pull
 from a2d2.domain.requests import Delivery
-from a2d2.domain.rules.deliveries import Checked, Readied, is_ci_file
+from a2d2.domain.rules.deliveries import Checked, Compared, Readied, is_ci_file
+from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.task import Task
 
 
@@ -17,21 +21,28 @@ async def ready_delivery(task: Task) -> Readied:
     desk = Desk(task)
     if not task.stage.edits and (files := await desk.workspace.changes(task.kept)):
         return Readied(refusal=phrase("model.unkept_changes", stage=task.stage.name, files=listing(files)))
-    settled = await settle(desk, task.errand(Delivery).title)
-    if not await desk.bare.changed_files(task.base_commit, settled.kept):
-        return Readied(settled=settled, refusal=phrase("model.no_change"))
-    return Readied(settled=settled, ci_changes=await _ci_changes(desk, settled.kept))
+    if files := await desk.workspace.unresolved():
+        return Readied(refusal=phrase("model.unresolved", files=listing(files)))
+    return Readied(settled=await settle(desk, task.errand(Delivery).title))
 
 
-async def _ci_changes(desk: Desk, kept: str) -> Stored | None:
+@activity.defn
+async def compare(task: Task) -> Compared:
+    desk = Desk(task)
+    refreshed = await refresh(desk, leave_conflicts=False)
+    changed = await desk.bare.changed_files(refreshed.base_commit, refreshed.kept)
+    ci_changes = await _ci_changes(desk, refreshed, set(filter(is_ci_file, changed)))
+    return Compared(refreshed=refreshed, changed=bool(changed), ci_changes=ci_changes)
+
+
+async def _ci_changes(desk: Desk, refreshed: Refreshed, files: set[str]) -> Stored | None:
     """Those that neither the base nor the branch has had, and so no person has seen."""
-    task = desk.task
-    files = set(filter(is_ci_file, await desk.bare.changed_files(task.base_commit, kept)))
-    if task.pushed:
-        files &= set(await desk.bare.changed_files(task.pushed, kept))
+    kept = refreshed.kept
+    if files and refreshed.pushed:
+        files &= set(await desk.bare.changed_files(refreshed.pushed, kept))
     if not files:
         return None
-    patch = await desk.bare.diff(task.base_commit, kept, paths=sorted(files))
+    patch = await desk.bare.diff(refreshed.base_commit, kept, paths=sorted(files))
     return desk.store(Stored(stored=f"ci/{kept}"), desk.word("review.ci", patch=code_block(patch, "diff")))
 
 
@@ -49,29 +60,21 @@ async def run_check(task: Task) -> Checked:
 
 
 @activity.defn
-async def open_pull_request(task: Task) -> Pull:
+async def open_pull_request(task: Task) -> Pull | None:
+    """None if somebody has pushed to the branch since it was compared."""
     desk, assignment, delivery = Desk(task), task.assignment, task.errand(Delivery)
-    draft = Draft(
-        branch=assignment.branch,
-        fork=assignment.fork,
-        base=assignment.base,
-        title=delivery.title,
-        body=_body(desk, delivery),
-    )
-    await desk.bare.push(await desk.branch_remote(), task.kept, assignment.branch)
+    title, body = defuse_plain(delivery.title), _body(desk, delivery)
+    draft = Draft(branch=assignment.branch, fork=assignment.fork, base=assignment.base, title=title, body=body)
+    try:
+        await desk.bare.push(await desk.branch_remote(), task.kept, assignment.branch)
+    except NotFastForward:
+        return None
     async with desk.forge() as forge:
         return await forge.publish_pull(draft, assignment.ref.number)
 
 
 def _body(desk: Desk, delivery: Delivery) -> str:
-    spend = desk.journal.spend(desk.assignment.id)
-    bill = phrase(
-        "pull.spend" if spend.usd is None else "pull.spend_priced",
-        usd=f"{spend.usd or 0:.2f}",
-        calls=spend.calls,
-        input_tokens=f"{spend.input_tokens:,}",
-        output_tokens=f"{spend.output_tokens:,}",
-    )
     command = desk.redact(" ".join((delivery.check or "").split()))
     check = phrase("pull.checked" if command else "pull.unchecked", command=command, commit=desk.task.kept[:10])
-    return desk.word("pull.body", body=delivery.body, number=desk.assignment.ref.number, check=check, spend=bill)
+    body = defuse(desk.read(delivery.body))
+    return desk.word("pull.body", body=body, number=desk.assignment.ref.number, check=check, spend=desk.bill())

@@ -18,8 +18,9 @@ from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
-from a2d2.config.wording import Wording, packaged_templates
-from a2d2.domain.phrases import Stored
+from a2d2.config.wording import load_wording
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.redaction import redact
 from a2d2.domain.task import Task
 
@@ -33,7 +34,9 @@ class Desk:
         self.secrets = Secrets(self.home)
         self.project: Path = project_folder(self.home, self.repository)
         self.settings, self.settings_error = current_settings(self.home, self.project)
-        self.word = Wording(packaged_templates(), {"ref": str(task.assignment.ref)}, self.read)
+        self.word = load_wording(
+            self.home, self.project, self.settings.language, ref=str(task.assignment.ref), read=self.read
+        )
 
     @cached_property
     def journal(self) -> Journal:
@@ -59,6 +62,23 @@ class Desk:
         """Where the task's branch is pushed and fetched. The base is always at the forge's own remote."""
         async with self.forge() as forge:
             return await forge.remote(self.assignment.fork)
+
+    async def fetch(self, forge: Forge) -> tuple[str, str | None]:
+        """The commits at the tips of the base, and of the task's branch if that has been pushed."""
+        base = await self.bare.fetch(await forge.remote(), self.assignment.base)
+        if base is None:
+            raise Problem(f"{self.repository} no longer has the branch {self.assignment.base}. Restore it.")
+        return base, await self.bare.fetch(await self.branch_remote(), self.assignment.branch)
+
+    def bill(self) -> Phrase:
+        spend = self.journal.spend(self.assignment.id)
+        return phrase(
+            "pull.spend" if spend.usd is None else "pull.spend_priced",
+            usd=f"{spend.usd or 0:.2f}",
+            calls=spend.calls,
+            input_tokens=f"{spend.input_tokens:,}",
+            output_tokens=f"{spend.output_tokens:,}",
+        )
 
     def transcript(self) -> Transcript:
         """Takes the main conversation over from any earlier attempt."""

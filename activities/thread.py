@@ -1,24 +1,69 @@
-"""The issue and its comments, as the model may read them."""
+"""An issue and its comments, as the model may read them and as the task may obey them.
 
+Anyone may comment on a public issue, so only its author and people with write access are heard.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from a2d2.activities.desk import Desk
 from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
-from a2d2.domain.issues import Issue
+from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.phrases import Stored
+from a2d2.domain.remarks import Remark, command_line
 from a2d2.domain.untrusted import fence, strip_hidden
 
 THREAD = Stored(stored="thread")
 
 
-async def read_thread(forge: Forge, issue: Issue, word: Wording) -> str:
-    """Anyone may comment on a public issue, so only its author and those with write access are heard."""
+def by_person(comment: Comment) -> bool:
+    """The product may post under a maintainer's name, so its comments are known by their marker."""
+    return not comment.by_bot and comment.key is None
+
+
+async def word_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> str:
     body = strip_hidden(issue.body).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
     parts = [fence(text, word("model.issue_by", author=issue.author))]
-    comments = [comment for comment in await forge.comments(issue.number) if not comment.by_bot]
-    writers = {author for author in {comment.author for comment in comments} if await forge.can_write(author)}
-    for comment in comments:
-        if comment.author in writers or comment.author == issue.author:
-            standing = word("model.writer" if comment.author in writers else "model.issue_author")
-            source = word("model.comment_by", author=comment.author, standing=standing)
-            parts.append(fence(strip_hidden(comment.body), source))
+    writers = {author for author in {it.author for it in comments if by_person(it)} if await forge.can_write(author)}
+    for comment in filter(by_person, comments):
+        line = command_line(comment.body)
+        if (comment.author in writers or comment.author == issue.author) and (line is None or line.text):
+            parts.append(word_comment(comment, comment.author in writers, word))
     return "\n\n".join(parts)
+
+
+def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
+    standing = word("model.writer" if writer else "model.issue_author")
+    return fence(strip_hidden(comment.body), word("model.comment_by", author=comment.author, standing=standing))
+
+
+async def new_remarks(
+    desk: Desk, forge: Forge, issue: Issue, threads: Mapping[int, Sequence[Comment]], limit: int
+) -> tuple[tuple[Remark, ...], dict[int, int], bool]:
+    """With how far each thread has now been read, and whether there are more."""
+    read_up_to, remarks = dict(desk.task.read_up_to), list[Remark]()
+    everything = [(comment, thread) for thread, comments in threads.items() for comment in comments]
+    review, review_key = None, f"{desk.assignment.id}/review/"
+    for comment, thread in sorted(everything, key=lambda each: each[0].id):
+        if comment.own and comment.key and comment.key.startswith(review_key):
+            review = comment.key.removeprefix(review_key).partition("/")[0].partition(".")[0]
+        if comment.id <= read_up_to.get(thread, 0):
+            continue
+        if len(remarks) == limit:
+            return tuple(remarks), read_up_to, True
+        read_up_to[thread] = comment.id
+        if by_person(comment) and (remark := await _remark(desk, forge, issue, comment, thread)):
+            remarks.append(remark.but(review=review))
+    return tuple(remarks), read_up_to, False
+
+
+async def _remark(desk: Desk, forge: Forge, issue: Issue, comment: Comment, thread: int) -> Remark | None:
+    writer, line = await forge.can_write(comment.author), command_line(comment.body)
+    # A plain comment on the pull request is feedback, which comes as a grievance.
+    heard = writer if line else thread == issue.number and (writer or comment.author == issue.author)
+    if not heard:
+        return None
+    text = desk.store(Stored(stored=f"comment/{comment.id}"), word_comment(comment, writer, desk.word))
+    line = line and line.but(text=strip_hidden(line.text).strip())
+    return Remark(id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line)

@@ -6,6 +6,7 @@ from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
 from a2d2.activities.succession import create_conversation, open_conversation
+from a2d2.domain.defusing import defuse_plain
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import listing, phrase
 from a2d2.domain.rules.switches import Settled
@@ -37,6 +38,7 @@ async def settle(desk: Desk, message: str) -> Settled:
     """Keeps what an editing stage wrote, and sets aside what any other did."""
     task = desk.task
     if task.stage.edits:
+        message = defuse_plain(desk.redact(message))
         return Settled(kept=await desk.workspace.keep(task.kept, message, signoff=desk.settings.workspace.signoff))
     aside = await desk.workspace.set_aside(task.kept, f"{task.stages_left + 1}-{task.stage.name}")
     if aside is None:

@@ -21,7 +21,7 @@ from a2d2.domain.stages import ReviewRule, Role, Stage
 from a2d2.domain.task import Limits
 from a2d2.domain.value import Value
 
-USER_ONLY = ("providers", "forges", "sandbox", "temporal", "journal", "relay")
+USER_ONLY = ("providers", "forges", "sandbox", "notify", "temporal", "journal", "relay")
 """These say where keys and code go, so a repository's own file may not set them."""
 
 
@@ -148,10 +148,6 @@ class Runtime(Section):
     max_failures: Count
     command_timeout_seconds: Amount
 
-    @property
-    def limits(self) -> Limits:
-        return Limits(max_failures=self.max_failures, max_auto_turns=self.max_auto_turns)
-
 
 class WorkspaceSettings(Section):
     base: str | None
@@ -163,6 +159,8 @@ class WorkspaceSettings(Section):
 class Watch(Section):
     poll_seconds: Amount
     no_checks_after_seconds: AmountOrZero
+    batch_seconds: AmountOrZero
+    max_fix_rounds: CountOrZero
 
 
 class Settings(Section):
@@ -172,6 +170,7 @@ class Settings(Section):
     temporal: TemporalSettings
     journal: JournalSettings
     relay: RelaySettings
+    notify: tuple[str, ...]
 
     model: Route | None
     models: dict[str, ModelFacts]
@@ -185,6 +184,12 @@ class Settings(Section):
     budget: Budget
     workspace: WorkspaceSettings
     watch: Watch
+    language: Literal["en", "zh"]
+
+    @property
+    def limits(self) -> Limits:
+        runtime, rounds = self.runtime, self.watch.max_fix_rounds
+        return Limits(max_failures=runtime.max_failures, max_auto_turns=runtime.max_auto_turns, max_fix_rounds=rounds)
 
     @property
     def first_stage(self) -> Stage:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from a2d2.config.files import read_text
+from a2d2.config.home import Home
 from a2d2.domain.forms import parse_yaml
 from a2d2.domain.phrases import Filler, Phrase, Stored
 
@@ -36,6 +37,10 @@ class Wording:
             case tuple():
                 return ", ".join(map(self.fill, value))
         return str(value)
+
+
+def load_wording(home: Home, project: Path, language: str, *, ref: str, read: Callable[[Stored], str] = str) -> Wording:
+    return Wording(packaged_templates(), {"ref": ref}, read)
 
 
 @cache

@@ -18,6 +18,9 @@ reason:
     {note}
   dismissed: 'The review was dismissed. Say what to do instead: a2d2 say {ref} "MESSAGE"'
   wait_pull: "Pull request #{number} waits for its checks, a review and the merge. Waiting costs nothing."
+  wait_others: It waits for news of the work that it watches. Waiting costs nothing.
+  fix_unchanged: 'The fix round changed nothing. Read why with a2d2 log {ref}, then: a2d2 say {ref} "MESSAGE"'
+  fix_limit: "The pull request needs work again after {rounds} fix rounds. To allow one more: a2d2 resume {ref}"
   delay: "It tries again by itself at {until}. {cause}"
   rotating: Conversation {number} is taking over ({step}).
   paused: "Paused by {by}. To go on: a2d2 resume {ref}"
@@ -71,6 +74,7 @@ cause:
 doing:
   set_up: Setting up the clone
   keep: Committing the change
+  sync: Fetching what others have pushed
   check: Running the check
   push: Pushing and opening the pull request
 
@@ -133,6 +137,8 @@ warning:
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. `a2d2 init` proposes it."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. `a2d2 init` proposes it."
   no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."
+  no_alerts: The forge account is your own, and forges do not notify you of your own comments, so nothing will alert you when the task waits. Set `notify`.
+  bad_notify: Entry {place} of `notify` is not a URL that Apprise knows, so it will get nothing.
   same_model: The engineer and the reviewer are both {route}. A different model under `roles` finds more faults.
 
 pull:
@@ -150,11 +156,133 @@ pull:
 
 change:
   state: {open: reopened, closed: closed without merging, merged: merged, not_found: no longer found}
+  open: open
   head: new commits
   draft: made a draft
   ready: ready for review
   checks: {success: CI passed, failure: CI failed, pending: CI pending, none: no checks}
   review: {approved: approved, changes_requested: changes requested, review_required: review required, none: review withdrawn}
+
+# Posted on the issue, in Markdown.
+comment:
+  status: |
+    **{state}**
+
+    {road}
+
+    <sub>{facts} · a2d2 keeps this comment up to date.</sub>
+  state:
+    running: ⚙️ Working
+    waiting-human: ✋ Waiting for you, below
+    waiting-event: ⏳ Waiting
+    rotate: ⚙️ Handing off to a fresh conversation
+    paused: ⏸️ Paused. Comment `/a2d2 resume` to go on
+    blocked: 🛑 Blocked, as explained below
+    done: ✅ Done
+    ended: ⏹️ Ended
+  road: {passed: "✓ {stage}", skipped: "~~{stage}~~", current: "**{stage}**", ahead: "{stage}"}
+  pull: "#{number}: {state}"
+  review: |
+    ### Approve {subject}?
+
+    {document}
+
+    ---
+    Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+  folded: |
+    <details><summary>Read it ({words} words)</summary>
+
+    {text}
+
+    </details>
+  question: |
+    ### Question
+
+    {question}
+
+    ---
+    Answer in a plain comment. `/a2d2 resume` leaves it to the model.
+  wait: |
+    ### Waiting for you
+
+    {reason}
+  pause: |
+    ### Paused
+
+    {reason}
+
+    ---
+    Comment `/a2d2 resume` to go on, or `/a2d2 end` to stop for good.
+  block: |
+    ### Blocked
+
+    {reason}
+  during_review: Kept for the model. The review is still open, so comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+  answer: "{text}"
+  no_answer: The model could not answer just now. Your message is kept for when the task goes on.
+  usage: >-
+    That is not a command. Begin a comment with `/a2d2` and one of: `approve`, `reject TEXT`, `say TEXT`, `pause`,
+    `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`.
+  started: This issue has a task already.
+  no_task: This issue has no task. Comment `/a2d2 start` to begin one.
+  not_started: |
+    No task was started.
+
+    {cause}
+
+    Once that is mended, comment `/a2d2 start` again.
+
+# On the issue, these stand in for the phrases of the same key above, which name the terminal's commands.
+thread:
+  reason:
+    wait_human: |
+      {note}
+
+      ---
+      Say what to do next in a plain comment.
+    dismissed: The review was dismissed. Say what to do instead in a plain comment.
+    fix_unchanged: The last fix round changed nothing. Say what to do next in a plain comment.
+    fix_limit: The pull request needs work again after {rounds} fix rounds. Comment `/a2d2 resume` to allow one more.
+    paused_by_model: The model paused the task. {note}
+    issue_closed: The issue was closed.
+    pull_closed: "#{number} was closed unmerged."
+  blocked:
+    problem: |
+      {cause}
+
+      Once that is mended, comment `/a2d2 resume`.
+    budget: |
+      {cause}
+
+      To set a new total in dollars, comment `/a2d2 resume` followed by the amount.
+    failures: |
+      {count} failures in a row. The last:
+
+      {cause}
+
+      Comment `/a2d2 resume` to try again.
+    stalled_turns: The model made no progress in {count} turns in a row. Comment `/a2d2 resume` followed by advice.
+    stalled_rotations: "{count} conversations in a row made no progress. Comment `/a2d2 resume` followed by advice."
+  refused:
+    over: "This issue's task is over. To run it afresh, use a terminal: `a2d2 start {ref} --again`."
+    no_review: No review was open when this was written, so it decides nothing.
+    review_closed: That review had been decided already, so this decides nothing.
+    review_replaced: That review has been replaced, so this decides nothing. Read the newer one.
+    resume_review: A review is open, and `resume` decides none. Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+    mid_succession: A handoff is half delivered. Comment `/a2d2 resume` to let it finish first.
+
+notification:
+  decision: "#{number} · Needs your decision"
+  reply: "#{number} · Waiting for your reply"
+  ready: "#{number} · Ready to merge"
+  done: "#{number} · Done"
+  review: Approve {subject}?
+  body: |
+    {title} ({stage})
+
+    {text}
+
+    {url}
 
 handoff:
   facts: |
@@ -189,6 +317,36 @@ model:
   comment_by: a comment by {author}, {standing}
   writer: who has write access
   issue_author: the issue's author
+  comment: "{text}"
+  review_by: a review by {author}, who has write access
+  changes_requested_by: a review that requests changes, by {author}, who has write access
+  inline_by: inline comment {comment} on {place}, by {author}, who has write access
+  check_by: the failed check {name}
+  ci_failed: |
+    CI failed on your last push.
+
+    {logs}
+  base_conflicts: The pull request conflicts with {base}.
+  diverged: Nothing was pushed, because commits that people have added to your branch conflict with yours.
+  conflicts: >-
+    A merge is under way, and these files hold conflict markers: {files}. Resolve each so that both sides' intent is
+    kept. Do not commit; that is done for you.
+  unresolved: "Nothing was pushed, because these files still hold conflict markers: {files}"
+  commits_taken: "People have pushed to your branch. Their commits are now in your clone; keep what they changed: {commits}"
+  branch_adopted: A person has rewritten your branch, and your clone now has it as they left it.
+  unpushed_saved: Your work that had not been pushed is saved as {git_ref}.
+  fix_round: >-
+    This is a fix round for the open pull request. Deal with each point above, run the tests, answer inline comments with
+    reply_to_review where that helps, and call open_pull_request to push. If nothing should change, say why and end your turn.
+  replied: Your reply to comment {comment} is posted.
+  no_such_comment: The pull request has no inline comment {comment}, so nothing was posted.
+  watch:
+    watching: "watching {repository}#{number}: {state}. You will be told of each change."
+    pending: "pending: {repository}#{number} could not be read yet. Its state follows as soon as it can."
+    ended: "ended: {repository}#{number} is {state}, so there is nothing to watch."
+    denied: "denied: {repository}#{number} cannot be watched. {cause}"
+    relay_denied: "denied by the relay ({cause}), so {repository}#{number} is watched by slower polling: {state}."
+    not_installed: "not_installed: a maintainer can install the relay at {cause}. Until then {repository}#{number} is watched by slower polling: {state}."
   approved: |
     A maintainer approved this for the move to {stage}. It stands until a maintainer changes it.
 
@@ -310,6 +468,10 @@ result:
     ## Open work
   nothing_to_wait_for: No event is on its way, so waiting would never end. Go on with the work, or ask a person.
   cannot_deliver: "A pull request cannot be opened from {stage}. These stages can: {stages}."
+  no_pull: There is no pull request yet.
+  too_many_watches: A task can watch at most {limit} other pull requests.
+  issue_open: "Issue #{number} is open."
+  issue_closed: "Issue #{number} is closed."
   no_output: (no output)
   bad_command: A command cannot hold a NUL or pass {limit} bytes. Put the text in a file with the editor, and run that.
   exit_code: "[exit code {code}]"
@@ -357,3 +519,11 @@ tool:
       Asks a maintainer to let one command use the network, such as to add a dependency; bash has none. Ends your turn
       until they decide. The output follows.
     reason: Why it is needed, in a sentence.
+  read_issue:
+    does: Reads another issue of this repository, with its comments.
+  github_watch:
+    does: Watches another pull request, so that you are told when it changes. The task's own is watched already.
+    repo: owner/name, if it is in another repository.
+  reply_to_review:
+    does: Answers an inline review comment on the task's pull request.
+    comment: Its number, as given with the comment.

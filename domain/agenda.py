@@ -13,6 +13,7 @@ class Step(Enum):
     SUCCESSION = auto()
     SET_UP = auto()
     ERRAND = auto()
+    FIX = auto()
     TURN = auto()
     WAIT = auto()
 
@@ -48,6 +49,7 @@ AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.SET_UP, lambda task: not task.set_up),
     (Step.WAIT, _awaits_person),
     (Step.ERRAND, lambda task: task.errands),
+    (Step.FIX, lambda task: task.fix.ready),
     (Step.WAIT, lambda task: task.wait),
     (Step.TURN, lambda task: True),
 )

@@ -25,6 +25,8 @@ class Application(Value):
     stage: str | None = None
     choices: Choices = Choices()
     again: bool = False
+    comment: int | None = None
+    """The comment that asked for it."""
 
 
 class Assignment(Value):
@@ -43,6 +45,7 @@ class Assignment(Value):
     machine: str
     """The task queue of the machine that has the clone."""
     started_at: datetime
+    comment: int | None = None
 
     @property
     def document_id(self) -> str:

@@ -23,3 +23,9 @@ SUBSCRIBE = "subscribe"
 
 ANSWER = "answer"
 """The signal that tells a task what one of its asides came to."""
+
+STAND = "stand"
+"""The signal that tells a watch to take commands on any issue, or with null to stop."""
+
+NEWS = "news"
+"""The signal with which a watch's own activity tells it what changed."""

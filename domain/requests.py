@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from a2d2.domain.phrases import Stored
+from a2d2.domain.refs import Repository
 from a2d2.domain.stages import Stage
 from a2d2.domain.value import Value
 
@@ -52,7 +53,7 @@ class Withdrawal(Value):
 
 class Delivery(Value):
     kind: Literal["delivery"] = "delivery"
-    step: Literal["keep", "check", "review", "push"] = "keep"
+    step: Literal["keep", "sync", "check", "review", "push"] = "keep"
     title: str
     body: Stored
     check: str | None = None
@@ -69,5 +70,21 @@ class NetworkCommand(Value):
     """What the review shows."""
 
 
-Errand = Annotated[Switch | Withdrawal | Delivery | NetworkCommand, Field(discriminator="kind")]
-Request = Annotated[Question | Report | Switch | Delivery | NetworkCommand, Field(discriminator="kind")]
+class WatchRequest(Value):
+    kind: Literal["watch"] = "watch"
+    repository: Repository
+    number: int
+
+
+class ReviewReply(Value):
+    kind: Literal["review-reply"] = "review-reply"
+    comment: int
+    text: Stored
+
+
+Errand = Annotated[
+    Switch | Withdrawal | Delivery | NetworkCommand | WatchRequest | ReviewReply, Field(discriminator="kind")
+]
+Request = Annotated[
+    Question | Report | Switch | Delivery | NetworkCommand | WatchRequest | ReviewReply, Field(discriminator="kind")
+]

@@ -105,6 +105,8 @@ class Status(Value):
     """What a running task is busy with, when that is not the model's turn."""
     tool: ToolStatus | None = None
     summary: str | None = None
+    relay_error: str | None = None
+    """Why polling has taken over from the relay."""
     assignment: Assignment
     base_commit: str
     kept: str

@@ -5,11 +5,15 @@ from typing import Literal, Self, TypeVar
 
 from a2d2.domain.assignment import Assignment, Choices
 from a2d2.domain.commands import Order
+from a2d2.domain.following import Fix, Followed, Watched
+from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Phrase, Stored
 from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Errand
 from a2d2.domain.stages import Stage
 from a2d2.domain.value import Value
+
+RESPONSES_KEPT = 50
 
 AnErrand = TypeVar("AnErrand", bound=Value)
 
@@ -24,6 +28,9 @@ class Input(Value):
     """False for news that needs no work, which waits for the next turn rather than paying for one."""
 
 
+Nudge = Literal["launch", "pause", "resume", "end"]
+
+
 class Aside(Value):
     """A conversation beside the main one."""
 
@@ -32,7 +39,10 @@ class Aside(Value):
     prompt: Phrase
     fork_of: int | None = None
     """The conversation whose history it starts from."""
-    launched: bool = False
+    told: Nudge | None = None
+    """What its workflow was last told."""
+    thread: int | None = None
+    """Where its answer is posted, if it was asked in a comment."""
 
 
 class Conversation(Value):
@@ -78,7 +88,7 @@ class Delay(Value):
 
 
 SuccessionStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
-Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery"]
+Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery", "fix"]
 
 
 class Succession(Value):
@@ -100,17 +110,7 @@ class Succession(Value):
 
     @property
     def asks_model(self) -> bool:
-        return self.cause not in ("overflow", "recovery")
-
-
-class Watched(Value):
-    """The task's own pull request, as last told."""
-
-    pull: Pull
-    summary: Stored
-    head_since: datetime
-    superseded: str | None = None
-    """The head before the last push, which a forge may go on reporting for a moment."""
+        return self.cause not in ("overflow", "recovery", "fix")
 
 
 class Limits(Value):
@@ -118,6 +118,7 @@ class Limits(Value):
 
     max_failures: int
     max_auto_turns: int
+    max_fix_rounds: int
 
 
 class Counters(Value):
@@ -150,6 +151,8 @@ class Task(Value):
     choices: Choices = Choices()
 
     stage: Stage
+    editing: Stage | None = None
+    """The last stage that it left which edits. A fix round goes back there."""
     passed: tuple[str, ...] = ()
     approved: tuple[str, ...] = ()
     """The stages that a person has let it enter, the latest last."""
@@ -175,15 +178,24 @@ class Task(Value):
     base_commit: str
     kept: str
     """The only commit that is ever checked or pushed."""
+    settled: bool = False
+    """Whether the work tree is known to be as `kept` has it."""
     pushed: str | None = None
     tree: str | None = None
     """A fingerprint of the work tree as the last turn left it."""
 
     watched: Watched | None = None
+    followed: tuple[Followed, ...] = ()
+    fix: Fix = Fix()
     issue_open: bool = True
+    read_up_to: dict[int, int] = {}
+    """The last comment heard, by the number of its issue or pull request."""
     look_at: datetime | None = None
     """When to read the forge next. None leaves it to the repository's watch to ring."""
+    outbox: tuple[Notice, ...] = ()
     forge_error: str | None = None
+    post_error: str | None = None
+    relay_error: str | None = None
 
     counters: Counters = Counters()
     last_error: str | None = None
@@ -192,6 +204,7 @@ class Task(Value):
     """IDs of recent commands. Temporal's own deduplication does not survive continue-as-new."""
     inputs_made: int = 0
     reviews_made: int = 0
+    notices_made: int = 0
     commands_heard: int = 0
     stages_left: int = 0
 
@@ -212,7 +225,7 @@ class Task(Value):
     @property
     def outstanding(self) -> bool:
         """Whether an event is bound to come."""
-        return self.pull is not None and self.pull.state == "open"
+        return (self.pull is not None and self.pull.state == "open") or any(each.is_open for each in self.followed)
 
     @property
     def unread(self) -> bool:
@@ -225,6 +238,13 @@ class Task(Value):
         item = Input(id=f"{kind}-{self.inputs_made + 1}", phrase=phrase, by=by, wakes=wakes)
         wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
         return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
+
+    def announce(self, notice: Notice) -> Self:
+        """During an outage only the newest responses are kept."""
+        others = [each for each in self.outbox if each.id != notice.id]
+        stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
+        outbox = (*(each for each in others if each not in stale), notice)
+        return self.but(outbox=outbox, notices_made=self.notices_made + 1)
 
     def interrupted(self) -> Self:
         """Asks the turn under way, if any, to stop before its next model request."""

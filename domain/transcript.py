@@ -81,6 +81,11 @@ def open_calls(entries: Sequence[Entry]) -> list[Call]:
     return []
 
 
+def last_words(entries: Sequence[Entry]) -> str:
+    said = (entry.text.strip() for entry in reversed(entries) if isinstance(entry, Reply))
+    return next(filter(None, said), "")
+
+
 class ToolSpec(Value):
     """A tool as the model is offered it."""
 

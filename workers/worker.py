@@ -13,14 +13,19 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 
 from a2d2.activities import (
     admission,
+    announcing,
     asides,
     delivery,
+    listening,
+    looking,
     network,
     orders,
     publishing,
+    reception,
+    requests,
     reviews,
     succession,
-    watching,
+    syncing,
     workspace,
 )
 from a2d2.activities.agent import turn
@@ -61,14 +66,20 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     succession.take_handoff,
     succession.deliver_handoff,
     delivery.ready_delivery,
+    delivery.compare,
     delivery.run_check,
     delivery.open_pull_request,
     orders.find_stage,
     orders.check_choices,
     publishing.publish,
-    watching.subscribe,
-    watching.look,
-    watching.listen,
+    announcing.announce,
+    looking.subscribe,
+    looking.look,
+    listening.listen,
+    reception.receive,
+    requests.watch_pull,
+    requests.reply_to_review,
+    syncing.refresh_clone,
 )
 
 # Importing our modules afresh for each workflow would cost four times the CPU and thirteen times the memory.

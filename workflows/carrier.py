@@ -10,9 +10,10 @@ from a2d2.domain.commands import parse_command
 from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
 from a2d2.domain.names import ANSWER, RING
-from a2d2.domain.rules import asides, setbacks, sightings, steering
+from a2d2.domain.rules import announcements, asides, setbacks, sightings, steering, thread
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.task import Task
+from a2d2.domain.watches import Bell
 from a2d2.workflows.calling import Failed, call
 
 Made = TypeVar("Made")
@@ -26,13 +27,16 @@ class Carrier:
     def apply(
         self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> None:
-        self.task = rule(self.task, *args, **kwargs)
+        """Every change comes through here, so here is where those that people must hear of are noticed."""
+        before = self.task
+        after = thread.acknowledge(before, rule(before, *args, **kwargs))
+        self.task = announcements.note(before, after, workflow.now())
 
     def hear(self, name: str, arguments: Sequence[bytes]) -> None:
         """Records a signal, and never raises: a handler that did would wedge the workflow."""
         try:
             if name == RING:
-                self.apply(sightings.look_by, workflow.now())
+                self.apply(sightings.rung, Bell.model_validate_json(b"".join(arguments) or b"{}"), workflow.now())
             elif name == ANSWER:
                 self.apply(asides.hear, Answer.model_validate_json(b"".join(arguments)))
             else:

@@ -1,136 +1,89 @@
-"""What goes on beside a task's steps, so that a long turn keeps nobody waiting for its status or for news."""
+"""A task's chores: telling the outside where it stands, and hearing from the forge."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime
 
 from temporalio import workflow
-from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 
+from a2d2.activities.announcing import announce
+from a2d2.activities.looking import look, subscribe
 from a2d2.activities.publishing import publish
-from a2d2.activities.watching import look, subscribe
-from a2d2.domain.commands import End
-from a2d2.domain.names import STATUS, WORKFLOW_TASK_TIMEOUT
-from a2d2.domain.rules import asides, sightings
-from a2d2.domain.rules.sightings import subscription_of
+from a2d2.domain.names import STATUS
+from a2d2.domain.rules import announcements, sightings
 from a2d2.domain.states import state_of
 from a2d2.domain.status import Status
-from a2d2.domain.task import Aside, Task
-from a2d2.domain.watches import Subscription
-from a2d2.workflows.aside import AsideWorkflow
-from a2d2.workflows.calling import Failed, wait
-from a2d2.workflows.carrier import Carrier
-
-PAUSE_AFTER_FAILURE = timedelta(seconds=10)
-LAST_TRIES = 6
+from a2d2.domain.task import Task
+from a2d2.workflows.background import Chore
+from a2d2.workflows.calling import Failed
 
 
-class Chores:
-    def __init__(self, carrier: Carrier) -> None:
-        self.carrier = carrier
-        self.finishing = False
-        self.published: Task | None = None
-        self.subscribed: Subscription | None = None
-        self.running = [
-            asyncio.create_task(self._whenever(self._unpublished, self._publish)),
-            asyncio.create_task(self._whenever(self._unsubscribed, self._subscribe)),
-            asyncio.create_task(self._whenever(self._unlaunched, self._launch)),
-            asyncio.create_task(self._keep_looking()),
-        ]
+class Publishing(Chore):
+    published: Task | None = None
 
-    async def finish(self) -> None:
-        """Lets what is under way end, and starts no more."""
-        self.finishing = True
-        await asyncio.gather(*self.running)
+    def due(self) -> bool:
+        return self.task is not self.published
 
-    async def sign_off(self) -> None:
-        """The last word, once the task is over and wound up. Commands that come meanwhile still get their receipts."""
-        for aside in self.carrier.task.asides:
-            with suppress(FailureError):  # it has just finished, or was never launched
-                await workflow.get_external_workflow_handle(self._workflow_id(aside)).signal(End().command)
-        await self._insist(self._subscribe)
-        while self._unpublished() and await self._insist(self._publish):
-            pass
-
-    @property
-    def _stopping(self) -> bool:
-        return self.finishing or self.carrier.task.ending is not None
-
-    def _unpublished(self) -> bool:
-        return self.carrier.task is not self.published
-
-    def _unsubscribed(self) -> bool:
-        return subscription_of(self.carrier.task) != self.subscribed
-
-    def _unlaunched(self) -> bool:
-        return not all(aside.launched for aside in self.carrier.task.asides)
-
-    def _workflow_id(self, aside: Aside) -> str:
-        return self.carrier.task.assignment.aside_workflow_id(aside.id)
-
-    async def _launch(self) -> None:
-        task = self.carrier.task
-        aside = next(aside for aside in task.asides if not aside.launched)
-        with suppress(WorkflowAlreadyStartedError):
-            await workflow.start_child_workflow(
-                AsideWorkflow.run,
-                asides.task_of(task, aside),
-                id=self._workflow_id(aside),
-                task_timeout=WORKFLOW_TASK_TIMEOUT,
-                parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # or continuing as new would end it
-            )
-        self.carrier.apply(asides.launched, aside)
-
-    async def _publish(self) -> None:
-        task = self.carrier.task
-        workflow.upsert_memo({STATUS: await self.carrier.call(publish)})
+    async def do(self) -> None:
+        task = self.task
+        try:
+            workflow.upsert_memo({STATUS: await self.carrier.call(publish)})
+        except Failed as failed:
+            # The memo shows the state and the cause even so, since nothing else may be able to.
+            status, cause = workflow.memo_value(STATUS, type_hint=Status), failed.failure.message
+            status = status if state_of(task) == status.state else status.but(state=state_of(task), reason=cause)
+            workflow.upsert_memo({STATUS: status.but(last_error=cause)})
+            raise
         self.published = task
 
-    async def _subscribe(self) -> None:
-        subscription = subscription_of(self.carrier.task)
+
+class Announcing(Chore):
+    headline: object = None
+    tried: frozenset[str] = frozenset()
+
+    def due(self) -> bool:
+        return bool(self._notices()) or announcements.headline(self.task) != self.headline
+
+    def alarm(self) -> datetime | None:
+        return min((notice.due for notice in self.task.outbox if notice.due), default=None)
+
+    def urgent(self) -> bool:
+        """A new notice may be a notification, which needs no forge."""
+        return not self._notices() <= self.tried
+
+    async def do(self) -> None:
+        headline, self.tried = announcements.headline(self.task), self._notices()
+        result = await self.carrier.call(announce)
+        self.carrier.apply(announcements.announced, result)
+        if result.failure:
+            raise Failed(result.failure)
+        self.headline = headline
+
+    def _notices(self) -> frozenset[str]:
+        return frozenset(notice.id for notice in announcements.due(self.task, workflow.now()))
+
+
+class Subscribing(Chore):
+    subscribed: object = None
+
+    def due(self) -> bool:
+        return sightings.subscriptions_of(self.task) != self.subscribed
+
+    async def do(self) -> None:
+        subscriptions = sightings.subscriptions_of(self.task)
         await self.carrier.call(subscribe)
-        self.subscribed = subscription
+        self.subscribed = subscriptions
 
-    async def _whenever(self, due: Callable[[], bool], chore: Callable[[], Awaitable[None]]) -> None:
-        while True:
-            await wait(lambda: self._stopping or due())
-            if self._stopping:
-                return
-            if not await self._worked(chore):
-                await wait(lambda: self._stopping, until=workflow.now() + PAUSE_AFTER_FAILURE)
 
-    async def _insist(self, chore: Callable[[], Awaitable[None]]) -> bool:
-        for _ in range(LAST_TRIES):
-            if await self._worked(chore):
-                return True
-            await workflow.sleep(PAUSE_AFTER_FAILURE)
-        return False
+class Looking(Chore):
+    def due(self) -> bool:
+        return self.task.look_at is not None and self.task.look_at <= workflow.now()
 
-    async def _keep_looking(self) -> None:
-        while not self._stopping:
-            await self._look_when_due()
+    def alarm(self) -> datetime | None:
+        return self.task.look_at
 
-    async def _look_when_due(self) -> None:
-        carrier, due = self.carrier, self.carrier.task.look_at
-        if due is None or due > workflow.now():
-            await wait(lambda: self._stopping or carrier.task.look_at != due, until=due)
-            return
-        carrier.task = carrier.task.but(look_at=None)  # first, so that a ring during the look is not lost
-        await carrier.do(
+    async def do(self) -> None:
+        self.carrier.apply(lambda task: task.but(look_at=None))  # first, so that a ring during the look is not lost
+        await self.carrier.do(
             look,
             lambda task, sighting: sightings.see(task, sighting, workflow.now()),
             lambda task, failure: sightings.unseen(task, failure, workflow.now()),
         )
-
-    async def _worked(self, chore: Callable[[], Awaitable[None]]) -> bool:
-        """A chore that fails stops no work. The memo shows the state and the cause, since nothing else may."""
-        try:
-            await chore()
-        except Failed as failed:
-            status, cause = workflow.memo_value(STATUS, type_hint=Status), failed.failure.message
-            state = state_of(self.carrier.task)
-            status = status if state == status.state else status.but(state=state, reason=cause)
-            workflow.upsert_memo({STATUS: status.but(last_error=cause)})
-            return False
-        return True

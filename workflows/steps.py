@@ -6,15 +6,16 @@ from typing import TypeVar
 
 from temporalio import workflow
 
-from a2d2.activities import delivery, reviews, succession, workspace
+from a2d2.activities import delivery, requests, reviews, succession, workspace
 from a2d2.activities.agent.turn import run_turn
 from a2d2.activities.asides import open_aside
 from a2d2.activities.network import run_with_network
 from a2d2.activities.orders import check_choices, find_stage
+from a2d2.activities.syncing import refresh_clone
 from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.commands import Recover, Rotate, Set, SwitchStage
-from a2d2.domain.requests import Delivery, NetworkCommand, Switch, Withdrawal
-from a2d2.domain.rules import deliveries, network, orders, setbacks, sightings, successions, switches, turns
+from a2d2.domain.requests import Delivery, NetworkCommand, ReviewReply, Switch, WatchRequest, Withdrawal
+from a2d2.domain.rules import deliveries, fixes, network, orders, setbacks, sightings, successions, switches, turns
 from a2d2.domain.task import Task
 from a2d2.workflows.calling import history_is_long, wait
 from a2d2.workflows.carrier import Carrier
@@ -66,8 +67,16 @@ async def run_errand(carrier: Carrier) -> None:
             carrier.apply(network.propose)
         case NetworkCommand(step="run"):
             await _operate(carrier, run_with_network, network.ran)
+        case WatchRequest():
+            await _operate(carrier, requests.watch_pull, sightings.follow)
+        case ReviewReply():
+            await _operate(carrier, requests.reply_to_review, lambda task, said: task.with_errand().tell(said))
         case Delivery(step="keep"):
             await _operate(carrier, delivery.ready_delivery, deliveries.readied)
+        case Delivery(step="sync"):
+            await _operate(
+                carrier, delivery.compare, lambda task, result: deliveries.compared(task, result, workflow.now())
+            )
         case Delivery(step="check"):
             await _operate(carrier, delivery.run_check, deliveries.checked)
         case Delivery(step="review"):
@@ -94,6 +103,15 @@ async def hand_over(carrier: Carrier) -> None:
         case "deliver":
             carrier.apply(turns.claim)
             await _operate(carrier, succession.deliver_handoff, lambda task, _: successions.advance(task))
+
+
+async def begin_fix(carrier: Carrier) -> None:
+    if fixes.needs_leave(carrier.task):
+        carrier.apply(fixes.ask_leave)
+    elif carrier.task.settled:
+        await _operate(carrier, refresh_clone, fixes.begin)
+    else:
+        await _operate(carrier, workspace.settle_stage, switches.settle)
 
 
 async def obey_order(carrier: Carrier) -> None:
@@ -132,6 +150,7 @@ STEPS: dict[Step, Callable[[Carrier], Awaitable[None]]] = {
     Step.ORDER: obey_order,
     Step.SET_UP: set_up,
     Step.ERRAND: run_errand,
+    Step.FIX: begin_fix,
     Step.TURN: take_turn,
     Step.WAIT: stand_by,
 }

@@ -8,9 +8,11 @@ from temporalio.common import RawValue
 from a2d2.domain.names import STATUS, TASK_WORKFLOW
 from a2d2.domain.status import Status
 from a2d2.domain.task import Task
+from a2d2.workflows.background import Background
 from a2d2.workflows.carrier import Carrier
-from a2d2.workflows.chores import Chores
+from a2d2.workflows.chores import Announcing, Looking, Publishing, Subscribing
 from a2d2.workflows.steps import take_steps, wind_up
+from a2d2.workflows.tending import Tending
 
 
 @workflow.defn(name=TASK_WORKFLOW)
@@ -21,13 +23,20 @@ class TaskWorkflow:
 
     @workflow.run
     async def run(self, task: Task) -> Status:
-        chores = Chores(self.carrier)
-        await take_steps(self.carrier, until=lambda task: task.ending is not None)
-        await chores.finish()
-        if not self.carrier.task.ending:
-            workflow.continue_as_new(self.carrier.task, memo={STATUS: self.status()})
-        await wind_up(self.carrier)
-        await chores.sign_off()
+        carrier = self.carrier
+        publishing, announcing = Publishing(carrier), Announcing(carrier)
+        tending, subscribing = Tending(carrier), Subscribing(carrier)
+        background = Background(carrier, [publishing, announcing, tending, subscribing, Looking(carrier)])
+        await take_steps(carrier, until=lambda task: task.ending is not None)
+        if not carrier.task.ending:
+            await background.finish()
+        if not carrier.task.ending:  # still
+            workflow.continue_as_new(carrier.task, memo={STATUS: self.status()})
+        await wind_up(carrier)
+        await background.finish()
+        # Publishing comes again last, so that commands which came meanwhile still get their receipts.
+        for chore in tending, subscribing, publishing, announcing, publishing:
+            await chore.insist()
         return self.status()
 
     @workflow.signal(dynamic=True)

@@ -1,14 +1,19 @@
-"""The watch workflow: one per repository, however many tasks wait in it. It only tells them to look again."""
+"""The watch workflow: one per repository, however many tasks wait in it.
+
+It tells a task to look again when its issue or pull request changes. Any other issue that changes is read for commands.
+"""
 
 import asyncio
+from contextlib import suppress
 
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
-from a2d2.activities.watching import listen
-from a2d2.domain.names import RING, SUBSCRIBE, WATCH_WORKFLOW
-from a2d2.domain.watches import Subscription, Watch
-from a2d2.workflows.calling import Failed, call, history_is_long
+from a2d2.activities.listening import listen
+from a2d2.activities.reception import receive
+from a2d2.domain.names import NEWS, RING, STAND, SUBSCRIBE, WATCH_WORKFLOW
+from a2d2.domain.watches import News, Standing, Subscription, Visit, Watch
+from a2d2.workflows.calling import Failed, call, history_is_long, wait
 
 PAUSE_AFTER_FAILURE_SECONDS = 10
 
@@ -21,44 +26,67 @@ class WatchWorkflow:
 
     @workflow.run
     async def run(self, watch: Watch) -> None:
-        while self.watch.subscriptions:
+        while self.watch.wanted:
             if history_is_long():
                 workflow.continue_as_new(self.watch)
+            await asyncio.gather(self.keep_listening(), self.keep_ringing(), self.keep_receiving())
+
+    def closing(self) -> bool:
+        return history_is_long() or not self.watch.wanted
+
+    async def keep_listening(self) -> None:
+        while not self.closing():
             await self.listen()
 
     async def listen(self) -> None:
-        """Rings whoever is due while waiting for news, until there is some or the pull requests to read change."""
-        listening = self.watch.listening
-        news = asyncio.create_task(call(listen, listening))
-
-        def outdated() -> bool:
-            return news.done() or history_is_long() or not self.watch.subscriptions or self.watch.listening != listening
-
-        while not outdated():
-            await self.ring()
-            await workflow.wait_condition(lambda: outdated() or bool(self.watch.unrung))
-        if not news.done():
-            news.cancel()
-            return
-        try:
-            self.watch = self.watch.hear(news.result())
-        except Failed as failed:
-            workflow.logger.warning("Listening failed: %s", failed.failure.message)
+        """Until the pull requests to read change."""
+        before = self.watch.listening
+        listening = asyncio.create_task(call(listen, before))
+        await wait(lambda: self.closing() or listening.done() or not self.watch.listening.same_pulls(before))
+        if not listening.cancel() and (failure := listening.exception()):
+            workflow.logger.warning("Listening failed: %s", failure)
             await workflow.sleep(PAUSE_AFTER_FAILURE_SECONDS)
 
-    async def ring(self) -> None:
-        names, self.watch = self.watch.unrung, self.watch.but(unrung=())
-        await asyncio.gather(*map(self.ring_one, names))
+    async def keep_ringing(self) -> None:
+        while not self.closing():
+            names, self.watch = self.watch.unrung, self.watch.but(unrung=())
+            await asyncio.gather(*map(self.ring, names))
+            await wait(lambda: self.closing() or bool(self.watch.unrung))
 
-    async def ring_one(self, name: str) -> None:
+    async def ring(self, name: str) -> None:
         subscription = self.watch.subscriptions.get(name)
         try:
-            await workflow.get_external_workflow_handle(name).signal(RING)
+            await workflow.get_external_workflow_handle(name).signal(RING, self.watch.bell)
         except FailureError:
             # It was terminated, so it never said goodbye; unless it has been started again meanwhile.
             if self.watch.subscriptions.get(name) is subscription:
                 self.watch = self.watch.without(name)
 
+    async def keep_receiving(self) -> None:
+        while not self.closing():
+            if self.watch.unread and self.watch.standing:
+                await self.receive(self.watch.unread[0], self.watch.standing)
+            await wait(lambda: self.closing() or bool(self.watch.unread))
+
+    async def receive(self, number: int, standing: Standing) -> None:
+        self.watch = self.watch.but(unread=self.watch.unread[1:])  # first, so that a change meanwhile is not lost
+        try:
+            await call(receive, Visit(repository=self.watch.repository, number=number, standing=standing))
+        except Failed as failed:
+            if failed.failure.kind in ("unavailable", "credentials"):
+                self.watch = self.watch.to_read([number])
+                with suppress(TimeoutError):
+                    seconds = failed.failure.retry_after_seconds or PAUSE_AFTER_FAILURE_SECONDS
+                    await workflow.wait_condition(self.closing, timeout=seconds)
+
     @workflow.signal(name=SUBSCRIBE)
     def subscribe(self, subscription: Subscription) -> None:
         self.watch = self.watch.subscribe(subscription)
+
+    @workflow.signal(name=STAND)
+    def stand(self, standing: Standing | None) -> None:
+        self.watch = self.watch.stand(standing)
+
+    @workflow.signal(name=NEWS)
+    def hear(self, news: News) -> None:
+        self.watch = self.watch.hear(news)

@@ -2,18 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import PositiveInt, StringConstraints
 
 from a2d2.activities.agent.tools import ControlTool, Refused, names
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.commands import TEXT_LIMIT
 from a2d2.domain.phrases import Stored, clip, code_block
-from a2d2.domain.requests import Action, Delivery, NetworkCommand, Question, Report, Switch
+from a2d2.domain.requests import Action, Delivery, NetworkCommand, Question, Report, ReviewReply, Switch, WatchRequest
 from a2d2.domain.rules import switches
-from a2d2.domain.transcript import Call, Reply
+from a2d2.domain.transcript import Call, last_words
 
 NOTE_LIMIT = 1000
+FOLLOWED_LIMIT = 20
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
 Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
@@ -39,18 +40,13 @@ class GotoStage(ControlTool):
             raise Refused(desk.word("result.bad_stage", stage=self.stage, stages=names(targets)))
         context_tokens = reply.context_tokens if reply else 0
         if not switches.is_full(current, target, context_tokens, desk.settings.min_handoff_tokens):
-            shown = "\n\n".join(filter(None, [_last_words(transcript), self.handoff]))
+            shown = "\n\n".join(filter(None, [last_words(transcript.entries), self.handoff]))
             return Switch(stage=target, full=False, text=_keep(desk, transcript, call, shown))
         if not self.handoff:
             raise Refused(desk.word("result.needs_handoff", stage=target.name))
         handoff = desk.redact(self.handoff)
         draft = desk.documents.write_draft(transcript.conversation, target.name, handoff)
         return Switch(stage=target, full=True, text=_keep(desk, transcript, call, handoff), draft=draft)
-
-
-def _last_words(transcript: Transcript) -> str:
-    said = (entry.text.strip() for entry in reversed(transcript.entries) if isinstance(entry, Reply))
-    return next(filter(None, said), "")
 
 
 class AskUserQuestion(ControlTool):
@@ -99,3 +95,31 @@ class RunWithNetwork(ControlTool):
         reason = " ".join(desk.redact(self.reason).split())
         text = desk.word("review.network", command=code_block(self.command, "sh"), reason=reason)
         return NetworkCommand(command=self.command, text=_keep(desk, transcript, call, text))
+
+
+class GithubWatch(ControlTool):
+    name = "github_watch"
+    decisive = False
+    pr: PositiveInt
+    repo: Annotated[str, StringConstraints(pattern=r"^[\w-][\w.-]*/\.?[\w-][\w.-]*$", max_length=200)] | None = None
+
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> WatchRequest:
+        repository = desk.repository
+        if len(desk.task.followed) >= FOLLOWED_LIMIT:
+            raise Refused(desk.word("result.too_many_watches", limit=FOLLOWED_LIMIT))
+        if self.repo and self.repo.lower() != str(repository).lower():
+            owner, _, name = self.repo.partition("/")
+            repository = repository.but(owner=owner, name=name)
+        return WatchRequest(repository=repository, number=self.pr)
+
+
+class ReplyToReview(ControlTool):
+    name = "reply_to_review"
+    decisive = False
+    comment: PositiveInt
+    body: Text
+
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> ReviewReply:
+        if desk.task.pull is None:
+            raise Refused(desk.word("result.no_pull"))
+        return ReviewReply(comment=self.comment, text=_keep(desk, transcript, call, desk.redact(self.body)))

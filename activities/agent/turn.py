@@ -36,7 +36,7 @@ async def run_turn(task: Task) -> Outcome:
     replies = [entry for entry in own if isinstance(entry, Reply)]
     return Outcome(
         stop=transcript.stop,
-        limits=desk.settings.runtime.limits,
+        limits=desk.settings.limits,
         read=tuple(item.id for item in task.inbox if item.id in told),
         answered=any(not (reply.empty or reply.truncated) for reply in replies),
         learnt=transcript.learnt(),

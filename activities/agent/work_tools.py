@@ -3,17 +3,20 @@
 import asyncio
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from a2d2.activities.agent.tools import Mark, Refused, WorkTool
 from a2d2.activities.desk import Desk
+from a2d2.activities.thread import word_thread
 from a2d2.adapters.editor import Editor
 from a2d2.adapters.shell.output import Output
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import clip
 
 Given = TypeVar("Given")
 
+THREAD_CHARACTERS = 30_000
 COMMAND_LIMIT_BYTES = 120_000
 """Linux takes no argument above 128 KiB."""
 
@@ -77,3 +80,18 @@ class StrReplaceEditor(WorkTool):
             case "insert":
                 text = needed(self.file_text if self.new_str is None else self.new_str, "new_str")
                 return editor.insert(self.path, needed(self.insert_line, "insert_line"), text)
+
+
+class ReadIssue(WorkTool):
+    name = "read_issue"
+    number: PositiveInt
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        try:
+            async with desk.forge() as forge:
+                issue = await forge.issue(self.number)
+                thread = await word_thread(forge, issue, await forge.comments(self.number), desk.word)
+        except Problem as problem:
+            raise Refused(str(problem)) from problem
+        state = desk.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
+        return f"{state}\n\n{clip(thread, THREAD_CHARACTERS)}"

@@ -71,6 +71,18 @@ def locate_issue(text: str, cwd: Path, settings: Settings) -> IssueRef:
     return IssueRef(repository=repository, number=int(short["number"]))
 
 
+def locate_repository(text: str, cwd: Path, settings: Settings) -> Repository:
+    text = text.strip()
+    if named := re.fullmatch(REPOSITORY, text, FLAGS):
+        return _named_repository(named, cwd, settings)
+    if repository := _remote_repository(text if ":" in text else f"https://{text}", settings):
+        return repository
+    raise Problem(
+        f"{_without_login(text)[:200]!r} is not a repository on a known forge. Give owner/repo or its URL; "
+        "a forge other than github.com needs an entry under `forges` in your config.yaml."
+    )
+
+
 def enrol_issue_file(path: Path, cwd: Path) -> IssueRef:
     """Makes a file an issue of the checkout around `cwd`. The same file always gets the same number."""
     file = (cwd / path).resolve()

@@ -20,15 +20,19 @@ from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.names import (
     ADMISSION_WORKFLOW,
     ASIDE_WORKFLOW,
+    STAND,
     STATUS,
     TASK_QUEUE,
     TASK_WORKFLOW,
+    WATCH_WORKFLOW,
     WORKFLOW_TASK_TIMEOUT,
 )
+from a2d2.domain.refs import Repository
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.states import State
 from a2d2.domain.status import Admission, Status
 from a2d2.domain.task import Task
+from a2d2.domain.watches import Standing, Watch
 
 CALL_TIMEOUT = timedelta(seconds=10)
 WORKER_SECONDS = 30
@@ -109,6 +113,18 @@ class Runs:
             except WorkflowAlreadyStartedError:
                 return False
         return True
+
+    async def stand(self, repository: Repository, standing: Standing | None) -> None:
+        watch = Watch(repository=repository)
+        async with self._connected() as client:
+            await client.start_workflow(
+                WATCH_WORKFLOW,
+                watch,
+                id=watch.workflow_id,
+                task_queue=TASK_QUEUE,
+                start_signal=STAND,
+                start_signal_args=[standing],
+            )
 
     async def begin_aside(self, task: Task) -> None:
         workflow_id = task.assignment.aside_workflow_id(task.aside.id)

@@ -5,25 +5,29 @@ import getpass
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 from uuid import uuid4
 
+from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
 from a2d2.config.projects import project_folder
+from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.assignment import Application
 from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
 from a2d2.domain.effects import has_taken_effect
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.phrases import Stored
-from a2d2.domain.refs import IssueRef
+from a2d2.domain.refs import IssueRef, Repository
 from a2d2.domain.rules import asides
 from a2d2.domain.status import ReceiptStatus, Status
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
+from a2d2.domain.watches import Standing
 
 POLL_SECONDS = 0.15
 OUTAGE_POLL_SECONDS = 1
@@ -79,6 +83,13 @@ class Tasks:
         created = await self._runs.begin(admission, again=application.again)
         status = await self.status(ref)
         return Start(status=status, created=created, warnings=admission.warnings, variables=admission.variables)
+
+    async def watch(self, repository: Repository, path: str | None) -> None:
+        """Takes commands on the repository's issues, for tasks that get this PATH; or with None, stops."""
+        if path is not None:
+            async with open_forge(repository, self.settings, Secrets(self.home)) as forge:
+                await forge.facts()  # a wrong name or token should fail now, not silently later
+        await self._runs.stand(repository, None if path is None else Standing(since=datetime.now(UTC), path=path))
 
     async def find(self, ref: IssueRef) -> Status | None:
         status = await self._runs.status(ref.workflow_id)

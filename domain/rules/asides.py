@@ -1,8 +1,9 @@
 """Conversations beside the main one. Each runs in a workflow of its own, on a copy of the task cut down to it."""
 
 from a2d2.domain.commands import Say
+from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.task import Aside, Conversation, Task
+from a2d2.domain.task import Aside, Conversation, Nudge, Task
 from a2d2.domain.value import Value
 
 
@@ -33,8 +34,15 @@ def is_over(task: Task) -> bool:
     return bool(task.ending or task.block or task.succession or task.conversation.idle)
 
 
-def launched(task: Task, aside: Aside) -> Task:
-    return task.but(asides=tuple(each.but(launched=True) if each.id == aside.id else each for each in task.asides))
+def untended(task: Task) -> list[tuple[Aside, Nudge]]:
+    """What each aside must be told, to be in step with its task."""
+    if task.ending:
+        return [(aside, "end") for aside in task.asides if aside.told not in (None, "end")]
+    return [(aside, "launch") for aside in task.asides if aside.told is None]
+
+
+def tended(task: Task, aside: Aside, told: Nudge) -> Task:
+    return task.but(asides=tuple(each.but(told=told) if each.id == aside.id else each for each in task.asides))
 
 
 def hear(task: Task, answer: Answer) -> Task:
@@ -43,6 +51,9 @@ def hear(task: Task, answer: Answer) -> Task:
     if aside is None:
         return task
     task = task.but(asides=tuple(each for each in task.asides if each is not aside))
+    if aside.thread:
+        said = phrase("comment.answer", text=answer.text) if answer.text else phrase("comment.no_answer")
+        task = task.announce(Notice(id=f"answer/{aside.id}", kind="response", text=said, thread=aside.thread))
     if answer.text is None or aside.fork_of != task.conversation.number:
         return task
     return task.tell(phrase("model.said_on_the_side", text=answer.text), wakes=False)

@@ -1,12 +1,14 @@
-"""From the model's request to an open pull request: keep the tree, check the kept commit, push it."""
+"""From the model's request to an open pull request: keep the tree, take in what people pushed, check, push."""
 
 from datetime import datetime
 
+from a2d2.domain.following import Grievance, Watched
 from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Delivery
+from a2d2.domain.rules import fixes
 from a2d2.domain.rules.switches import Settled, settle
-from a2d2.domain.task import Review, Task, Watched
+from a2d2.domain.task import Review, Task
 from a2d2.domain.value import Value
 
 CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/")
@@ -15,6 +17,13 @@ CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".f
 class Readied(Value):
     settled: Settled | None = None
     refusal: Phrase | None = None
+
+
+class Compared(Value):
+    """The kept commit, once it holds what people have pushed."""
+
+    refreshed: fixes.Refreshed
+    changed: bool
     ci_changes: Stored | None = None
 
 
@@ -25,7 +34,16 @@ class Checked(Value):
 
 def readied(task: Task, result: Readied) -> Task:
     task = settle(task, result.settled) if result.settled else task
-    return _go_on(task, task.errand(Delivery).but(step="check", ci_changes=result.ci_changes), result.refusal)
+    return _go_on(task, task.errand(Delivery).but(step="sync"), result.refusal)
+
+
+def compared(task: Task, result: Compared, now: datetime) -> Task:
+    task = fixes.refresh(task, result.refreshed)
+    if result.refreshed.conflicts:
+        conflict = Grievance(id=f"diverged/{task.stages_left}", kind="conflict", due=now, text=phrase("model.diverged"))
+        return fixes.heed(task.with_errand(), [conflict], now)
+    delivery = task.errand(Delivery).but(step="check", ci_changes=result.ci_changes)
+    return _go_on(task, delivery, None if result.changed else phrase("model.no_change"))
 
 
 def checked(task: Task, result: Checked) -> Task:
@@ -47,8 +65,12 @@ def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:
     return task.with_errand().tell(refusal) if refusal else task.with_errand(delivery)
 
 
-def pushed(task: Task, pull: Pull, now: datetime) -> Task:
+def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
+    """With no pull request, somebody else pushed first."""
     delivery = task.errand(Delivery)
+    if pull is None:
+        return task.with_errand(delivery.but(step="sync"))
+    task = fixes.end(task, changed=task.kept != task.pushed)
     before = task.watched if task.watched and task.watched.pull.number == pull.number else None
     if before and before.pull.head_sha == task.kept:
         watched = before.but(summary=delivery.body)

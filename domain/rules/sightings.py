@@ -3,11 +3,15 @@
 from datetime import datetime, timedelta
 
 from a2d2.domain.failures import Failure
+from a2d2.domain.following import Followed, Grievance, Watched
 from a2d2.domain.phrases import Phrase, phrase
 from a2d2.domain.pulls import Pull
-from a2d2.domain.task import Ending, Task, Watched
+from a2d2.domain.refs import Repository
+from a2d2.domain.remarks import Remark
+from a2d2.domain.rules import fixes, thread
+from a2d2.domain.task import Ending, Task
 from a2d2.domain.value import Value
-from a2d2.domain.watches import Subscription
+from a2d2.domain.watches import Bell, Standing, Subscription
 
 HEAD_LAG = timedelta(seconds=30)
 """How long after a push a forge may still report the head before it."""
@@ -23,13 +27,28 @@ class Sighting(Value):
     title: str
     issue_open: bool
     pull: Pull | None = None
-    checks_due: datetime | None = None
-    """When the lack of any check will become the verdict."""
+    followed: tuple[Followed, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    read_up_to: dict[int, int] = {}
+    grievances: tuple[Grievance, ...] = ()
+    look_at: datetime | None = None
+    """When the lack of any check will become the verdict; or now, if there was more than one look can carry."""
+
+
+class Following(Value):
+    """The answer to the model's request to watch a pull request."""
+
+    answer: Phrase
+    followed: Followed | None = None
 
 
 def look_by(task: Task, when: datetime | None) -> Task:
     """Brings the next look forward."""
     return task.but(look_at=min(when, task.look_at or when)) if when else task
+
+
+def rung(task: Task, bell: Bell, now: datetime) -> Task:
+    return look_by(task.but(relay_error=bell.relay_error), now)
 
 
 def unseen(task: Task, failure: Failure, now: datetime) -> Task:
@@ -39,16 +58,24 @@ def unseen(task: Task, failure: Failure, now: datetime) -> Task:
 
 
 def see(task: Task, sighting: Sighting, now: datetime) -> Task:
-    task = look_by(task.but(title=sighting.title, forge_error=None), sighting.checks_due)
+    task = look_by(task.but(title=sighting.title, forge_error=None), sighting.look_at)
     if task.watched and sighting.pull and sighting.pull.number == task.watched.pull.number:
         task = _see_pull(task, task.watched, sighting.pull, now)
+    for followed in sighting.followed:
+        task = _see_followed(task, followed)
     merged = task.pull is not None and task.pull.state == "merged"
     if task.issue_open and not sighting.issue_open and not merged:
         task = task.but(pause=phrase("reason.issue_closed")).interrupted()
-    return task.but(issue_open=sighting.issue_open)
+    for remark in sighting.remarks:
+        if remark.id > task.read_up_to.get(remark.thread, 0):
+            task = thread.hear(task, remark)
+    task = fixes.heed(task, sighting.grievances, now)
+    task = task.but(issue_open=sighting.issue_open, read_up_to=task.read_up_to | sighting.read_up_to)
+    return look_by(task, fixes.due(task))
 
 
 def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
+    """None of this wakes the model: what needs work comes as a grievance."""
     told = watched.pull
     if pull.state == "open" and pull.head_sha == watched.superseded and now < watched.head_since + HEAD_LAG:
         return look_by(task, now + LOOK_AGAIN)
@@ -56,9 +83,7 @@ def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
         watched = watched.but(head_since=now)
     task = task.but(watched=watched.but(pull=pull))
     if changes := _changes(told, pull):
-        repository = str(task.assignment.ref.repository)
-        news = phrase("model.pull_changed", repository=repository, number=pull.number, changes=changes, url=pull.url)
-        task = _drop_old_news(task.tell(news, wakes=_needs_work(told, pull)))
+        task = _tell(task, task.assignment.ref.repository, pull, changes, wakes=pull.state in ("closed", "not_found"))
     if pull.state == told.state or pull.state == "open":
         return task
     if pull.state == "merged":
@@ -66,9 +91,33 @@ def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
     return task.but(pause=phrase("reason.pull_closed", number=pull.number)).interrupted()
 
 
-def _drop_old_news(task: Task) -> Task:
-    old = [item.id for item in task.inbox if item.phrase.key == "model.pull_changed"][:-NEWS_KEPT]
+def _see_followed(task: Task, seen: Followed) -> Task:
+    told = next((each for each in task.followed if each.is_open and each.same(seen)), None)
+    if told is None or seen.pull is None:
+        return task
+    task = task.but(followed=tuple(seen if each is told else each for each in task.followed))
+    changes = _changes(told.pull, seen.pull) if told.pull else describe(seen.pull)
+    return _tell(task, seen.repository, seen.pull, changes, wakes=True) if changes else task
+
+
+def follow(task: Task, following: Following) -> Task:
+    if new := following.followed:
+        task = task.but(followed=(*(each for each in task.followed if not each.same(new)), new))
+    return task.with_errand().tell(following.answer)
+
+
+def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[Phrase, ...], *, wakes: bool) -> Task:
+    news = phrase("model.pull_changed", repository=str(repository), number=pull.number, changes=changes, url=pull.url)
+    task = task.tell(news, wakes=wakes)
+    old = [item.id for item in task.inbox if item.phrase.key == news.key][:-NEWS_KEPT]
     return task.but(inbox=tuple(item for item in task.inbox if item.id not in old))
+
+
+def describe(pull: Pull) -> tuple[Phrase, ...]:
+    if pull.state != "open":
+        return (phrase(f"change.state.{pull.state}"),)
+    names = ["draft" if pull.draft else "open", f"checks.{pull.checks}", pull.review and f"review.{pull.review}"]
+    return tuple(phrase(f"change.{name}") for name in names if name)
 
 
 def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:
@@ -83,12 +132,6 @@ def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:
     return tuple(phrase(f"change.{name}") for name, differs in differences.items() if differs)
 
 
-def _needs_work(told: Pull, pull: Pull) -> bool:
-    failed = pull.checks == "failure" and (told.checks != "failure" or pull.head_sha != told.head_sha)
-    rejected = pull.review == "changes_requested" != told.review
-    return failed or rejected or pull.state in ("closed", "not_found")
-
-
 def conclude(task: Task) -> Task:
     """The pull request has merged. That is the end, unless the task has kept work that it did not contain."""
     assert task.pull, "only a task with a pull request concludes"
@@ -98,13 +141,20 @@ def conclude(task: Task) -> Task:
     return task.but(pushed=None).tell(phrase("model.merged_without_kept", number=task.pull.number))
 
 
-def subscription_of(task: Task) -> Subscription:
-    ref, pull = task.assignment.ref, task.pull
-    if task.ending:
-        return Subscription(workflow_id=ref.workflow_id, numbers=())
-    return Subscription(
-        workflow_id=ref.workflow_id,
-        numbers=(ref.number, pull.number) if pull else (ref.number,),
-        pull=pull.number if pull and pull.state == "open" else None,
-        pending=pull is not None and pull.checks == "pending",
-    )
+def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
+    """One for each repository that the task has ever listened to, so that an empty one can end it."""
+    assignment, ref = task.assignment, task.assignment.ref
+    own = [Followed(repository=ref.repository, number=task.pull.number, pull=task.pull)] if task.pull else []
+    subscriptions = {}
+    for repository in dict.fromkeys([ref.repository, *(each.repository for each in task.followed)]):
+        live = [each for each in (*own, *task.followed) if each.repository == repository and each.is_open]
+        # Its own stay on when closed, since either may be reopened.
+        always = [ref.number, *(each.number for each in own)] if repository == ref.repository else []
+        takes_commands = repository == ref.repository and repository.kind != "local"
+        subscriptions[repository] = Subscription(
+            workflow_id=ref.workflow_id,
+            numbers=() if task.ending else tuple(dict.fromkeys([*always, *(each.number for each in live)])),
+            pulls={each.number: each.pull is None or each.pull.checks == "pending" for each in live},
+            standing=Standing(since=assignment.started_at, path=assignment.path) if takes_commands else None,
+        )
+    return subscriptions

@@ -118,13 +118,19 @@ def _say(task: Task, command: Say) -> tuple[Task, Phrase]:
         return _reply_on_the_side(task, command), phrase("receipt.on_the_side")
     if task.review or command.review:
         return _decide(task, _bound_review(task, command), command)
-    task = heard_from_person(task).but(wait=None)
     if task.question:
-        answer = phrase("model.answer", by=command.by, text=command.text, question=clip(task.question, 2000))
-        return task.but(question=None).tell(answer, by=command.by), phrase("receipt.answered")
+        return answer(task, command.by, command.text), phrase("receipt.answered")
+    task = heard_from_person(task).but(wait=None)
     if state_of(task) in (State.PAUSED, State.BLOCKED) and task.set_up and not task.succession:
         task = _reply_on_the_side(task, command)
     return message(task, command).interrupted(), phrase("receipt.kept" if task.pause or task.block else "receipt.said")
+
+
+def answer(task: Task, by: str, text: Filler) -> Task:
+    """A person's word to a task that waits for one."""
+    key = "model.answer" if task.question else "model.message"
+    said = phrase(key, by=by, text=text, question=clip(task.question or "", 2000))
+    return heard_from_person(task).but(question=None, wait=None).tell(said, by=by)
 
 
 def _reply_on_the_side(task: Task, command: Say) -> Task:

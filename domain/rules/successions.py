@@ -83,4 +83,4 @@ def enter(task: Task, stage: Stage) -> Task:
     if stage.name == task.stage.name:
         return task
     passed = task.passed if task.stage.name in task.passed else (*task.passed, task.stage.name)
-    return task.but(stage=stage, passed=passed)
+    return task.but(stage=stage, passed=passed, editing=task.stage if task.stage.edits else task.editing)

@@ -88,7 +88,7 @@ def override(task: Task) -> Task:
 
 
 def settle(task: Task, settled: Settled) -> Task:
-    task = task.but(kept=settled.kept, stages_left=task.stages_left + 1)
+    task = task.but(kept=settled.kept, settled=True, stages_left=task.stages_left + 1)
     return task.tell(settled.aside) if settled.aside else task
 
 

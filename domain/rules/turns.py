@@ -6,7 +6,7 @@ from typing import Literal
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import phrase
 from a2d2.domain.requests import NetworkCommand, Question, Report, Request, Switch
-from a2d2.domain.rules import setbacks, successions
+from a2d2.domain.rules import fixes, setbacks, successions
 from a2d2.domain.rules.switches import needs_review
 from a2d2.domain.task import Ending, Limits, Task, Wait, Working
 from a2d2.domain.value import Value
@@ -39,7 +39,7 @@ def claim(task: Task) -> Task:
 
 def begin(task: Task) -> Task:
     automatic = task.conversation.idle and not any(item.wakes for item in task.inbox)
-    return claim(task).but(working=Working(automatic=automatic))
+    return claim(task).but(working=Working(automatic=automatic), settled=False)
 
 
 def end(task: Task, outcome: Outcome, now: datetime) -> Task:
@@ -104,9 +104,13 @@ def _report(task: Task, report: Report) -> Task:
 
 
 def _wait_for_events(task: Task) -> Task:
-    if task.pull is None or any(item.wakes for item in task.inbox):
+    if any(item.wakes for item in task.inbox) or task.fix.ready:
         return task
-    return task.but(wait=Wait(on="event", reason=phrase("reason.wait_pull", number=task.pull.number)))
+    if task.fix.tree is not None:  # nothing will come of a round before its push
+        return task if task.tree != task.fix.tree else fixes.end(task, changed=False)
+    own = task.pull is not None and task.pull.state == "open"
+    reason = phrase("reason.wait_pull", number=task.pull.number) if task.pull and own else phrase("reason.wait_others")
+    return task.but(wait=Wait(on="event", reason=reason))
 
 
 def _guard(task: Task) -> Task:

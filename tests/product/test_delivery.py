@@ -43,8 +43,11 @@ def test_ci_news_is_told_once_and_only_a_failure_wakes_the_model(service):
     task.asked(4)
     task.project.set_status(head, "failure")
 
-    assert task.merge().spend.calls == 4
-    assert task.model.requests[3].last.startswith(f"{task.ref.repository}#2: CI failed")
+    assert "changed nothing" in task.until("waiting-human").reason
+    task.project.merge(2)
+
+    assert task.until("done").spend.calls == 4
+    assert task.model.requests[3].text.count(f"{task.ref.repository}#2: CI failed") == 1
 
 
 def test_a_closed_pull_request_or_issue_pauses_and_a_merge_acts_in_any_state(service):

@@ -2,9 +2,8 @@
 
 import pytest
 
-from a2d2.domain.names import RING
 from tests.support.model.answers import call, reply, say
-from tests.support.product import DELIVER, FIX, REST, Service
+from tests.support.product import DELIVER, FIX, HOLD, REST, Service
 from tests.support.proxy import Proxy
 from tests.support.waiting import wait_until
 
@@ -27,7 +26,9 @@ def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path
     def script(request):
         if request.last.endswith("Deliver."):
             return DELIVER
-        return next(rest, None) or (say("Open.") if "Pull request #" in request.text else REST)
+        if request.last.endswith("Hold."):
+            return HOLD
+        return next(rest, None) or (say("Open.") if "Pull request #" in request.last else REST)
 
     with Proxy(github) as proxy:
         settings = {"forges": [proxy.settings], "watch": {"poll_seconds": 0.001}}
@@ -38,16 +39,17 @@ def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path
             handle = service.temporal().get_workflow_handle(task.ref.workflow_id)
             first_run = service.complete(handle.describe()).run_id
 
-            task.send("pause")
-            sent = 0
-            while service.complete(handle.describe()).run_id == first_run:
-                sent += 1
+            # Messages pile up behind a long command, and go on coming as the run continues as new.
+            task.send("say", text="Hold.")
+            task.holds()
+            for sent in range(1, 31):
+                task.signal("ballast", "x" * 200_000)  # it is dropped, but fills the history
                 task.signal("say", {"id": f"m{sent}", "text": f"<{sent}>"})
-                for _ in range(100):
-                    service.complete(handle.signal(RING))
+                if sent == 25:
+                    task.release()
+            wait_until(lambda: service.complete(handle.describe()).run_id != first_run)
             task.signal("say", {"id": "m1", "text": "<1>"})
-            assert task.status.state == "paused"
-            task.send("resume", text="Deliver.")
+            task.send("say", text="Deliver.")
             task.delivered()
             wait_until(lambda: len(proxy.requests) > 5000, timeout=300)
             task.merge()

@@ -1,6 +1,8 @@
 """Whole tasks, on a real service and a real Gitea. Commands go through the installed command."""
 
 import asyncio
+import os
+import signal
 import subprocess
 import threading
 from pathlib import Path
@@ -10,6 +12,7 @@ import pytest
 import yaml
 
 from a2d2.adapters.programs import ensure_program
+from a2d2.adapters.service import running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
@@ -76,11 +79,15 @@ class Service(A2d2):
     def start(self, *answers, **options):
         return self.prepare(*answers, **options).start()
 
+    def kill_worker(self):
+        os.kill(running(self.home).pids.worker, signal.SIGKILL)
+
     def end_tasks(self):
         for task in self.tasks:
             status = self.complete(self.client.find(task.ref))
             if status and not status.state.over:
                 task.signal("end")
+            self.complete(self.client.watch(task.project.repository, None))
         self.tasks.clear()
 
     def close(self):
@@ -163,6 +170,20 @@ class Task:
         self.signal(name, {"id": id, **fields})
         status = self.until(holds=lambda status: id in (receipt.id for receipt in status.receipts))
         return next(receipt for receipt in status.receipts if receipt.id == id)
+
+    def comment(self, text, by="maintainer"):
+        return self.project.comment(self.number, text, by=by)
+
+    def posts(self):
+        """The product's own comments."""
+        return [comment for comment in self.project.comments(self.number) if comment.body.startswith("<!--")]
+
+    def posted(self, text):
+        return wait_until(lambda: next((post for post in self.posts() if text in post.body), None))
+
+    def reaction(self, comment):
+        (reaction,) = wait_until(lambda: self.project.reactions(comment))
+        return reaction
 
     def review(self, id):
         return self.until("waiting-human", lambda status: status.review and status.review.id == id).review

@@ -1,0 +1,78 @@
+"""A task's own reading of the forge, and its subscriptions to the watches that tell it when to read."""
+
+from datetime import UTC, datetime, timedelta
+
+from temporalio import activity
+
+from a2d2.activities.desk import Desk
+from a2d2.activities.grievances import find_grievances
+from a2d2.activities.thread import THREAD, new_remarks, word_thread
+from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.forge import Forge
+from a2d2.domain.following import Followed
+from a2d2.domain.names import SUBSCRIBE, WATCH_WORKFLOW
+from a2d2.domain.pulls import Pull
+from a2d2.domain.rules.sightings import Sighting, subscriptions_of
+from a2d2.domain.task import Task
+from a2d2.domain.watches import Watch
+
+REMARKS_PER_LOOK = 5
+"""It keeps a sighting within the size of a payload. The rest come with the next look."""
+
+
+@activity.defn
+async def subscribe(task: Task) -> None:
+    for repository, subscription in subscriptions_of(task).items():
+        watch = Watch(repository=repository)
+        await activity.client().start_workflow(
+            WATCH_WORKFLOW,
+            watch,
+            id=watch.workflow_id,
+            task_queue=task.assignment.machine,
+            start_signal=SUBSCRIBE,
+            start_signal_args=[subscription],
+        )
+
+
+@activity.defn
+async def look(task: Task) -> Sighting:
+    desk, number = Desk(task), task.assignment.ref.number
+    async with desk.forge() as forge:
+        # The issue first: a merge closes it, and that must not be seen without the merge.
+        issue = await forge.issue(number)
+        pull, checks_due = await _own_pull(desk, forge)
+        threads = {number: await forge.comments(number)}
+        if pull and pull.state != "not_found":
+            threads[pull.number] = await forge.comments(pull.number)
+        desk.store(THREAD, await word_thread(forge, issue, threads[number], desk.word))
+        remarks, read_up_to, more = await new_remarks(desk, forge, issue, threads, REMARKS_PER_LOOK)
+        grievances = (
+            await find_grievances(desk, forge, pull, threads[pull.number]) if pull and pull.state == "open" else []
+        )
+    return Sighting(
+        title=issue.title,
+        issue_open=issue.is_open,
+        pull=pull,
+        followed=tuple([await read_followed(desk, each) for each in task.followed if each.is_open]),
+        remarks=remarks,
+        read_up_to=read_up_to,
+        grievances=tuple(grievances),
+        look_at=datetime.now(UTC) if more else checks_due,
+    )
+
+
+async def read_followed(desk: Desk, followed: Followed) -> Followed:
+    async with open_forge(followed.repository, desk.settings, desk.secrets) as forge:
+        return followed.but(pull=await forge.pull(followed.number))
+
+
+async def _own_pull(desk: Desk, forge: Forge) -> tuple[Pull | None, datetime | None]:
+    """With the time at which having no checks will become its verdict, if that is still to come."""
+    if (watched := desk.task.watched) is None:
+        return None, None
+    pull, now = await forge.pull(watched.pull.number), datetime.now(UTC)
+    if pull.state != "open" or pull.checks != "pending" or (pull.head_sha and await forge.checks(pull.head_sha)):
+        return pull, None
+    since = watched.head_since if pull.head_sha == watched.pull.head_sha else now
+    due = since + timedelta(seconds=desk.settings.watch.no_checks_after_seconds)
+    return (pull.but(checks="none"), None) if due <= now else (pull, due)

@@ -1,0 +1,91 @@
+"""Fix rounds: from what is wrong with the pull request to the next push."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from a2d2.domain.following import Grievance
+from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.rules import successions
+from a2d2.domain.task import Task, Wait
+from a2d2.domain.value import Value
+
+HEEDED_KEPT = 2000
+
+
+class Refreshed(Value):
+    """The clone, once it has what people have pushed."""
+
+    kept: str
+    base_commit: str
+    pushed: str | None
+    tree: str
+    news: tuple[Phrase, ...] = ()
+    conflicts: bool = False
+
+
+def refresh(task: Task, refreshed: Refreshed) -> Task:
+    task = task.but(
+        kept=refreshed.kept, base_commit=refreshed.base_commit, pushed=refreshed.pushed, tree=refreshed.tree
+    )
+    task = task.but(settled=task.settled and not refreshed.conflicts)
+    for news in refreshed.news:
+        task = task.tell(news, wakes=False)
+    return task
+
+
+def heed(task: Task, grievances: Iterable[Grievance], now: datetime) -> Task:
+    """Collects what needs work. All of it goes to the model together, once the first of it is due."""
+    fix = task.fix
+    new = [each for each in grievances if each.id not in fix.heeded]
+    waiting = tuple(each for each in (*fix.grievances, *new) if _stands(task, each))
+    ready = any(each.due <= now for each in waiting)
+    heeded = (*fix.heeded, *(each.id for each in new))[-HEEDED_KEPT:]
+    if any(each.kind == "review" for each in new) and task.wait and task.wait.on == "human":
+        task = task.but(wait=None if task.wait.reason.key.startswith("reason.fix") else task.wait)
+    task = task.but(fix=fix.but(grievances=waiting, ready=ready, heeded=heeded))
+    return task.interrupted() if ready else task
+
+
+def _stands(task: Task, grievance: Grievance) -> bool:
+    pull = task.pull
+    if pull is None or grievance.head is None:
+        return pull is None or pull.state != "merged"
+    return (
+        pull.state == "open"
+        and pull.head_sha == grievance.head
+        and (grievance.kind != "ci" or pull.checks == "failure")
+    )
+
+
+def due(task: Task) -> datetime | None:
+    return None if task.fix.ready else min((each.due for each in task.fix.grievances), default=None)
+
+
+def needs_leave(task: Task) -> bool:
+    fix = task.fix
+    return fix.tree is None and fix.rounds >= task.limits.max_fix_rounds and not fix.asked
+
+
+def ask_leave(task: Task) -> Task:
+    wait = Wait(on="human", reason=phrase("reason.fix_limit", rounds=task.fix.rounds))
+    return task.but(wait=wait, fix=task.fix.but(asked=True))
+
+
+def begin(task: Task, refreshed: Refreshed) -> Task:
+    """Feedback that comes while a round is under way joins that round."""
+    fix, task = task.fix, refresh(task, refreshed)
+    rounds = fix.rounds + (fix.tree is None)
+    task = task.but(
+        fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=fix.tree or refreshed.tree)
+    )
+    for grievance in fix.grievances:
+        task = task.tell(grievance.text)
+    task = task.tell(phrase("model.fix_round"))
+    return task if task.stage.edits or not task.editing else successions.begin(task, "fix", stage=task.editing)
+
+
+def end(task: Task, *, changed: bool) -> Task:
+    if task.fix.tree is None:
+        return task
+    task = task.but(fix=task.fix.but(tree=None))
+    return task if changed else task.but(wait=Wait(on="human", reason=phrase("reason.fix_unchanged")))

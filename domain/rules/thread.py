@@ -1,0 +1,57 @@
+"""What a comment does to a task. A command becomes the same command as any other, and gets a reaction."""
+
+from a2d2.domain.commands import Approve, Dismiss, Reject, Say
+from a2d2.domain.notices import Notice
+from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.remarks import CommandLine, Remark
+from a2d2.domain.rules import steering
+from a2d2.domain.task import Task
+
+COMMAND_PREFIX = "comment/"
+
+
+def hear(task: Task, remark: Remark) -> Task:
+    comment = phrase("model.comment", text=remark.text)
+    if not remark.writer:
+        return task.tell(comment, wakes=False)
+    if remark.line:
+        return _obey(task, remark, remark.line)
+    if task.review:
+        hint = Notice(id=f"hint/{task.review.id}", kind="response", text=phrase("comment.during_review"))
+        return task.tell(comment, wakes=False).announce(hint)
+    if task.question or (task.wait and task.wait.on == "human"):
+        return steering.answer(task, remark.by, remark.text)
+    return task.tell(comment, wakes=False).interrupted()
+
+
+def _obey(task: Task, remark: Remark, line: CommandLine) -> Task:
+    if (command := line.command()) is None:
+        return _respond(
+            task, remark.thread, remark.id, phrase("comment.started" if line.verb == "start" else "comment.usage")
+        )
+    # A comment was written about what stood above it, however late it is read.
+    if isinstance(command, Approve | Reject | Dismiss):
+        if remark.review is None:
+            return _respond(task, remark.thread, remark.id, phrase("refused.no_review"))
+        command = command.but(review=remark.review)
+    if isinstance(command, Say) and task.review and task.review.id != remark.review:
+        return _respond(steering.message(task, command.but(by=remark.by)), remark.thread, remark.id, None)
+    return steering.obey(task, command.but(id=f"{COMMAND_PREFIX}{remark.thread}/{remark.id}", by=remark.by))
+
+
+def acknowledge(before: Task, task: Task) -> Task:
+    """Answers each comment whose command has just been carried out or refused."""
+    for receipt in task.receipts if task.receipts is not before.receipts else ():
+        place = receipt.id.removeprefix(COMMAND_PREFIX).split("/")
+        from_comment = receipt.id.startswith(COMMAND_PREFIX) and len(place) == 2 and all(map(str.isdecimal, place))
+        if from_comment and receipt.outcome != "accepted" and receipt not in before.receipts:
+            task = _respond(task, int(place[0]), int(place[1]), receipt.note if receipt.outcome == "refused" else None)
+            asides = (each.but(thread=int(place[0])) if each.id == receipt.aside else each for each in task.asides)
+            task = task.but(asides=tuple(asides))
+    return task
+
+
+def _respond(task: Task, thread: int, comment: int, refusal: Phrase | None) -> Task:
+    reaction = "confused" if refusal else "+1"
+    notice = Notice(id=f"response/{comment}", kind="response", text=refusal, thread=thread, comment=comment)
+    return task.announce(notice.but(reaction=reaction))

@@ -1,0 +1,148 @@
+"""Running a task from its issue."""
+
+import json
+
+from tests.support.loopback import LoopbackServer, Reply
+from tests.support.model.answers import call, reply, say
+from tests.support.product import DELIVER, FIX, PLAN_AND_BUILD, REST, Service
+from tests.support.proxy import Proxy
+from tests.support.waiting import wait_until
+
+TO_BUILD, TO_PLAN = call("goto_stage", stage="build"), call("goto_stage", stage="plan")
+
+
+def test_a_maintainer_with_only_the_thread_takes_an_issue_to_its_merge(service):
+    plan = reply("Ask @stranger, then fix #9. " + "Round once. " * 200, TO_BUILD)
+    ask = call("ask_user_question", question="Which total?")
+    task = service.prepare(ask, TO_BUILD, plan, FIX, DELIVER, say("Open."), stages=PLAN_AND_BUILD)
+    service.run("watch", f"{service.site.url}/{task.ref.repository}")
+
+    task.comment("/a2d2 start", by="stranger")
+    assert task.reaction(task.comment("/a2d2 approve")) == "confused"
+    task.posted("This issue has no task")
+    assert task.reaction(task.comment("/A2D2 Start")) == "+1"
+    task.posted("Which total?")
+    task.comment("The grand one.")
+    task.posted("Approve the move to `build`?")
+    task.comment("/a2d2 reject Say how.\r\nIn detail.")
+    folded = task.posted("<details>")
+    task.comment("Mind the cents.")
+    task.comment("And the euros.")
+    task.posted("The review is still open")
+    assert task.reaction(task.comment("/a2d2 approve but no more than that")) == "+1"
+    task.merge()
+
+    task.posted("✅ Done")
+    assert "The grand one." in task.model.requests[1].last
+    assert task.model.requests[2].last.endswith("Say how.\nIn detail.")
+    assert all(text in task.model.requests[3].text for text in ("the cents", "the euros", "no more than that"))
+    assert "@stranger" not in folded.body
+    assert "fix #9" not in folded.body
+    assert len(task.posts()) == 6  # no task; status; question; two reviews; one hint
+
+
+def test_only_a_writers_own_words_command_even_on_the_maintainers_token(own_service):
+    own_service.save_secret("GITEA_TOKEN", own_service.site.token("maintainer"))
+    task = own_service.prepare(reply("/a2d2 approve", TO_BUILD), REST, stages=PLAN_AND_BUILD)
+    assert "nothing will alert you" in task.run("start", "--detach").stderr
+
+    review = task.posted("Approve the move")
+    task.comment("\n".join(f"> {line}" for line in review.body.splitlines()), by="bot")
+    task.comment("> /a2d2 approve", by="bot")
+    task.comment("/a2d2 approve", by="stranger")
+    assert task.reaction(task.comment("/a2d2 aprove")) == "confused"
+    assert (task.status.review.id, len(task.model.requests)) == ("r1", 1)
+    task.comment("/a2d2 approve")
+
+    assert task.rests(2).stage == "build"
+
+
+def test_two_approvals_made_while_everything_was_down_pass_one_review(own_service):
+    task = own_service.start(TO_BUILD, TO_PLAN, stages=PLAN_AND_BUILD, reviews="always")
+    task.posted("Approve the move")
+    own_service.run("down")
+
+    first, second = task.comment("/a2d2 approve"), task.comment("/a2d2 approve")
+    own_service.run("up")
+
+    assert task.review("r2").to == "plan"
+    assert (task.reaction(first), task.reaction(second)) == ("+1", "confused")
+    assert (task.status.stage, task.status.review.id) == ("build", "r2")
+
+
+def test_a_long_thread_is_read_whole_and_a_kill_leaves_one_status_comment(tmp_path, github, model_server):
+    with Proxy(github) as proxy, Service(tmp_path, github, model_server, forges=[proxy.settings]) as service:
+        task = service.prepare(REST)
+        for number in range(1, 121):
+            task.comment("It must round half up." if number == 110 else f"Me too, {number}.")
+        proxy.intercept("POST", "/comments", lambda forward: forward() and service.kill_worker())
+
+        task.start().posted("### Waiting for you")
+
+        assert "It must round half up." in task.model.requests[0].text
+        assert len([post for post in task.posts() if "keeps this comment up to date" in post.body]) == 1
+
+
+def test_a_block_is_one_comment_and_the_thread_can_ask_steer_and_end(service):
+    task = service.prepare(FIX, REST, stages=PLAN_AND_BUILD)
+    task.start("--budget-usd", "0.0001")
+
+    task.posted("comment `/a2d2 resume` followed by the amount")
+    task.comment("/a2d2 resume $5")
+    task.until("waiting-human")
+    task.comment("/a2d2 pause")
+    task.until("paused")
+    task.model.script = lambda _: say("Nothing much.")
+    task.comment("/a2d2 say What did you do?")
+    task.posted("Nothing much.")
+    assert task.reaction(task.comment("/a2d2 stage nowhere")) == "confused"
+    task.posted("There is no stage `nowhere`")
+    task.comment("/a2d2 stage Build")
+    task.until("paused", lambda status: status.stage == "build")
+    task.comment("/a2d2 end")
+    task.posted("Ended")
+
+    assert task.reaction(task.comment("/a2d2 start")) == "confused"
+    assert len([post for post in task.posts() if "### Blocked" in post.body]) == 1
+
+
+class Receiver(LoopbackServer):
+    def __init__(self):
+        super().__init__()
+        self.received = []
+
+    def answer(self, request):
+        self.received.append(json.loads(request.body) | {"priority": request.headers.get("X-Priority")})
+        return Reply(500 if request.url.path == "/broken" else 200, b"{}")
+
+
+def test_each_wait_notifies_once_and_a_broken_target_harms_nothing(tmp_path, gitea, model_server):
+    with Receiver() as phone, Receiver() as broken:
+        notify = [
+            f"{broken.url.replace('http', 'json')}/broken",
+            f"{phone.url.replace('http', 'ntfy')}/topic?mode=private",
+        ]
+        with Service(tmp_path, gitea, model_server, notify=notify) as service:
+            ask = call("ask_user_question", question=f"Is {gitea.token('bot')} mine?")
+            task = service.start(ask, REST, reply("x" * 400, REST), FIX, DELIVER, say("Open."))
+
+            task.posted("### Question")
+            task.send("say", text="No.")
+            task.rests(2)
+            task.send("say", text="This comes before any reminder.")
+            wait_until(lambda: len(phone.received) == 2)
+            task.send("resume")
+            task.delivered()
+            task.project.set_status(task.project.pulls()[0].head_sha, "success")
+            wait_until(lambda: len(phone.received) == 3)
+            task.merge()
+            wait_until(lambda: len(phone.received) == 4)
+
+    decision, reminder, _, done = phone.received
+    titles = ["Needs your decision", "Waiting for your reply", "Ready to merge", "Done"]
+    assert [each["title"] for each in phone.received] == [f"#1 · {title}" for title in titles]
+    assert [each["priority"] for each in phone.received] == ["high", None, None, None]
+    assert all("(build)" in each["message"] and each["message"].endswith(task.url) for each in phone.received)
+    assert "Is [redacted 40 chars] mine?" in decision["message"]
+    assert f"\n{'x' * 299}…\n" in reminder["message"]
+    assert "It was wrong." in done["message"]
