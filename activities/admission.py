@@ -149,6 +149,7 @@ class Applicant:
             machine=TASK_QUEUE,
             started_at=datetime.now(UTC),
             comment=application.comment,
+            parent=application.parent,
         )
         return Task(
             assignment=assignment,

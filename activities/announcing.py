@@ -72,8 +72,8 @@ async def _notify(desk: Desk, notice: Notice) -> None:
 def _excerpt(desk: Desk, notice: Notice) -> str:
     task = desk.task
     match notice.kind:
-        case "done" if task.watched:
-            return clip(desk.read(task.watched.summary), 1000)
+        case "done" if task.ending and task.ending.summary:
+            return clip(desk.read(task.ending.summary), 1000)
         case "ready" if task.pull:
             return f"{desk.word(f'change.checks.{task.pull.checks}')}: {task.pull.url}"
         case "review" if task.review:

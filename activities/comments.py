@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from a2d2.activities.acceptance import word_for_review
 from a2d2.activities.desk import Desk
 from a2d2.domain.defusing import defuse
 from a2d2.domain.notices import Notice
@@ -43,6 +44,8 @@ class Comments:
                 review = task.review
                 draft = self.desk.documents.read(review.document) if review.document else None
                 text = draft or (self.desk.read(review.text) if review.text else "")
+                charter = word_for_review(self.desk) if review.subject == "switch" else ""
+                text = f"{text.strip()}\n\n{charter}"
                 return word("comment.review", subject=self.subject, document=self._folded(text))
             case "question":
                 return word("comment.question", question=self._safe(task.question or ""))

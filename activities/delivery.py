@@ -2,6 +2,7 @@
 
 from temporalio import activity
 
+from a2d2.activities.acceptance import read_acceptance, word_verdicts
 from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
 from a2d2.activities.syncing import refresh
@@ -76,5 +77,5 @@ async def open_pull_request(task: Task) -> Pull | None:
 def _body(desk: Desk, delivery: Delivery) -> str:
     command = desk.redact(" ".join((delivery.check or "").split()))
     check = phrase("pull.checked" if command else "pull.unchecked", command=command, commit=desk.task.kept[:10])
-    body = defuse(desk.read(delivery.body))
+    body = defuse(f"{desk.read(delivery.body)}\n\n{word_verdicts(desk, read_acceptance(desk))}".strip())
     return desk.word("pull.body", body=body, number=desk.assignment.ref.number, check=check, spend=desk.bill())

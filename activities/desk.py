@@ -49,7 +49,9 @@ class Desk:
     @cached_property
     def workspace(self) -> Workspace:
         aside = self.task.conversation.aside
-        return open_workspace(self.home, self.settings, self.assignment, copy=aside.id if aside else None)
+        return open_workspace(
+            self.home, self.settings, self.assignment, copy=aside.id if aside and not aside.edits else None
+        )
 
     @cached_property
     def bare(self) -> Bare:

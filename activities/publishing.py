@@ -21,7 +21,7 @@ async def publish(task: Task) -> Status:
     status = render_status(desk)
     try:
         desk.journal.save(task, status)
-        desk.documents.save_task(_document(task))
+        desk.documents.save_task(_document(task, status.acceptance.goal if status.acceptance else None))
     except Unavailable:
         raise
     except Problem as problem:
@@ -29,7 +29,7 @@ async def publish(task: Task) -> Status:
     return status
 
 
-def _document(task: Task) -> TaskDocument:
+def _document(task: Task, goal: str | None) -> TaskDocument:
     assignment, succession, state = task.assignment, task.succession, state_of(task)
     latest = succession.successor if succession and "create" not in succession.steps else task.conversation.number
     ids = [assignment.conversation_id(number) for number in range(1, latest + 1)]
@@ -38,10 +38,12 @@ def _document(task: Task) -> TaskDocument:
         id=assignment.document_id,
         issue=IssueLink(
             number=assignment.ref.number,
+            parent=assignment.parent.number if assignment.parent else None,
             main_session=task.conversation_id,
             handoff=PendingHandoff(source=task.conversation_id) if handing_off else None,
         ),
         name=task.title.strip() or str(assignment.ref),
+        goal=goal,
         state="done" if state == State.DONE else "paused" if state in (State.PAUSED, State.ENDED) else "active",
         created_at=assignment.started_at,
         sessions=tuple(Session(id=id, handoff_from=source) for source, id in zip([None, *ids], ids, strict=False)),

@@ -2,6 +2,7 @@
 
 from temporalio import activity
 
+from a2d2.activities.acceptance import read_acceptance, save_acceptance
 from a2d2.activities.desk import Desk
 from a2d2.domain.phrases import Stored
 from a2d2.domain.requests import Switch, Withdrawal
@@ -18,6 +19,8 @@ async def accept_draft(task: Task) -> bool:
     elif not (text := (desk.documents.read(switch.draft) or "").strip()):
         return False
     desk.store(approved_text(switch.stage.name), text)
+    acceptance = read_acceptance(desk)
+    save_acceptance(desk, acceptance.but(approved=acceptance.charter))
     return True
 
 

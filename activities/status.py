@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 
+from a2d2.activities.acceptance import read_acceptance, word_for_review
 from a2d2.activities.desk import Desk
 from a2d2.activities.orders import first_route
+from a2d2.domain.acceptance import Acceptance
 from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.assignment import conversation_title
 from a2d2.domain.errors import Problem
@@ -12,7 +14,16 @@ from a2d2.domain.requests import Delivery
 from a2d2.domain.road import road
 from a2d2.domain.rules.successions import rotation_target
 from a2d2.domain.states import State, standing
-from a2d2.domain.status import ConversationStatus, PullStatus, ReceiptStatus, ReviewStatus, RotationStatus, Status
+from a2d2.domain.status import (
+    AcceptanceStatus,
+    ConversationStatus,
+    PullStatus,
+    ReceiptStatus,
+    ReviewStatus,
+    RotationStatus,
+    Status,
+    SubagentStatus,
+)
 from a2d2.domain.task import Task
 
 SUMMARY_LIMIT = 2000
@@ -41,7 +52,11 @@ def render_status(desk: Desk) -> Status:
         relay_error=task.relay_error,
         road=road(task, desk.settings.stages),
         doing=_doing(desk) if state == State.RUNNING else None,
-        summary=clip(desk.read(task.watched.summary), SUMMARY_LIMIT) if task.watched and state == State.DONE else None,
+        summary=clip(desk.read(task.ending.summary), SUMMARY_LIMIT) if task.ending and task.ending.summary else None,
+        acceptance=_acceptance(desk),
+        parent=assignment.parent.number if assignment.parent else None,
+        subtasks=task.subtasks,
+        subagents=() if state.over else _subagents(task),
         assignment=assignment,
         base_commit=task.base_commit,
         kept=task.kept,
@@ -51,12 +66,13 @@ def render_status(desk: Desk) -> Status:
 
 def _conversation(desk: Desk) -> ConversationStatus:
     task, window = desk.task, None
+    parent = task.assignment.parent.number if task.assignment.parent else None
     with suppress(Problem):  # the next turn will say what is wrong
         window = first_route(task.stage.role, task.choices, desk.settings, desk.secrets).context_window
     return ConversationStatus(
         id=task.conversation_id,
         number=task.conversation.number,
-        title=conversation_title(desk.assignment.ref.number, task.conversation.number, task.title),
+        title=conversation_title(desk.assignment.ref.number, task.conversation.number, task.title, parent),
         role=task.stage.role,
         model=task.choices.model,
         rotate_tokens=rotation_target(task.choices.rotate_tokens, desk.settings.runtime.rotate_tokens, window),
@@ -69,7 +85,38 @@ def _review(desk: Desk) -> ReviewStatus | None:
     document = str(desk.documents.path(review.document)) if review.document else None
     title = desk.word(f"subject.{review.subject}", to=review.to or "")
     return ReviewStatus(
-        id=review.id, subject=review.subject, title=title, to=review.to, document=document, text=review.text
+        id=review.id,
+        subject=review.subject,
+        title=title,
+        to=review.to,
+        document=document,
+        text=review.text,
+        acceptance=word_for_review(desk) if review.subject == "switch" else "",
+    )
+
+
+def _acceptance(desk: Desk) -> AcceptanceStatus | None:
+    acceptance = Acceptance()
+    with suppress(Problem):  # the status must still be able to say that the journal is broken
+        acceptance = read_acceptance(desk)
+    if acceptance == Acceptance():
+        return None
+    charter = acceptance.charter
+    return AcceptanceStatus(
+        goal=charter.goal if charter else None,
+        version=charter.version if charter else None,
+        approved=charter is not None and charter == acceptance.approved,
+        criteria=tuple(acceptance.criteria),
+        **{name: getattr(acceptance, name) for name in ("status", "summary", "next_step", "blockers", "blocks")},
+    )
+
+
+def _subagents(task: Task) -> tuple[SubagentStatus, ...]:
+    name = task.assignment.conversation_id
+    return tuple(
+        SubagentStatus(id=it.name, conversation=name(it.name), stage=it.stage.name, role=it.stage.role, edits=it.edits)
+        for it in task.asides
+        if it.stage
     )
 
 

@@ -68,6 +68,10 @@ async def _write_handoff(desk: Desk, summary: str | None) -> str:
         branch=desk.assignment.branch,
         files=listing(await desk.workspace.changed_files(task.base_commit)) or none,
         pull=task.pull.url if task.pull else none,
+        helpers=listing(
+            [*(f"#{it.number} ({it.state})" for it in task.subtasks), *(it.name for it in task.asides if it.stage)]
+        )
+        or none,
     )
     handoff = Handoff(
         source=task.conversation_id,

@@ -18,7 +18,9 @@ reason:
     {note}
   dismissed: 'The review was dismissed. Say what to do instead: a2d2 say {ref} "MESSAGE"'
   wait_pull: "Pull request #{number} waits for its checks, a review and the merge. Waiting costs nothing."
-  wait_others: It waits for news of the work that it watches. Waiting costs nothing.
+  wait_others: It waits for a subagent, a subtask or a pull request that it watches. Waiting costs nothing.
+  lent: Subagent {id} is at work in the clone.
+  completed: Its acceptance is complete.
   fix_unchanged: 'The fix round changed nothing. Read why with a2d2 log {ref}, then: a2d2 say {ref} "MESSAGE"'
   fix_limit: "The pull request needs work again after {rounds} fix rounds. To allow one more: a2d2 resume {ref}"
   delay: "It tries again by itself at {until}. {cause}"
@@ -64,6 +66,7 @@ cause:
   budget_calls: "The task has made {calls} model calls (${usd}), and its budget is {limit}. To set a new total: a2d2 resume {ref} --budget-calls {more}"
   budget_daily: "Today's spend of ${usd} has reached `budget.daily_usd` (${limit}). To go on sooner, raise that and run: a2d2 resume {ref}"
   ended: It was ended before it finished.
+  last_words: "Its last words: {text}"
   too_long: Its context filled up, or it stopped making progress, before it finished.
   empty_reply: "{route} gave an empty reply."
   truncated_reply: "{route} reached its output limit in mid-reply."
@@ -154,6 +157,36 @@ pull:
   spend: "Spend: {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
   spend_priced: "Spend: ${usd} for {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
 
+acceptance:
+  charter: |
+    ## Goal (version {version})
+
+    {goal}
+
+    ## Specification
+
+    {spec}
+
+    ## Acceptance criteria
+
+    {criteria}
+  approved: |
+    ### Acceptance (version {version}, approved)
+
+    {lines}
+  unapproved: |
+    ### Acceptance (version {version}, which no person has approved)
+
+    {lines}
+  met: "- [x] {text} — {evidence}"
+  failed: "- [ ] {text} — **failed** {evidence}"
+  open: "- [ ] {text}"
+  unmet: "criterion {number} ({text}) has no pass with evidence"
+  unfinished: "subtask #{number} is unfinished"
+  unmerged: the clone has changes that no merged pull request contains
+  nothing_merged: nothing has been merged, by this task or a subtask
+  unknown: "what is open could not be checked ({cause})"
+
 change:
   state: {open: reopened, closed: closed without merging, merged: merged, not_found: no longer found}
   open: open
@@ -223,6 +256,10 @@ comment:
   usage: >-
     That is not a command. Begin a comment with `/a2d2` and one of: `approve`, `reject TEXT`, `say TEXT`, `pause`,
     `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`.
+  sub_issue: |
+    {body}
+
+    Part of #{parent}.
   started: This issue has a task already.
   no_task: This issue has no task. Comment `/a2d2 start` to begin one.
   not_started: |
@@ -291,6 +328,7 @@ handoff:
     - Branch: {branch}
     - Changed files: {files}
     - Pull request: {pull}
+    - Subtasks and subagents: {helpers}
   none: none
   built: |
     a2d2 built this summary from the journal; the model did not write it. Check the files before you rely on it.
@@ -429,7 +467,46 @@ model:
   pull_changed: |
     {repository}#{number}: {changes}
     {url}
-  merged_without_kept: "Pull request #{number} was merged without your latest changes. Open another for them, or end the task if they are not needed."
+  merged_but_open: "Pull request #{number} was merged, but the task is not done: {open}. Settle each, then call complete_task; or end the task if it cannot be."
+  not_complete: "The task is not complete: {open}."
+  charter_approved: |
+    A maintainer approved this goal, specification and criteria.
+
+    {charter}
+  charter_unapproved: |
+    This goal, specification and criteria are the current ones. No maintainer has approved this version.
+
+    {charter}
+  other_issue: |
+    Your work concerns issue #{number}.
+
+    {thread}
+  subagent_reads: |
+    You are a subagent of the conversation that drives this task. You work in a throwaway copy of the clone, so nothing that you change is kept. You cannot ask anyone, change stage or deliver. Do the following, then reply with your result in plain text: that reply is all that gets back.
+
+    {prompt}
+  subagent_edits: |
+    You are a subagent of the conversation that drives this task. You have its clone to yourself, and your changes are kept. You cannot ask anyone, change stage or deliver. Do the following, then reply in plain text with what you changed and how you tested it: that reply is all that gets back.
+
+    {prompt}
+  subagent_done: |
+    Subagent {id} has finished:
+
+    {text}
+  subagent_failed: |
+    Subagent {id} stopped before it finished: {cause}
+  subagent_refused: "Subagent {id} was not started after all: it is still at work, or {limit} are."
+  subtask_opened: "Subtask #{number} has started: {url}. You will be told when it is over."
+  subtask_taken: "Issue #{number} has a task already, so no subtask was opened."
+  subtask_refused: "No subtask was opened: {cause}"
+  subtask_done: |
+    Subtask #{number} is done, and your clone now has the base as it left it.
+
+    {summary}
+  subtask_ended: |
+    Subtask #{number} was ended before it was done. Open another in its place, or do without.
+
+    {summary}
   go_on: Go on with the current stage. If its work is done, call the tool that its instruction names; if you need a person, ask.
   after_empty: Your last reply was empty. Go on with the current stage.
   after_truncated: Your last reply reached the output limit, so none of its tool calls ran. Go on in smaller steps.
@@ -468,6 +545,17 @@ result:
     ## Open work
   nothing_to_wait_for: No event is on its way, so waiting would never end. Go on with the work, or ask a person.
   cannot_deliver: "A pull request cannot be opened from {stage}. These stages can: {stages}."
+  organized: Saved as version {version}, with {count} criteria, numbered from 1. The next review shows it.
+  no_such_criterion: There are {count} criteria, numbered from 1. Set them with work_organize first.
+  too_many_blocks: A task can have at most {limit} blocks.
+  reported: Saved.
+  reported_open: "Saved. These criteria still lack a pass with evidence: {unmet}."
+  dispatched: Subagent {id} has started, as {role} on {route}, in a copy of the clone. Its result comes as a message; work on or end your turn meanwhile.
+  dispatched_editor: Subagent {id} has started, as {role} on {route}. It has the clone to itself, so you go on when it has finished.
+  no_such_subagent: There is no subagent {id} to continue. Leave `conversation` out to start a new one.
+  issue_or_text: Give either `issue`, or `title` and `body`.
+  too_deep: Subtasks nest {depth} levels deep at most, and a task has {limit} at most. Do this work here.
+  subtasks_open: "No pull request can be opened while these subtasks are unfinished: {subtasks}."
   no_pull: There is no pull request yet.
   too_many_watches: A task can watch at most {limit} other pull requests.
   issue_open: "Issue #{number} is open."
@@ -527,3 +615,23 @@ tool:
   reply_to_review:
     does: Answers an inline review comment on the task's pull request.
     comment: Its number, as given with the comment.
+  work_organize:
+    does: Saves the goal, specification and acceptance criteria, as a new version if they changed. The task is done only when each criterion has passed.
+    criteria: Each one checkable statement.
+  work_report:
+    does: Records progress for the maintainer, and verdicts on criteria. Verdicts and blocks that you leave out stand.
+    verdicts: Criteria count from 1. Evidence is what you ran and what it showed.
+    blocks: Requirements, each with any subtask's number.
+  complete_task:
+    does: Marks the task done. Only needed if you were told that a merge left something open, or if subtasks did all the work.
+  dispatch_subagent:
+    does: >-
+      Gives one self-contained job to a fresh conversation in a stage's role. It edits only if that stage and yours both
+      do; otherwise several can work side by side on copies. Its result comes as a message.
+    prompt: All that it must know beyond the issue and the approved texts.
+    issue: Another issue for it to read.
+    conversation: An earlier subagent's ID, to continue it.
+  open_subtask:
+    does: >-
+      Runs a sub-issue as a task of its own, with its own pull request. Give `issue`, or `title` and `body` to create one.
+      You are told when it is over.

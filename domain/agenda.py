@@ -4,6 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from a2d2.domain.requests import Switch, Withdrawal
+from a2d2.domain.rules import subtasks
 from a2d2.domain.task import Task
 
 
@@ -14,6 +15,7 @@ class Step(Enum):
     SET_UP = auto()
     ERRAND = auto()
     FIX = auto()
+    ABSORB = auto()
     TURN = auto()
     WAIT = auto()
 
@@ -43,12 +45,13 @@ def _awaits_person(task: Task) -> bool:
 AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.CONCLUDE, _merged),
     (Step.SUCCESSION, _succession_can_go_on),
-    (Step.ERRAND, lambda task: _errand_is_a_persons(task) and not task.block and not task.succession),
+    (Step.ERRAND, lambda task: _errand_is_a_persons(task) and not (task.block or task.succession or task.borrower)),
     (Step.ORDER, lambda task: task.orders),
-    (Step.WAIT, lambda task: task.block or task.succession or task.pause or task.delay),
+    (Step.WAIT, lambda task: task.block or task.succession or task.pause or task.delay or task.borrower),
     (Step.SET_UP, lambda task: not task.set_up),
     (Step.WAIT, _awaits_person),
     (Step.ERRAND, lambda task: task.errands),
+    (Step.ABSORB, subtasks.unabsorbed),
     (Step.FIX, lambda task: task.fix.ready),
     (Step.WAIT, lambda task: task.wait),
     (Step.TURN, lambda task: True),

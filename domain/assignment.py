@@ -16,6 +16,14 @@ class Choices(Value):
     budget_calls: int | None = None
 
 
+class Parent(Value):
+    """The task that opened a subtask. It is in the same repository."""
+
+    number: int
+    account: str
+    depth: int
+
+
 class Application(Value):
     """A request to start a task, before a worker has checked that it can run."""
 
@@ -27,6 +35,7 @@ class Application(Value):
     again: bool = False
     comment: int | None = None
     """The comment that asked for it."""
+    parent: Parent | None = None
 
 
 class Assignment(Value):
@@ -46,6 +55,16 @@ class Assignment(Value):
     """The task queue of the machine that has the clone."""
     started_at: datetime
     comment: int | None = None
+    parent: Parent | None = None
+
+    @property
+    def account(self) -> str:
+        """The task whose budget it spends: the one that a person started."""
+        return self.parent.account if self.parent else self.id
+
+    @property
+    def depth(self) -> int:
+        return self.parent.depth + 1 if self.parent else 0
 
     @property
     def document_id(self) -> str:

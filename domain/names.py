@@ -29,3 +29,6 @@ STAND = "stand"
 
 NEWS = "news"
 """The signal with which a watch's own activity tells it what changed."""
+
+FINISHED = "finished"
+"""The signal that tells a task that one of its subtasks is over."""

@@ -1,6 +1,6 @@
 """What the model's control tools ask of the workflow.
 
-A question or a report takes effect as its turn ends. The others are errands: they queue on the task, and each
+A question, a report or a dispatch takes effect as its turn ends. The others are errands: they queue on the task, and each
 names the step that it has reached, so that it goes on from there after any interruption.
 """
 
@@ -11,6 +11,7 @@ from pydantic import Field
 from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import Repository
 from a2d2.domain.stages import Stage
+from a2d2.domain.team import Aside
 from a2d2.domain.value import Value
 
 Action = Literal["continue", "wait-human", "wait-event", "rotate", "pause", "end"]
@@ -82,9 +83,24 @@ class ReviewReply(Value):
     text: Stored
 
 
-Errand = Annotated[
-    Switch | Withdrawal | Delivery | NetworkCommand | WatchRequest | ReviewReply, Field(discriminator="kind")
-]
-Request = Annotated[
-    Question | Report | Switch | Delivery | NetworkCommand | WatchRequest | ReviewReply, Field(discriminator="kind")
-]
+class Dispatch(Value):
+    kind: Literal["dispatch"] = "dispatch"
+    aside: Aside
+
+
+class SubtaskRequest(Value):
+    kind: Literal["subtask"] = "subtask"
+    issue: int | None
+    title: str
+    body: Stored
+
+
+class Completion(Value):
+    kind: Literal["completion"] = "completion"
+    summary: Stored
+
+
+_Asked = Switch | Delivery | NetworkCommand | WatchRequest | ReviewReply | SubtaskRequest | Completion
+
+Errand = Annotated[_Asked | Withdrawal, Field(discriminator="kind")]
+Request = Annotated[_Asked | Question | Report | Dispatch, Field(discriminator="kind")]

@@ -64,6 +64,10 @@ def _review(task: Task) -> Phrase | None:
     return phrase("reason.reopened", reason=reason) if task.review.reopened else reason
 
 
+def _lent(task: Task) -> Phrase | None:
+    return phrase("reason.lent", id=task.borrower.name) if task.borrower else None
+
+
 STATES = (
     Row(State.DONE, "its pull request merged", _ending(State.DONE)),
     Row(State.ENDED, "someone ended it", _ending(State.ENDED)),
@@ -74,7 +78,8 @@ STATES = (
     Row(State.WAITING_HUMAN, "a question is open", lambda task: phrase("reason.question") if task.question else None),
     Row(State.WAITING_HUMAN, "it waits for a person's word", _wait("human")),
     Row(State.WAITING_EVENT, "a rate limit or an outage lasts", _delay),
-    Row(State.WAITING_EVENT, "it waits for its pull request", _wait("event")),
+    Row(State.WAITING_EVENT, "a subagent has its clone", _lent),
+    Row(State.WAITING_EVENT, "it waits for a pull request, subagent or subtask", _wait("event")),
 )
 
 

@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Literal, Self
 
+from a2d2.domain.acceptance import Block, Criterion, Progress
 from a2d2.domain.assignment import Assignment
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import Stored
@@ -11,6 +12,7 @@ from a2d2.domain.pulls import Verdict
 from a2d2.domain.stages import Role
 from a2d2.domain.states import State
 from a2d2.domain.task import Task
+from a2d2.domain.team import Subtask
 from a2d2.domain.value import Value
 
 
@@ -42,6 +44,8 @@ class ReviewStatus(Value):
     """The file under review, which a person may edit."""
     text: Stored | None = None
     """What is under review, where there is no file."""
+    acceptance: str = ""
+    """The charter and its verdicts, in Markdown. An approval covers the charter too."""
 
 
 class PullStatus(Value):
@@ -81,6 +85,28 @@ class ReceiptStatus(Value):
     aside: str | None = None
 
 
+class AcceptanceStatus(Value):
+    goal: str | None
+    version: int | None
+    approved: bool
+    criteria: tuple[Criterion, ...]
+    status: Progress
+    summary: str
+    next_step: str
+    blockers: tuple[str, ...]
+    blocks: tuple[Block, ...]
+
+
+class SubagentStatus(Value):
+    """One that is at work."""
+
+    id: str
+    conversation: str
+    stage: str
+    role: Role
+    edits: bool
+
+
 class Status(Value):
     ref: str
     title: str
@@ -105,6 +131,10 @@ class Status(Value):
     """What a running task is busy with, when that is not the model's turn."""
     tool: ToolStatus | None = None
     summary: str | None = None
+    acceptance: AcceptanceStatus | None = None
+    parent: int | None = None
+    subtasks: tuple[Subtask, ...] = ()
+    subagents: tuple[SubagentStatus, ...] = ()
     relay_error: str | None = None
     """Why polling has taken over from the relay."""
     assignment: Assignment

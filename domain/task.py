@@ -11,6 +11,7 @@ from a2d2.domain.phrases import Phrase, Stored
 from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Errand
 from a2d2.domain.stages import Stage
+from a2d2.domain.team import Aside, Subtask
 from a2d2.domain.value import Value
 
 RESPONSES_KEPT = 50
@@ -26,23 +27,6 @@ class Input(Value):
     by: str | None = None
     wakes: bool = True
     """False for news that needs no work, which waits for the next turn rather than paying for one."""
-
-
-Nudge = Literal["launch", "pause", "resume", "end"]
-
-
-class Aside(Value):
-    """A conversation beside the main one."""
-
-    id: str
-    kind: Literal["reply"]
-    prompt: Phrase
-    fork_of: int | None = None
-    """The conversation whose history it starts from."""
-    told: Nudge | None = None
-    """What its workflow was last told."""
-    thread: int | None = None
-    """Where its answer is posted, if it was asked in a comment."""
 
 
 class Conversation(Value):
@@ -142,6 +126,7 @@ class Receipt(Value):
 class Ending(Value):
     state: Literal["done", "ended"]
     reason: Phrase
+    summary: Stored | None = None
 
 
 class Task(Value):
@@ -165,6 +150,7 @@ class Task(Value):
     orders: tuple[Order, ...] = ()
     asides: tuple[Aside, ...] = ()
     """Those that have yet to answer."""
+    subtasks: tuple[Subtask, ...] = ()
 
     review: Review | None = None
     question: str | None = None
@@ -181,6 +167,8 @@ class Task(Value):
     settled: bool = False
     """Whether the work tree is known to be as `kept` has it."""
     pushed: str | None = None
+    merged: str | None = None
+    """What a pull request held when it merged and left the task with more to do."""
     tree: str | None = None
     """A fingerprint of the work tree as the last turn left it."""
 
@@ -205,13 +193,14 @@ class Task(Value):
     inputs_made: int = 0
     reviews_made: int = 0
     notices_made: int = 0
+    asides_made: int = 0
     commands_heard: int = 0
     stages_left: int = 0
 
     @property
     def conversation_id(self) -> str:
         aside = self.conversation.aside
-        return self.assignment.conversation_id(aside.id if aside else self.conversation.number)
+        return self.assignment.conversation_id(aside.name if aside else self.conversation.number)
 
     @property
     def aside(self) -> Aside:
@@ -225,7 +214,17 @@ class Task(Value):
     @property
     def outstanding(self) -> bool:
         """Whether an event is bound to come."""
-        return (self.pull is not None and self.pull.state == "open") or any(each.is_open for each in self.followed)
+        return (
+            (self.pull is not None and self.pull.state == "open")
+            or any(each.is_open for each in self.followed)
+            or any(each.kind == "subagent" for each in self.asides)
+            or not all(each.absorbed for each in self.subtasks)
+        )
+
+    @property
+    def borrower(self) -> Aside | None:
+        """The subagent that has the clone to itself. Others that edit wait their turn."""
+        return next((aside for aside in self.asides if aside.edits), None)
 
     @property
     def unread(self) -> bool:

@@ -12,6 +12,7 @@ from temporalio.worker import Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from a2d2.activities import (
+    acceptance,
     admission,
     announcing,
     asides,
@@ -24,6 +25,7 @@ from a2d2.activities import (
     reception,
     requests,
     reviews,
+    subtasks,
     succession,
     syncing,
     workspace,
@@ -57,7 +59,12 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     turn.run_turn,
     network.run_with_network,
     asides.open_aside,
+    asides.yield_aside,
     asides.close_aside,
+    subtasks.admit_subtask,
+    subtasks.take_in_base,
+    acceptance.find_open,
+    acceptance.find_open_after_merge,
     reviews.accept_draft,
     reviews.withdraw_draft,
     succession.prepare_handoff,

@@ -7,14 +7,29 @@ from temporalio import workflow
 from temporalio.common import RawValue
 from temporalio.exceptions import FailureError
 
-from a2d2.activities.asides import close_aside
+from a2d2.activities.asides import close_aside, yield_aside
 from a2d2.domain.names import ANSWER, ASIDE_WORKFLOW
 from a2d2.domain.rules import asides, turns
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.task import Task
+from a2d2.workflows.background import Background, Chore
 from a2d2.workflows.calling import Failed
 from a2d2.workflows.carrier import Carrier
 from a2d2.workflows.steps import take_steps
+
+
+class Yielding(Chore):
+    """An aside publishes nothing, but a pause must still reach its turn."""
+
+    told_turn: int | None = None
+
+    def due(self) -> bool:
+        return bool(self.task.working and self.task.working.yielding) and self.task.conversation.turn != self.told_turn
+
+    async def do(self) -> None:
+        turn = self.task.conversation.turn
+        await self.carrier.call(yield_aside)
+        self.told_turn = turn
 
 
 @workflow.defn(name=ASIDE_WORKFLOW)
@@ -25,7 +40,9 @@ class AsideWorkflow:
 
     @workflow.run
     async def run(self, task: Task) -> Answer:
+        background = Background(self.carrier, [Yielding(self.carrier)])
         await take_steps(self.carrier, until=asides.is_over)
+        await background.finish()
         if not asides.is_over(self.carrier.task):
             workflow.continue_as_new(self.carrier.task)
         answer = await self.close()

@@ -9,10 +9,11 @@ from temporalio import workflow
 from a2d2.domain.commands import parse_command
 from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
-from a2d2.domain.names import ANSWER, RING
-from a2d2.domain.rules import announcements, asides, setbacks, sightings, steering, thread
+from a2d2.domain.names import ANSWER, FINISHED, RING
+from a2d2.domain.rules import announcements, asides, setbacks, sightings, steering, subtasks, thread
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.task import Task
+from a2d2.domain.team import Subtask
 from a2d2.domain.watches import Bell
 from a2d2.workflows.calling import Failed, call
 
@@ -39,6 +40,8 @@ class Carrier:
                 self.apply(sightings.rung, Bell.model_validate_json(b"".join(arguments) or b"{}"), workflow.now())
             elif name == ANSWER:
                 self.apply(asides.hear, Answer.model_validate_json(b"".join(arguments)))
+            elif name == FINISHED:
+                self.apply(subtasks.hear, Subtask.model_validate_json(b"".join(arguments)))
             else:
                 self.apply(steering.obey, parse_command(name, arguments))
         except (Problem, ValidationError) as fault:

@@ -7,18 +7,42 @@ from typing import TypeVar
 from temporalio import workflow
 
 from a2d2.activities import delivery, requests, reviews, succession, workspace
+from a2d2.activities.acceptance import find_open, find_open_after_merge
 from a2d2.activities.agent.turn import run_turn
 from a2d2.activities.asides import open_aside
 from a2d2.activities.network import run_with_network
 from a2d2.activities.orders import check_choices, find_stage
+from a2d2.activities.subtasks import take_in_base
 from a2d2.activities.syncing import refresh_clone
 from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.commands import Recover, Rotate, Set, SwitchStage
-from a2d2.domain.requests import Delivery, NetworkCommand, ReviewReply, Switch, WatchRequest, Withdrawal
-from a2d2.domain.rules import deliveries, fixes, network, orders, setbacks, sightings, successions, switches, turns
+from a2d2.domain.requests import (
+    Completion,
+    Delivery,
+    NetworkCommand,
+    ReviewReply,
+    SubtaskRequest,
+    Switch,
+    WatchRequest,
+    Withdrawal,
+)
+from a2d2.domain.rules import (
+    completion,
+    deliveries,
+    fixes,
+    network,
+    orders,
+    setbacks,
+    sightings,
+    subtasks,
+    successions,
+    switches,
+    turns,
+)
 from a2d2.domain.task import Task
 from a2d2.workflows.calling import history_is_long, wait
 from a2d2.workflows.carrier import Carrier
+from a2d2.workflows.family import open_subtask
 
 Made = TypeVar("Made")
 
@@ -67,6 +91,10 @@ async def run_errand(carrier: Carrier) -> None:
             carrier.apply(network.propose)
         case NetworkCommand(step="run"):
             await _operate(carrier, run_with_network, network.ran)
+        case SubtaskRequest():
+            await open_subtask(carrier)
+        case Completion():
+            await _operate(carrier, find_open, completion.complete)
         case WatchRequest():
             await _operate(carrier, requests.watch_pull, sightings.follow)
         case ReviewReply():
@@ -114,6 +142,14 @@ async def begin_fix(carrier: Carrier) -> None:
         await _operate(carrier, workspace.settle_stage, switches.settle)
 
 
+async def absorb_subtasks(carrier: Carrier) -> None:
+    finished = subtasks.unabsorbed(carrier.task)
+    if carrier.task.settled:
+        await _operate(carrier, take_in_base, lambda task, refreshed: subtasks.absorb(task, refreshed, finished))
+    else:
+        await _operate(carrier, workspace.settle_stage, switches.settle)
+
+
 async def obey_order(carrier: Carrier) -> None:
     match order := carrier.task.orders[0]:
         case SwitchStage():
@@ -134,7 +170,8 @@ async def stand_by(carrier: Carrier) -> None:
 
 
 async def conclude(carrier: Carrier) -> None:
-    carrier.apply(sightings.conclude)
+    # A merge acts in any state, even a block, so a failure here must not lead back here.
+    await carrier.do(find_open_after_merge, completion.conclude, completion.unsure)
 
 
 async def wind_up(carrier: Carrier) -> None:
@@ -150,6 +187,7 @@ STEPS: dict[Step, Callable[[Carrier], Awaitable[None]]] = {
     Step.ORDER: obey_order,
     Step.SET_UP: set_up,
     Step.ERRAND: run_errand,
+    Step.ABSORB: absorb_subtasks,
     Step.FIX: begin_fix,
     Step.TURN: take_turn,
     Step.WAIT: stand_by,

@@ -11,6 +11,7 @@ from a2d2.domain.task import Task
 from a2d2.workflows.background import Background
 from a2d2.workflows.carrier import Carrier
 from a2d2.workflows.chores import Announcing, Looking, Publishing, Subscribing
+from a2d2.workflows.family import tell_parent
 from a2d2.workflows.steps import take_steps, wind_up
 from a2d2.workflows.tending import Tending
 
@@ -37,6 +38,7 @@ class TaskWorkflow:
         # Publishing comes again last, so that commands which came meanwhile still get their receipts.
         for chore in tending, subscribing, publishing, announcing, publishing:
             await chore.insist()
+        await tell_parent(carrier.task, self.status())
         return self.status()
 
     @workflow.signal(dynamic=True)

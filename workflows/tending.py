@@ -6,7 +6,7 @@ from temporalio import workflow
 from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 
 from a2d2.domain.rules import asides
-from a2d2.domain.task import Aside
+from a2d2.domain.team import Aside
 from a2d2.workflows.aside import AsideWorkflow
 from a2d2.workflows.background import Chore
 

@@ -16,7 +16,7 @@ from a2d2.adapters.shell.processes import Process, kill
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import clip
-from a2d2.domain.requests import Delivery, Report, Request, Switch
+from a2d2.domain.requests import Report, Request
 from a2d2.domain.rules.turns import Stop
 from a2d2.domain.transcript import Call, Result
 
@@ -75,30 +75,31 @@ class Calls:
     def _request(self, calls: list[Call]) -> None:
         """One transaction answers them all and stores the stop, so no turn ends with an open call."""
         results: list[Result] = []
-        requests: list[Request] = []
-        taken: list[ControlTool] = []
-        findings: list[str] = []
+        taken: list[tuple[ControlTool, Request]] = []
         for call in calls:
             try:
                 tool = self.toolbox.parse(call)
                 assert isinstance(tool, ControlTool)
                 if self.desk.task.conversation.aside:
                     raise Refused(self.desk.word("result.not_on_the_side"))
-                if tool.decisive and any(each.decisive for each in taken):
+                if tool.decisive and any(each.decisive for each, _ in taken):
                     raise Refused(self.desk.word("result.one_request"))
-                requests.append(request := tool.request(self.desk, self.transcript, call))
-                taken.append(tool)
+                request = tool.request(self.desk, self.transcript, call)
+                results.append(_result(call, tool.receipt(self.desk, request)))
             except Refused as refusal:
                 results.append(_result(call, str(refusal), refused=True))
                 self.repeats[call.name, _digest(str(refusal))] += 1
             else:
-                reports = isinstance(request, Report)
-                results.append(_result(call, self.desk.word("result.noted" if reports else "result.requested")))
-                # A request is progress the first time that a stage makes it, however it is worded.
-                findings += [] if reports else [_digest(call.name, self.desk.task.stage.name)]
-        requests.sort(key=lambda request: isinstance(request, Switch | Delivery))  # these judge what the others leave
+                taken.append((tool, request))
+        # What decides the task's course comes last, since it judges what the others leave.
+        requests = [request for _, request in sorted(taken, key=lambda each: each[0].decisive)]
+        findings = [self._finding(tool) for tool, request in taken if not isinstance(request, Report)]
         stop = Stop(cause="requested", requests=tuple(requests)) if requests else None
         self.transcript.add_results(results, findings, stop)
+
+    def _finding(self, tool: ControlTool) -> str:
+        """Deciding the same thing again is no progress, however it is worded. Giving out new work is."""
+        return _digest(tool.name, self.desk.task.stage.name if tool.decisive else tool.model_dump_json())
 
     def _stop_repeating(self) -> None:
         for (tool, _), count in self.repeats.most_common(1):

@@ -9,7 +9,17 @@ from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.commands import TEXT_LIMIT
 from a2d2.domain.phrases import Stored, clip, code_block
-from a2d2.domain.requests import Action, Delivery, NetworkCommand, Question, Report, ReviewReply, Switch, WatchRequest
+from a2d2.domain.requests import (
+    Action,
+    Delivery,
+    NetworkCommand,
+    Question,
+    Report,
+    Request,
+    ReviewReply,
+    Switch,
+    WatchRequest,
+)
 from a2d2.domain.rules import switches
 from a2d2.domain.transcript import Call, last_words
 
@@ -21,7 +31,7 @@ Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-def _keep(desk: Desk, transcript: Transcript, call: Call, text: str) -> Stored:
+def keep(desk: Desk, transcript: Transcript, call: Call, text: str) -> Stored:
     """Named by its place in the transcript, so a retry stores the same text under the same name."""
     place = f"{transcript.conversation}/{len(transcript.entries)}/{transcript.open_calls.index(call)}"
     return desk.store(Stored(stored=f"request/{place}"), text)
@@ -41,12 +51,12 @@ class GotoStage(ControlTool):
         context_tokens = reply.context_tokens if reply else 0
         if not switches.is_full(current, target, context_tokens, desk.settings.min_handoff_tokens):
             shown = "\n\n".join(filter(None, [last_words(transcript.entries), self.handoff]))
-            return Switch(stage=target, full=False, text=_keep(desk, transcript, call, shown))
+            return Switch(stage=target, full=False, text=keep(desk, transcript, call, shown))
         if not self.handoff:
             raise Refused(desk.word("result.needs_handoff", stage=target.name))
         handoff = desk.redact(self.handoff)
         draft = desk.documents.write_draft(transcript.conversation, target.name, handoff)
-        return Switch(stage=target, full=True, text=_keep(desk, transcript, call, handoff), draft=draft)
+        return Switch(stage=target, full=True, text=keep(desk, transcript, call, handoff), draft=draft)
 
 
 class AskUserQuestion(ControlTool):
@@ -63,9 +73,13 @@ class TaskRuntime(ControlTool):
     note: str | None = None
 
     def request(self, desk: Desk, transcript: Transcript, call: Call) -> Report:
-        if self.action == "wait-event" and not desk.task.outstanding:
+        dispatching = any(other.name in ("dispatch_subagent", "open_subtask") for other in transcript.open_calls)
+        if self.action == "wait-event" and not (desk.task.outstanding or dispatching):
             raise Refused(desk.word("result.nothing_to_wait_for"))
         return Report(action=self.action, note=clip(desk.redact(self.note or ""), NOTE_LIMIT))
+
+    def receipt(self, desk: Desk, request: Request) -> str:
+        return desk.word("result.noted")
 
 
 class OpenPullRequest(ControlTool):
@@ -78,8 +92,10 @@ class OpenPullRequest(ControlTool):
         if not stage.can_deliver(has_pull):
             able = (other for other in desk.settings.stages if other.can_deliver(has_pull))
             raise Refused(desk.word("result.cannot_deliver", stage=stage.name, stages=names(able)))
+        if waiting := ", ".join(f"#{each.number}" for each in desk.task.subtasks if not each.absorbed):
+            raise Refused(desk.word("result.subtasks_open", subtasks=waiting))
         title = " ".join(desk.redact(self.title).split())
-        return Delivery(title=title, body=_keep(desk, transcript, call, desk.redact(self.body)))
+        return Delivery(title=title, body=keep(desk, transcript, call, desk.redact(self.body)))
 
 
 class RunWithNetwork(ControlTool):
@@ -94,7 +110,7 @@ class RunWithNetwork(ControlTool):
             raise Refused(desk.word("result.unreviewable"))
         reason = " ".join(desk.redact(self.reason).split())
         text = desk.word("review.network", command=code_block(self.command, "sh"), reason=reason)
-        return NetworkCommand(command=self.command, text=_keep(desk, transcript, call, text))
+        return NetworkCommand(command=self.command, text=keep(desk, transcript, call, text))
 
 
 class GithubWatch(ControlTool):
@@ -122,4 +138,4 @@ class ReplyToReview(ControlTool):
     def request(self, desk: Desk, transcript: Transcript, call: Call) -> ReviewReply:
         if desk.task.pull is None:
             raise Refused(desk.word("result.no_pull"))
-        return ReviewReply(comment=self.comment, text=_keep(desk, transcript, call, desk.redact(self.body)))
+        return ReviewReply(comment=self.comment, text=keep(desk, transcript, call, desk.redact(self.body)))

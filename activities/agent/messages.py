@@ -1,5 +1,6 @@
 """The messages that the product gives a model: a conversation's opening, and the inbox in words."""
 
+from a2d2.activities.acceptance import read_acceptance, word_charter, word_verdicts
 from a2d2.activities.desk import Desk
 from a2d2.activities.thread import THREAD
 from a2d2.domain.phrases import Stored
@@ -24,15 +25,27 @@ def stage_message(desk: Desk) -> str:
     return word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others="\n".join(others))
 
 
-def opening(desk: Desk, handoff: Stored | None = None) -> list[Message]:
-    """All that a fresh conversation knows."""
-    word, stage = desk.word, desk.task.stage.name
+def background(desk: Desk, *, without: Stored | None = None) -> list[Message]:
+    """What every conversation of the task starts from: the issue, and all that a person has approved."""
+    word, acceptance = desk.word, read_acceptance(desk)
     texts = {"issue": word("model.issue", branch=desk.assignment.branch, thread=THREAD)}
     for name in desk.task.approved:
-        if approved_text(name) != handoff and (text := desk.find(approved_text(name))):
+        if approved_text(name) != without and (text := desk.find(approved_text(name))):
             texts[f"approved-{name}"] = word("model.approved", stage=name, text=text)
+    if acceptance.approved:
+        texts["charter"] = word("model.charter_approved", charter=word_charter(desk, acceptance.approved))
+    if acceptance.charter and acceptance.charter != acceptance.approved:
+        texts["new-charter"] = word("model.charter_unapproved", charter=word_charter(desk, acceptance.charter))
+    if acceptance.verdicts:
+        texts["verdicts"] = word_verdicts(desk, acceptance)
+    return [Message(id=name, text=text) for name, text in texts.items()]
+
+
+def opening(desk: Desk, handoff: Stored | None = None) -> list[Message]:
+    """All that a fresh main conversation knows."""
+    word, stage, messages = desk.word, desk.task.stage.name, background(desk, without=handoff)
     if handoff:
         preface = word("model.took_over_approved" if handoff == approved_text(stage) else "model.took_over")
-        texts["handoff"] = word("model.handed_over", stage=stage, preface=preface, handoff=handoff)
-    texts["stage"] = stage_message(desk)
-    return [Message(id=name, text=text) for name, text in texts.items()]
+        text = word("model.handed_over", stage=stage, preface=preface, handoff=handoff)
+        messages.append(Message(id="handoff", text=text))
+    return [*messages, Message(id="stage", text=stage_message(desk))]

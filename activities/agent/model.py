@@ -61,7 +61,7 @@ class Model:
                 route, self.desk.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
             )
         self._check_budget()
-        call = transcript.count_call(route.name)
+        call = transcript.count_call(route.name, self.desk.assignment.account)
         async with long_wait():
             reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
         transcript.add_reply(messages, reply, call, route.reasoning_effort)
@@ -70,7 +70,7 @@ class Model:
     def _check_budget(self) -> None:
         """Nothing is awaited between this and counting the call, so a task's asides cannot both take its last."""
         desk, now = self.desk, datetime.now(UTC)
-        budget, spend = desk.settings.budget.chosen(desk.task.choices), desk.journal.spend(desk.assignment.id)
+        budget, spend = desk.settings.budget.chosen(desk.task.choices), desk.journal.spend(desk.assignment.account)
         if excess := budget.task_excess(spend.usd or 0, spend.calls):
             raise OverBudget(desk.word.fill(excess))
         began, ends = midnights(now)

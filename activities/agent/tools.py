@@ -45,6 +45,9 @@ class ControlTool(Tool):
     @abstractmethod
     def request(self, desk: Desk, transcript: Transcript, call: Call) -> Request: ...
 
+    def receipt(self, desk: Desk, request: Request) -> str:
+        return desk.word("result.requested")
+
 
 @dataclass(frozen=True)
 class Toolbox:
@@ -86,10 +89,16 @@ def names(named: Iterable[Any]) -> str:
 @cache
 def _schema(tool: type[Tool]) -> dict[str, Any]:
     schema = tool.model_json_schema()
-    return {**schema, "properties": {name: _lean(shape) for name, shape in schema["properties"].items()}}
+    return _lean(schema, schema.get("$defs", {}))
 
 
-def _lean(shape: dict[str, Any]) -> dict[str, Any]:
+def _lean(shape: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
     """Titles, defaults and "or null" cost tokens in every request and tell the model nothing."""
     shape = shape["anyOf"][0] if "anyOf" in shape else shape
-    return {key: value for key, value in shape.items() if key in ("type", "enum", "items")}
+    shape = definitions[shape["$ref"].rpartition("/")[2]] if "$ref" in shape else shape
+    lean = {key: value for key, value in shape.items() if key in ("type", "enum", "required")}
+    if "items" in shape:
+        lean["items"] = _lean(shape["items"], definitions)
+    if "properties" in shape:
+        lean["properties"] = {name: _lean(each, definitions) for name, each in shape["properties"].items()}
+    return lean

@@ -1,6 +1,6 @@
 """The journal: all that is too long for Temporal, or must outlast it. `Transcript` writes the conversations."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 from pydantic import TypeAdapter
@@ -113,7 +113,7 @@ class Journal:
 
     def live(self, statuses: Sequence[Status]) -> list[Status]:
         """The statuses with what changes inside a turn, of which the workflow hears nothing."""
-        spends = self._spends(status.assignment.id for status in statuses)
+        spends = self._spends([status.assignment.id for status in statuses])
         columns = tables.conversations.c
         query = select(tables.conversations).where(columns.id.in_(status.conversation.id for status in statuses))
         with self.database.transaction() as connection:
@@ -131,13 +131,17 @@ class Journal:
 
         return [complete(status) for status in statuses]
 
-    def _spends(self, tasks: Iterable[str]) -> dict[str, Spend]:
-        columns = tables.calls.c
+    def _spends(self, tasks: Collection[str]) -> dict[str, Spend]:
+        """That of a task which a person started includes its subtasks', since they share its budget."""
+        columns, spends = tables.calls.c, {}
         totals = [func.sum(columns[name]).label(name) for name in Spend.model_fields if name != "calls"]
-        query = select(columns.task, func.count().label("calls"), *totals).where(columns.task.in_(tasks))
         with self.database.transaction() as connection:
-            rows = connection.execute(query.group_by(columns.task)).mappings()
-            return {row["task"]: Spend.model_validate({k: v for k, v in row.items() if v is not None}) for row in rows}
+            for key in columns.account, columns.task:
+                if wanted := [task for task in tasks if task not in spends]:
+                    query = select(key.label("key"), func.count().label("calls"), *totals).where(key.in_(wanted))
+                    for row in connection.execute(query.group_by(key)).mappings():
+                        spends[row["key"]] = Spend.model_validate({k: v for k, v in row.items() if v is not None})
+        return spends
 
 
 def prompt_of(conversation: str) -> Stored:

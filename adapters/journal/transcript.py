@@ -89,9 +89,10 @@ class Transcript:
         with self.database.transaction() as connection:
             return connection.scalar(query) is not None
 
-    def count_call(self, route: str) -> int:
+    def count_call(self, route: str, account: str | None = None) -> int:
         """Before it is sent, so that no crash makes a call free."""
         row = {"task": self.task, "conversation": self.conversation, "route": route, "sent_at": time.time()}
+        row["account"] = account or self.task
         with self._writing() as connection:
             number: int = connection.execute(insert(tables.calls).returning(tables.calls.c.id), row).scalar_one()
         return number

@@ -3,8 +3,14 @@
 from a2d2.domain.commands import Say
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.task import Aside, Conversation, Nudge, Task
+from a2d2.domain.task import Conversation, Task
+from a2d2.domain.team import Aside, Nudge
 from a2d2.domain.value import Value
+
+ASIDES_LIMIT = 8
+
+TURNS_PER_ASIDE = 100_000
+"""A subagent that is continued must start above every turn that it has had, and the task does not know how many."""
 
 
 class Answer(Value):
@@ -21,12 +27,18 @@ def reply_to(task: Task, say: Say, id: str) -> Aside:
     return Aside(id=id, kind="reply", fork_of=number, prompt=phrase(key, by=say.by, text=say.text))
 
 
+def dispatch(task: Task, aside: Aside) -> Task:
+    if len(task.asides) >= ASIDES_LIMIT or any(each.name == aside.name for each in task.asides):
+        return task.tell(phrase("model.subagent_refused", id=aside.name, limit=ASIDES_LIMIT))
+    return task.but(asides=(*task.asides, aside), asides_made=task.asides_made + 1)
+
+
 def task_of(task: Task, aside: Aside) -> Task:
     """It has the task's assignment, choices and code, and none of its waits."""
-    inherited = {"assignment", "title", "limits", "choices", "stage", "approved", "base_commit", "kept"}
-    own = Task(**{name: getattr(task, name) for name in inherited})
-    conversation = Conversation(number=aside.fork_of or task.conversation.number, aside=aside)
-    return own.but(conversation=conversation).tell(aside.prompt)
+    inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept"}
+    own = Task(**{name: getattr(task, name) for name in inherited}, stage=aside.stage or task.stage)
+    number, turn = aside.fork_of or task.conversation.number, task.asides_made * TURNS_PER_ASIDE
+    return own.but(conversation=Conversation(number=number, aside=aside, turn=turn)).tell(aside.prompt)
 
 
 def is_over(task: Task) -> bool:
@@ -36,9 +48,19 @@ def is_over(task: Task) -> bool:
 
 def untended(task: Task) -> list[tuple[Aside, Nudge]]:
     """What each aside must be told, to be in step with its task."""
+    nudges = ((aside, _nudge(task, aside)) for aside in task.asides)
+    return [(aside, nudge) for aside, nudge in nudges if nudge]
+
+
+def _nudge(task: Task, aside: Aside) -> Nudge | None:
+    held = aside.kind == "subagent" and task.pause is not None
     if task.ending:
-        return [(aside, "end") for aside in task.asides if aside.told not in (None, "end")]
-    return [(aside, "launch") for aside in task.asides if aside.told is None]
+        return None if aside.told in (None, "end") else "end"
+    if aside.told is None:
+        return None if held or (aside.edits and aside is not task.borrower) else "launch"
+    if held != (aside.told == "pause"):
+        return "pause" if held else "resume"
+    return None
 
 
 def tended(task: Task, aside: Aside, told: Nudge) -> Task:
@@ -51,6 +73,18 @@ def hear(task: Task, answer: Answer) -> Task:
     if aside is None:
         return task
     task = task.but(asides=tuple(each for each in task.asides if each is not aside))
+    return _hear_subagent(task, aside, answer) if aside.kind == "subagent" else _hear_reply(task, aside, answer)
+
+
+def _hear_subagent(task: Task, aside: Aside, answer: Answer) -> Task:
+    if answer.text:
+        news = phrase("model.subagent_done", id=aside.name, text=answer.text)
+    else:
+        news = phrase("model.subagent_failed", id=aside.name, cause=answer.failure or "")
+    return task.tell(news).interrupted()
+
+
+def _hear_reply(task: Task, aside: Aside, answer: Answer) -> Task:
     if aside.thread:
         said = phrase("comment.answer", text=answer.text) if answer.text else phrase("comment.no_answer")
         task = task.announce(Notice(id=f"answer/{aside.id}", kind="response", text=said, thread=aside.thread))

@@ -9,7 +9,7 @@ from a2d2.domain.pulls import Pull
 from a2d2.domain.refs import Repository
 from a2d2.domain.remarks import Remark
 from a2d2.domain.rules import fixes, thread
-from a2d2.domain.task import Ending, Task
+from a2d2.domain.task import Task
 from a2d2.domain.value import Value
 from a2d2.domain.watches import Bell, Standing, Subscription
 
@@ -130,15 +130,6 @@ def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:
         f"review.{pull.review or 'none'}": pull.state == "open" and pull.review != told.review,
     }
     return tuple(phrase(f"change.{name}") for name, differs in differences.items() if differs)
-
-
-def conclude(task: Task) -> Task:
-    """The pull request has merged. That is the end, unless the task has kept work that it did not contain."""
-    assert task.pull, "only a task with a pull request concludes"
-    merged_too_soon = task.watched is not None and task.pull.head_sha == (task.watched.superseded or "")
-    if task.kept == task.pushed and not merged_too_soon:
-        return task.but(ending=Ending(state="done", reason=phrase("reason.merged", number=task.pull.number)))
-    return task.but(pushed=None).tell(phrase("model.merged_without_kept", number=task.pull.number))
 
 
 def subscriptions_of(task: Task) -> dict[Repository, Subscription]:

@@ -17,7 +17,6 @@ IDS_KEPT = 200
 BACKLOG_LIMIT_BYTES = 150_000
 """The task travels whole in Temporal's payloads, so what waits in it is bounded."""
 
-ASIDES_LIMIT = 8
 STEP_AFTER_APPROVAL = {"switch": "accept", "network": "run", "ci": "push"}
 
 
@@ -136,7 +135,7 @@ def answer(task: Task, by: str, text: Filler) -> Task:
 def _reply_on_the_side(task: Task, command: Say) -> Task:
     task = task.but(asides=(*task.asides, asides.reply_to(task, command, _reply_id(task))))
     # The text may go to the inbox as well, so it counts twice.
-    if len(task.asides) > ASIDES_LIMIT or _backlog_bytes(task, command) > BACKLOG_LIMIT_BYTES:
+    if len(task.asides) > asides.ASIDES_LIMIT or _backlog_bytes(task, command) > BACKLOG_LIMIT_BYTES:
         raise Refusal("backlog")
     return task
 

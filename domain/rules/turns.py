@@ -5,8 +5,8 @@ from typing import Literal
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import phrase
-from a2d2.domain.requests import NetworkCommand, Question, Report, Request, Switch
-from a2d2.domain.rules import fixes, setbacks, successions
+from a2d2.domain.requests import Dispatch, NetworkCommand, Question, Report, Request, Switch
+from a2d2.domain.rules import asides, fixes, setbacks, successions
 from a2d2.domain.rules.switches import needs_review
 from a2d2.domain.task import Ending, Limits, Task, Wait, Working
 from a2d2.domain.value import Value
@@ -83,6 +83,8 @@ def _take(task: Task, request: Request) -> Task:
             return task.tell(phrase("model.overtaken"))
         case Question():
             return task.but(question=request.text)
+        case Dispatch():
+            return asides.dispatch(task, request.aside)
         case Report():
             return _report(task, request)
     return task.but(errands=(*task.errands, request))
@@ -106,7 +108,8 @@ def _report(task: Task, report: Report) -> Task:
 def _wait_for_events(task: Task) -> Task:
     if any(item.wakes for item in task.inbox) or task.fix.ready:
         return task
-    if task.fix.tree is not None:  # nothing will come of a round before its push
+    helped = any(each.kind == "subagent" for each in task.asides) or not all(each.absorbed for each in task.subtasks)
+    if task.fix.tree is not None and not helped:  # nothing will come of a round before its push
         return task if task.tree != task.fix.tree else fixes.end(task, changed=False)
     own = task.pull is not None and task.pull.state == "open"
     reason = phrase("reason.wait_pull", number=task.pull.number) if task.pull and own else phrase("reason.wait_others")
@@ -119,7 +122,7 @@ def _guard(task: Task) -> Task:
         isinstance(errand, NetworkCommand) or (isinstance(errand, Switch) and needs_review(task, errand.stage))
         for errand in task.errands
     )
-    stopped = task.block or task.pause or task.question or task.wait or task.succession
+    stopped = task.block or task.pause or task.question or task.wait or task.succession or task.borrower
     if stopped or up_for_review or task.unread:
         return task
     if task.counters.stalled_turns >= task.limits.max_failures:

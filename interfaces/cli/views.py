@@ -12,6 +12,7 @@ from rich.text import Text
 
 from a2d2.adapters.forges.issue_file import FRONT_MATTER
 from a2d2.adapters.temporal.tasks import Sent
+from a2d2.domain.acceptance import Criterion
 from a2d2.domain.stages import Stage
 from a2d2.domain.states import State
 from a2d2.domain.status import PullStatus, Spend, Status
@@ -96,6 +97,13 @@ def task_page(status: Status) -> Text:
         "Conversation": f"{status.conversation.number} · {conversation(status)}",
         "Spend": f"{cost(spend)} · {usage}",
         "Question": status.question,
+        "Goal": status.acceptance.goal if status.acceptance else None,
+        "Criteria": "\n".join(map(_criterion, status.acceptance.criteria)) if status.acceptance else None,
+        "Next step": status.acceptance.next_step if status.acceptance else None,
+        "Blockers": "\n".join(status.acceptance.blockers) if status.acceptance else None,
+        "Part of": f"#{status.parent}" if status.parent else None,
+        "Subtasks": "\n".join(f"#{each.number} {each.state}: {one_line(each.title)}" for each in status.subtasks),
+        "Subagents": "\n".join(f"{each.id} ({each.role}, {each.stage})" for each in status.subagents),
         "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
         "Pull request": f"{pull.url} ({_pull(pull)})" if pull else None,
         "Branch": status.branch,
@@ -140,6 +148,11 @@ def coloured_patch(patch: str) -> Text:
     for line in plain(patch).splitlines(keepends=True):
         text.append(line, next((style for start, style in PATCH_STYLES if line.startswith(start)), ""))
     return text
+
+
+def _criterion(criterion: Criterion) -> str:
+    mark = "✓" if criterion.met else "✗" if criterion.passed is False else "○"
+    return one_line(f"{mark} {criterion.text}" + (f" ({criterion.evidence})" if criterion.evidence else ""))
 
 
 def _pull(pull: PullStatus) -> str:

@@ -57,6 +57,7 @@ def upgrade() -> None:
         "calls",
         Column("id", Integer, primary_key=True),
         Column("task", String, nullable=False, index=True),
+        Column("account", String, nullable=False, index=True),
         Column("conversation", String, nullable=False),
         Column("route", String, nullable=False),
         Column("sent_at", Double, nullable=False, index=True),

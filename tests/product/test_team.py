@@ -1,0 +1,205 @@
+"""Subagents, subtasks, and what makes a task done."""
+
+import re
+from collections import defaultdict
+
+from tests.support.model.answers import call, empty, reply, say
+from tests.support.product import DELIVER, FIX, HOLD, REST, Task
+
+OPEN, WAIT = say("It is open."), say("I will wait.")
+BUILD = {"name": "build", "instruction": "Build it.", "role": "engineer"}
+JUDGE = {"name": "judge", "instruction": "Judge it.", "role": "reviewer", "edits": False}
+PLAN = {"name": "plan", "instruction": "Plan it.", "review": "never", "edits": False, "delivers": False}
+
+
+class Cast:
+    """One script for many conversations. Each takes the answers of the last cue that its messages hold."""
+
+    def __init__(self, **parts):
+        self.parts = {cue: iter(answers) for cue, answers in parts.items()}
+        self.requests = defaultdict(list)
+
+    def __call__(self, request):
+        told = " ".join(message.text for message in request.messages if message.role == "user")
+        cue = next((cue for cue in reversed(self.parts) if f"[{cue}]" in told), "main")
+        self.requests[cue].append(request)
+        answer = next(self.parts[cue])
+        return answer(request) if callable(answer) else answer
+
+
+def dispatch(stage, prompt, **more):
+    return call("dispatch_subagent", stage=stage, prompt=prompt, **more)
+
+
+def until_told(*texts, then):
+    """Waits for events until all have come."""
+    return lambda request: then if all(text in request.text for text in texts) else WAIT
+
+
+def test_subagents_read_side_by_side_on_copies_and_one_can_be_continued(service):
+    def again(request):
+        name = re.search(r"Subagent (\S+) has finished:\n\nFirst", request.text)
+        done = name and "Second" in request.text
+        return dispatch("judge", "And now?", conversation=name[1]) if done and "Third" not in request.text else None
+
+    asked = []
+
+    def main(request):
+        if "Third" in request.text:
+            return REST
+        if not asked and (answer := again(request)):
+            asked.append(answer)
+            return answer
+        return WAIT
+
+    meddle = call("bash", command="cat total.txt; echo meddled > total.txt")
+    cast = Cast(
+        main=[reply("", FIX, dispatch("judge", "[one] Look."), dispatch("judge", "[two] Look.")), *[main] * 6],
+        one=[reply("", meddle, DELIVER), say("First finding."), say("Third finding.")],
+        two=[say("Second finding.")],
+    )
+    task = service.start(script=cast, stages=[BUILD, JUDGE])
+
+    task.until("waiting-human")
+
+    first, second, continued = cast.requests["one"]
+    assert f"as reviewer on {task.route}" in cast.requests["main"][1].text
+    assert "Current stage" not in first.text
+    assert not {"goto_stage", "open_pull_request", "dispatch_subagent"} & set(first.tools)
+    assert second.messages[-2].text == "right"
+    assert "First finding." in continued.text
+    assert cast.requests["main"][-1].text.count("First finding.") == 1
+    assert (task.clone / "total.txt").read_text() == "right\n"
+
+
+def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_survives_a_kill(own_service):
+    cast = Cast(main=[dispatch("build", "[one] Mend."), DELIVER, OPEN], one=[HOLD, HOLD, FIX, say("Mended.")])
+    task = own_service.start(script=cast, stages=[BUILD])
+
+    task.holds()
+    assert "is at work in the clone" in task.until("waiting-event").reason
+    own_service.kill_worker()
+    task.until(holds=lambda _: len(cast.requests["one"]) == 2)
+    task.until(
+        holds=lambda _: (
+            own_service.complete(own_service.client.entries(task.status, task.status.subagents[0].id))[-1].kind
+            == "reply"
+        )
+    )
+    task.send("pause")
+    task.send("resume")
+    task.release()
+    task.delivered()
+
+    assert "interrupted" in cast.requests["one"][1].last
+    assert task.project.read("a2d2/issue-1", "total.txt") == b"right\n"
+
+
+def test_a_subagent_that_fails_loops_or_runs_out_of_budget_gives_a_result(service):
+    jobs = [dispatch("judge", f"[{cue}] Go.") for cue in ("mute", "loop")]
+    told = until_told("empty reply", "same bash call", then=dispatch("build", "[spender] Go."))
+    cast = Cast(
+        main=[reply("", *jobs), *[told] * 4],
+        mute=[empty()] * 3,
+        loop=[call("bash", command="true")] * 11,
+        spender=[call("bash", command=f"echo {number}") for number in range(30)],
+    )
+    task = service.start(script=cast, stages=[BUILD, JUDGE], budget={"task_calls": 25})
+
+    assert task.until("blocked").subagents == ()
+    task.model.script = lambda _: REST
+    task.send("resume", budget_calls=26)
+
+    assert "stopped before it finished: The task has made 25 model calls" in task.asked(26).last
+
+
+def test_a_feature_is_split_into_subtasks_and_completed_by_acceptance(service):
+    def part(name):
+        return [
+            call("bash", command=f"echo {name} > {name}.txt"),
+            call("open_pull_request", title=name, body=f"Did {name}."),
+            OPEN,
+        ]
+
+    def subtask(name):
+        return call("open_subtask", title=name, body=f"[{name}] Do it.")
+
+    def verdict(number):
+        return call(
+            "work_report", summary="So far.", verdicts=[{"criterion": number, "passed": True, "evidence": "ls"}]
+        )
+
+    complete = call("complete_task", summary="All three are in.")
+    organize = call("work_organize", goal="Three files.", spec="One each.", criteria=["a and b exist", "d exists"])
+    cast = Cast(
+        main=[
+            reply("", organize, subtask("a"), subtask("b"), subtask("c")),
+            reply("", DELIVER, call("open_subtask", issue=2)),
+            complete,
+            WAIT,
+            WAIT,  # for a
+            WAIT,  # for b
+            subtask("d"),  # for c
+            WAIT,
+            reply("", call("bash", command="ls"), verdict(1), complete),  # for d
+            reply("", verdict(2), complete),
+        ],
+        a=part("a"),
+        b=part("b"),
+        c=[REST],
+        d=part("d"),
+    )
+    task = service.start(script=cast, stages=[BUILD])
+    main = cast.requests["main"]
+
+    def child(index):
+        number = task.until(holds=lambda status: len(status.subtasks) > index).subtasks[index].number
+        task.until(holds=lambda _: service.complete(service.client.find(task.ref.but(number=number))))
+        return Task(service, task.project, number, task.model, task.route)
+
+    for index, calls in enumerate([4, 5]):
+        task.until("waiting-event", lambda _, calls=calls: len(main) == calls)
+        child(index).merge()
+    task.until("waiting-event", lambda _: len(main) == 6)
+    ended = child(2)
+    assert ended.until("waiting-human").conversation.title.startswith(f"#1/#{ended.number} · ")
+    ended.send("end")
+    task.until("waiting-event", lambda _: len(main) == 8)
+    child(3).merge()
+    status = task.until("done")
+
+    assert "while these subtasks are unfinished" in main[2].text
+    assert "Issue #2 has a task already" in main[2].last
+    assert "is unfinished" in main[3].last
+    assert (main[4].last.startswith("Subtask #2 is done"), main[4].last.endswith("Did a.")) == (True, True)
+    assert "was ended" in main[6].last
+    assert "a.txt\nb.txt\nd.txt" in main[9].text
+    assert main[9].last == "The task is not complete: criterion 2 (d exists) has no pass with evidence."
+    assert (status.summary, status.spend.calls) == ("All three are in.", 20)
+    assert [pull.state for pull in task.project.pulls()] == ["merged"] * 3
+    assert ended.document["issue"]["parent"] == 1
+
+
+def test_criteria_are_reviewed_handed_on_shown_in_the_pull_request_and_outlast_a_merge(service):
+    def report(number):
+        verdicts = [{"criterion": number, "passed": True, "evidence": f"test {number} passed"}]
+        return call("work_report", summary="Tested.", verdicts=verdicts)
+
+    organize = call(
+        "work_organize", goal="Right totals.", spec="Round  *once*.", criteria=["It is right", "It is fast"]
+    )
+    plan = reply("", organize, call("goto_stage", stage="build", handoff="Go."))
+    finish = reply("", report(2), call("complete_task", summary="Both hold."))
+    task = service.start(plan, reply("", FIX, report(3), report(1), DELIVER), OPEN, finish, stages=[PLAN, BUILD])
+
+    task.review("r1")
+    assert "2. It is fast" in task.posted("Approve the move").body
+    assert "○ It is fast" in task.run("status").stdout
+    task.send("approve")
+    status = task.merge()
+
+    assert "Round  *once*." in task.model.requests[1].text
+    assert "There are 2 criteria" in task.model.requests[2].text
+    assert "- [x] It is right — test 1 passed\n- [ ] It is fast" in task.project.pulls()[0].body
+    assert "the task is not done: criterion 2" in task.model.requests[3].last
+    assert (status.summary, status.acceptance.approved, task.document["goal"]) == ("Both hold.", True, "Right totals.")

@@ -1,0 +1,58 @@
+"""A task and its subtasks. They know each other by workflow ID, which outlasts every continue-as-new."""
+
+from contextlib import suppress
+
+from temporalio import workflow
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
+
+from a2d2.activities.subtasks import admit_subtask
+from a2d2.domain.names import FINISHED, STATUS, TASK_WORKFLOW
+from a2d2.domain.phrases import clip
+from a2d2.domain.rules import setbacks, subtasks
+from a2d2.domain.status import Status
+from a2d2.domain.task import Task
+from a2d2.domain.team import Subtask
+from a2d2.workflows.calling import Failed
+from a2d2.workflows.carrier import Carrier
+
+SUMMARY_CHARACTERS = 1500
+
+
+async def open_subtask(carrier: Carrier) -> None:
+    try:
+        opening = await carrier.call(admit_subtask)
+    except Failed as failed:
+        carrier.apply(setbacks.fail, failed.failure, workflow.now())
+        return
+    carrier.apply(setbacks.succeed)
+    if opening.refusal:
+        carrier.apply(subtasks.refuse, opening.refusal)
+        return
+    child = opening.task
+    assert child, "an opening that is not refused has a task"
+    carrier.apply(subtasks.expect, child)
+    try:
+        await workflow.start_child_workflow(
+            TASK_WORKFLOW,
+            child,
+            id=child.assignment.ref.workflow_id,
+            memo={STATUS: opening.status},
+            id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+            parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # it goes on whatever becomes of its parent
+        )
+    except WorkflowAlreadyStartedError:
+        carrier.apply(subtasks.taken, child)
+    else:
+        carrier.apply(subtasks.opened, child)
+
+
+async def tell_parent(task: Task, status: Status) -> None:
+    ref, parent = task.assignment.ref, task.assignment.parent
+    if parent and task.ending:
+        summary = clip(status.summary or status.reason or "", SUMMARY_CHARACTERS)
+        finished = Subtask(number=ref.number, state=task.ending.state, summary=summary)
+        with suppress(FailureError):  # the parent was ended
+            await workflow.get_external_workflow_handle(ref.but(number=parent.number).workflow_id).signal(
+                FINISHED, finished
+            )
