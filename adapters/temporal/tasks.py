@@ -125,7 +125,8 @@ class Tasks:
                     status = await self.status_through_outages(status.assignment.ref)
         return status
 
-    async def entries(self, status: Status, conversation: int, after: int = 0) -> list[Entry]:
+    async def entries(self, status: Status, conversation: int | str, after: int = 0) -> list[Entry]:
+        """Of the main conversation with that number, or of the subagent with that ID."""
         conversation_id = status.assignment.conversation_id(conversation)
         return await asyncio.to_thread(self._journal.entries, conversation_id, after)
 

@@ -75,7 +75,7 @@ async def show_review(tasks: Tasks, status: Status, console: Console = err) -> N
         with suppress(FileNotFoundError):  # it is on the task's machine, which need not be this one
             text = Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
     title = f"Review {review.id}: {review.title}"
-    _show_document(text, title, console)
+    _show_document(f"{text.strip()}\n\n{review.acceptance}", title, console)
     if review.document:
         console.print(plain(review.document), style="dim", soft_wrap=True)
 

@@ -48,9 +48,10 @@ async def status(ref: str | None, as_json: bool) -> None:
 @ref_argument
 @click.option("-f", "--follow", is_flag=True, help="Keep printing until the task is over.")
 @click.option("--conversation", metavar="N", type=click.IntRange(min=1), help="Only this conversation, from 1.")
+@click.option("--subagent", metavar="ID", help="That subagent's conversation instead.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON list; with --follow, one object a line.")
 @asynchronous
-async def log(ref: str, follow: bool, conversation: int | None, as_json: bool) -> None:
+async def log(ref: str, follow: bool, conversation: int | None, subagent: str | None, as_json: bool) -> None:
     """Print the transcript, with every tool call and its result."""
     from a2d2.interfaces.cli.terminal import out, print_json
     from a2d2.interfaces.cli.transcript import Bookmark, in_full, read_on
@@ -58,7 +59,9 @@ async def log(ref: str, follow: bool, conversation: int | None, as_json: bool) -
     tasks, task = await open_task(ref)
     if conversation and conversation > task.conversation.number:
         raise Problem(f"{task.ref} has no conversation {conversation}. Its latest is {task.conversation.number}.")
-    bookmark = Bookmark(tasks, first=conversation or 1, last=conversation)
+    bookmark = Bookmark(tasks, first=conversation or 1, last=conversation, subagent=subagent)
+    if subagent and not await tasks.entries(task, subagent):
+        raise Problem(f"{task.ref} has no subagent {subagent}. Their IDs are in: a2d2 log {task.ref}")
     if as_json and not follow:
         print_json([line.public() for line in await bookmark.read(task)])
         return

@@ -39,10 +39,11 @@ class Line(NamedTuple):
 class Bookmark:
     """How far someone has read, through one conversation after another."""
 
-    def __init__(self, tasks: Tasks, *, first: int = 1, last: int | None = None) -> None:
+    def __init__(self, tasks: Tasks, *, first: int = 1, last: int | None = None, subagent: str | None = None) -> None:
         self.tasks = tasks
         self._conversation = first
-        self._last = last
+        self._last = first if subagent else last
+        self._subagent = subagent
         self._read = 0
         self._opening = True
 
@@ -50,7 +51,7 @@ class Bookmark:
         """What is new. A conversation is left only once `status` shows a later one, so nothing is missed."""
         lines: list[Line] = []
         while True:
-            for entry in await self.tasks.entries(status, self._conversation, self._read):
+            for entry in await self.tasks.entries(status, self._subagent or self._conversation, self._read):
                 self._opening = self._opening and not isinstance(entry, Reply)
                 lines.append(Line(self._conversation, self._read, entry, self._opening))
                 self._read += 1
@@ -59,6 +60,8 @@ class Bookmark:
             self._conversation, self._read, self._opening = self._conversation + 1, 0, True
 
     def at_end(self, status: Status) -> bool:
+        if self._subagent:
+            return all(each.id != self._subagent for each in status.subagents)
         return status.state.over or (self._last is not None and status.conversation.number > self._last)
 
 

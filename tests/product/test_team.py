@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from tests.support.model.answers import call, empty, reply, say
 from tests.support.product import DELIVER, FIX, HOLD, REST, Task
+from tests.support.waiting import wait_until
 
 OPEN, WAIT = say("It is open."), say("I will wait.")
 BUILD = {"name": "build", "instruction": "Build it.", "role": "engineer"}
@@ -37,20 +38,11 @@ def until_told(*texts, then):
 
 
 def test_subagents_read_side_by_side_on_copies_and_one_can_be_continued(service):
-    def again(request):
-        name = re.search(r"Subagent (\S+) has finished:\n\nFirst", request.text)
-        done = name and "Second" in request.text
-        return dispatch("judge", "And now?", conversation=name[1]) if done and "Third" not in request.text else None
-
-    asked = []
-
     def main(request):
-        if "Third" in request.text:
-            return REST
-        if not asked and (answer := again(request)):
-            asked.append(answer)
-            return answer
-        return WAIT
+        first = re.search(r"Subagent (\S+) has finished:\n\nFirst", request.text)
+        if first and "Second" in request.text and "And now?" not in request.text:
+            return dispatch("judge", "And now?", conversation=first[1])
+        return REST if "Third" in request.text else WAIT
 
     meddle = call("bash", command="cat total.txt; echo meddled > total.txt")
     cast = Cast(
@@ -80,15 +72,15 @@ def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_su
     assert "is at work in the clone" in task.until("waiting-event").reason
     own_service.kill_worker()
     task.until(holds=lambda _: len(cast.requests["one"]) == 2)
-    task.until(
-        holds=lambda _: (
-            own_service.complete(own_service.client.entries(task.status, task.status.subagents[0].id))[-1].kind
-            == "reply"
-        )
-    )
+    subagent = task.status.subagents[0].id
     task.send("pause")
-    task.send("resume")
+    handle = own_service.temporal().get_workflow_handle(task.status.assignment.aside_workflow_id(subagent))
+    wait_until(lambda: "yield_aside" in own_service.complete(handle.fetch_history()).to_json())
     task.release()
+    wait_until(lambda: not own_service.complete(handle.describe()).raw_description.pending_activities)
+    assert len(cast.requests["one"]) == 2
+    assert "released" in task.run("log", "--subagent", subagent).stdout
+    task.send("resume")
     task.delivered()
 
     assert "interrupted" in cast.requests["one"][1].last
