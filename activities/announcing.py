@@ -8,7 +8,7 @@ from a2d2.activities.comments import Comments
 from a2d2.activities.desk import Desk
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
-from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Stored, clip
@@ -49,10 +49,7 @@ async def announce(task: Task) -> Announced:
 
 async def _post(desk: Desk, forge: Forge, notice: Notice) -> None:
     if notice.comment and notice.reaction:
-        try:
-            await forge.react(notice.comment, notice.reaction)
-        except NotFound:
-            return  # its author has deleted it
+        await forge.react(notice.comment, notice.reaction)
     if body := Comments(desk).about(notice):
         await forge.post(notice.thread or desk.assignment.ref.number, f"{desk.assignment.id}/{notice.id}", body)
 

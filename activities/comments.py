@@ -34,6 +34,8 @@ class Comments:
         if pull:
             news = f"checks.{pull.checks}" if pull.state == "open" else f"state.{pull.state}"
             facts.insert(0, word("comment.pull", number=pull.number, state=phrase(f"change.{news}")))
+        if task.subtasks:
+            facts.insert(0, word("comment.subtasks", subtasks=", ".join(f"#{each.number}" for each in task.subtasks)))
         state = phrase(f"comment.state.{state_of(task)}")
         return word("comment.status", state=state, road=" → ".join(stops), facts=" · ".join(facts))
 

@@ -1,6 +1,5 @@
 """Commands on an issue that has no task to hear them. Only `start` does anything; the rest are told why not."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 from temporalio import activity
@@ -15,7 +14,7 @@ from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.wording import load_wording
 from a2d2.domain.assignment import Application
-from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.phrases import Phrase, Stored, code_block, phrase
 from a2d2.domain.redaction import redact
 from a2d2.domain.refs import IssueRef
@@ -44,8 +43,7 @@ async def receive(visit: Visit) -> None:
                     await forge.react(comment.id, "+1")  # an earlier attempt started it, and may have died
                 continue
             refusal = await _obey(tasks, ref, line, comment.id, visit.standing.path)
-            with suppress(NotFound):  # its author has deleted it
-                await forge.react(comment.id, "confused" if refusal else "+1")
+            await forge.react(comment.id, "confused" if refusal else "+1")
             if refusal:
                 text = redact(word.fill(refusal), [*held_tokens(settings, secrets), *secrets.saved().values()])
                 await forge.post(visit.number, f"received/{comment.id}", text)

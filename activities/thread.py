@@ -47,7 +47,7 @@ async def new_remarks(
     review, review_key = None, f"{desk.assignment.id}/review/"
     for comment, thread in sorted(everything, key=lambda each: each[0].id):
         if comment.own and comment.key and comment.key.startswith(review_key):
-            review = comment.key.removeprefix(review_key).partition("/")[0].partition(".")[0]
+            review = comment.key.removeprefix(review_key)
         if comment.id <= read_up_to.get(thread, 0):
             continue
         if len(remarks) == limit:

@@ -63,7 +63,7 @@ cause:
     The issue and the approved texts alone take about {tokens} tokens, which {route} cannot hold (its window: {window}).
     Shorten the issue and run a2d2 recover, or choose a larger model with a2d2 set --model.
   budget_usd: "The task has spent ${usd} in {calls} model calls, and its budget is ${limit}. To set a new total: a2d2 resume {ref} --budget-usd {more}"
-  budget_calls: "The task has made {calls} model calls (${usd}), and its budget is {limit}. To set a new total: a2d2 resume {ref} --budget-calls {more}"
+  budget_calls: "The task has made {calls} model calls, and its budget is {limit}. To set a new total: a2d2 resume {ref} --budget-calls {more}"
   budget_daily: "Today's spend of ${usd} has reached `budget.daily_usd` (${limit}). To go on sooner, raise that and run: a2d2 resume {ref}"
   ended: It was ended before it finished.
   last_words: "Its last words: {text}"
@@ -215,6 +215,7 @@ comment:
     ended: ⏹️ Ended
   road: {passed: "✓ {stage}", skipped: "~~{stage}~~", current: "**{stage}**", ahead: "{stage}"}
   pull: "#{number}: {state}"
+  subtasks: "Subtasks: {subtasks}"
   review: |
     ### Approve {subject}?
 

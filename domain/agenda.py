@@ -27,7 +27,7 @@ def _merged(task: Task) -> bool:
 def _succession_can_go_on(task: Task) -> bool:
     if task.succession is None or task.block or (task.review and task.review.subject == "rotation"):
         return False
-    return not (task.delay and task.succession.steps[0] == "write" and task.succession.asks_model)
+    return not task.delay or outruns_delays(task)
 
 
 def _errand_is_a_persons(task: Task) -> bool:
@@ -44,6 +44,7 @@ def _awaits_person(task: Task) -> bool:
 
 AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.CONCLUDE, _merged),
+    (Step.WAIT, lambda task: task.delay and task.delay.total),
     (Step.SUCCESSION, _succession_can_go_on),
     (Step.ERRAND, lambda task: _errand_is_a_persons(task) and not (task.block or task.succession or task.borrower)),
     (Step.ORDER, lambda task: task.orders),
@@ -60,3 +61,10 @@ AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
 
 def next_step(task: Task) -> Step:
     return next(step for step, holds in AGENDA if holds(task))
+
+
+def outruns_delays(task: Task) -> bool:
+    """Whether the next step needs neither the model nor the forge, and so is taken during their outages too."""
+    if task.succession:
+        return not (task.succession.steps[0] == "write" and task.succession.asks_model)
+    return _errand_is_a_persons(task)

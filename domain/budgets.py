@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 from pydantic import ConfigDict, PositiveFloat, PositiveInt
 
 from a2d2.domain.assignment import Choices
-from a2d2.domain.phrases import Filler, Phrase, phrase
+from a2d2.domain.phrases import Phrase, phrase
 from a2d2.domain.value import Value
 
 
@@ -24,11 +24,11 @@ class Budget(Value):
         )
 
     def task_excess(self, usd: float, calls: int) -> Phrase | None:
-        spent: dict[str, Filler] = {"usd": f"{usd:.2f}", "calls": calls}
         if self.task_usd is not None and usd >= self.task_usd:
-            return phrase("cause.budget_usd", **spent, limit=f"{self.task_usd:g}", more=f"{2 * max(usd, 0.5):.0f}")
+            limit, more = f"{self.task_usd:g}", f"{2 * max(usd, 0.5):.0f}"
+            return phrase("cause.budget_usd", usd=f"{usd:.2f}", calls=calls, limit=limit, more=more)
         if self.task_calls is not None and calls >= self.task_calls:
-            return phrase("cause.budget_calls", **spent, limit=self.task_calls, more=2 * calls)
+            return phrase("cause.budget_calls", calls=calls, limit=self.task_calls, more=2 * calls)
         return None
 
     def daily_excess(self, usd: float) -> Phrase | None:

@@ -67,6 +67,8 @@ class Delay(Value):
 
     until: datetime
     cause: str
+    total: bool = False
+    """It stopped a step that goes on whatever the provider or the forge says, so nothing is exempt."""
     own: bool = False
     """It is the user's own daily budget, which they may raise and then resume."""
 

@@ -6,7 +6,7 @@ from typing import Any
 from temporalio import activity
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from a2d2.activities.watching import listen
+from a2d2.activities.listening import listen
 from a2d2.adapters.service_steps import step
 from a2d2.config.home import Home
 

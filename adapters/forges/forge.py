@@ -78,6 +78,12 @@ class Forge(Protocol):
         A key has at most 200 letters, digits and any of `/-_.`.
         """
 
+    async def open_issue(self, key: str, title: str, body: str) -> int:
+        """Returns its number. Safe to repeat with the same key."""
+
+    async def link_sub_issue(self, parent: int, number: int) -> None:
+        """Where the forge has sub-issues and allows it. Safe to repeat."""
+
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         """To a comment of a thread, not an inline one. Safe to repeat, even once the comment is deleted."""
 

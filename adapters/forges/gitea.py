@@ -18,6 +18,9 @@ class Gitea(HostedForge):
         """Gitea calls every draft unmergeable."""
         return None if pull.draft else pull.mergeable
 
+    async def link_sub_issue(self, parent: int, number: int) -> None:
+        """Gitea has only dependencies, and one left open by an ended subtask would keep the parent from closing."""
+
     def _noreply_address(self, user: replies.User, hostname: str) -> str:
         return f"{user.login}@noreply.{hostname}"
 

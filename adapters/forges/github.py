@@ -53,6 +53,13 @@ class GitHub(HostedForge):
                 "or `gh auth login`."
             ) from error
 
+    async def link_sub_issue(self, parent: int, number: int) -> None:
+        issue = await self._api.get(f"{self._path}/issues/{number}", replies.Issue)
+        # It is linked already, or has another parent; or the server is too old, or the account may not.
+        with suppress(Rejected, NotFound, Forbidden):
+            path = f"{self._path}/issues/{parent}/sub_issues"
+            await self._api.write("POST", path, object, {"sub_issue_id": issue.id})
+
     def _noreply_address(self, user: replies.User, hostname: str) -> str:
         return f"{user.id}+{user.login}@users.noreply.{hostname}"
 

@@ -141,6 +141,9 @@ class HostedForge(ABC):
     async def post(self, number: int, key: str, body: str) -> None:
         await self._threads.post(number, key, body)
 
+    async def open_issue(self, key: str, title: str, body: str) -> int:
+        return await self._threads.open_issue(key, title[:MAX_TITLE_CHARACTERS], body)
+
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         await self._threads.react(comment_id, reaction)
 

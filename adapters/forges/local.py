@@ -74,6 +74,12 @@ class LocalForge:
     async def post(self, number: int, key: str, body: str) -> None:
         pass
 
+    async def open_issue(self, key: str, title: str, body: str) -> int:
+        raise Problem("A checkout with no forge has nowhere to keep a sub-issue.")
+
+    async def link_sub_issue(self, parent: int, number: int) -> None:
+        pass
+
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         pass
 

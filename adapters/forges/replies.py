@@ -54,6 +54,7 @@ class Grant(Value):
 
 
 class Issue(Value):
+    id: int
     number: int
     title: str
     body: Text = ""

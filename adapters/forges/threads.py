@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.forge import Account, Reaction
 from a2d2.adapters.forges.markers import key_of, marked, marker_of
-from a2d2.adapters.forges.transport import Transport
+from a2d2.adapters.forges.transport import Transport, items
 from a2d2.domain.errors import NotFound
 from a2d2.domain.issues import Comment
 
@@ -53,6 +53,15 @@ class Threads:
         for surplus in posted:  # the end of a text that has shrunk, or the work of an attempt that overlapped
             with suppress(NotFound):
                 await self.api.delete(f"{self.path}/issues/comments/{surplus.id}")
+
+    async def open_issue(self, key: str, title: str, body: str) -> int:
+        # An earlier attempt may have opened it a moment ago, and both forges list the newest first.
+        recent = items(await anext(self.api.pages(f"{self.path}/issues", {"state": "all"})), replies.Issue)
+        for issue in recent:
+            if key_of(issue.body) == key and await self.is_own(issue.user, issue.body):
+                return issue.number
+        opening = {"title": title, "body": next(iter(marked(key, body).values()))}
+        return (await self.api.write("POST", f"{self.path}/issues", replies.Issue, opening)).number
 
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         path = f"{self.path}/issues/comments/{comment_id}/reactions"

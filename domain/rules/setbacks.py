@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from a2d2.domain.agenda import outruns_delays
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import phrase
 from a2d2.domain.task import Delay, Task
@@ -15,10 +16,11 @@ def backoff(failure: Failure, outages: int) -> timedelta:
 
 
 def fail(task: Task, failure: Failure, now: datetime) -> Task:
+    total = not task.working and outruns_delays(task)
     task = task.but(working=None, last_error=failure.message)
     counters = task.counters
     if failure.kind == "unavailable":
-        delay = Delay(until=now + backoff(failure, counters.outages), cause=failure.message)
+        delay = Delay(until=now + backoff(failure, counters.outages), cause=failure.message, total=total)
         return task.but(delay=delay, counters=counters.but(outages=counters.outages + 1))
     if failure.kind == "budget" and failure.retry_after_seconds:
         return task.but(delay=Delay(until=now + backoff(failure, 0), cause=failure.message, own=True))

@@ -6,11 +6,12 @@ import pytest
 
 from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.failures import Failure
+from a2d2.domain.following import Watched
 from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.rules import sightings
+from a2d2.domain.rules import completion, sightings
 from a2d2.domain.rules.sightings import HEAD_LAG, Sighting
 from a2d2.domain.states import state_of
-from a2d2.domain.task import Wait, Watched
+from a2d2.domain.task import Wait
 from tests.support.tasks import NEW_TASK, NOON, PULL
 
 WAITING = NEW_TASK.but(
@@ -31,12 +32,12 @@ def see(task, now=NOON, issue_open=True, **changes):
     [
         ({"checks": "success"}, "waiting-event"),
         ({"review": "approved"}, "waiting-event"),
-        ({"checks": "failure"}, "running"),
-        ({"review": "changes_requested"}, "running"),
+        ({"checks": "failure"}, "waiting-event"),
+        ({"review": "changes_requested"}, "waiting-event"),
         ({"state": "closed"}, "paused"),
     ],
 )
-def test_a_change_is_told_once_and_wakes_the_model_only_for_work(change, state):
+def test_a_change_is_told_once_and_by_itself_wakes_no_model(change, state):
     task = see(WAITING, **change)
 
     assert (state_of(task), len(task.inbox)) == (state, 1)
@@ -58,11 +59,13 @@ def test_a_closed_issue_pauses_once_and_not_when_the_merge_closed_it():
     assert see(WAITING, issue_open=False, state="merged").pause is None
 
 
-def test_a_merge_is_the_end_unless_kept_work_was_left_out():
+def test_a_merge_is_the_end_unless_something_is_open():
     merged = see(WAITING, state="merged")
 
-    assert (next_step(merged), state_of(sightings.conclude(merged))) == (Step.CONCLUDE, "done")
-    assert next_step(sightings.conclude(merged.but(kept="later"))) == Step.TURN
+    assert (next_step(merged), state_of(completion.conclude(merged, ()))) == (Step.CONCLUDE, "done")
+    assert next_step(completion.conclude(merged, (phrase("acceptance.unmerged"),))) == Step.TURN
+    assert completion.merged_commit(merged) == "kept"
+    assert completion.merged_commit(see(WAITING, state="merged", head_sha="before")) == "before"
 
 
 def test_a_failed_look_stops_nothing_and_is_made_again_when_the_forge_asks():

@@ -12,8 +12,9 @@ from hypothesis import HealthCheck, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
+from a2d2.domain.following import Grievance
 from a2d2.domain.names import ANSWER
-from a2d2.domain.phrases import Stored
+from a2d2.domain.phrases import Stored, phrase
 from a2d2.domain.rules import asides, sightings
 from a2d2.domain.states import State, standing
 from a2d2.domain.task import Task
@@ -73,9 +74,10 @@ class TaskMachine(RuleBasedStateMachine):
         elif self.driver.at.until:
             self.driver.now = self.driver.at.until
             self.driver.run()
+        elif self.task.asides:
+            self.answer(self.task.asides[0], Stored(stored="answer"))
         else:
-            failed = self.task.pull.but(checks="failure", head_sha=f"head-{next(self.numbers)}")
-            self.see(sightings.Sighting(title="Totals", issue_open=self.task.issue_open, pull=failed))
+            self.a_reviewer_writes()
 
     def see(self, sighting):
         self.driver.apply(sightings.see, sighting, self.driver.now)
@@ -92,7 +94,7 @@ class TaskMachine(RuleBasedStateMachine):
 
     @rule()
     def any_wait_can_be_ended(self):
-        for _ in range(8):
+        for _ in range(16):
             if not isinstance(self.driver.at, Waiting):
                 return
             self.do_as_it_says()
@@ -145,8 +147,17 @@ class TaskMachine(RuleBasedStateMachine):
     @precondition(lambda self: self.task.asides)
     @rule(data=st.data(), text=one_of(Stored(stored="answer"), None))
     def an_aside_answers_twice(self, data, text):
-        aside = data.draw(one_of(*self.task.asides))
-        self.driver.apply(asides.launched, aside)
+        self.answer(data.draw(one_of(*self.task.asides)), text)
+
+    @precondition(lambda self: self.task.pull)
+    @rule()
+    def a_reviewer_writes(self):
+        text = phrase("model.comment", text="Mend this.")
+        review = Grievance(id=f"review-{next(self.numbers)}", kind="review", text=text, due=self.driver.now)
+        self.see(sightings.Sighting(title="Totals", issue_open=self.task.issue_open, grievances=(review,)))
+
+    def answer(self, aside, text):
+        self.driver.apply(asides.tended, aside, "launch")
         answer = asides.Answer(aside=aside.id, text=text, failure=None if text else "It broke.").model_dump_json()
         self.driver.hear(ANSWER, [answer.encode()])
         once = self.task

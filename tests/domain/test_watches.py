@@ -5,14 +5,14 @@ from datetime import timedelta
 from a2d2.domain.watches import Cursor, News, Subscription, Watch
 from tests.support.tasks import NOON, SHOP
 
-ONE = Subscription(workflow_id="one", numbers=(1, 11), pull=11, pending=True)
-TWO = Subscription(workflow_id="two", numbers=(2, 12), pull=12)
+ONE = Subscription(workflow_id="one", numbers=(1, 11), pulls={11: True})
+TWO = Subscription(workflow_id="two", numbers=(2, 12), pulls={12: False})
 READ = Cursor(listing="a")
 QUIET = Watch(repository=SHOP, subscriptions={"one": ONE, "two": TWO}, cursor=READ)
 
 
 def test_only_a_subscription_to_something_new_is_rung():
-    assert QUIET.subscribe(ONE.but(pending=False)).unrung == ()
+    assert QUIET.subscribe(ONE.but(pulls={11: False})).unrung == ()
     assert QUIET.subscribe(ONE.but(numbers=(1, 13))).unrung == ("one",)
 
 
@@ -37,7 +37,7 @@ def test_everyone_is_rung_at_the_first_cursor_and_at_both_ends_of_an_outage():
 
 
 def test_pending_checks_are_read_every_period_and_settled_ones_take_turns():
-    listening = QUIET.subscribe(Subscription(workflow_id="three", numbers=(3, 13), pull=13)).listening
+    listening = QUIET.subscribe(Subscription(workflow_id="three", numbers=(3, 13), pulls={13: False})).listening
 
     assert [listening.pulls_to_read(period) for period in range(3)] == [[11, 12], [11, 13], [11, 12]]
     assert QUIET.without("two").listening.pulls_to_read(5) == [11]

@@ -10,7 +10,7 @@ from a2d2.domain.task import Limits, Task
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 SHOP = Repository(kind="github", url="https://github.com", owner="acme", name="shop")
-LIMITS = Limits(max_failures=3, max_auto_turns=2)
+LIMITS = Limits(max_failures=3, max_auto_turns=2, max_fix_rounds=1)
 PULL = Pull(number=2, url="https://github.com/acme/shop/pull/2", state="open", head_sha="kept")
 
 PLAN = Stage(name="plan", instruction="Plan it.", review="never", edits=False, delivers=False)

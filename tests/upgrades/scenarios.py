@@ -3,6 +3,8 @@
 They run side by side on one service, and each is recorded as it stands when its function returns.
 """
 
+import os
+
 from tests.support.model.answers import call, empty, refuse, reply, say
 from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
 
@@ -11,6 +13,7 @@ TWO_ROLES = [PLAN, BUILD | {"role": "engineer"}]
 
 ASK = call("ask_user_question", question="Round up or down?")
 TO_BUILD = call("goto_stage", stage="build", handoff="Round once, at the end.")
+MEND = call("bash", command="echo better > total.txt")
 OPEN = say("It is open.")
 
 SCENARIOS = []
@@ -77,5 +80,34 @@ def at_a_pull_request(service):
     task = service.start(FIX, DELIVER, OPEN, say("I see."))
     task.delivered()
     task.project.set_status(task.project.pulls()[0].head_sha, "failure")
-    task.asked(4)
+    task.rests(4)
+
+
+@scenario
+def mended_from_the_thread(service):
+    others = reply("", call("github_watch", pr=2), call("reply_to_review", comment=1, body="Done."))
+    task = service.prepare(FIX, DELIVER, OPEN, others, reply("", MEND, DELIVER), OPEN, watch={"batch_seconds": 0})
+    service.complete(service.client.watch(task.project.repository, os.environ["PATH"]))
+    task.reaction(task.comment("/a2d2 start"))
+    task.project.comment(task.delivered().number, "Once more.")
+    task.asked(6)
     task.delivered()
+
+
+@scenario
+def with_a_team(service):
+    subagent = call("dispatch_subagent", stage="build", prompt="Look.")
+    subtask = call("open_subtask", title="Part", body="Give up.")
+
+    def script(request):
+        if "Give up." in request.messages[0].text:
+            return call("task_runtime", action="end")
+        if "You are a subagent" in request.text:
+            return say("Seen.")
+        if "was ended" in request.last:
+            return call("complete_task", summary="Done.")
+        if "not complete" in request.last:
+            return REST
+        return say("Waiting.") if any(message.calls for message in request.messages) else reply("", subagent, subtask)
+
+    service.start(script=script).until("waiting-human")

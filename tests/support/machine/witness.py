@@ -34,6 +34,8 @@ class Consent:
             self.held &= review.subject != "rotation"
 
     def changed(self, task):
+        if task.succession and task.succession.cause == "fix":
+            self.destination = task.editing or task.stage  # going back to mend a pull request needs no review
         if task.review:
             self.given -= {task.review.text, task.review.to}
         if task.succession is None or task.succession.steps[0] == "prepare":
@@ -50,7 +52,7 @@ class Consent:
             assert not self.held, "a held handoff went on unapproved"
         elif activity == "accept_draft":
             assert task.errand(Switch).text in self.given, "a text was accepted unapproved"
-        elif activity == "settle_stage":
+        elif activity == "settle_stage" and task.errands:
             self._leaves(task.errand(Switch))
 
     def _leaves(self, switch):

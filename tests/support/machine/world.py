@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 from a2d2.domain.commands import COMMANDS, TEXT_LIMIT
 from a2d2.domain.failures import MESSAGE_LIMIT, Failure
 from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.requests import Action, Delivery, NetworkCommand, Question, Report, Switch
-from a2d2.domain.rules.deliveries import Checked, Readied
+from a2d2.domain.requests import Action, Completion, Delivery, Dispatch, NetworkCommand, Question, Report, Switch
+from a2d2.domain.rules.deliveries import Checked, Compared, Readied
+from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.rules.sightings import Sighting
 from a2d2.domain.rules.switches import Settled
 from a2d2.domain.rules.turns import Outcome, Stop
 from a2d2.domain.task import Task
+from a2d2.domain.team import Aside
 from tests.support.tasks import LIMITS, PULL, STAGES
 
 LONGEST = "🐛" * (TEXT_LIMIT - 10)
@@ -67,6 +69,10 @@ def _decisive_requests(task: Task, name):
             yield Switch(stage=stage, full=False, text=text)
     if task.stage.can_deliver(task.pull is not None):
         yield from [Delivery(title="Mend it", body=text)] * 6
+    yield Completion(summary=text)
+    for edits in {False, task.stage.edits}:
+        prompt = phrase("model.subagent_reads", prompt=text)
+        yield Dispatch(aside=Aside(id=name, kind="subagent", prompt=prompt, stage=task.stage, edits=edits))
     yield from (Question(text="Why?"), Question(text=LONGEST))
     yield from (Report(action=action) for action in get_args(Action) if action != "end")
 
@@ -95,10 +101,26 @@ def _readied(task, name):
     settled = Settled(kept=name)
     return one_of(
         Readied(settled=settled),
-        Readied(settled=settled, ci_changes=Stored(stored=name)),
         Readied(settled=Settled(kept=task.kept)),
         Readied(settled=settled, refusal=phrase("model.no_change")),
     )
+
+
+def _refreshed(task, name):
+    same = Refreshed(kept=task.kept, base_commit="base", pushed=task.pushed, tree=task.tree or name)
+    merged = same.but(kept=name, tree=name, news=(phrase("model.commits_taken", commits="abc"),))
+    return one_of(same, same, merged, same.but(conflicts=True))
+
+
+def _compared(task, name):
+    ci_changes = one_of(None, Stored(stored=name))
+    return st.builds(
+        Compared, refreshed=_refreshed(task, name), changed=one_of(True, True, False), ci_changes=ci_changes
+    )
+
+
+def _open(task, name):
+    return one_of((), (phrase("acceptance.unmerged"),))
 
 
 def _checked(task, name):
@@ -127,7 +149,12 @@ RESULTS = {
     "run_with_network": _stored,
     "ready_delivery": _readied,
     "run_check": _checked,
-    "open_pull_request": lambda task, name: one_of(PULL, PULL.but(number=3)),
+    "open_pull_request": lambda task, name: one_of(PULL, PULL, PULL.but(number=3), None),
+    "compare": _compared,
+    "refresh_clone": _refreshed,
+    "take_in_base": _refreshed,
+    "find_open": _open,
+    "find_open_after_merge": _open,
     "prepare_handoff": _name,
     "write_handoff": _name,
     "create_successor": _nothing,
