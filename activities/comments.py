@@ -1,4 +1,4 @@
-"""The comments that a task posts. All that others wrote is redacted, and defused so that it pings and closes nothing."""
+"""The comments that a task posts. The model's text is redacted, and defused so that it pings and closes nothing."""
 
 from dataclasses import replace
 

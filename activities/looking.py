@@ -10,7 +10,7 @@ from a2d2.activities.thread import THREAD, new_remarks, word_thread
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Forge
 from a2d2.domain.following import Followed
-from a2d2.domain.names import SUBSCRIBE, WATCH_WORKFLOW
+from a2d2.domain.names import SUBSCRIBE, WATCH_WORKFLOW, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.pulls import Pull
 from a2d2.domain.rules.sightings import Sighting, subscriptions_of
 from a2d2.domain.task import Task
@@ -30,6 +30,7 @@ async def subscribe(task: Task) -> None:
             id=watch.workflow_id,
             task_queue=task.assignment.machine,
             start_signal=SUBSCRIBE,
+            task_timeout=WORKFLOW_TASK_TIMEOUT,
             start_signal_args=[subscription],
         )
 

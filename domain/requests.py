@@ -1,7 +1,7 @@
 """What the model's control tools ask of the workflow.
 
-A question, a report or a dispatch takes effect as its turn ends. The others are errands: they queue on the task, and each
-names the step that it has reached, so that it goes on from there after any interruption.
+A question, a report or a dispatch takes effect as its turn ends. The others are errands: they queue on the task, and
+each names the step that it has reached, so that it goes on from there after any interruption.
 """
 
 from typing import Annotated, Literal

@@ -7,7 +7,7 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 
 from a2d2.activities.subtasks import admit_subtask
-from a2d2.domain.names import FINISHED, STATUS, TASK_WORKFLOW
+from a2d2.domain.names import FINISHED, STATUS, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.phrases import clip
 from a2d2.domain.rules import setbacks, subtasks
 from a2d2.domain.status import Status
@@ -38,6 +38,7 @@ async def open_subtask(carrier: Carrier) -> None:
             child,
             id=child.assignment.ref.workflow_id,
             memo={STATUS: opening.status},
+            task_timeout=WORKFLOW_TASK_TIMEOUT,
             id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # it goes on whatever becomes of its parent
         )

@@ -5,6 +5,7 @@ from contextlib import suppress
 from temporalio import workflow
 from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
 
+from a2d2.domain.names import WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.rules import asides
 from a2d2.domain.team import Aside
 from a2d2.workflows.aside import AsideWorkflow
@@ -26,6 +27,7 @@ class Tending(Chore):
                 AsideWorkflow.run,
                 asides.task_of(self.task, aside),
                 id=self.task.assignment.aside_workflow_id(aside.id),
+                task_timeout=WORKFLOW_TASK_TIMEOUT,
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # or continuing as new would end it
             )
 

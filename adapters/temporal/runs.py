@@ -123,6 +123,7 @@ class Runs:
                 id=watch.workflow_id,
                 task_queue=TASK_QUEUE,
                 start_signal=STAND,
+                task_timeout=WORKFLOW_TASK_TIMEOUT,
                 start_signal_args=[standing],
             )
 

@@ -81,6 +81,7 @@ class Issue(Record):
     title: str
     body: str | None
     pull: Pull | None = None
+    parent: int | None = None
     state: str = "open"
     updated_at: datetime = field(default_factory=now)
     comments: list[Comment] = field(default_factory=list)

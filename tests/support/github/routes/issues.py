@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from tests.support.github import views
-from tests.support.github.routing import Routes, limit_body, not_found
+from tests.support.github.routing import Routes, invalid, limit_body, not_found
 from tests.support.github.schemas import body_of, shaped
 from tests.support.github.state import Comment
 
@@ -38,6 +38,22 @@ def edit_issue(call, number):
         call.require("triage")
     issue.update(**limit_body("Issue", body_of(call, "ReposOwnerRepoIssuesIssueNumberPatchBody")))
     return _issue(call, issue)
+
+
+@routes("GET", "{repo}/issues/{number}/sub_issues")
+def list_sub_issues(call, number):
+    parent = call.issue(number).number
+    return [_issue(call, it) for it in call.page([it for it in call.repository.issues.values() if it.parent == parent])]
+
+
+@routes("POST", "{repo}/issues/{number}/sub_issues", 201)
+def add_sub_issue(call, number):
+    wanted = body_of(call, "ReposOwnerRepoIssuesIssueNumberSubIssuesPostBody")["sub_issue_id"]
+    child = next((it for it in call.repository.issues.values() if it.id == wanted), None)
+    if child is None or child.parent:
+        raise invalid("Issue", field="sub_issue_id")
+    child.parent = call.issue(number).number
+    return _issue(call, call.issue(number))
 
 
 @routes("GET", "{repo}/issues/{number}/comments")
