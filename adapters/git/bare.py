@@ -5,7 +5,7 @@ Every ref here gets a new name and is never moved. Tasks then need no lock, and 
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
@@ -15,6 +15,7 @@ from uuid import uuid4
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git.diffs import DIFF, MAX_DIFF_BYTES, diff_text
 from a2d2.adapters.git.host import Reply, run_git
+from a2d2.adapters.git.identity import Identity
 from a2d2.config.home import Home
 from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
 from a2d2.domain.refs import Repository
@@ -22,11 +23,17 @@ from a2d2.domain.refs import Repository
 MAX_FILE_BYTES = 1_000_000
 MAX_FOLDER_BYTES = 20_000_000
 MAX_FOLDER_FILES = 2_000
+MAX_LOG_LINE_CHARACTERS = 200
 OPTIONS = (
     *("-c", "core.hooksPath=/dev/null", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"),
     *("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"),
 )
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--update-shallow", "--")
+# The user's own drivers and styles stay out of it. A guess at a moved folder can conflict without naming any file.
+MERGE = (
+    *("-c", "core.attributesFile=/dev/null", "-c", "merge.default=text", "-c", "merge.conflictStyle=merge"),
+    *("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--no-messages", "-z"),
+)
 REFUSED = re.compile(r"Authentication failed|could not read (Username|Password)|returned error: 40[13]|HTTP 40[13]")
 MISSING = re.compile(r"repository .*not found|does not appear to be a git repository", re.IGNORECASE)
 UNREACHABLE = re.compile(
@@ -38,6 +45,18 @@ UNREACHABLE = re.compile(
 
 class NotFastForward(Problem):
     """The branch has commits that the pushed one lacks."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    tree: str
+    """With markers in the text files that conflict."""
+    stages: list[str]
+    """Index entries for each side of the files that conflict."""
+
+    @property
+    def conflicts(self) -> list[str]:
+        return list(dict.fromkeys(entry.partition("\t")[2] for entry in self.stages))
 
 
 def open_bare(home: Home, repository: Repository) -> "Bare":
@@ -66,13 +85,13 @@ class Bare:
     async def push(self, remote: Remote, commit: str, branch: str) -> None:
         await self._git("cat-file", "-e", f"{commit}^{{commit}}")  # an empty one would delete the branch
         options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-        reply = await self._run("push", *options, "--", remote.url, f"{commit}:refs/heads/{branch}", remote=remote)
+        reply = await self._run("push", *options, "--", remote.url, f"{commit}:refs/heads/{branch}", env=remote.env)
         if not reply.exit_code:
             return
         if re.search(r"\[rejected\] \((non-fast-forward|fetch first)\)", reply.text):
             # An earlier attempt may have pushed it, and a person built on it since.
             tip = await self.fetch(remote, branch)
-            if tip and not (await self._run("merge-base", "--is-ancestor", commit, tip)).exit_code:
+            if tip and await self.contains(tip, commit):
                 return
             raise NotFastForward(f"{branch} has commits that this task lacks, so nothing was pushed.")
         if "branch is currently checked out" in reply.text:
@@ -110,6 +129,43 @@ class Bare:
             file.seek(0)
             return diff_text(file.read(MAX_DIFF_BYTES + 1))
 
+    async def contains(self, commit: str, ancestor: str) -> bool:
+        return not (await self._ask("merge-base", "--is-ancestor", ancestor, commit)).exit_code
+
+    async def merge_base(self, a: str, b: str) -> str | None:
+        return (await self._ask("merge-base", a, b)).text or None
+
+    async def conflicts(self, a: str, b: str) -> list[str]:
+        return (await self.merge(a, b)).conflicts
+
+    async def merge(self, ours: str, theirs: str) -> Merge:
+        reply = await self._run(*MERGE, ours, theirs)
+        if reply.data:
+            tree, *stages = reply.text.split("\0")[:-1]
+            return Merge(tree, stages)
+        if "unrelated histories" in reply.complaint:
+            raise Problem(f"{ours[:12]} and {theirs[:12]} share no history, so they cannot be merged. Start anew.")
+        if "usage: git merge-tree" in reply.complaint:
+            raise Problem("Merging needs git 2.38 or later. Upgrade git, then resume.")
+        raise Fault(f"git failed in {self.path}: {reply.complaint}")
+
+    async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
+        """It is dated as its latest parent, so making it again gives the same commit."""
+        times = await self._git("rev-list", "--no-walk", "--no-commit-header", "--format=%ct", *parents)
+        facts = {"NAME": author.name, "EMAIL": author.email, "DATE": f"@{max(map(int, times.text.split()))} +0000"}
+        env = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in facts.items()}
+        arguments = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *(f"-p{parent}" for parent in parents), tree)
+        commit = self._require(await self._run(*arguments, env=env, stdin=message.encode())).text
+        if not await self._holds(commit):
+            await self._git("update-ref", f"refs/kept/{uuid4().hex}", commit)
+        return commit
+
+    async def log(self, commit: str, *, beyond: Sequence[str], limit: int) -> list[str]:
+        """The latest commits that `beyond` lack, oldest first, each as "sha author: subject"."""
+        form = ("--no-commit-header", "--encoding=UTF-8", "--abbrev=12", "--format=%h %an: %s")
+        reply = await self._git("rev-list", *form, "--topo-order", "--reverse", f"-n{limit}", commit, "--not", *beyond)
+        return [" ".join(line.split())[:MAX_LOG_LINE_CHARACTERS] for line in reply.text.split("\n") if line]
+
     async def write_pack(self, commit: str, file: Path, *, beyond: str | None) -> None:
         """The commit's history, without that of `beyond`."""
         revisions = f"{commit}\n" + (f"^{beyond}\n" if beyond else "")
@@ -130,20 +186,23 @@ class Bare:
         return bool((await self._run("for-each-ref", "--count=1", f"--points-at={commit}")).data)
 
     async def _call(self, remote: Remote, *arguments: str) -> Reply:
-        reply = await self._run(*arguments, remote=remote)
+        reply = await self._run(*arguments, env=remote.env)
         if reply.exit_code:
             raise _remote_failure(remote, reply)
         return reply
 
+    async def _ask(self, *arguments: str) -> Reply:
+        """For commands whose exit code 1 means "no"."""
+        reply = await self._run(*arguments)
+        return reply if reply.exit_code == 1 else self._require(reply)
+
     async def _git(self, *arguments: str, stdin: bytes = b"") -> Reply:
         return self._require(await self._run(*arguments, stdin=stdin))
 
-    async def _run(self, *arguments: str, remote: Remote | None = None, stdin: bytes = b"") -> Reply:
+    async def _run(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> Reply:
         if not self.path.exists():
             await self._create()
-        return await run_git(
-            "--git-dir", self.path, *OPTIONS, *arguments, env=remote.env if remote else {}, stdin=stdin
-        )
+        return await run_git("--git-dir", self.path, *OPTIONS, *arguments, env=env, stdin=stdin)
 
     async def _create(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)

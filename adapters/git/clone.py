@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from a2d2.adapters.git.ledger import GIT, TIMEOUT_SECONDS
+from a2d2.adapters.git.ledger import ABSENT, GIT, TIMEOUT_SECONDS
 from a2d2.adapters.git.leftovers import CACHES
 from a2d2.adapters.git.notes import Notes
 from a2d2.adapters.shell.shell import Shell
@@ -16,15 +16,17 @@ from a2d2.domain.errors import Fault
 
 UNFINISHED = "MERGE_HEAD MERGE_MSG CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply sequencer"
 MAX_EXCLUDES_CHARACTERS = 20_000  # they travel in the command
+MAX_STAGES_CHARACTERS = 20_000
 
 
 async def update_clone(shell: Shell, ledger: Path, assignment: Assignment, notes: Notes) -> None:
     refs = {
-        f"refs/remotes/origin/{assignment.base}": notes.base,
+        f"refs/remotes/origin/{assignment.base}": notes.base_tip or notes.base,
         f"refs/heads/{assignment.branch}": notes.head,
         **notes.asides,
     }
-    tips = list(refs.values())
+    merge = notes.merge_on(notes.head)
+    tips = [*refs.values(), notes.base, *([merge.draft] if merge else [])]
     mend = ["test ! -L .git", _git("cat-file", "-e", notes.base), _copy(ledger, [*tips, f"^{notes.base}"])]
     # Whatever the model has broken, a new .git mends.
     rebuild = [*_initialise(ledger, assignment), _copy(ledger, tips)]
@@ -60,9 +62,21 @@ def _point(assignment: Assignment, refs: Mapping[str, str], notes: Notes) -> lis
         f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)",
         f"{_lines([f'update {ref} {commit}' for ref, commit in refs.items()])} | {_git('update-ref', '--stdin')}",
         _git("symbolic-ref", "HEAD", f"refs/heads/{assignment.branch}"),
-        _git("read-tree", notes.head),
+        *_fill_index(notes),
         f"mkdir -p .git/info && rm -f .git/info/exclude && {_lines([excludes])} >.git/info/exclude",
     ]
+
+
+def _fill_index(notes: Notes) -> list[str]:
+    """An open merge shows as unmerged files, but with no MERGE_HEAD: `git merge --abort` would drop people's work."""
+    if not (merge := notes.merge_on(notes.head)):
+        return [_git("read-tree", notes.head)]
+    steps = [_git("read-tree", merge.draft)]
+    if sum(map(len, merge.stages)) <= MAX_STAGES_CHARACTERS:
+        removals = [f"{ABSENT}\t{path}" for path in {entry.partition("\t")[2] for entry in merge.stages}]
+        entries = shlex.join(["printf", r"%s\0", *removals, *merge.stages])
+        steps.append(f"{entries} | {_git('update-index', '-z', '--index-info')}")
+    return steps
 
 
 def _git(*arguments: str) -> str:

@@ -11,6 +11,10 @@ class Identity(Value):
     name: str
     email: str
 
+    def message(self, text: str, *, signoff: bool) -> str:
+        """For a commit by this person."""
+        return f"{text.strip()}\n" + (f"\nSigned-off-by: {self.name} <{self.email}>\n" if signoff else "")
+
 
 async def user_identity(folder: Path | None) -> Identity | None:
     """The one that the user has set, for that checkout or in general. Never git's guess from the host name."""

@@ -6,7 +6,7 @@ this second folder, which the model can only read. Git still runs in the sandbox
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -61,11 +61,11 @@ class Ledger:
                 (scratch / "shallow").replace(self.path / "shallow")
             await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
 
-    async def send(self, bare: Bare, commit: str, *, beyond: str) -> None:
+    async def send(self, bare: Bare, commit: str, *, beyond: Sequence[str]) -> None:
         ref = f"refs/kept/{uuid4().hex}"
         await self._git("update-ref", ref, commit)
         with self._scratch() as scratch:
-            await self._git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, f"^{beyond}")
+            await self._git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, "--not", *beyond)
             await bare.take_bundle(scratch / "bundle", ref, commit)
 
     async def scan(self, base: str, excluded: Iterable[str]) -> str:
@@ -96,6 +96,11 @@ class Ledger:
     async def changes(self, old: str, new: str) -> list[Change]:
         return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
 
+    async def marked(self, old: str, new: str, labels: Sequence[str]) -> list[Change]:
+        """The changes that bring in a conflict marker with one of these labels."""
+        marker = f"^(<{{7,}}|>{{7,}}) ({'|'.join(labels)})"
+        return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", "--text", f"-G{marker}", old, new))
+
     async def overlay(self, tree: str, entries: Mapping[str, str]) -> str:
         """That tree with some paths replaced, each by one side of a Change."""
         if not entries:
@@ -109,10 +114,10 @@ class Ledger:
     async def folders(self, tree: str) -> set[str]:
         return set((await self._git("ls-tree", "-r", "-d", "-z", "--name-only", tree)).split("\0")[:-1])
 
-    async def commit(self, tree: str, parent: str, message: str, author: Identity) -> str:
+    async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
         who = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
         text = message.replace("\0", "").encode(errors="replace").decode()
-        return await self._git(*who, "commit-tree", "-p", parent, tree, stdin=text)
+        return await self._git(*who, "commit-tree", *(f"-p{parent}" for parent in parents), tree, stdin=text)
 
     async def diff(self, old: str, new: str) -> str:
         return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))

@@ -8,6 +8,18 @@ from typing import Self
 from uuid import uuid4
 
 
+@dataclass(frozen=True)
+class OpenMerge:
+    """A merge whose conflicts were left in the work tree. Keeping on top of `ours` finishes it."""
+
+    ours: str
+    theirs: str
+    draft: str
+    """A commit of the merged files, markers and all. It never joins the branch."""
+    stages: list[str]
+    """Index entries for each side of the files that conflict."""
+
+
 @dataclass
 class Notes:
     """No Value, because pydantic refuses file names that are not UTF-8."""
@@ -27,10 +39,20 @@ class Notes:
     """What set-up has made of tracked files, by path."""
     before_set_up: str | None = None
     """The tree from before a set-up that has not finished."""
+    base_tip: str | None = None
+    """Where the base branch was at the last sync."""
+    merge: OpenMerge | None = None
+    marker_labels: list[str] = field(default_factory=list)
+    """The commits named in conflict markers that were left, which tells those from a project's own examples."""
+
+    def merge_on(self, commit: str) -> OpenMerge | None:
+        return self.merge if self.merge and self.merge.ours == commit else None
 
     @classmethod
     def read(cls, file: Path) -> Self:
-        return cls(**json.loads(file.read_bytes()))
+        fields = json.loads(file.read_bytes())
+        merge = fields.pop("merge", None)
+        return cls(**fields, merge=OpenMerge(**merge) if merge else None)
 
     def write(self, file: Path) -> None:
         draft = file.with_suffix(f".{uuid4().hex}")

@@ -14,7 +14,8 @@ from a2d2.adapters.git.clone import update_clone
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
 from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
-from a2d2.adapters.git.notes import Notes
+from a2d2.adapters.git.notes import Notes, OpenMerge
+from a2d2.adapters.git.syncing import Sync, Synced
 from a2d2.adapters.shell.output import Output
 from a2d2.adapters.shell.processes import kill_marked
 from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE, Sandbox
@@ -105,25 +106,65 @@ class Workspace:
         return output
 
     async def keep(self, kept: str, message: str, *, signoff: bool) -> str:
-        """Commits the work tree on top of `kept`, into the bare repository. Returns `kept` if nothing has changed."""
+        """Commits the work tree on top of `kept`, into the bare repository. Returns `kept` if nothing has changed.
+
+        If a sync left conflicts, the commit finishes that merge, whatever the work tree holds.
+        """
         notes = await self._notes(kept)
         snapshot = await self._snapshot(notes, kept)
         notes.head = kept
-        if snapshot.work:
-            tree = await self._work_tree(snapshot)
-            if (key := f"{kept} {tree}") not in notes.commits:
-                trailer = f"\nSigned-off-by: {self._author.name} <{self._author.email}>\n" if signoff else ""
-                notes.commits[key] = await self._ledger.commit(
-                    tree, kept, f"{message.strip()}\n{trailer}", self._author
-                )
+        merge = notes.merge_on(kept)
+        if snapshot.work or merge:
+            tree, parents = await self._work_tree(snapshot), [kept, merge.theirs] if merge else [kept]
+            if (key := " ".join([*parents, tree])) not in notes.commits:
+                message = self._author.message(message, signoff=signoff)
+                notes.commits[key] = await self._ledger.commit(tree, parents, message, self._author)
             notes.head = notes.commits[key]
             notes.write(self._notes_file)
-            await self._ledger.send(self._bare, notes.head, beyond=kept)
+            await self._ledger.send(self._bare, notes.head, beyond=parents)
         await self._settle(notes)
         return notes.head
 
+    async def sync(
+        self,
+        kept: str,
+        *,
+        base_commit: str,
+        pushed: str | None,
+        branch_tip: str | None,
+        base_tip: str,
+        take_base: bool,
+        leave_conflicts: bool,
+        signoff: bool,
+    ) -> Synced:
+        """Takes in people's commits and the base. `pushed` is the last tip of the branch that `kept` took in.
+
+        An unfinished merge stays as it is if it is still the one to make. Otherwise it is set aside.
+        """
+        notes = await self._notes(kept)
+        sync = Sync(self._bare, self._assignment, kept, leave_conflicts, signoff)
+        if branch_tip:
+            await sync.take_branch(branch_tip, pushed=pushed, base_tip=base_tip)
+        await sync.take_base(base_tip, even_if_clean=take_base)
+        if base_tip != (notes.base_tip or notes.base):
+            await self._ledger.receive(self._bare, base_tip, beyond=notes.base_tip or notes.base)
+            notes.base_tip = base_tip
+        saved_as = None
+        if sync.unpushed:
+            notes.asides[saved_as := _aside_ref(f"unpushed-{sync.unpushed[:12]}")] = sync.unpushed
+        await self._follow(notes, sync.head, sync.open_merge)
+        await self._settle(notes)
+        return sync.result(await self._bare.merge_base(sync.head, base_tip) or base_commit, saved_as)
+
+    async def unresolved(self) -> list[str]:
+        """The files that still hold conflict markers from a sync, whether or not they were kept since."""
+        notes = await self._notes()
+        if not notes.marker_labels:
+            return []
+        return _names(await self._ledger.marked(notes.base, await self._scan(notes, notes.head), notes.marker_labels))
+
     async def set_aside(self, kept: str, label: str) -> Aside | None:
-        """Saves what differs from `kept` under a ref in the clone, then resets to `kept`.
+        """Saves what differs from `kept` under a ref in the clone, then resets to `kept`, giving up any merge.
 
         If nothing differs, the answer is whatever was last set aside with that label.
         """
@@ -131,6 +172,7 @@ class Workspace:
         finished = notes.finished_asides.setdefault(label, [])
         ref = _aside_ref(label) + (f".{len(finished) + 1}" if finished else "")
         await self._reset(notes, kept, ref)
+        notes.merge = None
         if ref in notes.asides:
             finished.append(ref)
         await self._settle(notes)
@@ -194,7 +236,8 @@ class Workspace:
         notes.write(self._notes_file)
 
     async def _scan(self, notes: Notes, base: str) -> str:
-        return await self._ledger.scan(base, [*CACHES, *notes.left_files])
+        merge = notes.merge_on(base)  # the files that it brings are tracked, even if they match an ignore pattern
+        return await self._ledger.scan(merge.draft if merge else base, [*CACHES, *notes.left_files])
 
     async def _snapshot(self, notes: Notes, commit: str) -> Snapshot:
         snapshot = Snapshot(await self._scan(notes, commit), [], [])
@@ -204,6 +247,21 @@ class Workspace:
 
     async def _work_tree(self, snapshot: Snapshot) -> str:
         return await self._ledger.overlay(snapshot.tree, {change.path: change.old for change in snapshot.residue})
+
+    async def _follow(self, notes: Notes, commit: str, merge: OpenMerge | None) -> None:
+        """Moves the work tree to where a sync has ended, unless it is there."""
+        if (notes.head, notes.merge_on(notes.head)) == (commit, merge):
+            return
+        target = merge.draft if merge else commit
+        await self._ledger.receive(self._bare, target, beyond=notes.head)
+        await self._move(notes, target)
+        notes.head, notes.merge = commit, merge
+        if merge:
+            notes.marker_labels = sorted({*notes.marker_labels, merge.ours, merge.theirs})
+            # People may have committed the very edit that set-up makes, and that is no residue.
+            for change in await self._ledger.changes(commit, target):
+                notes.left_edits.pop(change.path, None)
+        notes.write(self._notes_file)
 
     async def _move(self, notes: Notes, commit: str) -> None:
         previous = notes.head
@@ -215,9 +273,10 @@ class Workspace:
         """Leaves every tracked file as the commit has it, whatever set-up made of it."""
         snapshot = await self._snapshot(notes, commit)
         if snapshot.work:
-            await self._reset(notes, commit, _aside_ref(f"before-check-{snapshot.tree[:12]}"))
+            await self._reset(notes, commit, _aside_ref(f"loose-{snapshot.tree[:12]}"))
         if snapshot.residue:
             await self._ledger.check_out(commit, commit)
+        notes.merge = None
 
     async def _reset(self, notes: Notes, commit: str, ref: str) -> None:
         # Restoring a .gitignore can bring more files to light.
@@ -237,7 +296,7 @@ class Workspace:
         saved = {change.path for change in await self._ledger.changes(commit, earlier)}
         if entries := {change.path: change.new for change in work if change.path not in saved}:
             tree = await self._ledger.overlay(earlier, entries)
-            notes.asides[ref] = await self._ledger.commit(tree, commit, "Work that was set aside\n", self._author)
+            notes.asides[ref] = await self._ledger.commit(tree, [commit], "Work that was set aside\n", self._author)
             notes.write(self._notes_file)
 
     async def _note_leftovers(self, notes: Notes, before: str) -> list[Change]:
