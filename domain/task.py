@@ -15,6 +15,7 @@ from a2d2.domain.team import Aside, Subtask
 from a2d2.domain.value import Value
 
 RESPONSES_KEPT = 50
+BOOKKEEPING = ("look_at", "read_up_to", "outbox", "notices_made")
 
 AnErrand = TypeVar("AnErrand", bound=Value)
 
@@ -232,6 +233,10 @@ class Task(Value):
     def unread(self) -> bool:
         """Whether a person has said something that the model has not seen."""
         return any(item.by for item in self.inbox)
+
+    def looks_like(self, other: "Task") -> bool:
+        """Whether they differ only in the bookkeeping of chores, which nothing that is published shows."""
+        return self.but(**{name: getattr(other, name) for name in BOOKKEEPING}) == other
 
     def tell(self, phrase: Phrase, *, by: str | None = None, wakes: bool = True) -> Self:
         """Puts an input in the inbox. One that wakes the model ends a wait for events."""

@@ -94,6 +94,8 @@ class _Attempt(ActivityInboundInterceptor):
             return await super().execute_activity(input)
         except Superseded:
             raise ApplicationError("A later attempt has taken over.") from None
+        except RPCError as error:  # Temporal is restarting, which is no fault of the task's
+            raise ApplicationError(f"Temporal did not take a call: {error}") from None
         except Exception as error:
             if not isinstance(error, Problem):
                 logger.exception("%s failed", activity.info().activity_type)

@@ -20,6 +20,8 @@ class Publishing(Chore):
     published: Task | None = None
 
     def due(self) -> bool:
+        if self.published is not None and self.published is not self.task and self.task.looks_like(self.published):
+            self.published = self.task
         return self.task is not self.published
 
     async def do(self) -> None:

@@ -1,7 +1,7 @@
 """Finding what changed in a repository's list of issues, which includes its pull requests.
 
 Timestamps count whole seconds, so two changes in one second look like one. The cursor therefore passes a second only
-once the forge's clock has left it well behind. Until then, what changed in it is reported again.
+once the forge's clock has left it well behind. What changed in it is reported once more at that point.
 """
 
 from datetime import UTC, datetime, timedelta
@@ -21,6 +21,8 @@ class Cursor(Value):
     """The first second whose changes are still to be reported."""
     etag: str | None = None
     """Of the list, if it last had nothing to report."""
+    fresh: dict[int, str] = {}
+    """How each issue looked that has been reported, and is still to be reported once more."""
 
 
 async def poll(api: Transport, path: str, cursor: str | None) -> Changes:
@@ -38,7 +40,8 @@ async def poll(api: Transport, path: str, cursor: str | None) -> Changes:
     if not changed:
         return Changes(cursor=last.but(etag=pages[0].headers.get("ETag")).model_dump_json())
     since = min(max(issue.updated_at for issue in changed) + SECOND, server_time(pages[0]) - SETTLING)
+    fresh = {it.number: f"{it.updated_at} {it.state} {it.comments}" for it in changed if it.updated_at >= since}
     return Changes(
-        cursor=Cursor(since=max(since, last.since)).model_dump_json(),
-        numbers=frozenset(issue.number for issue in changed),
+        cursor=Cursor(since=max(since, last.since), fresh=fresh).model_dump_json(),
+        numbers=frozenset(it.number for it in changed if last.fresh.get(it.number, "") != fresh.get(it.number)),
     )

@@ -62,6 +62,7 @@ class Issue(Value):
     state: str
     html_url: str
     updated_at: datetime
+    comments: int = 0
     pull_request: object = None
 
 
