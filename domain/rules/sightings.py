@@ -79,6 +79,8 @@ def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
     told = watched.pull
     if pull.state == "open" and pull.head_sha == watched.superseded and now < watched.head_since + HEAD_LAG:
         return look_by(task, now + LOOK_AGAIN)
+    if pull.state == "open" and pull.head_sha == task.kept != task.pushed:
+        return task  # its own push, which it has yet to hear the end of
     if pull.head_sha != told.head_sha:
         watched = watched.but(head_since=now)
     task = task.but(watched=watched.but(pull=pull))
