@@ -75,8 +75,9 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
     """Feedback that comes while a round is under way joins that round."""
     fix, task = task.fix, refresh(task, refreshed)
     rounds = fix.rounds + (fix.tree is None)
+    tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # markers are no change of its own
     task = task.but(
-        fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=fix.tree or refreshed.tree)
+        fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=tree)
     )
     for grievance in fix.grievances:
         task = task.tell(grievance.text)
