@@ -76,9 +76,7 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
     fix, task = task.fix, refresh(task, refreshed)
     rounds = fix.rounds + (fix.tree is None)
     tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # markers are no change of its own
-    task = task.but(
-        fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=tree)
-    )
+    task = task.but(fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=tree))
     for grievance in fix.grievances:
         task = task.tell(grievance.text)
     task = task.tell(phrase("model.fix_round"))

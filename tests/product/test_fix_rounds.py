@@ -128,7 +128,7 @@ def test_the_end_of_a_failed_jobs_log_reaches_the_model(tmp_path, github, model_
         task = service.start(FIX, DELIVER, OPEN, REST)
         task.delivered()
 
-        task.project.fail_job(head(task), "tests", "collecting\n" * 5000 + "AssertionError: 3 != 4\n")
+        task.project.fail_job(head(task), "collecting\n" * 5000 + "AssertionError: 3 != 4\n")
 
         assert "AssertionError: 3 != 4" in task.asked(4).text
 

@@ -182,7 +182,7 @@ class Task:
         return wait_until(lambda: next((post for post in self.posts() if text in post.body), None))
 
     def reaction(self, comment):
-        (reaction,) = wait_until(lambda: self.project.reactions(comment))
+        ((_, reaction),) = wait_until(lambda: self.project.reactions(comment))
         return reaction
 
     def review(self, id):
