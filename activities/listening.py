@@ -28,7 +28,7 @@ async def listen(listening: Listening) -> None:
         await asyncio.sleep(cursor.seconds_until_poll(settings.watch.poll_seconds, datetime.now(UTC)))
         try:
             async with open_forge(listening.repository, settings, Secrets(home)) as forge:
-                news = await _poll(forge, cursor, listening.pulls_to_read(cursor.periods))
+                news = await _poll(forge, cursor, listening.pulls_to_read(cursor.periods), listening.since)
         except Problem as problem:
             asked = problem.retry_after_seconds if isinstance(problem, Unavailable) else None
             news = News(cursor=cursor.but(failing=True, polled_at=datetime.now(UTC), wait_seconds=asked or 0))
@@ -37,8 +37,8 @@ async def listen(listening: Listening) -> None:
         cursor = news.cursor
 
 
-async def _poll(forge: Forge, cursor: Cursor, pulls: list[int]) -> News:
-    changes = await forge.changes(cursor.listing)
+async def _poll(forge: Forge, cursor: Cursor, pulls: list[int], since: datetime | None) -> News:
+    changes = await forge.changes(cursor.listing, since)
     states = {number: (await forge.pull(number)).fingerprint for number in pulls}
     changed = {number for number, state in states.items() if cursor.pulls.get(number) != state}
     latest = Cursor(

@@ -3,7 +3,7 @@
 import json
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,12 @@ def _last_good_file(home: Home, project: Path | None) -> Path:
 
 
 def _combine(home: Home, texts: dict[Path, str]) -> Settings:
-    layers = {path: _parse(home, path, text) for path, text in texts.items()}
+    return _combine_once(home, tuple(texts.items()))
+
+
+@lru_cache(maxsize=64)  # every activity asks, and the files seldom change
+def _combine_once(home: Home, texts: tuple[tuple[Path, str], ...]) -> Settings:
+    layers = {path: _parse(home, path, text) for path, text in texts}
     merged = _defaults()
     for layer in layers.values():
         if layer.get("model"):

@@ -2,7 +2,9 @@
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from io import StringIO
+from pathlib import Path
 
 from dotenv import dotenv_values, set_key
 from dotenv.parser import parse_stream
@@ -22,15 +24,7 @@ class Secrets:
         return self.saved().get(variable) or os.environ.get(variable) or None
 
     def saved(self) -> dict[str, str]:
-        text = read_if_present(self.home.secrets_file) or ""
-        for binding in parse_stream(StringIO(text)):
-            # It would be skipped, or its quotes sent as part of the key. The line itself is never shown.
-            if binding.error or (binding.value or "").startswith(CURLY_QUOTES):
-                source = binding.original.string
-                line = binding.original.line + source.removesuffix(source.lstrip()).count("\n")
-                raise Problem(f"{self.home.secrets_file}, line {line}: write it as NAME=value, with no quotes.")
-        values = dotenv_values(stream=StringIO(text), interpolate=False)
-        return {variable: value for variable, value in values.items() if value}
+        return dict(_parse(self.home.secrets_file, read_if_present(self.home.secrets_file) or ""))
 
     def save(self, variable: str, value: str) -> None:
         self.saved()  # a file that cannot be read is refused, not rewritten
@@ -38,3 +32,15 @@ class Secrets:
             self.home.create()
             self.home.secrets_file.touch(mode=0o600)
             set_key(self.home.secrets_file, variable, value)
+
+
+@lru_cache(maxsize=1)  # each model call and forge request asks
+def _parse(file: Path, text: str) -> dict[str, str]:
+    for binding in parse_stream(StringIO(text)):
+        # It would be skipped, or its quotes sent as part of the key. The line itself is never shown.
+        if binding.error or (binding.value or "").startswith(CURLY_QUOTES):
+            source = binding.original.string
+            line = binding.original.line + source.removesuffix(source.lstrip()).count("\n")
+            raise Problem(f"{file}, line {line}: write it as NAME=value, with no quotes.")
+    values = dotenv_values(stream=StringIO(text), interpolate=False)
+    return {variable: value for variable, value in values.items() if value}

@@ -67,6 +67,8 @@ class News(Value):
 class Listening(Value):
     repository: Repository
     cursor: Cursor
+    since: datetime | None = None
+    """From when comments count, which may be well before the first poll."""
     pending: tuple[int, ...] = ()
     settled: tuple[int, ...] = ()
 
@@ -105,6 +107,7 @@ class Watch(Value):
         return Listening(
             repository=self.repository,
             cursor=self.cursor.but(pulls={n: state for n, state in self.cursor.pulls.items() if n in pulls}),
+            since=self.standing.since if self.standing else None,
             pending=tuple(number for number, pending in pulls.items() if pending),
             settled=tuple(number for number, pending in pulls.items() if not pending),
         )

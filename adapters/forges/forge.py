@@ -3,6 +3,7 @@
 Every method may raise `Unavailable` (wait, then call again), `BadCredentials` or another `Problem`. None retries.
 """
 
+from datetime import datetime
 from typing import Literal, Protocol
 
 from pydantic import Field
@@ -108,8 +109,8 @@ class Forge(Protocol):
     async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
         """Answers an inline comment in its thread, once per key. Raises `NotFound` if there is no such comment."""
 
-    async def changes(self, cursor: str | None) -> Changes:
-        """The issues and pull requests that changed since the cursor; without one, only a first cursor.
+    async def changes(self, cursor: str | None, since: datetime | None = None) -> Changes:
+        """The issues and pull requests that changed since the cursor; without one, a first cursor, at `since` or now.
 
         A fresh change may be reported more than once. A check's result changes neither, so it is not reported.
         """

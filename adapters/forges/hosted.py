@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from base64 import b64encode
+from datetime import datetime
 from typing import Literal
 from urllib.parse import quote, urlsplit
 
@@ -217,8 +218,8 @@ class HostedForge(ABC):
     async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
         await self._reviews(pull).reply(comment_id, key, body)
 
-    async def changes(self, cursor: str | None) -> Changes:
-        return await poll(self._api, f"{self._path}/issues", cursor)
+    async def changes(self, cursor: str | None, since: datetime | None = None) -> Changes:
+        return await poll(self._api, f"{self._path}/issues", cursor, since)
 
     def _web(self, page: str) -> str:
         return f"{self._repository.url}/{self._repository}/{page}"

@@ -115,7 +115,7 @@ class LocalForge:
         pass
 
     @in_thread
-    def changes(self, cursor: str | None) -> Changes:
+    def changes(self, cursor: str | None, since: datetime | None = None) -> Changes:
         branches = self._checkout.branches()
         with open_registry(self._checkout) as entries:
             now = {str(number): _fingerprint(self._reread(entry), branches) for number, entry in entries.items()}

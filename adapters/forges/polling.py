@@ -25,10 +25,11 @@ class Cursor(Value):
     """How each issue looked that has been reported, and is still to be reported once more."""
 
 
-async def poll(api: Transport, path: str, cursor: str | None) -> Changes:
+async def poll(api: Transport, path: str, cursor: str | None, since: datetime | None) -> Changes:
     if cursor is None:
+        age = datetime.now(UTC) - since if since else timedelta()  # as a span, since the two clocks may differ
         now = server_time(await anext(api.pages(path, {"per_page": 1, "limit": 1})))
-        return Changes(cursor=Cursor(since=now - SETTLING).model_dump_json())
+        return Changes(cursor=Cursor(since=now - SETTLING - age).model_dump_json())
 
     last = Cursor.model_validate_json(cursor)
     # GitHub documents `since` as "after". With the newest first, any change alters the first page and its ETag.

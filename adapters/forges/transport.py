@@ -2,11 +2,11 @@
 
 import json
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
@@ -24,6 +24,8 @@ FIRST_PAGE = {"page": 1, "per_page": 100, "limit": 50}  # GitHub's largest page,
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
 UNSTATED_RATE_LIMIT_SECONDS = 60
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Forbidden(Problem):
@@ -181,15 +183,16 @@ class Transport:
 
 def parse(response: httpx.Response, shape: type[T]) -> T:
     try:
-        return TypeAdapter(shape).validate_json(response.content)
+        parsed: T = _adapter(shape).validate_json(response.content)
     except ValidationError as error:
         raise _not_an_api(response) from error
+    return parsed
 
 
 def items(page: httpx.Response, shape: type[T], key: str | None = None) -> list[T]:
     try:
         listed = page.json()[key] if key else page.json()
-        return list(map(TypeAdapter(shape).validate_python, listed or []))  # Gitea writes null for an empty list
+        return list(map(_adapter(shape).validate_python, listed or []))  # Gitea writes null for an empty list
     except (ValueError, LookupError, TypeError) as error:
         raise _not_an_api(page) from error
 
