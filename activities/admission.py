@@ -24,8 +24,9 @@ from a2d2.adapters.notifications import unknown
 from a2d2.adapters.shell.check import check_sandbox
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
-from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, has_checkout, project_folder
+from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout, project_folder
 from a2d2.config.secrets import Secrets
+from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
 from a2d2.domain.assignment import Application, Assignment, branch_name, document_id
 from a2d2.domain.errors import Problem
 from a2d2.domain.issues import Issue
@@ -109,6 +110,8 @@ class Applicant:
         if not self.has_checkout:
             files = await self.bare.read_folder(commit, ".a2d2", only=SETTINGS_FILE)
             copy_base_settings(self.home, self.repository, files)
+            skills = await self.bare.read_folder(commit, PROJECT_SKILLS, only=MARKDOWN_FILE)
+            copy_base_skills(self.home, self.repository, skills)
             self.settings = load_settings(self.home, self.project)
         if (named := self.settings.workspace.base) and named != base:
             return named, await self._fetch(remote, named)

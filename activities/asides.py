@@ -25,7 +25,9 @@ async def open_aside(task: Task) -> str:
             open_workspace(desk.home, desk.settings, desk.assignment), task.base_commit, task.kept
         )
     if aside.fork_of:
-        desk.journal.fork(desk.assignment.conversation_id(aside.fork_of), task.conversation_id)
+        source = desk.assignment.conversation_id(aside.fork_of)
+        desk.journal.fork(source, task.conversation_id)
+        desk.focus.copy(source, task.conversation_id)
     elif not aside.continues:
         await _open_subagent(desk)
     return await desk.workspace.fingerprint()

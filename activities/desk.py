@@ -7,17 +7,20 @@ from pathlib import Path
 from temporalio import activity
 
 from a2d2.adapters.documents import Documents
+from a2d2.adapters.focus import FocusStacks
 from a2d2.adapters.forges.directory import held_tokens, open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.workspace import Workspace, open_workspace
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
+from a2d2.adapters.mcp_servers import Servers
 from a2d2.adapters.models.routes import held_keys
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
+from a2d2.config.skills import Skill, installed_skills
 from a2d2.config.wording import load_wording
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Phrase, Stored, phrase
@@ -45,6 +48,19 @@ class Desk:
     @cached_property
     def documents(self) -> Documents:
         return Documents(self.project)
+
+    @cached_property
+    def focus(self) -> FocusStacks:
+        return FocusStacks(self.project, self.settings.focus)
+
+    @cached_property
+    def skills(self) -> dict[str, Skill]:
+        return installed_skills(self.settings.skills_root, self.project)
+
+    @cached_property
+    def servers(self) -> Servers:
+        """Whoever runs tools closes this."""
+        return Servers(self.settings.mcp_servers, self.secrets)
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -97,5 +113,6 @@ class Desk:
         return self.journal.store(self.assignment.id, name, text)
 
     def redact(self, text: str) -> str:
-        keys = filter(None, map(self.secrets.get, held_keys(self.settings, self.secrets)))
+        lent = (variable for server in self.settings.mcp_servers.values() for variable in server.env)
+        keys = filter(None, map(self.secrets.get, (*held_keys(self.settings, self.secrets), *lent)))
         return redact(text, [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()])

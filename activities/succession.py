@@ -6,7 +6,7 @@ from temporalio import activity
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import opening
-from a2d2.activities.agent.summary import ask_for_summary, build_summary
+from a2d2.activities.agent.summary import SKILL, ask_for_summary, build_summary
 from a2d2.activities.desk import Desk
 from a2d2.config.prompts import system_prompt
 from a2d2.domain.handoffs import Handoff
@@ -27,7 +27,10 @@ async def write_handoff(task: Task) -> str:
     transcript = desk.transcript()
     close_calls(transcript, desk.word)
     summary = await ask_for_summary(desk, transcript, succession.focus) if succession.asks_model else None
-    return await _write_handoff(desk, summary or build_summary(desk, transcript.entries[: transcript.turn_start]))
+    if summary is None:
+        return await _write_handoff(desk, build_summary(desk, transcript.entries[: transcript.turn_start]))
+    skill = desk.skills.get(SKILL)
+    return await _write_handoff(desk, summary, skill.source if skill else None)
 
 
 @activity.defn
@@ -37,9 +40,10 @@ async def create_successor(task: Task) -> None:
 
 @activity.defn
 async def take_handoff(task: Task) -> Stored:
+    desk = Desk(task)
+    desk.focus.copy(task.conversation_id, desk.assignment.conversation_id(current(task).successor))
     if text := current(task).text:
         return text
-    desk = Desk(task)
     handoff = desk.documents.take_handoff(task.conversation_id)
     return desk.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{handoff.facts}\n\n{handoff.summary}")
 
@@ -60,7 +64,7 @@ def open_conversation(desk: Desk, handoff: Stored | None) -> None:
         transcript.add_messages(opening(desk, handoff))
 
 
-async def _write_handoff(desk: Desk, summary: str | None) -> str:
+async def _write_handoff(desk: Desk, summary: str | None, skill_source: str | None = None) -> str:
     task, none = desk.task, desk.word("handoff.none")
     facts = desk.word(
         "handoff.facts",
@@ -78,6 +82,7 @@ async def _write_handoff(desk: Desk, summary: str | None) -> str:
         task=desk.assignment.document_id,
         created_at=datetime.now(UTC),
         focus=desk.redact(current(task).focus) or None,
+        skill_source=skill_source,
         facts=facts,
         summary=summary and desk.redact(summary),
     )

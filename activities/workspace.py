@@ -26,6 +26,7 @@ async def set_up(task: Task) -> str:
             raise Problem(desk.word("cause.setup_failed", command=command, output=said))
     create_conversation(desk, task.conversation.number, task.stage.role)
     open_conversation(desk, handoff=None)
+    desk.focus.prune()
     return await desk.workspace.fingerprint()
 
 

@@ -57,6 +57,13 @@ relay:
   forge: null  # the URL of the forge that it serves; null is the only entry of `forges`, else github.com
   webhook_secret_env: A2D2_WEBHOOK_SECRET  # for `a2d2 relay`: the variable that holds the webhooks' secret
 
+# MCP servers on stdio, whose tools the model can unlock. They run as you, outside the sandbox:
+#   docs: {command: [docs-server, --stdio], env: [DOCS_TOKEN]}
+mcp_servers: {}
+
+# Your skills, each a <name>/SKILL.md. A project's own are in its .agents/skills.
+skills_root: ~/.agents/skills
+
 # ---- In your file or the project's.
 
 # One route for every role that `roles` leaves out. It beats the `roles` of an earlier file.
@@ -129,6 +136,23 @@ initial_stage: null
 
 # From this context size, a switch of stage goes through a handoff even within one role; null: every switch does.
 min_handoff_tokens: 40000
+
+# A reminder to move on, given only once a condition holds.
+stage_guidance:
+  text: null          # may use {{stage_current}} and {{stage_targets}}; null is the packaged wording
+  after_tokens: null  # from this context size
+  after_turns: null   # after this many turns of one conversation
+
+tools:
+  bootstrap: auto                     # begin with only the shell and the editor: true, false or auto
+  promote_on: either                  # what ends that: tool-call, assistant-message or either
+  after_handoff: [read, write, edit]  # what a successor has from the start as well
+  include_subagents: false            # whether subagents bootstrap too
+
+focus:
+  max_depth: 20       # open goals in one conversation
+  history_limit: 100  # completed goals kept
+  prune_days: 0       # remove the stacks of done tasks after this many days; 0: never
 
 runtime:
   rotate_tokens: 150000         # hand off at this context size, or 75% of the window if less; null: never by size

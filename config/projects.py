@@ -6,6 +6,7 @@ from pathlib import Path
 
 from a2d2.config.files import locked, project_file, read_if_present, write_bytes, write_text, writing
 from a2d2.config.home import Home
+from a2d2.config.skills import PROJECT_SKILLS
 from a2d2.domain.refs import Repository
 
 CLAIM = "checkout.json"
@@ -64,6 +65,17 @@ def claimed_documents(home: Home) -> dict[Path, Path]:
     claims = {claim.with_name(".a2d2"): _claimant(claim) for claim in home.projects.rglob(CLAIM)}
     folders = {own: checkout / ".a2d2" for own, checkout in claims.items() if checkout and not is_home(home, checkout)}
     return {own: folder for own, folder in folders.items() if not folder.is_symlink()}
+
+
+def copy_base_skills(home: Home, repository: Repository, files: dict[str, bytes]) -> None:
+    """Likewise its skills. Those in a task's clone would let one conversation write the instructions of the next."""
+    root = _own_folder(home, repository) / PROJECT_SKILLS
+    with locked(_claim_file(home, repository)):
+        for path in list(root.rglob("[!.]*")):
+            if path.is_file() and path.relative_to(root).as_posix() not in files:
+                path.unlink()
+        for relative, content in files.items():
+            write_bytes(root / relative, content)
 
 
 def _own_folder(home: Home, repository: Repository) -> Path:

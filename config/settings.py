@@ -17,11 +17,12 @@ from pydantic import (
 from a2d2.domain.budgets import Budget
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, suggest
+from a2d2.domain.phases import Promotion
 from a2d2.domain.stages import ReviewRule, Role, Stage
 from a2d2.domain.task import Limits
 from a2d2.domain.value import Value
 
-USER_ONLY = ("providers", "forges", "sandbox", "notify", "temporal", "journal", "relay")
+USER_ONLY = ("providers", "forges", "sandbox", "notify", "temporal", "journal", "mcp_servers", "skills_root", "relay")
 """These say where keys and code go, so a repository's own file may not set them."""
 
 
@@ -37,6 +38,13 @@ def _web_address(text: str) -> str:
     return text.rstrip("/")
 
 
+def _server_name(text: str) -> str:
+    # It becomes part of its tools' names, between double underscores.
+    if not re.fullmatch(r"[a-zA-Z0-9-]+(_[a-zA-Z0-9-]+)*", text) or len(text) > 30:
+        raise ValueError("should be up to 30 letters, digits, dashes and single underscores")
+    return text
+
+
 def _not_a_switch(given: object) -> object:
     # YAML reads `no` and `off` as false, which would pass for 0.
     if isinstance(given, bool):
@@ -48,6 +56,7 @@ Count = Annotated[int, Field(gt=0), BeforeValidator(_not_a_switch)]
 CountOrZero = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
 AmountOrZero = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
+ServerName = Annotated[str, AfterValidator(_server_name)]
 Route = Annotated[str, AfterValidator(_route)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 
@@ -102,6 +111,12 @@ class SandboxSettings(Section):
         if self.kind == "command" and not self.command:
             raise Invalid("is `command`, so `sandbox.command` must name your launcher.", ("sandbox", "kind"))
         return self
+
+
+class McpServer(Section):
+    command: tuple[str, ...] = Field(min_length=1)
+    env: tuple[str, ...] = ()
+    """Names of the variables that it gets."""
 
 
 class TemporalSettings(Section):
@@ -163,6 +178,25 @@ class Watch(Section):
     max_fix_rounds: CountOrZero
 
 
+class ToolSettings(Section):
+    bootstrap: Literal[True, False, "auto"]
+    promote_on: Promotion
+    after_handoff: tuple[Literal["read", "write", "edit", "grep", "glob"], ...]
+    include_subagents: bool
+
+
+class FocusSettings(Section):
+    max_depth: Count
+    history_limit: CountOrZero
+    prune_days: CountOrZero
+
+
+class Guidance(Section):
+    text: str | None
+    after_tokens: CountOrZero | None
+    after_turns: CountOrZero | None
+
+
 class Settings(Section):
     providers: dict[str, Provider]
     forges: tuple[ForgeSettings, ...]
@@ -171,6 +205,8 @@ class Settings(Section):
     journal: JournalSettings
     relay: RelaySettings
     notify: tuple[str, ...]
+    mcp_servers: dict[ServerName, McpServer]
+    skills_root: str
 
     model: Route | None
     models: dict[str, ModelFacts]
@@ -180,6 +216,9 @@ class Settings(Section):
     """With `reviews` applied, which is why they come after it."""
     initial_stage: str | None
     min_handoff_tokens: CountOrZero | None
+    stage_guidance: Guidance
+    tools: ToolSettings
+    focus: FocusSettings
     runtime: Runtime
     budget: Budget
     workspace: WorkspaceSettings

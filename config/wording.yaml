@@ -340,6 +340,21 @@ handoff:
   replies: "## What the model last said"
   calls: "## Its last tool calls"
 
+focus:
+  both: |
+    ## Focus stack
+
+    {stack}
+
+    ## Completed
+
+    {history}
+  active: "- {goal} (active)"
+  paused: "- {goal} (paused)"
+  concluded: "- {goal}: {conclusion}"
+  empty: (empty)
+  cleared: Cleared by a person.
+
 # ---- For models.
 
 model:
@@ -508,6 +523,11 @@ model:
     Subtask #{number} was ended before it was done. Open another in its place, or do without.
 
     {summary}
+  instruction_files: "The clone's root has instructions for you in: {files}. Read them before you change anything, unless you have."
+  guidance: "You have been at work for a while. If {stage} is done, move on with goto_stage. The other stages: {targets}."
+  skill: "The skill `{name}` follows. Use its method; where it differs from your stage's instruction or names tools that you lack, keep to the stage."
+  skill_file: "The skill's file {file}:"
+  skill_unreadable: "The skill `{name}` is installed but cannot be read, so go on without it. {cause}"
   go_on: Go on with the current stage. If its work is done, call the tool that its instruction names; if you need a person, ask.
   after_empty: Your last reply was empty. Go on with the current stage.
   after_truncated: Your last reply reached the output limit, so none of its tool calls ran. Go on in smaller steps.
@@ -561,6 +581,26 @@ result:
   too_many_watches: A task can watch at most {limit} other pull requests.
   issue_open: "Issue #{number} is open."
   issue_closed: "Issue #{number} is closed."
+  no_match: Nothing matches.
+  unlocked: |
+    You can now call:
+    {tools}
+  other_tools: "Search for any of these by name to unlock it: {tools}"
+  server_down: |
+    {cause}
+    Go on without it, or ask a maintainer to mend it.
+  server_died: |
+    {cause}
+    The call may have taken effect, so check before you redo it. The server starts afresh with the next call.
+  tool_failed: "The tool reports an error: {text}"
+  skills: |
+    Read one with skill_load:
+    {skills}
+  no_such_skill: There is no skill `{name}`.
+  no_skills: No skills are installed, so go on without one.
+  installed_skills: "The skills are: {skills}."
+  focus_top: "Your goal now, at depth {depth}: {goal}"
+  focus_empty: The focus stack is now empty. Go on with the stage.
   no_output: (no output)
   bad_command: A command cannot hold a NUL or pass {limit} bytes. Put the text in a file with the editor, and run that.
   exit_code: "[exit code {code}]"
@@ -608,6 +648,32 @@ tool:
       Asks a maintainer to let one command use the network, such as to add a dependency; bash has none. Ends your turn
       until they decide. The output follows.
     reason: Why it is needed, in a sentence.
+  focus_task:
+    does: Pushes a goal on your focus stack, which survives handoffs. Use it before a detour from which you must find your way back.
+  focus_complete:
+    does: Pops the top goal with what you found, and returns the one below.
+  read_focus:
+    does: Lists open and completed goals. Worth a look after a handoff.
+  dev_tool_search:
+    does: Finds and unlocks more tools by keyword, such as grep, glob and those of the user's MCP servers. An empty query lists them.
+  skill_search:
+    does: Finds skills, the user's and the project's written methods for a kind of work. Look before unfamiliar work.
+  skill_load:
+    does: Reads a skill.
+  read:
+    does: Reads a file with line numbers.
+    view_range: First and last line.
+  write:
+    does: Creates or overwrites a file.
+  edit:
+    does: Replaces a passage that occurs exactly once in a file.
+  grep:
+    does: Searches the text of the files that git does not ignore.
+    pattern: A POSIX extended regular expression.
+    path: A folder, a file or a pattern such as *.py.
+  glob:
+    does: Finds files by name, among those that git does not ignore.
+    pattern: Such as src/**/*.py.
   read_issue:
     does: Reads another issue of this repository, with its comments.
   github_watch:

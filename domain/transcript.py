@@ -59,6 +59,15 @@ class Reply(Value):
         return self.usage.input_tokens + self.usage.output_tokens
 
 
+class ToolSpec(Value):
+    """A tool as the model is offered it."""
+
+    name: str
+    description: str
+    parameters: dict[str, JsonValue]
+    """A JSON schema."""
+
+
 class Result(Value):
     kind: Literal["result"] = "result"
     call_id: str
@@ -66,6 +75,8 @@ class Result(Value):
     text: str
     refused: bool = False
     """The call had no effect: it was malformed, not allowed, or never run."""
+    unlocked: tuple[ToolSpec, ...] = ()
+    """The tools that a search found. With their specs, so that the offer holds while their server is down."""
 
 
 Entry = Annotated[Message | Reply | Result, Field(discriminator="kind")]
@@ -84,12 +95,3 @@ def open_calls(entries: Sequence[Entry]) -> list[Call]:
 def last_words(entries: Sequence[Entry]) -> str:
     said = (entry.text.strip() for entry in reversed(entries) if isinstance(entry, Reply))
     return next(filter(None, said), "")
-
-
-class ToolSpec(Value):
-    """A tool as the model is offered it."""
-
-    name: str
-    description: str
-    parameters: dict[str, JsonValue]
-    """A JSON schema."""

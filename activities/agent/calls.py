@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 from temporalio import activity
 
-from a2d2.activities.agent.tools import ControlTool, Refused, Toolbox, WorkTool
+from a2d2.activities.agent.tools import ControlTool, Found, Refused, Toolbox, WorkTool
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Started, Transcript
 from a2d2.adapters.shell.processes import Process, kill
@@ -58,7 +58,10 @@ class Calls:
         try:
             tool = self.toolbox.parse(call)
             assert isinstance(tool, WorkTool)
-            result = _result(call, await tool.run(self.desk, partial(self._mark, call)))
+            said = await tool.run(self.desk, partial(self._mark, call))
+            result = (
+                _result(call, said.text).but(unlocked=said.tools) if isinstance(said, Found) else _result(call, said)
+            )
         except Refused as refusal:
             result = _result(call, str(refusal), refused=True)
         digest = _digest(call.name, call.arguments, result.text)

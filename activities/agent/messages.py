@@ -1,6 +1,7 @@
 """The messages that the product gives a model: a conversation's opening, and the inbox in words."""
 
 from a2d2.activities.acceptance import read_acceptance, word_charter, word_verdicts
+from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.desk import Desk
 from a2d2.activities.thread import THREAD
 from a2d2.domain.phrases import Stored
@@ -22,7 +23,8 @@ def stage_message(desk: Desk) -> str:
         if other.name != stage.name
     )
     rights = word("model.edits" if stage.edits else "model.no_edits")
-    return word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others="\n".join(others))
+    text = word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others="\n".join(others))
+    return with_skill(desk, text, stage.name)
 
 
 def background(desk: Desk, *, without: Stored | None = None) -> list[Message]:

@@ -5,7 +5,8 @@ from contextlib import aclosing, suppress
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.model import Model
-from a2d2.activities.agent.offer import toolbox_for
+from a2d2.activities.agent.offer import offer_for
+from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.errors import ContextOverflow, OverBudget
@@ -13,11 +14,10 @@ from a2d2.domain.phrases import clip
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 
 ASKS = ("model.write_handoff", "model.write_handoff_again")
+SKILL = "handoff"
 
 
 async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str | None:
-    # The tools stay on offer although none will run: changing them would void the provider's cache.
-    tools = toolbox_for(desk).specs
     focus = desk.word("model.focus", focus=focus) if focus else ""
     async with aclosing(Model(desk, transcript)) as model:
         with suppress(ContextOverflow, OverBudget):
@@ -29,6 +29,9 @@ async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str
                 if len(replies) == len(ASKS):
                     break
                 text = desk.word(ASKS[len(replies)], focus=focus)
+                text = text if replies else with_skill(desk, text, SKILL)
+                # The tools stay on offer although none will run: taking them away would void the provider's cache.
+                tools = offer_for(desk, transcript.entries, model.route).tools
                 await model.ask([Message(id=f"handoff-{len(transcript.entries)}", text=text)], tools)
     return None
 

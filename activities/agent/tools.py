@@ -1,24 +1,46 @@
 """What a tool is. Its class holds its arguments, and the wording holds its description."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from a2d2.activities.desk import Desk
 from a2d2.adapters.journal.transcript import Transcript
+from a2d2.adapters.mcp_servers import PREFIX
 from a2d2.adapters.shell.processes import Process
 from a2d2.config.wording import Wording
+from a2d2.domain.errors import Problem
+from a2d2.domain.phrases import clip
 from a2d2.domain.requests import Request
 from a2d2.domain.transcript import Call, ToolSpec
 from a2d2.domain.value import Value
 
+MCP_RESULT_CHARACTERS = 30_000
+
 
 class Refused(Exception):
     """The call had no effect. The message tells the model its next move."""
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Gives a problem to the model, where it would otherwise block the task."""
+    try:
+        yield
+    except Problem as problem:
+        raise Refused(str(problem)) from problem
+
+
+class Found(Value):
+    """A result that puts more tools on offer."""
+
+    text: str
+    tools: tuple[ToolSpec, ...]
 
 
 class Tool(Value):
@@ -33,7 +55,27 @@ class WorkTool(Tool):
     """Acts at once, inside the turn."""
 
     @abstractmethod
-    async def run(self, desk: Desk, mark: Mark) -> str: ...
+    async def run(self, desk: Desk, mark: Mark) -> str | Found: ...
+
+
+class McpCall(WorkTool):
+    """Stands for every tool of an MCP server, which checks the arguments itself."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        try:
+            server = await desk.servers.owner_of(self.tool)
+        except Problem as problem:
+            raise Refused(desk.word("result.server_down", cause=desk.redact(str(problem)))) from problem
+        mark(self.tool, None)
+        try:
+            text, failed = await server.call(self.tool, self.arguments, desk.settings.runtime.command_timeout_seconds)
+        except Problem as problem:
+            return desk.word("result.server_died", cause=desk.redact(str(problem)))
+        text = clip(desk.redact(text), MCP_RESULT_CHARACTERS) or desk.word("result.no_output")
+        return desk.word("result.tool_failed", text=text) if failed else text
 
 
 class ControlTool(Tool):
@@ -56,30 +98,32 @@ class Toolbox:
 
     @property
     def specs(self) -> list[ToolSpec]:
-        return [self._describe(tool) for tool in self.tools]
+        return [describe(tool, self.word) for tool in self.tools]
 
     def find(self, call: Call) -> type[Tool] | None:
         return next((tool for tool in self.tools if tool.name == call.name), None)
 
     def parse(self, call: Call) -> Tool:
-        if (tool := self.find(call)) is None:
+        tool, arguments = self.find(call), call.arguments.strip() or "{}"
+        if tool is None and not call.name.startswith(PREFIX):
             raise Refused(self.word("result.unknown_tool", tool=call.name, tools=names(self.tools)))
         try:
-            return tool.model_validate_json(call.arguments.strip() or "{}")
+            if tool is None:
+                return McpCall(tool=call.name, arguments=TypeAdapter(dict[str, Any]).validate_json(arguments))
+            return tool.model_validate_json(arguments)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
             raise Refused(self.word("result.bad_arguments", faults="; ".join(faults))) from None
 
-    def _describe(self, tool: type[Tool]) -> ToolSpec:
-        schema = _schema(tool)
-        properties = {
-            name: {**shape, "description": self.word(key)}
-            if (key := f"tool.{tool.name}.{name}") in self.word.templates
-            else shape
-            for name, shape in schema["properties"].items()
-        }
-        parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
-        return ToolSpec(name=tool.name, description=self.word(f"tool.{tool.name}.does"), parameters=parameters)
+
+def describe(tool: type[Tool], word: Wording) -> ToolSpec:
+    schema = _schema(tool)
+    properties = {
+        name: {**shape, "description": word(key)} if (key := f"tool.{tool.name}.{name}") in word.templates else shape
+        for name, shape in schema["properties"].items()
+    }
+    parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    return ToolSpec(name=tool.name, description=word(f"tool.{tool.name}.does"), parameters=parameters)
 
 
 def names(named: Iterable[Any]) -> str:

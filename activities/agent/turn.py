@@ -7,9 +7,11 @@ from contextlib import aclosing, suppress
 from temporalio import activity
 
 from a2d2.activities.agent.calls import Calls
+from a2d2.activities.agent.file_tools import Edit, Write
 from a2d2.activities.agent.messages import word_input
 from a2d2.activities.agent.model import Model
-from a2d2.activities.agent.offer import toolbox_for
+from a2d2.activities.agent.notices import notices
+from a2d2.activities.agent.offer import offer_for, toolbox_for
 from a2d2.activities.agent.tools import Toolbox
 from a2d2.activities.agent.work_tools import Bash, StrReplaceEditor
 from a2d2.activities.desk import Desk
@@ -22,6 +24,7 @@ from a2d2.domain.task import Task
 from a2d2.domain.transcript import Message, Reply
 
 CHARACTERS_PER_TOKEN = 4
+EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 
 
 @activity.defn
@@ -45,7 +48,7 @@ async def run_turn(task: Task) -> Outcome:
 
 
 async def _fingerprint(desk: Desk, replies: Sequence[Reply]) -> str | None:
-    if any(call.name in (Bash.name, StrReplaceEditor.name) for reply in replies for call in reply.calls):
+    if any(call.name in EDITING_TOOLS for reply in replies for call in reply.calls):
         with suppress(Problem):  # a tree that git cannot read must not cost the turn its outcome
             return await desk.workspace.fingerprint()
     return None
@@ -55,14 +58,13 @@ class Turn:
     def __init__(self, desk: Desk, transcript: Transcript, toolbox: Toolbox) -> None:
         self.desk = desk
         self.transcript = transcript
-        self.tools = toolbox.specs
         self.calls = Calls(desk, transcript, toolbox)
 
     async def run(self, inputs: Sequence[Message]) -> None:
         """Leaves the stop in the journal."""
         told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
         try:
-            async with aclosing(Model(self.desk, self.transcript)) as model:
+            async with aclosing(Model(self.desk, self.transcript)) as model, aclosing(self.desk.servers):
                 stop = await self._take_steps(model, [message for message in inputs if message.id not in told])
         except Problem as problem:
             stop = Stop(cause="failed", failure=Failure.of(problem))
@@ -74,8 +76,10 @@ class Turn:
             await self.calls.answer()
             if stop := self.transcript.stop or self._finished() or self._called_away(model):
                 return stop
+            offer = offer_for(self.desk, self.transcript.entries, model.route)
+            due = [] if offer.phase == "bootstrap" else notices(self.desk, self.transcript.entries)
             try:
-                await model.ask([*self._nudge(unread), *unread], self.tools)
+                await model.ask([*due, *self._nudge(unread), *unread], offer.tools)
             except ContextOverflow:
                 return self._overflowed(model, unread)
             unread = []

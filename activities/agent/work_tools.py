@@ -5,13 +5,12 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from a2d2.activities.agent.tools import Mark, Refused, WorkTool
+from a2d2.activities.agent.tools import Mark, Refused, WorkTool, refusing
 from a2d2.activities.desk import Desk
 from a2d2.activities.thread import word_thread
 from a2d2.adapters.editor import Editor
 from a2d2.adapters.shell.output import Output
 from a2d2.config.wording import Wording
-from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import clip
 
 Given = TypeVar("Given")
@@ -59,10 +58,8 @@ class StrReplaceEditor(WorkTool):
     async def run(self, desk: Desk, mark: Mark) -> str:
         if self.command != "view":
             mark(f"{self.command} {self.path}", None)
-        try:
+        with refusing():
             return await asyncio.to_thread(self._apply, Editor(desk.workspace.clone), desk.word)
-        except Problem as problem:
-            raise Refused(str(problem)) from problem
 
     def _apply(self, editor: Editor, word: Wording) -> str:
         def needed(value: Given | None, argument: str) -> Given:
@@ -87,11 +84,9 @@ class ReadIssue(WorkTool):
     number: PositiveInt
 
     async def run(self, desk: Desk, mark: Mark) -> str:
-        try:
+        with refusing():
             async with desk.forge() as forge:
                 issue = await forge.issue(self.number)
                 thread = await word_thread(forge, issue, await forge.comments(self.number), desk.word)
-        except Problem as problem:
-            raise Refused(str(problem)) from problem
         state = desk.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
         return f"{state}\n\n{clip(thread, THREAD_CHARACTERS)}"

@@ -52,6 +52,14 @@ def listed_routes(role: Role | Literal["consult"], settings: Settings) -> list[R
     return [_route(each.route, each.reasoning_effort, settings) for each in _listed(role, settings)]
 
 
+def binds_reasoning_to_tools(route: Route) -> bool:
+    """Such a model loses its earlier reasoning whenever the list of tools changes. Gateways write 5-5 as 5.5."""
+    from pydantic_ai.profiles.anthropic import anthropic_model_profile
+
+    model = route.model.rpartition("/")[2].replace(".", "-")
+    return bool((anthropic_model_profile(model) or {}).get("anthropic_binds_thinking_blocks"))
+
+
 def held_keys(settings: Settings, secrets: Secrets) -> list[str]:
     """The names, not the values, of the providers' key variables that are set."""
     variables = dict.fromkeys(provider.api_key_env for provider in settings.providers.values())

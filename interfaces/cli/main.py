@@ -33,6 +33,7 @@ COMMANDS = {
     "set": ("steering", "set_", "Steering"),
     "rotate": ("steering", "rotate", "Steering"),
     "recover": ("steering", "recover", "Steering"),
+    "focus": ("focus", "focus", "Steering"),
     "watch": ("watch", "watch", "Repositories"),
     "up": ("service", "up", "Service"),
     "down": ("service", "down", "Service"),

@@ -15,6 +15,7 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
     task = service.start(
         call("ask_user_question", question="Which total?"),
         call("goto_stage", stage="implement", handoff=PLAN),
+        call("bash", command="cat total.txt"),
         FIX,
         call("goto_stage", stage="code-review", handoff="Wrote it."),
         DELIVER,
@@ -32,7 +33,7 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
     clone = task.clone
     status = task.merge()
 
-    first, answered, engineer, _, reviewer, _ = task.model.requests
+    first, answered, engineer, _, _, reviewer, _ = task.model.requests
     assert "Totals are wrong" in first.messages[0].text
     assert first.last.startswith("Current stage: grill")
     assert "The grand one." in answered.last
@@ -45,9 +46,9 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
     assert (pull.title, pull.branch, pull.state) == ("Mend the total", "a2d2/issue-1", "merged")
     assert "Closes #1" in pull.body
     assert "`grep -q right total.txt` passed" in pull.body
-    assert "for 5 model calls" in pull.body
+    assert "for 6 model calls" in pull.body
     assert task.project.read("main", "total.txt") == b"right\n"
-    assert (status.summary, status.spend.calls, clone.exists()) == ("It was wrong.", 6, False)
+    assert (status.summary, status.spend.calls, clone.exists()) == ("It was wrong.", 7, False)
     assert status.spend.cached_tokens > 0
     assert task.document["state"] == "done"
     assert [each.get("handoffFrom") for each in task.document["sessions"]] == [

@@ -1,0 +1,112 @@
+"""The offer itself, for which no service is needed. `pytest -s` prints what each phase costs."""
+
+import json
+from typing import get_args
+
+import pytest
+import yaml
+
+from a2d2.activities.agent import offer
+from a2d2.activities.agent.notices import notices
+from a2d2.activities.desk import Desk
+from a2d2.adapters.models.routes import routes_for
+from a2d2.config.prompts import system_prompt
+from a2d2.domain.phrases import phrase
+from a2d2.domain.stages import Role
+from a2d2.domain.task import Conversation
+from a2d2.domain.team import Aside
+from a2d2.domain.transcript import Call, Reply
+from tests.support.model.request import tokens
+from tests.support.saving import put
+from tests.support.tasks import NEW_TASK
+
+RESIDENT_LIMIT_TOKENS = 3500
+CALLED = Reply(route="ollama/small", calls=(Call(id="1", name="nonsense", arguments=""),))
+SPOKE = Reply(route="ollama/small", text="Hello.")
+SUBAGENT = Conversation(number=2, aside=Aside(id="sub-1", kind="subagent", prompt=phrase("model.go_on")))
+
+
+@pytest.fixture
+def desk_with(tmp_path, monkeypatch):
+    monkeypatch.setenv("A2D2_HOME", str(tmp_path))
+
+    def make(conversation=NEW_TASK.conversation, **settings):
+        put(tmp_path / "config.yaml", yaml.safe_dump(settings))
+        return Desk(NEW_TASK.but(conversation=conversation))
+
+    return make
+
+
+def offered(desk, *entries, route="ollama/small"):
+    return offer.offer_for(desk, entries, routes_for("ceo", desk.settings, desk.secrets, route=route)[0])
+
+
+def fixed_text(desk, role, tools):
+    """As Chat Completions has it, the wordiest of the protocols."""
+    wire = [{"type": "function", "function": tool.model_dump()} for tool in tools]
+    return system_prompt(role, desk.home, desk.project) + json.dumps(wire)
+
+
+@pytest.mark.parametrize("role", get_args(Role))
+def test_the_system_prompt_and_the_resident_tools_stay_small(desk_with, role):
+    first, successor = desk_with(), desk_with(Conversation(number=2))
+    offers = {
+        "bootstrap": offered(first),
+        "resident": offered(first, CALLED),
+        "successor's bootstrap": offered(successor),
+        "successor's resident": offered(successor, CALLED),
+        "subagent": offered(desk_with(SUBAGENT)),
+        "open": offered(desk_with(tools={"bootstrap": False})),
+    }
+
+    costs = {name: tokens(fixed_text(first, role, each.tools)) for name, each in offers.items()}
+
+    print(role, costs)
+    assert max(cost for name, cost in costs.items() if name != "open") < RESIDENT_LIMIT_TOKENS
+
+
+@pytest.mark.parametrize(
+    ("on", "phases"),
+    [
+        ("either", ["resident", "resident"]),
+        ("tool-call", ["resident", "bootstrap"]),
+        ("assistant-message", ["bootstrap", "resident"]),
+    ],
+)
+def test_promotion_comes_with_the_chosen_event(desk_with, on, phases):
+    desk = desk_with(tools={"promote_on": on})
+
+    assert [offered(desk, entry).phase for entry in (CALLED, SPOKE)] == phases
+    assert offered(desk, Reply(route="ollama/small")).phase == "bootstrap"
+
+
+@pytest.mark.parametrize("route", ["ollama/claude-opus-5-5", "ollama/anthropic/claude-opus-5.5"])
+def test_a_model_that_binds_its_reasoning_has_every_tool_from_the_start(desk_with, route):
+    desk = desk_with()
+
+    assert offered(desk, route=route) == offered(desk, CALLED, route=route)
+    assert {"goto_stage", "grep"} <= {tool.name for tool in offered(desk, route=route).tools}
+    assert offered(desk_with(tools={"bootstrap": True}), route=route).phase == "bootstrap"
+
+
+def test_a_subagent_bootstraps_only_if_the_settings_say_so(desk_with):
+    assert offered(desk_with(SUBAGENT)).phase == "resident"
+    tools = offered(desk_with(SUBAGENT, tools={"include_subagents": True})).tools
+    assert [tool.name for tool in tools] == ["bash", "str_replace_editor"]
+
+
+def test_a_fault_in_working_out_the_offer_opens_every_tool(desk_with, monkeypatch):
+    monkeypatch.setattr(offer, "is_promoted", lambda *_: 1 / 0)
+
+    assert offered(desk_with()) == offered(desk_with(tools={"bootstrap": False}))
+
+
+def test_guidance_waits_for_its_turn_and_is_not_repeated(desk_with):
+    def due(turn, *entries, **guidance):
+        return notices(desk_with(Conversation(turn=turn), stage_guidance=guidance), entries)
+
+    assert not due(99)
+    assert not due(2, after_turns=2)
+    (told,) = due(3, after_turns=2)
+    assert not due(4, told, after_turns=2)
+    assert due(4, told, after_turns=2, text="Hurry.")[0].text == "Hurry."
