@@ -27,6 +27,7 @@ from a2d2.config.loading import load_settings
 from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout, project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
+from a2d2.config.wording import load_wording
 from a2d2.domain.assignment import Application, Assignment, branch_name, document_id
 from a2d2.domain.errors import Problem
 from a2d2.domain.issues import Issue
@@ -61,6 +62,7 @@ class Applicant:
             facts = await self._workable_facts(forge)
             base, commit = await self._base(await forge.remote(), facts.default_branch)
             routes = self._routes()
+            self._check_wording()
             await check_sandbox(self.settings.sandbox)
             stage = self._first_stage()
             # After the checks, so that a start which they refuse leaves no fork behind.
@@ -125,6 +127,10 @@ class Applicant:
     def _routes(self) -> dict[Role, Route]:
         roles = dict.fromkeys(stage.role for stage in self.settings.stages)
         return {role: first_route(role, self.application.choices, self.settings, self.secrets) for role in roles}
+
+    def _check_wording(self) -> None:
+        if fault := load_wording(self.home, self.project, self.settings.language, ref=str(self.ref)).fault:
+            raise Problem(fault)
 
     def _token_variables(self) -> tuple[str, ...]:
         if self.repository.kind == "local":

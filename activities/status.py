@@ -48,7 +48,7 @@ def render_status(desk: Desk) -> Status:
         branch=assignment.branch,
         workspace=str(desk.workspace.clone) if task.set_up and state != State.DONE else None,
         document=str(desk.documents.task_path(assignment.document_id)),
-        last_error=desk.settings_error or task.last_error or task.forge_error or task.post_error,
+        last_error=desk.settings_error or desk.word.fault or task.last_error or task.forge_error or task.post_error,
         relay_error=task.relay_error,
         road=road(task, desk.settings.stages),
         doing=_doing(desk) if state == State.RUNNING else None,

@@ -12,7 +12,7 @@ from a2d2.domain.refs import Repository
 CLAIM = "checkout.json"
 
 # Near misses of the names are taken too, so that reading them says how to rename them.
-SETTINGS_FILE = re.compile(r"config\.ya?ml|SOUL\.md|agents/[\w-]+\.md", re.IGNORECASE)
+SETTINGS_FILE = re.compile(r"(?:config|wording)\.ya?ml|SOUL\.md|agents/[\w-]+\.md", re.IGNORECASE)
 
 
 def project_folder(home: Home, repository: Repository) -> Path:

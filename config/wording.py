@@ -1,19 +1,32 @@
-"""Puts phrases into the words of wording.yaml."""
+"""Puts phrases into words: those of wording.yaml, under the language's, the user's and the project's own."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from difflib import get_close_matches
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from a2d2.config.files import read_text
+from a2d2.config.files import blaming, project_file, read_optional, read_text
 from a2d2.config.home import Home
-from a2d2.domain.forms import parse_yaml
+from a2d2.config.projects import is_home
+from a2d2.domain.errors import Problem
+from a2d2.domain.forms import Invalid, parse_yaml, suggest
 from a2d2.domain.phrases import Filler, Phrase, Stored
 
 WORDING_FILE = Path(__file__).with_name("wording.yaml")
+LIMIT_BYTES = 256 * 1024
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+# Stage instructions, skills and people's scripts know these messages by their first words.
+OPENINGS = {
+    "model.stage": "Current stage: {stage}",
+    "model.switched": "Stage switched to {stage}",
+    "model.handed_over": "Stage switched to {stage}",
+    "model.write_handoff": "Write the handoff",
+    "model.write_handoff_again": "Write the handoff",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +35,8 @@ class Wording:
     common: Mapping[str, Filler]
     """What any template may use, such as the task's `ref`."""
     read: Callable[[Stored], str]
+    fault: str | None = None
+    """What is wrong with a file that was left out."""
 
     def __call__(self, key: str, /, **values: Filler) -> str:
         """One pass, so that braces in a value stay text."""
@@ -40,7 +55,17 @@ class Wording:
 
 
 def load_wording(home: Home, project: Path, language: str, *, ref: str, read: Callable[[Stored], str] = str) -> Wording:
-    return Wording(packaged_templates(), {"ref": ref}, read)
+    """A broken file is left out rather than raised, since a task needs words even to say that something is wrong."""
+    templates, fault = packaged_templates() | translation(language), None
+    for folder in home.path, project:
+        try:
+            users = folder == home.path or is_home(home, folder)
+            path = home.path / WORDING_FILE.name if users else project_file(folder, WORDING_FILE.name)
+            with blaming(path):
+                templates |= _overrides(read_optional(path, LIMIT_BYTES))
+        except Problem as problem:
+            fault = fault or str(problem)
+    return Wording(templates, {"ref": ref}, read, fault)
 
 
 @cache
@@ -48,7 +73,57 @@ def packaged_templates() -> dict[str, str]:
     return dict(_flatten(parse_yaml(read_text(WORDING_FILE))))
 
 
-def _flatten(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+@cache
+def translation(language: str) -> dict[str, str]:
+    """What it leaves out stays in English."""
+    if language == "en":
+        return {}
+    return dict(_flatten(parse_yaml(read_text(WORDING_FILE.with_name(f"wording.{language}.yaml")))))
+
+
+@lru_cache(maxsize=64)
+def _overrides(text: str) -> dict[str, str]:
+    overrides = {}
+    for key, template in _flatten(parse_yaml(text)):
+        if template is None and _keys_under(key):
+            continue  # a section whose lines are all commented out
+        _check_key(key)
+        _check_template(key, template)
+        overrides[key] = template
+    return overrides
+
+
+def _check_key(key: str) -> None:
+    known = packaged_templates()
+    if key in known:
+        return
+    if (parent := key.rpartition(".")[0]) in known:  # to YAML, a bare {name} is a mapping
+        raise Invalid("should be text (put it in quotes).", (parent,))
+    if under := _keys_under(key):
+        raise Invalid(f"is a section. Set a key in it, such as `{under[0]}`.", (key,))
+    misplaced = [each for each in known if each.endswith(f".{key}")]
+    nearest = misplaced or get_close_matches(key.lower(), known, n=1, cutoff=0)
+    raise Invalid(f"is not a known key. Did you mean `{nearest[0]}`? All are in {WORDING_FILE}.", (key,))
+
+
+def _check_template(key: str, template: object) -> None:
+    if template is None or not str(template).strip():
+        raise Invalid("should not be empty. Remove it to keep the packaged words.", (key,))
+    if not isinstance(template, str):
+        raise Invalid("should be text (put it in quotes).", (key,))
+    allowed = sorted({"{ref}", *(place[0] for place in PLACEHOLDER.finditer(packaged_templates()[key]))})
+    for place in PLACEHOLDER.finditer(template):
+        if place[0] not in allowed:
+            raise Invalid(f"has no placeholder `{place[0]}`. {suggest(place[0], allowed)}", (key,))
+    if not template.lstrip().startswith(OPENINGS.get(key, "")):
+        raise Invalid(f"must begin with `{OPENINGS[key]}`. Put your own words after that.", (key,))
+
+
+def _keys_under(section: str) -> list[str]:
+    return [key for key in packaged_templates() if key.startswith(f"{section}.")]
+
+
+def _flatten(section: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in section.items():
         if isinstance(value, dict):
             yield from _flatten(value, f"{prefix}{key}.")

@@ -1,0 +1,285 @@
+# `language: zh` lays this over wording.yaml. What only models read stays in English, and commands stay as typed.
+
+more: "{shown}，另有 {count} 项"
+
+reason:
+  review:
+    switch: '请审批是否进入 {to} 阶段：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    rotation: '请审批交接文档（可先修改）：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    network: '请审批一条需要联网的命令：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    ci: 'CI 文件有改动，推送前请审批：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+  reopened: 已批准的文件为空或不存在，请写好后重新批准。{reason}
+  question: '请回答问题：a2d2 say {ref} "回答"'
+  wait_human: |
+    模型在等你的指示：a2d2 say {ref} "消息"
+    {note}
+  dismissed: '审批已搁置。请说明接下来怎么做：a2d2 say {ref} "消息"'
+  wait_pull: "PR #{number} 正在等待检查、评审和合并。等待不产生费用。"
+  wait_others: 正在等待子代理、子任务或所关注的 PR。等待不产生费用。
+  lent: 子代理 {id} 正在工作副本中工作。
+  completed: 验收已完成。
+  fix_unchanged: '本轮修复没有任何改动。先用 a2d2 log {ref} 查看原因，再运行：a2d2 say {ref} "消息"'
+  fix_limit: 经过 {rounds} 轮修复，PR 仍需修改。如允许再修一轮：a2d2 resume {ref}
+  delay: 将于 {until} 自动重试。{cause}
+  rotating: 会话 {number} 正在接手（{step}）。
+  paused: 已由 {by} 暂停。如需继续：a2d2 resume {ref}
+  paused_by_model: |
+    已由模型暂停。如需继续：a2d2 resume {ref}
+    {note}
+  issue_closed: Issue 已关闭。如仍要继续：a2d2 resume {ref}；如要彻底终止：a2d2 end {ref}
+  pull_closed: "PR #{number} 未合并即被关闭。如需继续：a2d2 resume {ref}；如要彻底终止：a2d2 end {ref}"
+  merged: "PR #{number} 已合并。"
+  ended: 已由 {by} 终止。如需重新开始：a2d2 start {ref} --again
+  ended_by_model: |
+    已由模型终止。如需重新开始：a2d2 start {ref} --again
+    {note}
+
+blocked:
+  problem: |
+    {cause}
+    解决后请运行：a2d2 resume {ref}
+  failures: |
+    连续失败 {count} 次。最近一次：{cause}
+    如需重试：a2d2 resume {ref}
+  stalled_turns: |
+    模型连续 {count} 轮没有进展。查看原因：a2d2 log {ref}
+    用 a2d2 say 给出指引，或用 a2d2 set --model 更换模型，然后继续：a2d2 resume {ref}
+  stalled_rotations: |
+    连续 {count} 个会话毫无进展便已交接。查看原因：a2d2 log {ref}
+    用 a2d2 say 或 a2d2 set 加以调整，然后继续：a2d2 resume {ref}
+
+cause:
+  repeating: 模型重复了 {count} 次相同的 {tool} 调用，结果也都相同。请用 a2d2 say 给出指引，或用 a2d2 set --model 更换模型。
+  opening_past_target: 仅 issue 和已批准的文本就占 {tokens} 个 token，而交接阈值是 {target}，交接无济于事。请精简 issue 后运行 a2d2 recover，或用 a2d2 set --rotate-tokens 或 --model 留出更多空间。
+  opening_overflows: 仅 issue 和已批准的文本就约占 {tokens} 个 token，超出了 {route} 的上下文窗口（{window}）。请精简 issue 后运行 a2d2 recover，或用 a2d2 set --model 换用窗口更大的模型。
+  budget_usd: 任务已调用模型 {calls} 次，花费 ${usd}，预算为 ${limit}。如需调整总预算：a2d2 resume {ref} --budget-usd {more}
+  budget_calls: 任务已调用模型 {calls} 次，上限为 {limit} 次。如需调整总次数：a2d2 resume {ref} --budget-calls {more}
+  budget_daily: 今日花费 ${usd}，已达到 `budget.daily_usd`（${limit}）。如需提前继续，请调高该值后运行：a2d2 resume {ref}
+  disk_full: "{path} 所在的磁盘已满，请腾出空间。"
+  empty_reply: "{route} 的回复为空。"
+  truncated_reply: "{route} 的回复未写完就达到了输出上限。"
+  setup_failed: |
+    `workspace.setup` 执行失败：{command}
+    {output}
+
+doing:
+  set_up: 正在准备工作副本
+  keep: 正在提交改动
+  sync: 正在拉取他人推送的提交
+  check: 正在运行检查
+  push: 正在推送并创建 PR
+
+subject:
+  switch: 进入 {to} 阶段
+  rotation: 交接文档
+  network: 联网命令
+  ci: CI 文件的改动
+
+review:
+  network: |
+    {command}
+
+    模型给出的理由：{reason}
+
+    联网后，这条命令及其运行的工作副本中的任何文件，都能访问互联网和本机端口。
+  ci: |
+    这些文件一经推送，CI 就会带着仓库的密钥运行它们。
+
+    {patch}
+
+receipt:
+  approved: 已批准：{subject}。
+  rejected: 已驳回：{subject}。你的意见会转给模型。
+  dismissed: '审批已搁置。请说明接下来怎么做：a2d2 say {ref} "消息"'
+  answered: 你的回答会转给模型。
+  said: 模型完成当前步骤后会收到你的消息。
+  kept: 消息已保存，任务继续后送达：a2d2 resume {ref}
+  on_the_side: 该会话已经交接，它会单独作答，不影响任务。
+  paused: 已暂停。如需继续：a2d2 resume {ref}
+  resumed: 已继续。
+  not_stopped: 任务并未停止，无需恢复。
+  still_delayed: 任务正在等待限流或服务故障结束，届时会自动继续。
+  ended: 已终止。工作副本和分支 {branch} 均保留，issue 不会关闭。
+  ordered: 已保存，当前步骤结束后生效。
+  switched: 正在切换到 {stage} 阶段。
+  same_stage: 任务已处于 {stage} 阶段。
+  rotating: 正在交接给会话 {number}。
+  set: 已修改，从下一次模型调用起生效。
+
+refused:
+  over: 任务已结束。如需重新开始：a2d2 start {ref} --again
+  backlog: 等待模型处理的内容太多。请等它处理完再发送。
+  no_conversation: 没有会话 {number}。最新的是会话 {latest}。
+  empty: 消息为空。
+  no_review: 当前没有待审批的事项。查看任务状态：a2d2 status {ref}
+  review_closed: 审批 {review} 已结束。查看任务状态：a2d2 status {ref}
+  review_replaced: 审批 {review} 已被 {current} 取代，请先阅读后者：a2d2 status {ref}
+  resume_review: '有事项待审批，resume 不能代替审批。请用 a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+  not_set_up: 任务还没有会话，无可交接。
+  mid_succession: 交接正进行到一半，请先让它完成：a2d2 resume {ref}
+  hold_in_review: 已有事项待审批。请先处理，或在交接时去掉 --hold。
+
+warning:
+  fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
+  no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。`a2d2 init` 可给出建议。"
+  no_check: "未设置 `workspace.check`，推送前不会运行任何测试。`a2d2 init` 可给出建议。"
+  no_price: "{route} 的价格未知，花费只按调用次数和 token 数显示。可在 `models` 下设置价格。"
+  no_alerts: 所用的托管平台账号是你本人的，而平台不会就你自己的评论发通知，所以任务等待时你收不到提醒。请设置 `notify`。
+  bad_notify: "`notify` 的第 {place} 项不是 Apprise 能识别的 URL，不会收到通知。"
+  same_model: engineer 和 reviewer 用的都是 {route}。在 `roles` 下改用不同的模型，能发现更多问题。
+
+pull:
+  checked: 检查：`{command}` 已在 {commit} 上通过
+  unchecked: 检查：未设置
+  spend: 花费：调用模型 {calls} 次，输入 {input_tokens} token，输出 {output_tokens} token
+  spend_priced: 花费：${usd}，调用模型 {calls} 次，输入 {input_tokens} token，输出 {output_tokens} token
+
+acceptance:
+  charter: |
+    ## 目标（第 {version} 版）
+
+    {goal}
+
+    ## 规格说明
+
+    {spec}
+
+    ## 验收标准
+
+    {criteria}
+  approved: |
+    ### 验收（第 {version} 版，已批准）
+
+    {lines}
+  unapproved: |
+    ### 验收（第 {version} 版，尚未经人批准）
+
+    {lines}
+  failed: "- [ ] {text} — **未通过** {evidence}"
+
+change:
+  state: {open: 已重新打开, closed: 未合并即关闭, merged: 已合并, not_found: 已不存在}
+  open: 进行中
+  head: 有新提交
+  draft: 已转为草稿
+  ready: 可以评审
+  checks: {success: CI 通过, failure: CI 失败, pending: CI 尚未完成, none: 无检查}
+  review: {approved: 已批准, changes_requested: 要求修改, review_required: 需要评审, none: 评审已撤回}
+
+comment:
+  status: |
+    **{state}**
+
+    {road}
+
+    <sub>{facts} · a2d2 会持续更新这条评论。</sub>
+  state:
+    running: ⚙️ 进行中
+    waiting-human: ✋ 等你处理，详见下方
+    waiting-event: ⏳ 等待中
+    rotate: ⚙️ 正在交接给新会话
+    paused: ⏸️ 已暂停。评论 `/a2d2 resume` 即可继续
+    blocked: 🛑 受阻，原因见下方
+    done: ✅ 已完成
+    ended: ⏹️ 已终止
+  review: |
+    ### 请审批：{subject}
+
+    {document}
+
+    ---
+    批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+  folded: |
+    <details><summary>展开全文（约 {words} 词）</summary>
+
+    {text}
+
+    </details>
+  question: |
+    ### 提问
+
+    {question}
+
+    ---
+    直接评论即可作答。评论 `/a2d2 resume` 则交由模型自行决定。
+  wait: |
+    ### 等你处理
+
+    {reason}
+  pause: |
+    ### 已暂停
+
+    {reason}
+
+    ---
+    评论 `/a2d2 resume` 继续，或评论 `/a2d2 end` 彻底终止。
+  block: |
+    ### 任务受阻
+
+    {reason}
+  during_review: 已为模型保留这条消息。审批仍未结束：批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+  no_answer: 模型暂时无法回答。你的消息已保留，任务继续后送达。
+  usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。
+  sub_issue: |
+    {body}
+
+    属于 #{parent} 的一部分。
+  started: 这个 issue 已经有任务了。
+  no_task: 这个 issue 还没有任务。评论 `/a2d2 start` 即可开始。
+  not_started: |
+    任务未能启动。
+
+    {cause}
+
+    解决后请再次评论 `/a2d2 start`。
+
+thread:
+  reason:
+    wait_human: |
+      {note}
+
+      ---
+      请直接评论，说明下一步怎么做。
+    dismissed: 审批已搁置。请直接评论，说明接下来怎么做。
+    fix_unchanged: 上一轮修复没有任何改动。请直接评论，说明下一步怎么做。
+    fix_limit: 经过 {rounds} 轮修复，PR 仍需修改。评论 `/a2d2 resume` 可再修一轮。
+    paused_by_model: 模型暂停了任务。{note}
+    issue_closed: Issue 已关闭。
+    pull_closed: "#{number} 未合并即被关闭。"
+  blocked:
+    problem: |
+      {cause}
+
+      解决后请评论 `/a2d2 resume`。
+    budget: |
+      {cause}
+
+      如需调整总预算，请评论 `/a2d2 resume`，并在其后写上美元金额。
+    failures: |
+      连续失败 {count} 次。最近一次：
+
+      {cause}
+
+      评论 `/a2d2 resume` 即可重试。
+    stalled_turns: 模型连续 {count} 轮没有进展。请评论 `/a2d2 resume`，并在其后给出建议。
+    stalled_rotations: 连续 {count} 个会话没有进展。请评论 `/a2d2 resume`，并在其后给出建议。
+  refused:
+    over: 这个 issue 的任务已结束。如需重新开始，请在终端运行 `a2d2 start {ref} --again`。
+    no_review: 发表这条评论时没有待审批的事项，因此它不生效。
+    review_closed: 该审批已有结论，因此这条评论不生效。
+    review_replaced: 该审批已被取代，因此这条评论不生效。请阅读最新的一条。
+    resume_review: 有事项待审批，`resume` 不能代替审批。批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+    mid_succession: 交接正进行到一半。请先评论 `/a2d2 resume` 让它完成。
+
+notification:
+  decision: "#{number} · 需要你决定"
+  reply: "#{number} · 等你回复"
+  ready: "#{number} · 可以合并"
+  done: "#{number} · 已完成"
+  review: 请审批：{subject}
+  body: |
+    {title}（{stage}）
+
+    {text}
+
+    {url}
