@@ -5,10 +5,11 @@ import pytest
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.prompts import system_prompt
+from a2d2.config.wording import packaged_templates
 from a2d2.domain.errors import Problem
 from tests.support.saving import however_saved, put
 
-TOOLS = {"bash", "str_replace_editor", "goto_stage", "ask_user_question", "task_runtime", "open_pull_request"}
+TOOLS = {key.split(".")[1] for key in packaged_templates() if key.startswith("tool.")}
 
 NEXT_STAGES = {
     "grill": "implement",
@@ -62,11 +63,11 @@ def test_a_committed_link_cannot_put_a_private_file_in_the_prompt(home, project)
 
 
 @pytest.mark.parametrize("role", ["ceo", "engineer", "reviewer"])
-def test_a_roles_prompt_is_short_and_names_no_stage(home, role):
+def test_a_roles_prompt_is_short_and_names_no_stage_or_tool_that_a_subagent_lacks(home, role):
     prompt = system_prompt(role, home, None)
 
-    assert len(prompt) < 2800
-    assert not [stage for stage in NEXT_STAGES if stage in prompt]
+    assert len(prompt) < 2100
+    assert not [name for name in (*NEXT_STAGES, *TOOLS - {"bash"}) if re.search(f"`{name}`", prompt)]
 
 
 def test_each_stage_says_when_it_is_done_and_where_to_go_with_real_names(home):
