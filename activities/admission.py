@@ -30,9 +30,12 @@ from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
 from a2d2.config.wording import load_wording
 from a2d2.domain.assignment import Application, Assignment, branch_name, document_id
 from a2d2.domain.errors import Problem
+from a2d2.domain.handoffs import Handoff
 from a2d2.domain.issues import Issue
 from a2d2.domain.names import TASK_QUEUE
+from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import Repository
+from a2d2.domain.rules import successions
 from a2d2.domain.stages import Role, Stage
 from a2d2.domain.status import Admission
 from a2d2.domain.task import Task
@@ -57,6 +60,7 @@ class Applicant:
 
     async def admit(self) -> Admission:
         first_run = self._first_free_run()
+        handoff = self._inherited_handoff() if first_run == 1 else None
         async with open_forge(self.repository, self.settings, self.secrets) as forge:
             issue = await self._open_issue(forge)
             facts = await self._workable_facts(forge)
@@ -73,6 +77,7 @@ class Applicant:
             comments = await forge.comments(issue.number)
             author = identity or Identity(name=account.name, email=account.email)
             task = self._task(issue, author, stage, run, fork, base, commit)
+            task = _take_over(task, handoff) if handoff else task
             desk = Desk(task.but(read_up_to={issue.number: max((each.id for each in comments), default=0)}))
             desk.store(THREAD, await word_thread(forge, issue, comments, desk.word))
         keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
@@ -94,6 +99,12 @@ class Applicant:
         if document and document.state == "done" and not self.application.again:
             raise Problem(f"{documents.task_path(name)} says that {self.ref} is done. {again}")
         return last.assignment.run + 1 if last else 1
+
+    def _inherited_handoff(self) -> Handoff | None:
+        """Of a task that has a document but has never run here, such as an imported one."""
+        documents = Documents(self.project)
+        document = documents.read_task(document_id(self.ref))
+        return documents.latest_handoff(document) if document and not self.application.again else None
 
     async def _open_issue(self, forge: Forge) -> Issue:
         issue = await forge.issue(self.ref.number)
@@ -172,7 +183,19 @@ class Applicant:
         )
 
 
+def _take_over(task: Task, handoff: Handoff) -> Task:
+    desk = Desk(task)
+    document = desk.documents.read_task(task.assignment.document_id)
+    for session in document.sessions if document else ():  # the latest that has a stack wins
+        desk.focus.copy(session.id, task.conversation_id)
+    text = desk.word("model.imported", facts=handoff.facts, summary=handoff.summary or "")
+    stored = desk.store(Stored(stored=f"handoff/{handoff.source}"), text)
+    return successions.begin_with(task.but(predecessor=handoff.source), stored, task.stage, "import")
+
+
 def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
+    if source := desk.task.predecessor:
+        yield desk.word("warning.imported", source=source, stage=desk.task.stage.name, base=desk.assignment.base)
     if fork := desk.assignment.fork:
         yield desk.word("warning.fork", account=fork.owner, repository=str(desk.repository), fork=str(fork))
     if desk.settings.workspace.setup is None:

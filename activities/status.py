@@ -12,7 +12,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import clip
 from a2d2.domain.requests import Delivery
 from a2d2.domain.road import road
-from a2d2.domain.rules.successions import rotation_target
+from a2d2.domain.rules.successions import rotation_target, source_id
 from a2d2.domain.states import State, standing
 from a2d2.domain.status import (
     AcceptanceStatus,
@@ -123,7 +123,7 @@ def _subagents(task: Task) -> tuple[SubagentStatus, ...]:
 def _rotation(task: Task) -> RotationStatus | None:
     if (succession := task.succession) is None:
         return None
-    source, successor = map(task.assignment.conversation_id, (succession.source, succession.successor))
+    source, successor = source_id(task), task.assignment.conversation_id(succession.successor)
     return RotationStatus(step=succession.steps[0], cause=succession.cause, source=source, successor=successor)
 
 

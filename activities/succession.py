@@ -39,11 +39,11 @@ async def create_successor(task: Task) -> None:
 
 
 @activity.defn
-async def take_handoff(task: Task) -> Stored:
+async def take_handoff(task: Task) -> Stored | None:
     desk = Desk(task)
     desk.focus.copy(task.conversation_id, desk.assignment.conversation_id(current(task).successor))
-    if text := current(task).text:
-        return text
+    if current(task).text or current(task).cause == "clear":
+        return current(task).text
     handoff = desk.documents.take_handoff(task.conversation_id)
     return desk.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{handoff.facts}\n\n{handoff.summary}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
 from a2d2.domain.documents import VERSION, TaskDocument, parse_task, render_task
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import Invalid, parse_yaml
+from a2d2.domain.forms import parse_yaml
 from a2d2.domain.handoffs import Handoff, parse_handoff, render_handoff
 
 
@@ -59,11 +59,19 @@ class Documents:
         path = self.path(_handoff_file(source))
         with blaming(path):
             handoff = parse_handoff(read_text(path))
-            if handoff.source != source:
-                raise Invalid(f"should be {source}, but is {handoff.source}. Correct it.", ("source",))
-            if handoff.summary is None:
-                raise Invalid("the summary is not written. Write it between the two markers.")
+            handoff.check(source)
         return handoff
+
+    def latest_handoff(self, document: TaskDocument) -> Handoff | None:
+        """The newest that one of its conversations finished writing."""
+        written = []
+        for session in document.sessions:
+            path = self.path(_handoff_file(session.id))
+            with blaming(path):
+                if (text := read_if_present(path)) and (handoff := parse_handoff(text)).summary:
+                    handoff.check(session.id)
+                    written.append(handoff)
+        return max(reversed(written), key=lambda handoff: handoff.created_at, default=None)
 
     def write_draft(self, conversation_id: str, stage: str, text: str) -> str:
         """Saves the handoff of a switch to that stage, for a person to review."""

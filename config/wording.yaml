@@ -68,6 +68,7 @@ cause:
   ended: It was ended before it finished.
   last_words: "Its last words: {text}"
   too_long: Its context filled up, or it stopped making progress, before it finished.
+  bad_advice: "{route} gave no valid answer in two tries ({fault}). Name another under `roles.consult`, or list the moves: a2d2 next {ref} --moves"
   empty_reply: "{route} gave an empty reply."
   truncated_reply: "{route} reached its output limit in mid-reply."
   setup_failed: |
@@ -131,18 +132,38 @@ refused:
   resume_review: "A review is open, and resume decides none. Use a2d2 approve {ref}, or a2d2 reject {ref} \"FEEDBACK\""
   not_set_up: The task has no conversation yet, so there is nothing to hand off.
   mid_succession: "A handoff is half delivered. Let it finish first: a2d2 resume {ref}"
+  clear_alone: With --clear there is no handoff, so it takes neither a focus nor --hold.
   hold_in_review: A review is already open. Decide it first, or rotate without --hold.
 
 warning:
   fork: >-
     {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge will not tell that account
     who has write access, so only the repository's owner and the issue's author are heard on the issue.
+  imported: It goes on from the handoff of {source}, in {stage} and in a fresh clone of {base}.
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. `a2d2 init` proposes it."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. `a2d2 init` proposes it."
   no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."
   no_alerts: The forge account is your own, and forges do not notify you of your own comments, so nothing will alert you when the task waits. Set `notify`.
   bad_notify: Entry {place} of `notify` is not a URL that Apprise knows, so it will get nothing.
   same_model: The engineer and the reviewer are both {route}. A different model under `roles` finds more faults.
+
+# What each suggestion of `a2d2 next` would do.
+move:
+  continue: The same conversation goes on, with all its history.
+  subagent: The model is asked to give one job to a subagent, and keeps its own history.
+  compact: The model writes a handoff, and a fresh conversation goes on from it in the same stage.
+  clear: A fresh conversation starts with only the issue and the approved texts. The files stay as they are.
+  handoff: The task moves to {stage} with no review, and the conversation goes on.
+  handoff_across: The task moves to {stage} with no review, and a fresh {role} takes over from a handoff.
+  init: In the project's checkout, it proposes a set-up and a check. An AGENTS.md is yours to write.
+  approves: This approves the open review.
+  refuses: This refuses the open review.
+  answers: This counts as your answer to the open question.
+  held: "The task stays stopped until: a2d2 resume {ref}"
+
+setup:
+  no_context: The project has none of {files}.
+  no_check: "`workspace.check` is not set."
 
 pull:
   body: |
@@ -528,6 +549,43 @@ model:
   skill: "The skill `{name}` follows. Use its method; where it differs from your stage's instruction or names tools that you lack, keep to the stage."
   skill_file: "The skill's file {file}:"
   skill_unreadable: "The skill `{name}` is installed but cannot be read, so go on without it. {cause}"
+  consult: |
+    Step out of the work: a maintainer asks what this task should do next. Judge from the conversation above. Call no tools.
+
+    It is in the stage {stage}, as the {role}, and its state is {state}. {reason}
+
+    The road, in order:
+    {road}
+
+    The other stages:
+    {others}
+
+    Each role's model:
+    {roles}
+
+    Reply with one JSON object and nothing else, with its sentences in the maintainer's language:
+
+    {"position": "road", "summary": "Where the task stands, in two sentences.", "stage_finished": false, "next_stage": "a stage's name, or null", "suggestions": [{"move": "continue", "stage": null, "message": "What to tell the model.", "reason": "Why, in a sentence."}]}
+
+    `position` is road; detour (a side question, after which it returns); ramp (getting a raw report or a vague goal ready for the road); foundation (work on terms or structure); or off-road (it has drifted from the issue).
+
+    Give 2 to 4 suggestions that really differ, the best first. `move` is one of:
+    - continue: this conversation goes on. A `stage`, if any, must have the same role.
+    - subagent: `message` is one self-contained job for a subagent in `stage`.
+    - compact: a fresh conversation goes on from a handoff, whose focus is `message`. For a long context that still matters.
+    - clear: a fresh conversation starts from only the issue and the approved texts. For a context that misleads.
+    - handoff: the task moves to `stage`, which is another one. The only move that changes the role.
+  consult_again: "That answer is not valid: {fault}. Reply with only the corrected JSON object. Call no tools."
+  carry_on: Go on with the current stage.
+  move_on: Move on to {stage} with goto_stage. {text}
+  delegate: "Use dispatch_subagent, in the stage {stage}, for this: {text}"
+  any_job: the next part of the work that stands on its own.
+  imported: |
+    This handoff was written in another workspace. Your clone is fresh, so check for each change that it mentions before you rely on it.
+
+    {facts}
+
+    {summary}
   go_on: Go on with the current stage. If its work is done, call the tool that its instruction names; if you need a person, ask.
   after_empty: Your last reply was empty. Go on with the current stage.
   after_truncated: Your last reply reached the output limit, so none of its tool calls ran. Go on in smaller steps.

@@ -56,6 +56,7 @@ cause:
   budget_calls: 任务已调用模型 {calls} 次，上限为 {limit} 次。如需调整总次数：a2d2 resume {ref} --budget-calls {more}
   budget_daily: 今日花费 ${usd}，已达到 `budget.daily_usd`（${limit}）。如需提前继续，请调高该值后运行：a2d2 resume {ref}
   disk_full: "{path} 所在的磁盘已满，请腾出空间。"
+  bad_advice: "{route} 两次都没有给出有效的回答（{fault}）。请在 `roles.consult` 下换一个模型，或列出所有可选操作：a2d2 next {ref} --moves"
   empty_reply: "{route} 的回复为空。"
   truncated_reply: "{route} 的回复未写完就达到了输出上限。"
   setup_failed: |
@@ -117,16 +118,35 @@ refused:
   resume_review: '有事项待审批，resume 不能代替审批。请用 a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
   not_set_up: 任务还没有会话，无可交接。
   mid_succession: 交接正进行到一半，请先让它完成：a2d2 resume {ref}
+  clear_alone: 使用 --clear 时不写交接文档，因此不能同时指定重点或 --hold。
   hold_in_review: 已有事项待审批。请先处理，或在交接时去掉 --hold。
 
 warning:
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
+  imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
   no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。`a2d2 init` 可给出建议。"
   no_check: "未设置 `workspace.check`，推送前不会运行任何测试。`a2d2 init` 可给出建议。"
   no_price: "{route} 的价格未知，花费只按调用次数和 token 数显示。可在 `models` 下设置价格。"
   no_alerts: 所用的托管平台账号是你本人的，而平台不会就你自己的评论发通知，所以任务等待时你收不到提醒。请设置 `notify`。
   bad_notify: "`notify` 的第 {place} 项不是 Apprise 能识别的 URL，不会收到通知。"
   same_model: engineer 和 reviewer 用的都是 {route}。在 `roles` 下改用不同的模型，能发现更多问题。
+
+move:
+  continue: 当前会话继续，保留全部历史。
+  subagent: 请模型把一项工作交给子代理，自己的历史不变。
+  compact: 模型写出交接文档，由新会话在同一阶段接着做。
+  clear: 新会话只带着 issue 和已批准的文本开始。文件保持原样。
+  handoff: 任务不经审批进入 {stage} 阶段，当前会话继续。
+  handoff_across: 任务不经审批进入 {stage} 阶段，由新的 {role} 会话凭交接文档接手。
+  init: 在项目目录中运行，它会给出安装和检查命令的建议。AGENTS.md 需要你自己编写。
+  approves: 这会批准当前待审批的事项。
+  refuses: 这会驳回当前待审批的事项。
+  answers: 这会被当作你对当前问题的回答。
+  held: 任务仍处于停止状态，如需继续：a2d2 resume {ref}
+
+setup:
+  no_context: 项目中没有以下任何文件：{files}。
+  no_check: "未设置 `workspace.check`。"
 
 pull:
   checked: 检查：`{command}` 已在 {commit} 上通过

@@ -69,6 +69,8 @@ class Rotate(Signed):
     command: Literal["rotate"] = "rotate"
     text: Text = Field("", validation_alias=AliasChoices("text", "focus"))
     hold: bool = False
+    clear: bool = False
+    """The successor gets no handoff."""
 
 
 class Recover(Signed):

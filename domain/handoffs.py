@@ -26,6 +26,13 @@ class Handoff(FrontMatter):
     summary: str | None
     """None until it is written."""
 
+    def check(self, source: str) -> None:
+        """That it is fit for a successor of that conversation."""
+        if self.source != source:
+            raise Invalid(f"should be {source}, but is {self.source}. Correct it.", ("source",))
+        if self.summary is None:
+            raise Invalid("the summary is not written. Write it between the two markers.")
+
 
 def render_handoff(handoff: Handoff) -> str:
     front = handoff.model_dump(by_alias=True, exclude_none=True, include=set(FrontMatter.model_fields))

@@ -75,7 +75,7 @@ class Delay(Value):
 
 
 SuccessionStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
-Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery", "fix"]
+Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery", "fix", "clear", "import"]
 
 
 class Succession(Value):
@@ -147,6 +147,8 @@ class Task(Value):
     conversation: Conversation = Conversation()
     working: Working | None = None
     succession: Succession | None = None
+    predecessor: str | None = None
+    """The conversation from elsewhere whose handoff its first one took."""
 
     inbox: tuple[Input, ...] = ()
     errands: tuple[Errand, ...] = ()

@@ -13,10 +13,10 @@ class Aside(Value):
     """A conversation beside the main one."""
 
     id: str
-    kind: Literal["reply", "subagent"]
+    kind: Literal["reply", "subagent", "consult"]
     prompt: Phrase
     fork_of: int | None = None
-    """The conversation whose history a reply starts from."""
+    """The conversation whose history a reply or a consult starts from."""
     thread: int | None = None
     """Where a reply is posted, if it was asked for in a comment."""
     stage: Stage | None = None

@@ -1,6 +1,6 @@
 """The aside workflow: one conversation beside a task's main one, taken to its answer by the task's own steps."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from temporalio import workflow
@@ -8,6 +8,7 @@ from temporalio.common import RawValue
 from temporalio.exceptions import FailureError
 
 from a2d2.activities.asides import close_aside, yield_aside
+from a2d2.activities.consult import consult
 from a2d2.domain.names import ANSWER, ASIDE_WORKFLOW
 from a2d2.domain.rules import asides, turns
 from a2d2.domain.rules.asides import Answer
@@ -40,21 +41,23 @@ class AsideWorkflow:
 
     @workflow.run
     async def run(self, task: Task) -> Answer:
+        if task.aside.kind == "consult":
+            return await self.conclude(consult)
         background = Background(self.carrier, [Yielding(self.carrier)])
         await take_steps(self.carrier, until=asides.is_over)
         await background.finish()
         if not asides.is_over(self.carrier.task):
             workflow.continue_as_new(self.carrier.task)
-        answer = await self.close()
+        answer = await self.conclude(close_aside)
         # By ID, since the run that started it may have continued as new. A task that is over needs no answer.
         with suppress(FailureError):
             await workflow.get_external_workflow_handle(task.assignment.ref.workflow_id).signal(ANSWER, answer)
         return answer
 
-    async def close(self) -> Answer:
+    async def conclude(self, activity: Callable[[Task], Awaitable[Answer]]) -> Answer:
         self.carrier.apply(turns.claim)
         try:
-            return await self.carrier.call(close_aside)
+            return await self.carrier.call(activity)
         except Failed as failed:
             return Answer(aside=self.carrier.task.aside.id, failure=failed.failure.message)
 

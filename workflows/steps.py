@@ -68,6 +68,7 @@ async def _operate(
 
 
 async def set_up(carrier: Carrier) -> None:
+    carrier.apply(turns.claim)
     activity = open_aside if carrier.task.conversation.aside else workspace.set_up
     await _operate(carrier, activity, lambda task, tree: task.but(set_up=True, tree=tree))
 

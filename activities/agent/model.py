@@ -26,6 +26,8 @@ class Model:
         self.transcript = transcript
         self.routes = _candidates(desk, transcript)
         self.chats: dict[str, Chat] = {}
+        self.failed: dict[str, str] = {}
+        """Why each candidate that was passed over was."""
 
     @property
     def route(self) -> Route:
@@ -45,6 +47,7 @@ class Model:
                 raise
             except Problem as problem:
                 failures.append(problem)
+                self.failed[route.name] = str(problem)
             else:
                 self._prefer(route)
                 return reply
@@ -84,6 +87,9 @@ class Model:
 def _candidates(desk: Desk, transcript: Transcript) -> list[Route]:
     """A conversation stays with the model that has its cache, unless a person has chosen another for the task."""
     role, choices, last = desk.task.stage.role, desk.task.choices, transcript.candidate
+    if (aside := desk.task.conversation.aside) and aside.kind == "consult":
+        chosen = None if desk.settings.roles.get("consult") else choices.model
+        return routes_for("consult", desk.settings, desk.secrets, route=chosen)
     routes = routes_for(role, desk.settings, desk.secrets, route=choices.model, effort=choices.effort)
     if last and not choices.model:
         with suppress(Problem):  # its provider or its key has gone

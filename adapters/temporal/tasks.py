@@ -14,9 +14,12 @@ from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
+from a2d2.config.wording import load_wording
+from a2d2.domain.advice import Advice, Suggestion, every_move, suggestion
 from a2d2.domain.assignment import Application
 from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
 from a2d2.domain.effects import has_taken_effect
@@ -25,6 +28,7 @@ from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import IssueRef, Repository
 from a2d2.domain.rules import asides
 from a2d2.domain.status import ReceiptStatus, Status
+from a2d2.domain.task import Task
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
 from a2d2.domain.watches import Standing
@@ -175,6 +179,29 @@ class Tasks:
             status.moved(self.home.workspaces, project_folder(self.home, status.assignment.ref.repository))
             for status in self._journal.live(statuses)
         ]
+
+    async def consult(self, status: Status) -> Advice:
+        """Asks a model what to do next. The task only pays for it."""
+        task = await self._under_way(status)
+        aside = asides.consult_on(task, f"consult-{uuid4().hex[:8]}")
+        await self._runs.begin_aside(asides.task_of(task, aside))
+        return Advice.model_validate_json(await self.answer(status, aside.id))
+
+    async def moves(self, status: Status) -> list[Suggestion]:
+        """Every move that a consult could suggest, with no model call."""
+        task = await self._under_way(status)
+        project = project_folder(self.home, status.assignment.ref.repository)
+        settings, _ = current_settings(self.home, project)
+        word = load_wording(self.home, project, settings.language, ref=status.ref)
+        return [suggestion(task, move, settings.stages, word.fill) for move in every_move(task.stage, settings.stages)]
+
+    async def _under_way(self, status: Status) -> Task:
+        if status.state.over:
+            raise _over(status)
+        task = await asyncio.to_thread(self._journal.last_task, status.workflow_id)
+        if not (task and task.set_up and task.assignment.id == status.assignment.id):
+            raise Refused(f"The task has no conversation yet. See where it stands: a2d2 status {status.ref}")
+        return task
 
     async def _ask_afterwards(self, seen: Status, command: Command) -> Sent:
         """No workflow is left to take a signal, but the conversations are still there to be asked."""

@@ -3,6 +3,7 @@
 from a2d2.domain.commands import Say
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Stored, phrase
+from a2d2.domain.states import standing
 from a2d2.domain.task import Conversation, Task
 from a2d2.domain.team import Aside, Nudge
 from a2d2.domain.value import Value
@@ -27,6 +28,13 @@ def reply_to(task: Task, say: Say, id: str) -> Aside:
     return Aside(id=id, kind="reply", fork_of=number, prompt=phrase(key, by=say.by, text=say.text))
 
 
+def consult_on(task: Task, id: str) -> Aside:
+    """A client starts it and takes its answer, so the task never hears of it."""
+    state, reason = standing(task)
+    prompt = phrase("model.consult", stage=task.stage.name, role=task.stage.role, state=state, reason=reason or "")
+    return Aside(id=id, kind="consult", fork_of=task.conversation.number, prompt=prompt)
+
+
 def dispatch(task: Task, aside: Aside) -> Task:
     if len(task.asides) >= ASIDES_LIMIT or any(each.name == aside.name for each in task.asides):
         return task.tell(phrase("model.subagent_refused", id=aside.name, limit=ASIDES_LIMIT))
@@ -36,6 +44,8 @@ def dispatch(task: Task, aside: Aside) -> Task:
 def task_of(task: Task, aside: Aside) -> Task:
     """It has the task's assignment, choices and code, and none of its waits."""
     inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept"}
+    if aside.kind == "consult":  # it takes no steps, and what its moves would do depends on these
+        inherited |= {"review", "question", "pause", "block"}
     own = Task(**{name: getattr(task, name) for name in inherited}, stage=aside.stage or task.stage)
     number, turn = aside.fork_of or task.conversation.number, task.asides_made * TURNS_PER_ASIDE
     return own.but(conversation=Conversation(number=number, aside=aside, turn=turn)).tell(aside.prompt)

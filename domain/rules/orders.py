@@ -8,7 +8,7 @@ from a2d2.domain.requests import Switch
 from a2d2.domain.rules import successions, switches
 from a2d2.domain.rules.steering import message, receipt, unblock
 from a2d2.domain.stages import Stage
-from a2d2.domain.task import Task
+from a2d2.domain.task import Cause, Task
 
 
 def _done(task: Task, order: Order, note: Phrase) -> Task:
@@ -41,19 +41,24 @@ def switch(task: Task, order: SwitchStage, stage: Stage) -> Task:
 
 def rotate(task: Task, order: Rotate | Recover) -> Task:
     hold = isinstance(order, Rotate) and order.hold
+    clear = isinstance(order, Rotate) and order.clear
     review = task.review if task.review and task.review.subject != "rotation" else None
     if not task.set_up:
         return refuse(task, order, phrase("refused.not_set_up"))
     if _past_recall(task):
         return refuse(task, order, phrase("refused.mid_succession"))
+    if clear and (hold or order.text):
+        return refuse(task, order, phrase("refused.clear_alone"))
     if hold and review:
         return refuse(task, order, phrase("refused.hold_in_review"))
     # A succession that is stuck or held starts over, towards the same stage and successor.
-    stage = task.succession.stage if task.succession else None
+    stage = task.succession.stage if task.succession else task.stage
     task = unblock(task).but(review=review)
-    task = successions.begin(
-        task, "person" if isinstance(order, Rotate) else "recovery", stage=stage, focus=order.text, hold=hold
-    )
+    if clear:
+        task = successions.begin_with(task, None, stage, "clear")
+    else:
+        cause: Cause = "person" if isinstance(order, Rotate) else "recovery"
+        task = successions.begin(task, cause, stage=stage, focus=order.text, hold=hold)
     return _done(task, order, phrase("receipt.rotating", number=task.conversation.number + 1))
 
 

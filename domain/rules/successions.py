@@ -1,4 +1,4 @@
-"""One succession serves every change of conversation: a full stage switch, a rotation and a recovery.
+"""One succession serves every change of conversation: a full stage switch, a rotation, a recovery and an import.
 
 Each step can be repeated. Until `take`, the source is still in charge; `take` changes stage and conversation at once.
 """
@@ -36,11 +36,11 @@ def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = 
     )
 
 
-def begin_with(task: Task, handoff: Stored, stage: Stage) -> Task:
-    """Starts a succession whose handoff came with the request to switch."""
+def begin_with(task: Task, handoff: Stored | None, stage: Stage, cause: Cause = "switch") -> Task:
+    """Starts a succession with no handoff to write: there is one already, or there is to be none."""
     steps: tuple[SuccessionStep, ...] = ("create", "take", "deliver")
-    source = task.conversation.number
-    return task.but(succession=Succession(cause="switch", steps=steps, source=source, stage=stage, text=handoff))
+    source = 0 if cause == "import" else task.conversation.number  # its successor is the task's first conversation
+    return task.but(succession=Succession(cause=cause, steps=steps, source=source, stage=stage, text=handoff))
 
 
 def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
@@ -57,6 +57,12 @@ def current(task: Task) -> Succession:
     return task.succession
 
 
+def source_id(task: Task) -> str:
+    """The conversation that hands off."""
+    source = current(task).source
+    return task.predecessor if task.predecessor and not source else task.assignment.conversation_id(source)
+
+
 def advance(task: Task, **learnt: object) -> Task:
     succession = current(task)
     steps = succession.steps[1:]
@@ -71,7 +77,7 @@ def hold(task: Task) -> Task:
     return task.with_review(Review(id="", subject="rotation", document=current(task).document))
 
 
-def take(task: Task, handoff: Stored) -> Task:
+def take(task: Task, handoff: Stored | None) -> Task:
     succession = current(task)
     # The successor's opening names its stage, so an unread stage message would be told twice.
     inbox = tuple(item for item in task.inbox if item.phrase.key not in STAGE_MESSAGES)

@@ -34,6 +34,7 @@ COMMANDS = {
     "rotate": ("steering", "rotate", "Steering"),
     "recover": ("steering", "recover", "Steering"),
     "focus": ("focus", "focus", "Steering"),
+    "next": ("consult", "next_", "Steering"),
     "watch": ("watch", "watch", "Repositories"),
     "up": ("service", "up", "Service"),
     "down": ("service", "down", "Service"),
@@ -48,6 +49,7 @@ COMMANDS = {
     "doctor": ("doctor", "doctor", "Set-up"),
     "models": ("models", "models", "Set-up"),
     "clean": ("clean", "clean", "Set-up"),
+    "import": ("importing", "import_", "Set-up"),
     "completion": ("main", "completion", "Set-up"),
 }
 

@@ -144,13 +144,14 @@ async def set_(ref: str, model: str | None, effort: str | None, rotate_tokens: s
 @ref_argument
 @click.argument("focus", default="")
 @click.option("--hold", is_flag=True, help="Open a review of the handoff, so that you can edit it first.")
+@click.option("--clear", is_flag=True, help="Write no handoff: keep only the issue, the approved texts and the files.")
 @asynchronous
-async def rotate(ref: str, focus: str, hold: bool) -> None:
+async def rotate(ref: str, focus: str, hold: bool, clear: bool) -> None:
     """Have the model hand off to a fresh conversation.
 
     FOCUS says what the handoff should dwell on.
     """
-    await _send(*await open_task(ref), "rotate", text=focus, hold=hold)
+    await _send(*await open_task(ref), "rotate", text=focus, hold=hold, clear=clear)
 
 
 @click.command(epilog=REF_HELP)
