@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service_logs import Log
@@ -28,13 +28,15 @@ from a2d2.domain.value import Value
 
 START_SECONDS = 90
 
-Part = Literal["temporal", "worker"]
+Part = Literal["temporal", "worker", "panel"]
 
 
 class Pids(Value):
     supervisor: int
     temporal: int | None = None
     worker: int | None = None
+    panel: int | None = Field(None, exclude_if=lambda pid: pid is None)
+    """It has a process only once someone has visited it."""
 
 
 class ServiceInfo(Value):
@@ -43,6 +45,7 @@ class ServiceInfo(Value):
     temporal_ui: str | None
     """Only the embedded server has one that we know of."""
     panel: str | None = None
+    """Its login URL."""
     pids: Pids
     version: str
 
@@ -57,6 +60,7 @@ class ServiceRecord(Value):
 
     def save(self, home: Home) -> None:
         draft = home.run / "service.new"
+        draft.touch(mode=0o600)  # it holds the panel's token
         draft.write_text(self.model_dump_json(), encoding="utf-8")
         draft.replace(home.run / "service.json")
 

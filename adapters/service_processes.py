@@ -20,9 +20,9 @@ FINISH_SECONDS = 20
 """How long a worker that is told to stop lets its steps run on."""
 
 
-def service_command(*arguments: str) -> list[str]:
+def service_command(*arguments: str, module: str = "a2d2.workers") -> list[str]:
     # Without -P, a folder called `config` or `a2d2` in the caller's directory would be imported.
-    return [sys.executable, "-P", "-X", "utf8", "-m", "a2d2.workers", *arguments]
+    return [sys.executable, "-P", "-X", "utf8", "-m", module, *arguments]
 
 
 def lock_file(home: Home) -> Path:
@@ -35,6 +35,10 @@ def server_mark(home: Home) -> tuple[str, str]:
 
 def worker_mark(home: Home) -> tuple[str, str]:
     return "worker", f"--supervised-in={home.path}"
+
+
+def panel_mark(home: Home) -> tuple[str, str]:
+    return "a2d2.interfaces.panel", f"--supervised-in={home.path}"
 
 
 def find_supervisor(home: Home) -> psutil.Process | None:
@@ -51,8 +55,8 @@ def find_marked(mark: tuple[str, str]) -> list[psutil.Process]:
 
 
 def end_children(home: Home) -> bool:
-    """Ends the worker, then the server that it reports to. Says whether there was either."""
-    found = [*find_marked(worker_mark(home)), *find_marked(server_mark(home))]
+    """Ends the panel and the worker, then the server that they talk to. Says whether there was any."""
+    found = [process for mark in (panel_mark, worker_mark, server_mark) for process in find_marked(mark(home))]
     for process in found:
         end(process, grace_seconds=GRACE_SECONDS, steps_in=home)
     return bool(found)

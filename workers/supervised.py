@@ -26,9 +26,13 @@ class SupervisedWorker:
         )
 
     async def wait_until_ready(self, process: Process) -> None:
-        assert process.stdout
-        if not await process.stdout.readline():
-            await asyncio.Future()  # it has died, and will never be
+        await hear_ready_line(process)
+
+
+async def hear_ready_line(process: Process) -> None:
+    assert process.stdout
+    if not await process.stdout.readline():
+        await asyncio.Future()  # it has died, and will never be ready
 
 
 def take_ready_line() -> Callable[[], None]:

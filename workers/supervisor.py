@@ -1,4 +1,4 @@
-"""Keeps the embedded server and one worker running. A home has one supervisor at a time: the holder of its lock."""
+"""Keeps the embedded server, one worker and the panel running. A home has one supervisor: the holder of its lock."""
 
 import asyncio
 import fcntl
@@ -16,6 +16,7 @@ from a2d2.adapters.service_processes import end_children, lock_file
 from a2d2.config.home import Home
 from a2d2.config.settings import TemporalSettings
 from a2d2.domain.errors import Problem
+from a2d2.workers.panel import SupervisedPanel
 from a2d2.workers.server import Server
 from a2d2.workers.supervised import SupervisedWorker
 
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 BACKOFF_SECONDS = (0, 0, 0.5, 1, 2, 5, 10, 30)
 SETTLE_SECONDS = 1
 
-Child = Server | SupervisedWorker
+Child = Server | SupervisedWorker | SupervisedPanel
 
 
 async def serve(home: Home, temporal: TemporalSettings) -> None:
@@ -54,11 +55,13 @@ class Supervisor:
         self.lock = lock
         self.stopping = asyncio.Event()
         server = None if temporal.address else Server(home, temporal.namespace)
-        self.children: list[Child] = [server, SupervisedWorker(home)] if server else [SupervisedWorker(home)]
+        panel = SupervisedPanel(home)
+        self.children: list[Child] = [child for child in (server, SupervisedWorker(home), panel) if child]
         self.info = ServiceInfo(
             temporal=server.address if server else str(temporal.address),
             namespace=temporal.namespace,
             temporal_ui=server.ui_url if server else None,
+            panel=panel.login_url,
             pids=Pids(supervisor=os.getpid()),
             version=version("a2d2"),
         )
@@ -123,7 +126,7 @@ class Supervisor:
 
     async def _tend_home(self) -> None:
         while self._holds_lock():
-            for process in "supervisor", "temporal", "worker":
+            for process in "supervisor", "temporal", "worker", "panel":
                 with suppress(OSError):
                     Log(self.home, process).trim()
             await asyncio.sleep(1)

@@ -21,6 +21,7 @@ from a2d2.config.settings import Settings
 from a2d2.config.wording import load_wording
 from a2d2.domain.advice import Advice, Suggestion, every_move, suggestion
 from a2d2.domain.assignment import Application
+from a2d2.domain.budgets import midnights
 from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
 from a2d2.domain.effects import has_taken_effect
 from a2d2.domain.errors import NotFound, Problem, Unavailable
@@ -96,8 +97,11 @@ class Tasks:
         await self._runs.stand(repository, None if path is None else Standing(since=datetime.now(UTC), path=path))
 
     async def find(self, ref: IssueRef) -> Status | None:
-        status = await self._runs.status(ref.workflow_id)
-        status = status or await asyncio.to_thread(self._journal.last_status, ref.workflow_id)
+        return await self.find_by_id(ref.workflow_id)
+
+    async def find_by_id(self, workflow_id: str) -> Status | None:
+        status = await self._runs.status(workflow_id)
+        status = status or await asyncio.to_thread(self._journal.last_status, workflow_id)
         return (await asyncio.to_thread(self._as_now, [status]))[0] if status else None
 
     async def status(self, ref: IssueRef) -> Status:
@@ -119,6 +123,9 @@ class Tasks:
         statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
         statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
         return await asyncio.to_thread(self._as_now, statuses)
+
+    async def usd_today(self) -> float:
+        return await asyncio.to_thread(self._journal.usd_since, midnights(datetime.now(UTC))[0])
 
     async def wait(self, status: Status, condition: Callable[[Status], object], seconds: float | None = None) -> Status:
         """Reads the task anew until the condition holds, the task is over, or the time is up."""

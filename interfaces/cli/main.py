@@ -18,6 +18,7 @@ from a2d2.domain.errors import BadCredentials, Problem
 COMMANDS = {
     "start": ("start", "start", "Tasks"),
     "demo": ("demo", "demo", "Tasks"),
+    "panel": ("panel", "panel", "Tasks"),
     "status": ("reading", "status", "Tasks"),
     "log": ("reading", "log", "Tasks"),
     "diff": ("reading", "diff", "Tasks"),

@@ -74,6 +74,7 @@ def _bring_up(*, as_json: bool, afresh: bool) -> None:
         return
     click.echo("The service is running. Stop it with: a2d2 down", err=True)
     rows = {
+        "Panel": service.panel,
         "Temporal": f"{service.temporal} (namespace {service.namespace})",
         "Temporal UI": service.temporal_ui,
         "Logs": home.logs,

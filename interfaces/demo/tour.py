@@ -69,13 +69,14 @@ class Tour:
     def _start(self) -> None:
         ensure_program("temporal")  # its progress bar and the spinner would overwrite each other
         with spinner("Starting Temporal and a worker"):
-            ensure_service(self.place.home, self.tasks.settings, with_worker=True)
+            service = ensure_service(self.place.home, self.tasks.settings, with_worker=True)
             # The sample's tests need a python3, and this is the one that is sure to exist.
             path = os.pathsep.join((str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)))
             status = asyncio.run(self.tasks.start(Application(ref=self.ref, path=path))).status
         err.print()
         err.print(views.heading(status), soft_wrap=True)
-        who = "You are the maintainer: answer in place" if self.attended else "The demo plays the maintainer"
+        err.print(f"Follow it in the browser too: {service.panel}", soft_wrap=True)
+        who = "You are the maintainer: answer here or there" if self.attended else "The demo plays the maintainer"
         _narrate(
             f"The model asks first, and builds nothing until its plan is approved. {who}. "
             "The a2d2 commands that show along the way are for tasks of your own."

@@ -1,0 +1,40 @@
+"""The templates, and the filters that they share. All text is escaped unless a filter here has made it safe."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from fastapi import Request
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from a2d2.domain.status import Status
+from a2d2.interfaces.cli.views import CHECKS, tokens
+from a2d2.interfaces.panel.markdown import markdown
+
+
+def task_url(status: Status) -> str:
+    return quote(f"/tasks/{status.workflow_id.removeprefix('task/')}", safe="/:")
+
+
+def usd(amount: float | None) -> str:
+    """No price means no figure."""
+    return "" if amount is None else f"${amount:,.2f}"
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters.update(markdown=markdown, task_url=task_url, tokens=tokens, usd=usd, checks=CHECKS.get)
+
+
+def render(template: str, request: Request, **context: object) -> str:
+    return TEMPLATES.get_template(template).render(request=request, **context)
+
+
+def render_main(template: str, request: Request, **context: object) -> str:
+    """Only what a live page replaces."""
+    return render(template, request, main_only=True, **context)

@@ -1,0 +1,94 @@
+// What htmx leaves to the page: clocks, keys, and telling the person how a request or the live stream is doing.
+
+const NOTICE_MS = 5000;
+const RETRY_MS = 2000;
+const UNITS = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
+const OFFLINE = "The service does not answer, so this page may be out of date. It catches up by itself. If this lasts, run: a2d2 panel";
+
+const notice = document.getElementById("notice");
+const trouble = document.getElementById("trouble");
+const on = (name, listener) => document.addEventListener(name, listener);
+
+function tick() {
+  for (const time of document.querySelectorAll("time[data-suffix]")) {
+    const moment = new Date(time.dateTime);
+    const seconds = Math.max((Date.now() - moment) / 1000, 1);
+    const [size, unit] = UNITS.find(([size]) => seconds >= size);
+    const text = `${Math.floor(seconds / size)} ${unit}${time.dataset.suffix}`;
+    if (time.textContent !== text) time.textContent = text;
+  }
+}
+tick();
+setInterval(tick, 1000);
+on("htmx:after:swap", tick);
+
+function showTrouble(text) {
+  trouble.textContent = text;
+  trouble.hidden = !text;
+}
+on("trouble", (event) => showTrouble(event.detail.data));
+on("htmx:sse:error", (event) => event.detail.connection?.attempt && showTrouble(OFFLINE));
+on("htmx:sse:after:message", (event) => event.detail.message.event || showTrouble(""));
+
+function showFailure(text) {
+  const box = Object.assign(document.createElement("div"), { className: "notice", textContent: text });
+  box.dataset.progress = "failed";
+  notice.replaceChildren(box);
+}
+on("htmx:error", (event) => {
+  if (event.target.id !== "live") return showFailure("The service did not answer. Check the task before you try again.");
+  showTrouble(OFFLINE);
+  setTimeout(() => htmx.trigger(event.target, "retry"), RETRY_MS);
+});
+
+on("htmx:before:request", (event) => {
+  if (event.detail.ctx.request.method !== "POST") return;
+  notice.replaceChildren();
+  event.target.ariaBusy = "true";
+});
+on("htmx:finally:request", (event) => (event.detail.ctx.sourceElement.ariaBusy = null));
+on("htmx:after:request", (event) => {
+  const { response, text, sourceElement } = event.detail.ctx;
+  // The guard's refusals and a crash come as plain text, which must not replace anything.
+  if (response.status >= 400 && !response.headers.get("Content-Type")?.startsWith("text/html")) {
+    event.preventDefault();
+    showFailure(text);
+  } else if (response.status < 400 && sourceElement.matches("form[data-reset]")) {
+    sourceElement.reset();
+    sourceElement.closest("details.menu")?.removeAttribute("open");
+  }
+});
+
+new MutationObserver(() => {
+  const done = notice.querySelector("[data-progress=done]");
+  if (done) setTimeout(() => done.remove(), NOTICE_MS);
+}).observe(notice, { childList: true });
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(except);
+}
+on("click", (event) => {
+  closeMenus(event.target);
+  if (event.target.closest(".notice button")) notice.replaceChildren();
+});
+
+function moveThroughRows(step) {
+  const links = [...document.querySelectorAll(".row-link")];
+  links[Math.max(links.indexOf(document.activeElement) + step, 0)]?.focus();
+}
+on("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Escape") {
+    target.closest("details.menu")?.querySelector("summary").focus();
+    closeMenus(null);
+    notice.replaceChildren();
+  } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+    target.form?.querySelector("[data-default]")?.click();
+  } else if (!target.matches("textarea, select, input:not([type=radio])") && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    if (key === "j" || key === "k") moveThroughRows(key === "j" ? 1 : -1);
+    if (key === "/" && document.querySelector("[data-slash]")) {
+      event.preventDefault();
+      document.querySelector("[data-slash]").focus();
+    }
+  }
+});

@@ -1,0 +1,61 @@
+"""A real browser on the panel of a real service."""
+
+import os
+import shutil
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from a2d2.adapters.service import running
+from a2d2.interfaces.panel.rendering import task_url
+
+PATIENCE_MS = 60_000
+QUIET = ["--disable-gpu", "--disable-quic"]
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def login_url(service):
+    info = running(service.home)
+    return info.panel if info else service.json("up")["panel"]
+
+
+# Playwright keeps an event loop running in this thread, which would break the asynchronous tests of other modules.
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        give_up = pytest.fail if os.environ.get("A2D2_REQUIRE_BROWSER") else pytest.skip
+        give_up("There is no chromium on PATH. On Debian: sudo apt install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """visit(service, path or task) gives a logged-in page. A script error or a breach of policy fails the test."""
+    context = browser.new_context(viewport={"width": 1360, "height": 860})
+    context.set_default_timeout(PATIENCE_MS)
+    faults = []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+
+    def visit(service, where="/"):
+        path = where if isinstance(where, str) else task_url(where.status)
+        page = context.new_page()
+        page.goto(login_url(service).replace("/?", f"{path}?"))
+        return page
+
+    yield visit
+    context.close()
+    assert not faults
+
+
+@pytest.fixture
+def http(service):
+    """A program that has logged in to the shared service's panel."""
+    link = login_url(service)
+    with httpx.Client(base_url=link.partition("/?")[0], timeout=60, trust_env=False) as client:
+        client.get(link)
+        yield client

@@ -1,0 +1,15 @@
+from playwright.sync_api import expect
+
+from tests.support.product import HOLD, REST
+
+
+def test_a_task_moves_between_groups_while_the_page_is_open(service, visit):
+    page = visit(service)
+    task = service.start(HOLD, REST, title="Round the tax")
+
+    expect(page.locator("#running")).to_contain_text("Round the tax")
+    task.holds()
+    task.release()
+
+    expect(page.locator("#needs-you")).to_contain_text("Round the tax")
+    expect(page.locator("#usd-today")).to_contain_text("$")
