@@ -11,6 +11,7 @@ from a2d2.activities.desk import Desk
 from a2d2.activities.orders import first_route
 from a2d2.activities.status import render_status
 from a2d2.activities.thread import THREAD, word_thread
+from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Account, Facts, Forge, Remote
@@ -67,6 +68,8 @@ class Applicant:
             base, commit = await self._base(await forge.remote(), facts.default_branch)
             routes = self._routes()
             self._check_wording()
+            for route in routes.values():
+                check_agent(route, self.settings.sandbox, self.application.path)
             await check_sandbox(self.settings.sandbox)
             stage = self._first_stage()
             # After the checks, so that a start which they refuse leaves no fork behind.
@@ -202,8 +205,8 @@ def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
         yield desk.word("warning.no_setup")
     if desk.settings.workspace.check is None:
         yield desk.word("warning.no_check")
-    for name in dict.fromkeys(route.name for route in routes.values() if not route.priced):
-        yield desk.word("warning.no_price", route=name)
+    for name, route in {route.name: route for route in routes.values() if not route.priced}.items():
+        yield desk.word("warning.external_agent" if route.provider.external else "warning.no_price", route=name)
     engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
     if engineer and reviewer and engineer.name == reviewer.name:
         yield desk.word("warning.same_model", route=engineer.name)

@@ -62,7 +62,7 @@ async def _ask(desk: Desk, model: Model) -> tuple[Opinion, str]:
             try:
                 return parse_opinion(replies[-1].text, desk.task.stage, desk.settings.stages), replies[-1].route
             except Invalid as fault:
-                if len(replies) == ASKS:
+                if len(replies) >= ASKS:
                     raise Problem(desk.word("cause.bad_advice", route=replies[-1].route, fault=str(fault))) from None
                 question = desk.word("model.consult_again", fault=str(fault))
         # The tools stay on offer although none will run: taking them away would void the provider's cache.

@@ -90,13 +90,16 @@ class Desk:
 
     def bill(self) -> Phrase:
         spend = self.journal.spend(self.assignment.id)
-        return phrase(
+        if spend.unreported and not (spend.input_tokens or spend.usd):
+            return phrase("pull.spend_unknown", calls=spend.calls)
+        known = phrase(
             "pull.spend" if spend.usd is None else "pull.spend_priced",
             usd=f"{spend.usd or 0:.2f}",
             calls=spend.calls,
             input_tokens=f"{spend.input_tokens:,}",
             output_tokens=f"{spend.output_tokens:,}",
         )
+        return phrase("pull.spend_in_part", known=known, count=spend.unreported) if spend.unreported else known
 
     def transcript(self) -> Transcript:
         """Takes the main conversation over from any earlier attempt."""

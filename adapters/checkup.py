@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.autostart import autostart_state
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
@@ -160,6 +161,10 @@ class SettledCheckup:
     async def model(self, role: Role) -> Result:
         first, *fallbacks = routes_for(role, self.settings, self.secrets)
         text = ", then ".join(route.name for route in (first, *fallbacks))
+        for route in first, *fallbacks:
+            check_agent(route, self.settings.sandbox, os.environ.get("PATH", ""))
+        if first.provider.external:
+            return "warning", f"{text}. An external agent has your network. Try its login with: a2d2 models --test"
         if not first.priced:
             return "warning", f"{text}. Dollar budgets do not hold until `models` gives {first.name} a `price`."
         return "ok", text

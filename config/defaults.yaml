@@ -5,6 +5,7 @@
 
 # Where models are served. A route is `provider/model`. With no `model` or `roles`, the
 # `default_models` of the providers whose keys are set are tried in this order.
+# A coding agent of your own is a provider too, such as {api: acp, command: [opencode, acp]}.
 providers:
   anthropic:
     api: anthropic

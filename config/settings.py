@@ -66,11 +66,28 @@ class Section(Value):
 
 
 class Provider(Section):
-    api: Literal["openai", "openai-responses", "anthropic"]
-    base_url: WebAddress
+    api: Literal["openai", "openai-responses", "anthropic", "acp"]
+    base_url: WebAddress = ""
+    """An external agent has none, but a `command` and its `env`."""
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
     api_key_env: str | None = None
     default_models: dict[Role, str] = {}
     """What each role uses when no setting names a model and this provider's key is set."""
+
+    @property
+    def external(self) -> bool:
+        return self.api == "acp"
+
+    @model_validator(mode="after")
+    def _fits_its_api(self) -> Self:
+        if self.external and (self.base_url or not self.command):
+            raise ValueError("should have a `command`, such as [opencode, acp], and no `base_url`")
+        if not self.external and not self.base_url:
+            raise ValueError("should have a `base_url`")
+        if not self.external and (self.command or self.env):
+            raise ValueError("should have no `command` or `env`, which are only for `api: acp`")
+        return self
 
 
 class AppSettings(Section):

@@ -143,6 +143,7 @@ warning:
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. `a2d2 init` proposes it."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. `a2d2 init` proposes it."
   no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."
+  external_agent: "{route} is an external agent. Its sandbox has your network, and dollar budgets count only what it reports."
   no_alerts: The forge account is your own, and forges do not notify you of your own comments, so nothing will alert you when the task waits. Set `notify`.
   bad_notify: Entry {place} of `notify` is not a URL that Apprise knows, so it will get nothing.
   same_model: The engineer and the reviewer are both {route}. A different model under `roles` finds more faults.
@@ -176,6 +177,8 @@ pull:
   checked: "Check: `{command}` passed on {commit}"
   unchecked: "Check: none is set"
   spend: "Spend: {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
+  spend_unknown: "Spend: {calls} model calls, tokens unknown"
+  spend_in_part: "{known}, and unknown for {count} of the calls"
   spend_priced: "Spend: ${usd} for {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
 
 acceptance:
@@ -599,6 +602,25 @@ model:
   write_handoff_again: Write the handoff now, as plain text in your reply. Call no tools.
 
 # What a tool call gets back, where that is not its own output.
+agent:
+  briefing: |
+    # Your tools here
+
+    Read, edit and run with your own tools, in your working directory, wherever these instructions name `bash` or an editor. You have network. The task's tools, such as `goto_stage`, come from the MCP server `a2d2` and may carry its name as a prefix. One that makes a request ends your turn, so call it last and alone. Nobody sees a question that you ask in any other way.
+
+    The conversation so far follows.
+  you_said: "You said: {text}"
+  you_called: "You called `{tool}` with: {text}"
+  it_gave: "Your call of `{tool}` gave:\n{text}"
+  turn_is_over: This call did not run, because your earlier request ended the turn. Make it again after the answer.
+  call_completed: Done.
+  call_failed: It failed.
+  call_goes_on: Still running. It is listed again with its result.
+  thinking: Thinking
+  silent: "{route} sent nothing for {seconds} s, which is `runtime.command_timeout_seconds`."
+  refusal: "{route} refused to go on."
+  cancelled: "{route} cancelled its own turn."
+
 result:
   unknown_tool: There is no tool {tool}. The tools are {tools}.
   bad_arguments: "The call did not run, because its arguments are not valid: {faults}."

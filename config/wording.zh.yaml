@@ -127,6 +127,7 @@ warning:
   no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。`a2d2 init` 可给出建议。"
   no_check: "未设置 `workspace.check`，推送前不会运行任何测试。`a2d2 init` 可给出建议。"
   no_price: "{route} 的价格未知，花费只按调用次数和 token 数显示。可在 `models` 下设置价格。"
+  external_agent: "{route} 是外部智能体。它的沙箱可以访问你的网络，美元预算只计入它自己报告的花费。"
   no_alerts: 所用的托管平台账号是你本人的，而平台不会就你自己的评论发通知，所以任务等待时你收不到提醒。请设置 `notify`。
   bad_notify: "`notify` 的第 {place} 项不是 Apprise 能识别的 URL，不会收到通知。"
   same_model: engineer 和 reviewer 用的都是 {route}。在 `roles` 下改用不同的模型，能发现更多问题。
@@ -152,6 +153,8 @@ pull:
   checked: 检查：`{command}` 已在 {commit} 上通过
   unchecked: 检查：未设置
   spend: 花费：调用模型 {calls} 次，输入 {input_tokens} token，输出 {output_tokens} token
+  spend_unknown: 花费：调用模型 {calls} 次，token 数未知
+  spend_in_part: "{known}，其中 {count} 次调用的用量未知"
   spend_priced: 花费：${usd}，调用模型 {calls} 次，输入 {input_tokens} token，输出 {output_tokens} token
 
 acceptance:

@@ -23,6 +23,8 @@ class Spend(Value):
     output_tokens: int = 0
     usd: float | None = None
     """None until a call has had a price."""
+    unreported: int = 0
+    """The calls to an external agent that did not report its usage. The totals leave them out."""
 
 
 class ConversationStatus(Value):

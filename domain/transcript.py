@@ -10,6 +10,8 @@ from pydantic import Field, JsonValue
 
 from a2d2.domain.value import Value
 
+CHARACTERS_PER_TOKEN = 4
+
 
 class Message(Value):
     """Text for the model, sent in the user's role."""

@@ -132,4 +132,4 @@ def _usual_apis(home: Home, settings: Settings) -> set[str]:
     for role in get_args(Role):
         with suppress(Problem):
             apis |= {route.provider.api for route in routes_for(role, settings, Secrets(home))}
-    return apis
+    return apis - {"acp"}

@@ -64,6 +64,14 @@ class Calls:
             )
         except Refused as refusal:
             result = _result(call, str(refusal), refused=True)
+        self._add(call, result)
+
+    def record(self, call: Call, text: str) -> None:
+        """The result of a call that an external agent ran itself."""
+        self._add(call, _result(call, text))
+        self._stop_repeating()
+
+    def _add(self, call: Call, result: Result) -> None:
         digest = _digest(call.name, call.arguments, result.text)
         self.repeats[call.name, digest] += 1
         if self.transcript.add_results([result], [] if result.refused else [digest]):
@@ -121,7 +129,7 @@ def close_calls(transcript: Transcript, word: Wording, reason: str = "result.not
         else _result(call, word(reason), refused=True)
         for call in transcript.open_calls
     ]
-    if results:
+    if results or started:
         transcript.add_results(results)
 
 

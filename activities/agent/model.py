@@ -1,19 +1,22 @@
 """Asking a conversation's model: short faults are tried again here, then the next candidate is."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib import import_module
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
 from a2d2.activities.desk import Desk
+from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.adapters.service_steps import long_wait
 from a2d2.domain.budgets import midnights
 from a2d2.domain.errors import ContextOverflow, Fault, OverBudget, Problem, Unavailable
-from a2d2.domain.transcript import Message, Reply, ToolSpec
+from a2d2.domain.transcript import Message, ToolSpec
 
 TRIES = 3
 SHORT_WAIT_SECONDS = 2
@@ -33,15 +36,17 @@ class Model:
     def route(self) -> Route:
         return self.routes[0]
 
-    async def ask(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
-        """Records the messages and their reply."""
+    async def ask(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], called_away: Callable[[], object] | None = None
+    ) -> None:
+        """Records the messages and their reply. With `called_away`, an external agent works on until that holds."""
         failures: list[Problem] = []
         for route in list(self.routes):
             retrying = AsyncRetrying(
                 retry=retry_if_exception(_is_brief), stop=stop_after_attempt(TRIES), wait=_pause, reraise=True
             )
             try:
-                reply: Reply = await retrying(self._ask_once, route, messages, tools)
+                await retrying(self._ask_once, route, messages, tools, called_away)
             except (ContextOverflow, OverBudget):
                 self._prefer(route)
                 raise
@@ -50,28 +55,56 @@ class Model:
                 self.failed[route.name] = str(problem)
             else:
                 self._prefer(route)
-                return reply
+                return
         raise min(failures, key=_hopelessness)
 
     async def aclose(self) -> None:
         for chat in self.chats.values():
             await chat.aclose()
 
-    async def _ask_once(self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> Reply:
+    async def _ask_once(
+        self,
+        route: Route,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        called_away: Callable[[], object] | None,
+    ) -> None:
+        # An external agent may have taken steps before it failed.
+        told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
+        messages = [message for message in messages if message.id not in told]
+        if route.provider.external:
+            await self._ask_agent(route, messages, called_away)
+        else:
+            await self._ask_model(route, messages, tools)
+
+    async def _ask_agent(
+        self, route: Route, messages: Sequence[Message], called_away: Callable[[], object] | None
+    ) -> None:
+        self._check_budget()  # or it would be started for nothing
+        check_agent(route, self.desk.settings.sandbox, self.desk.assignment.path)
+        # Its packages are optional, and so slow to import that heartbeats would be missed.
+        await asyncio.to_thread(import_module, "a2d2.adapters.acp.agent")
+        from a2d2.activities.agent.external import Prompt
+
+        await Prompt(self.desk, self.transcript, route, messages, called_away).run(lambda: self._count_call(route))
+
+    async def _ask_model(self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
         transcript = self.transcript
         if route.name not in self.chats:
             self.chats[route.name] = Chat(
                 route, self.desk.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
             )
-        self._check_budget()
-        call = transcript.count_call(route.name, self.desk.assignment.account)
+        call = self._count_call(route)
         async with long_wait():
             reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
         transcript.add_reply(messages, reply, call, route.reasoning_effort)
-        return reply
+
+    def _count_call(self, route: Route) -> int:
+        """Nothing is awaited between checking and counting, so a task's asides cannot both take its last call."""
+        self._check_budget()
+        return self.transcript.count_call(route.name, self.desk.assignment.account)
 
     def _check_budget(self) -> None:
-        """Nothing is awaited between this and counting the call, so a task's asides cannot both take its last."""
         desk, now = self.desk, datetime.now(UTC)
         budget, spend = desk.settings.budget.chosen(desk.task.choices), desk.journal.spend(desk.assignment.account)
         if excess := budget.task_excess(spend.usd or 0, spend.calls):

@@ -26,7 +26,7 @@ async def ask_for_summary(desk: Desk, transcript: Transcript, focus: str) -> str
                 replies = [entry for entry in transcript.entries[transcript.turn_start :] if isinstance(entry, Reply)]
                 if replies and replies[-1].text.strip() and not (replies[-1].calls or replies[-1].truncated):
                     return replies[-1].text.strip()
-                if len(replies) == len(ASKS):
+                if len(replies) >= len(ASKS):
                     break
                 text = desk.word(ASKS[len(replies)], focus=focus)
                 text = text if replies else with_skill(desk, text, SKILL)

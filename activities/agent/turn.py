@@ -21,9 +21,8 @@ from a2d2.domain.failures import Failure
 from a2d2.domain.rules.successions import rotation_target
 from a2d2.domain.rules.turns import Outcome, Stop
 from a2d2.domain.task import Task
-from a2d2.domain.transcript import Message, Reply
+from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Message, Reply
 
-CHARACTERS_PER_TOKEN = 4
 EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 
 
@@ -48,7 +47,9 @@ async def run_turn(task: Task) -> Outcome:
 
 
 async def _fingerprint(desk: Desk, replies: Sequence[Reply]) -> str | None:
-    if any(call.name in EDITING_TOOLS for reply in replies for call in reply.calls):
+    agents = tuple(f"{name}/" for name, provider in desk.settings.providers.items() if provider.external)
+    external = any(reply.route.startswith(agents) for reply in replies)
+    if external or any(call.name in EDITING_TOOLS for reply in replies for call in reply.calls):
         with suppress(Problem):  # a tree that git cannot read must not cost the turn its outcome
             return await desk.workspace.fingerprint()
     return None
@@ -77,9 +78,10 @@ class Turn:
             if stop := self.transcript.stop or self._finished() or self._called_away(model):
                 return stop
             offer = offer_for(self.desk, self.transcript.entries, model.route)
-            due = [] if offer.phase == "bootstrap" else notices(self.desk, self.transcript.entries)
+            bare = offer.phase == "bootstrap" and not model.route.provider.external
+            due = [] if bare else notices(self.desk, self.transcript.entries)
             try:
-                await model.ask([*due, *self._nudge(unread), *unread], offer.tools)
+                await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._called_away(model))
             except ContextOverflow:
                 return self._overflowed(model, unread)
             unread = []

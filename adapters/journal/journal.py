@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from functools import cache
+from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import URL, func, insert, literal, make_url, select
+from sqlalchemy import URL, Label, func, insert, literal, make_url, select
 from sqlalchemy.exc import ArgumentError
 
 from a2d2.adapters.journal import tables
@@ -15,7 +16,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Stored
 from a2d2.domain.status import Spend, Status, ToolStatus
 from a2d2.domain.task import Task
-from a2d2.domain.transcript import Entry, open_calls
+from a2d2.domain.transcript import Entry, Usage, open_calls
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 
@@ -134,7 +135,9 @@ class Journal:
     def _spends(self, tasks: Collection[str]) -> dict[str, Spend]:
         """That of a task which a person started includes its subtasks', since they share its budget."""
         columns, spends = tables.calls.c, {}
-        totals = [func.sum(columns[name]).label(name) for name in Spend.model_fields if name != "calls"]
+        totals: list[Label[Any]] = [func.sum(columns[name]).label(name) for name in Usage.model_fields]
+        # No prompt is empty, so a bill for no tokens is one whose tokens are not known.
+        totals.append(func.count().filter(columns.input_tokens == 0).label("unreported"))
         with self.database.transaction() as connection:
             for key in columns.account, columns.task:
                 if wanted := [task for task in tasks if task not in spends]:

@@ -17,7 +17,7 @@ from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
 from a2d2.domain.rules.turns import Stop
 from a2d2.domain.status import ToolStatus
-from a2d2.domain.transcript import Call, Entry, Message, Reply, Result, open_calls
+from a2d2.domain.transcript import Call, Entry, Message, Reply, Result, Usage, open_calls
 
 
 class Superseded(Exception):
@@ -101,11 +101,19 @@ class Transcript:
         with self._writing(messages):
             pass
 
-    def add_reply(self, messages: Sequence[Message], reply: Reply, call: int, effort: str | None) -> None:
-        """Messages go in with the reply that follows them, so one that is here has been read."""
+    def add_reply(self, messages: Sequence[Message], reply: Reply, call: int | None, effort: str | None) -> None:
+        """Messages go in with the reply that follows them, so one that is here has been read.
+
+        An external agent gives many replies to one call, which is billed apart from them.
+        """
         latest = {"route": reply.route, "effort": effort, "context_tokens": reply.context_tokens}
         with self._writing([*messages, reply], **latest) as connection:
-            connection.execute(_BILL, {"call": call, **reply.usage.model_dump()})
+            if call is not None:
+                connection.execute(_BILL, {"call": call, **reply.usage.model_dump()})
+
+    def bill(self, call: int, usage: Usage) -> None:
+        with self._writing() as connection:
+            connection.execute(_BILL, {"call": call, **usage.model_dump()})
 
     def mark_started(self, started: Started) -> None:
         with self._writing(started=started.model_dump_json()):
@@ -118,7 +126,7 @@ class Transcript:
             new = [connection.scalar(note, {"task": self.task, "digest": each, **self._turn}) for each in findings]
             if stop:
                 self.database.upsert(connection, tables.turns, **self._turn, stop=stop.model_dump_json())
-        self.started, self.stop = None, stop
+        self.started, self.stop = None, stop or self.stop
         return any(new)
 
     def end_turn(self, stop: Stop) -> None:

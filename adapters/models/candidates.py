@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Literal, get_args
 
+from a2d2.adapters.acp.trial import ask_once
 from a2d2.adapters.models import prices
 from a2d2.adapters.models.routes import Route, listed_routes
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Price, Settings
 from a2d2.domain.errors import BadCredentials, Problem, RateLimited
 from a2d2.domain.stages import Role
-from a2d2.domain.transcript import Message
+from a2d2.domain.transcript import Message, Reply
 from a2d2.domain.value import Value
 
 ROLES: tuple[Role | Literal["consult"], ...] = (*get_args(Role), "consult")
@@ -50,7 +51,7 @@ def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
         for route in listed_routes(role, settings):
             variable = route.provider.api_key_env
             missing = variable if variable and not secrets.get(variable) else None
-            price = route.price or prices.listed_price(route.name, route.provider.base_url)
+            price = route.price or (prices.listed_price(route.name, route.provider.base_url) if route.priced else None)
             offers.append(
                 Offer(role=role, route=route, missing_key=missing, chosen=not (taken or missing), price=price)
             )
@@ -58,20 +59,27 @@ def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
     return offers
 
 
-async def try_offers(offers: Sequence[Offer], secrets: Secrets) -> list[Offer]:
+async def try_offers(offers: Sequence[Offer], settings: Settings, secrets: Secrets) -> list[Offer]:
     """Adds a trial to each that has its key. A candidate that several roles share is called once."""
     routes = {(each.route.name, each.route.reasoning_effort): each.route for each in offers if not each.missing_key}
-    outcomes = await asyncio.gather(*(_try(route, secrets) for route in routes.values()))
+    outcomes = await asyncio.gather(*(_try(route, settings, secrets) for route in routes.values()))
     trials = dict(zip(routes, outcomes, strict=True))
     return [each.but(trial=trials.get((each.route.name, each.route.reasoning_effort))) for each in offers]
 
 
-async def _try(route: Route, secrets: Secrets) -> Trial:
+async def _greet(route: Route, settings: Settings, secrets: Secrets) -> Reply:
     from a2d2.adapters.models.chat import Chat
 
+    if route.provider.external:
+        return await ask_once(route, secrets, settings.sandbox, GREETING.text)
+    async with aclosing(Chat(route, secrets, system="", cache_key="trial")) as chat:
+        return await chat.ask([GREETING], tools=[])
+
+
+async def _try(route: Route, settings: Settings, secrets: Secrets) -> Trial:
     try:
-        async with aclosing(Chat(route, secrets, system="", cache_key="trial")) as chat, asyncio.timeout(TRIAL_SECONDS):
-            reply = await chat.ask([GREETING], tools=[])
+        async with asyncio.timeout(TRIAL_SECONDS):
+            reply = await _greet(route, settings, secrets)
     except BadCredentials as problem:
         return Trial(outcome="refused", cause=str(problem))
     except RateLimited as problem:

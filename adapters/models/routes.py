@@ -104,6 +104,10 @@ def _provider(route: str, settings: Settings) -> Provider:
 def _route(name: str, effort: str | None, settings: Settings) -> Route:
     provider, model = _provider(name, settings), name.partition("/")[2]
     facts = settings.models.get(name, ModelFacts())
+    if provider.external:
+        if effort:
+            raise Problem(f"`{name}` is an external agent, which takes no reasoning effort. Leave the effort out.")
+        return Route(name=name, provider=provider, model=model, context_window=facts.context_window)
     listing = None if facts.context_window and facts.price else prices.listing(name, provider.base_url)
     route = Route(
         name=name,

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,10 +26,7 @@ async def check_sandbox(settings: SandboxSettings) -> None:
             "The sandbox uses bubblewrap, which only Linux has. Name a launcher, such as a container, with "
             f"`sandbox: {{kind: command, command: [...]}}`.\n{_way_out()}"
         )
-    with TemporaryDirectory(prefix="a2d2-") as name:
-        folder = Path(name).resolve()
-        sandbox = Sandbox(settings, folder / "workspace", os.environ.get("PATH", ""), hidden=folder)
-        sandbox.create()
+    with scratch_sandbox(settings) as sandbox:
         try:
             output = await Shell(sandbox).run("git --version && touch reached", timeout_seconds=TIMEOUT_SECONDS)
         except Problem as problem:
@@ -37,6 +36,15 @@ async def check_sandbox(settings: SandboxSettings) -> None:
     said = output.text.strip() or ("it timed out" if output.exit_code is None else f"exit code {output.exit_code}")
     fix = await asyncio.to_thread(_fix, settings, said)
     raise Problem(f"Commands cannot run in the sandbox: {said}\n{fix}")
+
+
+@contextmanager
+def scratch_sandbox(settings: SandboxSettings) -> Iterator[Sandbox]:
+    with TemporaryDirectory(prefix="a2d2-") as name:
+        folder = Path(name).resolve()
+        sandbox = Sandbox(settings, folder / "workspace", os.environ.get("PATH", ""), hidden=folder)
+        sandbox.create()
+        yield sandbox
 
 
 def _fix(settings: SandboxSettings, said: str) -> str:

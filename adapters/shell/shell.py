@@ -4,8 +4,8 @@ import asyncio
 import errno
 import os
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 
@@ -18,7 +18,11 @@ from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE, Sandbox
 from a2d2.domain.errors import Problem
 
 # Holds the command back until a line arrives. If the worker dies first, none does.
-GATE = ("/bin/sh", "-c", f'read -r {COMMAND_VARIABLE} && export {COMMAND_VARIABLE} && exec "$@" </dev/null', "sh")
+HOLD_BACK = f'read -r {COMMAND_VARIABLE} && export {COMMAND_VARIABLE} && exec "$@"'
+GATE = ("/bin/sh", "-c", f"{HOLD_BACK} </dev/null", "sh")
+# Inside bubblewrap stderr joins stdout, which would garble a protocol. So it is smuggled in as descriptor 3.
+OPEN_GATE = ("/bin/sh", "-c", f"{HOLD_BACK} 3>&2", "sh")
+OWN_STDERR = ("/bin/sh", "-c", 'exec "$@" 2>&3 3>&-', "sh")
 KEEPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")))
 DRAIN_SECONDS = 1
 
@@ -51,6 +55,31 @@ class Shell:
         finally:
             transport.close()
         return listener.capture.output(exit_code)
+
+    @asynccontextmanager
+    async def attach(
+        self, command: Sequence[str], variables: Mapping[str, str], on_start: Callable[[Process], None]
+    ) -> AsyncIterator[asyncio.subprocess.Process]:
+        """A program to talk to through pipes, with network. It begins only after `on_start` has returned."""
+        sandbox, pipe = self._sandbox, asyncio.subprocess.PIPE
+        wrapper = await asyncio.to_thread(self._wrapper, True)
+        child = await asyncio.create_subprocess_exec(
+            *(*OPEN_GATE, *wrapper, *(OWN_STDERR if sandbox.settings.kind == "bubblewrap" else ()), *command),
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            cwd=sandbox.clone,
+            env=sandbox.environment(network=True) | dict(variables),
+            start_new_session=True,
+        )
+        process = Process.of(child.pid)
+        try:
+            on_start(process)
+            assert child.stdin
+            child.stdin.write(f"{process.mark}\n".encode())
+            yield child
+        finally:
+            await asyncio.shield(asyncio.to_thread(kill, process))
 
     async def stop(self) -> None:
         """Kills every command in this workspace, whichever worker started it."""

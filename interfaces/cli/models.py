@@ -40,7 +40,7 @@ async def models(test: bool, as_json: bool) -> None:
     offers = list_offers(settings, secrets)
     if test:
         with spinner("Calling each model"):
-            offers = await try_offers(offers, secrets)
+            offers = await try_offers(offers, settings, secrets)
     print_json([offer.public() for offer in offers]) if as_json else out.print(_table(offers))
     if test:
         _require_ok(offers)

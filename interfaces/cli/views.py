@@ -53,6 +53,13 @@ def cost(spend: Spend) -> str:
     return calls if spend.usd is None else f"${spend.usd:.2f} in {calls}"
 
 
+def usage(spend: Spend) -> str:
+    if spend.unreported and not spend.input_tokens:
+        return "tokens unknown"
+    known = f"{tokens(spend.input_tokens)} in ({tokens(spend.cached_tokens)} cached), {tokens(spend.output_tokens)} out"
+    return f"{known}, and unknown for {spend.unreported} of the calls" if spend.unreported else known
+
+
 def conversation(status: Status) -> str:
     talk = status.conversation
     context = f"context {tokens(talk.context_tokens)}" + (
@@ -89,13 +96,12 @@ def acknowledgement(sent: Sent) -> str:
 
 def task_page(status: Status) -> Text:
     spend, pull = status.spend, status.pull_request
-    usage = f"{tokens(spend.input_tokens)} in ({tokens(spend.cached_tokens)} cached), {tokens(spend.output_tokens)} out"
     rows: dict[str, Text | str | None] = {
         "State": Text(status.state, STATE_STYLES[status.state]),
         "Stage": road(status) or status.stage,
         "Doing": activity(status) if status.state == State.RUNNING else None,
         "Conversation": f"{status.conversation.number} · {conversation(status)}",
-        "Spend": f"{cost(spend)} · {usage}",
+        "Spend": f"{cost(spend)} · {usage(spend)}",
         "Question": status.question,
         "Goal": status.acceptance.goal if status.acceptance else None,
         "Criteria": "\n".join(map(_criterion, status.acceptance.criteria)) if status.acceptance else None,

@@ -1,0 +1,28 @@
+"""One prompt to an external agent, in an empty sandbox, to see whether it starts and is logged in."""
+
+import os
+from dataclasses import replace
+
+from a2d2.adapters.acp.checks import check_agent
+from a2d2.adapters.acp.events import End, Words
+from a2d2.adapters.models.routes import Route
+from a2d2.adapters.shell.check import scratch_sandbox
+from a2d2.adapters.shell.shell import Shell
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import SandboxSettings
+from a2d2.domain.transcript import Reply
+
+
+async def ask_once(route: Route, secrets: Secrets, settings: SandboxSettings, text: str) -> Reply:
+    check_agent(route, settings, os.environ.get("PATH", ""))
+    from a2d2.adapters.acp.agent import run_agent
+
+    said = ""
+    with scratch_sandbox(settings) as sandbox:
+        shell = Shell(replace(sandbox, hidden=secrets.home.path))
+        async with run_agent(route, secrets, shell, [], on_start=lambda _: None) as agent:
+            await agent.open(sandbox.clone, None)
+            agent.prompt(text, permitting=False)
+            while not isinstance(event := await agent.next_event(1), End):
+                said += event.text if isinstance(event, Words) else ""
+    return Reply(route=route.name, text=said)

@@ -1,0 +1,174 @@
+"""A small coding agent that speaks the Agent Client Protocol, written from the wire up so that it shares no code with
+the client. It thinks with a scripted model, has `bash` and its client's MCP tools, and keeps sessions in its home.
+
+`--forgetful` cannot load sessions, `--metered` reports usage, and `--locked` wants the key AGENT_KEY=open-sesame.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.client import HTTPConnection
+from pathlib import Path
+from queue import Queue
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+BASH = {"name": "bash", "parameters": {"type": "object", "properties": {"command": {"type": "string"}}}}
+CHOICES = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("reject_once", "allow_once")]
+
+
+class Error(Exception):
+    pass
+
+
+def send(**message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+
+def post(url, body, headers=None):
+    parts = urlsplit(url)
+    connection = HTTPConnection(parts.netloc)
+    kinds = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    connection.request("POST", parts.path, json.dumps(body), kinds | (headers or {}))
+    return connection.getresponse()
+
+
+class Agent:
+    def __init__(self):
+        self.cancelled, self.responses = threading.Event(), Queue()
+
+    def initialize(self, params):
+        able = {"loadSession": "--forgetful" not in sys.argv, "mcpCapabilities": {"http": True}}
+        return {"protocolVersion": 1, "agentCapabilities": able}
+
+    def new(self, params):
+        if "--locked" in sys.argv and os.environ.get("AGENT_KEY") != "open-sesame":
+            raise Error(-32000, "Authentication required")
+        self.id, self.messages = uuid4().hex, []
+        return {"sessionId": self.id, **self.connect(params)}
+
+    def load(self, params):
+        self.id = params["sessionId"]
+        if not self.file.exists():
+            raise Error(-32002, "Resource not found")
+        self.messages = json.loads(self.file.read_text())
+        for message in self.messages:
+            if message["role"] == "assistant" and message["content"]:
+                self.say(message["content"])
+        return self.connect(params)
+
+    def connect(self, params):
+        (self.server,) = params["mcpServers"]
+        assert post(self.server["url"], {"jsonrpc": "2.0", "id": 1, "method": "ping"}).status == 401
+        client = {"name": "small", "version": "1"}
+        self.mcp("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        listed = self.mcp("tools/list")["tools"]
+        self.tools = [BASH, *({"name": f"a2d2_{it['name']}", "parameters": it["inputSchema"]} for it in listed)]
+        self.model, options = "first", [{"value": name, "name": name} for name in ("first", "second")]
+        choice = {"id": "m", "name": "Model", "category": "model", "type": "select", "options": options}
+        return {"configOptions": [choice | {"currentValue": self.model}]}
+
+    def set_config_option(self, params):
+        self.model = params["value"]
+        return {"configOptions": []}
+
+    def prompt(self, params):
+        self.remember({"role": "user", "content": params["prompt"][0]["text"]})
+        while not self.cancelled.is_set():
+            text, call = self.think()
+            self.say(text)
+            if not call:
+                self.remember({"role": "assistant", "content": text})
+                return self.end("end_turn")
+            result = self.act(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
+            self.remember(
+                {"role": "assistant", "content": text, "tool_calls": [call]},
+                {"role": "tool", "tool_call_id": call["id"], "content": result},
+            )
+        return self.end("cancelled")
+
+    def end(self, reason):
+        if "--metered" not in sys.argv:
+            return {"stopReason": reason}
+        prompts = sum(message["role"] == "user" for message in self.messages)
+        self.update("usage_update", used=5000 * prompts, size=99000, cost={"amount": prompts / 4, "currency": "USD"})
+        return {"stopReason": reason, "usage": {"totalTokens": 110, "inputTokens": 100, "outputTokens": 10}}
+
+    def think(self):
+        tools = [{"type": "function", "function": tool} for tool in self.tools]
+        messages = [{"role": "system", "content": f"You are the {self.model} model."}, *self.messages]
+        body = {"model": os.environ["MODEL"], "stream": True, "messages": messages, "tools": tools}
+        response = post(f"{os.environ['MODEL_URL']}/v1/chat/completions", body)
+        if response.status != 200:
+            sys.exit(f"The model said: {response.read().decode()}")
+        chunks = [json.loads(line[5:]) for line in response if line.startswith(b"data: {")]
+        deltas = [choice["delta"] for chunk in chunks for choice in chunk["choices"]]
+        parts = [part for delta in deltas for part in delta.get("tool_calls") or ()]
+        text = "".join(delta.get("content") or "" for delta in deltas)
+        if not parts:
+            return text, None
+        arguments = "".join(part["function"].get("arguments", "") for part in parts)
+        function = {"name": parts[0]["function"]["name"], "arguments": arguments}
+        return text, {"id": parts[0]["id"], "type": "function", "function": function}
+
+    def act(self, id, name, arguments):
+        title, kind = (arguments["command"], "execute") if name == "bash" else (name, "other")
+        self.update("tool_call", toolCallId=id, title=title, kind=kind)
+        asking = {"sessionId": self.id, "toolCall": {"toolCallId": id}, "options": CHOICES}
+        send(id=id, method="session/request_permission", params=asking)
+        if self.responses.get()["outcome"].get("optionId") != "allow_once" or self.cancelled.is_set():
+            status, text = "failed", "Not allowed."
+        else:
+            self.update("tool_call_update", toolCallId=id, status="in_progress", rawInput=arguments)
+            status, text = "completed", self.run(name, arguments)
+        content = [{"type": "content", "content": {"type": "text", "text": text}}]
+        self.update("tool_call_update", toolCallId=id, status=status, content=content)
+        return text
+
+    def run(self, name, arguments):
+        if name != "bash":
+            return self.mcp("tools/call", name=name.removeprefix("a2d2_"), arguments=arguments)["content"][0]["text"]
+        command = ["bash", "-c", arguments["command"]]
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout or "(none)"
+
+    def mcp(self, method, **params):
+        headers = {header["name"]: header["value"] for header in self.server["headers"]}
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return json.load(post(self.server["url"], request, headers | {"MCP-Protocol-Version": "2025-06-18"}))["result"]
+
+    def say(self, text):
+        for word in text.splitlines(keepends=True):
+            self.update("agent_message_chunk", content={"type": "text", "text": word})
+
+    def update(self, what, **fields):
+        send(method="session/update", params={"sessionId": self.id, "update": {"sessionUpdate": what, **fields}})
+
+    @property
+    def file(self):
+        return Path.home() / f"session-{self.id}.json"
+
+    def remember(self, *messages):
+        self.messages += messages
+        self.file.write_text(json.dumps(self.messages))
+
+    def handle(self, request):
+        try:
+            send(id=request["id"], result=getattr(self, request["method"].split("/")[-1])(request["params"]))
+        except Error as error:
+            send(id=request["id"], error=dict(zip(("code", "message"), error.args, strict=True)))
+        except BaseException as error:
+            print(error, file=sys.stderr, flush=True)
+            os._exit(7)
+
+
+if __name__ == "__main__":
+    agent = Agent()
+    for message in map(json.loads, sys.stdin):
+        if message.get("method") == "session/cancel":
+            agent.cancelled.set()
+        elif "method" not in message:
+            agent.responses.put(message["result"])
+        elif "id" in message:
+            threading.Thread(target=agent.handle, args=(message,), daemon=True).start()
