@@ -9,7 +9,13 @@ from pathlib import Path
 
 from a2d2.domain.errors import Problem
 
-PACKAGES = {"temporal": "temporalio-cli", "bwrap": "bubblewrap", "gitea": "gitea", "llama-server": "llama.cpp"}
+PACKAGES = {
+    "temporal": "temporalio-cli",
+    "bwrap": "bubblewrap",
+    "gitea": "gitea",
+    "llama-server": "llama.cpp",
+    "postgres": "postgresql",
+}
 
 
 def cache_folder() -> Path:
@@ -21,6 +27,10 @@ def ensure_program(name: str) -> Path:
     """The program's absolute path. The first call on a machine may block for as long as a download takes."""
     if found := shutil.which(name):
         return Path(found).absolute()
+    return ensure_from_conda(name)
+
+
+def ensure_from_conda(name: str) -> Path:
     prefix = cache_folder() / "programs" / name
     if not _is_installed(name, prefix):
         _install(name, prefix)

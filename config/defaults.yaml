@@ -50,7 +50,7 @@ temporal:
   namespace: default
 
 journal:
-  url: null  # a SQLAlchemy URL; null is SQLite in the home folder
+  url: null  # postgresql://USER@HOST:PORT/DATABASE; null is SQLite in the home folder
 
 # A relay passes on the forge's webhooks, so that tasks hear of events at once.
 relay:

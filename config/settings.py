@@ -25,6 +25,8 @@ from a2d2.domain.value import Value
 USER_ONLY = ("providers", "forges", "sandbox", "notify", "temporal", "journal", "mcp_servers", "skills_root", "relay")
 """These say where keys and code go, so a repository's own file may not set them."""
 
+POSTGRES_SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
+
 
 def _route(text: str) -> str:
     if not re.fullmatch(r"[^/\s]+/\S+", text):
@@ -143,6 +145,10 @@ class TemporalSettings(Section):
 
 class JournalSettings(Section):
     url: str | None
+
+    @property
+    def on_postgres(self) -> bool:
+        return (self.url or "").partition("://")[0] in POSTGRES_SCHEMES
 
 
 class RelaySettings(Section):

@@ -3,6 +3,7 @@ from hypothesis import settings
 pytest_plugins = [
     "tests.support.forge_fixtures",
     "tests.support.model.fixtures",
+    "tests.support.postgres",
     "tests.support.product",
 ]
 

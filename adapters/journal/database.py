@@ -1,31 +1,24 @@
-"""The database under the journal: connecting, migrating, and what its errors mean."""
+"""The database under the journal: transactions and migrations. `sqlite` and `postgres` are its two kinds."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.metadata import version
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, text
-from sqlalchemy.dialects import sqlite
+from sqlalchemy import Connection, Engine, Table, inspect, text
 from sqlalchemy.exc import DBAPIError
 
-from a2d2.adapters.backup_sqlite import copy_database
 from a2d2.adapters.journal.tables import REVISION
-from a2d2.adapters.service import running
-from a2d2.config.files import locked
-from a2d2.config.home import Home
-from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.errors import Problem
 
-BUSY_SECONDS = 5
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql, sqlite
 
 
-class Database:
-    def __init__(self, home: Home, url: URL) -> None:
-        self.home = home
-        self.engine = create_engine(url, connect_args={"timeout": BUSY_SECONDS})
-        event.listen(self.engine, "connect", _tune_sqlite)
+class Database(ABC):
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -35,30 +28,26 @@ class Database:
         except DBAPIError as error:
             raise self._explain(error) from error
 
+    @abstractmethod
+    def alone(self) -> AbstractContextManager[Connection]:
+        """A transaction that overlaps no other of its kind, in any process."""
+
+    @abstractmethod
+    def insert(self, table: Table) -> "sqlite.Insert | postgresql.Insert": ...
+
     def upsert(self, connection: Connection, table: Table, **row: object) -> None:
         """Inserts the row, or sets the given columns of the one that has its key."""
         changes = {name: value for name, value in row.items() if name not in table.primary_key.columns}
         statement = self.insert(table).values(row)
         connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes))
 
-    def insert(self, table: Table) -> sqlite.Insert:
-        return sqlite.insert(table)
-
     def migrate(self) -> None:
-        with locked(self.home.journal_file), self.transaction() as connection:
+        with self.alone() as connection:
             if (revision := _revision(connection)) != REVISION:
-                if revision and revision < REVISION:
-                    self._prepare_upgrade(revision)
-                connection.exec_driver_sql("BEGIN IMMEDIATE")  # or SQLite's driver commits each table by itself
-                self._upgrade(connection)
+                self._upgrade(connection, outdated=revision if revision and revision < REVISION else None)
 
-    def _prepare_upgrade(self, revision: str) -> None:
-        if (service := running(self.home)) and service.version != version("a2d2"):
-            raise Problem(f"The service, of version {service.version}, still uses the journal. Run: a2d2 restart")
-        file = Path(str(self))
-        copy_database(file, file.with_name(f"{file.name}.before-upgrade-from-{revision}"))
-
-    def _upgrade(self, connection: Connection) -> None:
+    def _upgrade(self, connection: Connection, *, outdated: str | None) -> None:
+        """`outdated` is the journal's revision, if an earlier version wrote it."""
         from alembic import command, config, util  # slow, and needed once per version
 
         settings = config.Config(attributes={"connection": connection})
@@ -68,21 +57,8 @@ class Database:
         except util.CommandError as error:
             raise Problem(f"The journal {self} was written by a newer a2d2. Upgrade a2d2 to open it.") from error
 
-    def _explain(self, error: DBAPIError) -> Problem:
-        if isinstance(error.orig, sqlite3.Error) and error.orig.sqlite_errorname.startswith("SQLITE_BUSY"):
-            return Unavailable(f"The journal {self} is locked by another process.")
-        if isinstance(error.orig, sqlite3.Error) and error.orig.sqlite_errorname == "SQLITE_FULL":
-            return Problem(f"The journal {self} cannot be written: its disk is full. Make room on it.")
-        return Problem(f"The journal {self} cannot be used: {error.orig}.")
-
-    def __str__(self) -> str:
-        return str(self.engine.url.database)
-
-
-def _tune_sqlite(connection: Any, _: object) -> None:
-    """Readers never wait for the writer, and a commit survives a power cut."""
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA synchronous=FULL")
+    @abstractmethod
+    def _explain(self, error: DBAPIError) -> Problem: ...
 
 
 def _revision(connection: Connection) -> str | None:

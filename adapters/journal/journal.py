@@ -1,15 +1,14 @@
 """The journal: all that is too long for Temporal, or must outlast it. `Transcript` writes the conversations."""
 
 from collections.abc import Collection, Sequence
-from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import URL, Label, func, insert, literal, make_url, select
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy import Label, func, insert, literal, select
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
+from a2d2.adapters.journal.opening import open_database
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
@@ -27,11 +26,7 @@ class Journal:
 
     @staticmethod
     def open(home: Home, settings: Settings) -> "Journal":
-        url = settings.journal.url
-        try:
-            return _open(home, make_url(url) if url else URL.create("sqlite", database=str(home.journal_file)))
-        except (ArgumentError, ModuleNotFoundError) as error:
-            raise Problem(f"`journal.url` in {home.settings_file} cannot be used: {error}. Correct it.") from error
+        return Journal(open_database(home, settings.journal.url, named=f"`journal.url` in {home.settings_file}"))
 
     def store(self, task: str, name: Stored, text: str) -> Stored:
         with self.database.transaction() as connection:
@@ -73,9 +68,10 @@ class Journal:
             if connection.scalar(create.returning(tables.conversations.c.id)):
                 connection.execute(insert(tables.entries).from_select(list(columns), history))
 
-    def entries(self, conversation: str, after: int = 0) -> list[Entry]:
+    def entries(self, conversation: str, after: int = 0, *, after_turn: int = -1) -> list[Entry]:
         columns = tables.entries.c
         query = select(columns.entry).filter_by(conversation=conversation).where(columns.position >= after)
+        query = query.where(columns.turn > after_turn)
         with self.database.transaction() as connection:
             return [ENTRY.validate_json(row) for row in connection.scalars(query.order_by(columns.position))]
 
@@ -149,11 +145,3 @@ class Journal:
 
 def prompt_of(conversation: str) -> Stored:
     return Stored(stored=f"prompt/{conversation}")
-
-
-@cache
-def _open(home: Home, url: URL) -> Journal:
-    home.create()
-    database = Database(home, url)
-    database.migrate()
-    return Journal(database)

@@ -47,6 +47,7 @@ COMMANDS = {
     "init": ("init", "init", "Set-up"),
     "backup": ("backup", "backup", "Set-up"),
     "restore": ("backup", "restore", "Set-up"),
+    "journal": ("journal", "journal", "Set-up"),
     "doctor": ("doctor", "doctor", "Set-up"),
     "models": ("models", "models", "Set-up"),
     "clean": ("clean", "clean", "Set-up"),

@@ -1,4 +1,5 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,7 @@ from a2d2.adapters.journal.tables import metadata
 from a2d2.adapters.journal.transcript import Epoch, Started, Superseded, Transcript
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
+from a2d2.config.settings import JournalSettings
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Stored
 from a2d2.domain.rules.turns import Stop
@@ -21,9 +23,19 @@ RESULT = Result(call_id="a", tool="bash", text="nul \0 and 🐛")
 STARTED = Started(name="bash", summary="make", since=datetime(2026, 1, 1, tzinfo=UTC), call_id="b")
 
 
+def open_journal(folder, url=None):
+    home = Home(folder)
+    return Journal.open(home, load_settings(home).but(journal=JournalSettings(url=url)))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request):
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else None
+
+
 @pytest.fixture
-def journal(tmp_path):
-    journal = Journal.open(Home(tmp_path), load_settings(Home(tmp_path)))
+def journal(tmp_path, url):
+    journal = open_journal(tmp_path, url)
     journal.create_conversation("task", "conv", "Be brief.")
     return journal
 
@@ -99,7 +111,26 @@ def test_any_text_is_stored_as_it_is(journal):
     assert journal.find("other", name) is None
 
 
-def test_a_journal_is_copied_before_it_is_migrated(tmp_path, monkeypatch):
+def test_a_fork_starts_from_the_whole_steps_of_its_source(journal):
+    source = Transcript(journal, "conv", Epoch(1, 1))
+    source.add_reply([Message(id="m", text="Go.")], REPLY, source.count_call("local/small"), None)
+
+    journal.fork("conv", "side")
+    journal.fork("conv", "side")
+
+    assert Transcript(journal, "side", Epoch(1, 1)).entries == [Message(id="m", text="Go.")]
+
+
+def test_machines_that_start_together_migrate_it_once(tmp_path, postgres):
+    url = postgres.new_database()
+
+    with ThreadPoolExecutor() as threads:
+        journals = list(threads.map(lambda name: open_journal(tmp_path / name, url), "abc"))
+
+    assert [journal.last_statuses() for journal in journals] == [[], [], []]
+
+
+def test_a_sqlite_journal_is_copied_before_it_is_migrated(tmp_path, monkeypatch):
     home = Home(tmp_path)
     journal = Journal.open(home, load_settings(home))
     journal.store("task", Stored(stored="plan"), "Round once.")
@@ -112,10 +143,9 @@ def test_a_journal_is_copied_before_it_is_migrated(tmp_path, monkeypatch):
     assert sqlite3.connect(copy).execute("SELECT name FROM texts").fetchall() == [("plan",)]
 
 
-def test_a_journal_from_a_newer_version_is_left_alone(tmp_path):
-    home = Home(tmp_path)
-    with sqlite3.connect(home.journal_file) as database:
-        database.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+def test_a_journal_from_a_newer_version_is_left_alone(journal):
+    with journal.database.transaction() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
 
     with pytest.raises(Problem, match="newer a2d2"):
-        Journal.open(home, load_settings(home))
+        journal.database.migrate()
