@@ -24,7 +24,12 @@ THREAD_PATIENCE_SECONDS = 120
 PROBE_SECONDS = 1
 LOCK_KEY = 0xA2D2
 
-CONNECTION = {"connect_timeout": 3, "client_encoding": "utf8", "application_name": "a2d2", "keepalives_idle": 30}
+CONNECTION: dict[str, Any] = {
+    "connect_timeout": 3,
+    "client_encoding": "utf8",
+    "application_name": "a2d2",
+    "keepalives_idle": 30,
+}
 
 # A machine that dies in mid-transaction must not keep its locks from the one that takes over.
 ABANDONED = "SET idle_in_transaction_session_timeout = '30s'"

@@ -2,12 +2,9 @@
 
 import itertools
 import os
-import shutil
 import socket
 import subprocess
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -20,27 +17,27 @@ PASSWORD = "pg-secret-4711"
 # Only the test process holds the other end of this shell's input, so it closes however that process dies.
 LEASH = '"$@" </dev/null & read -r _; kill -QUIT $!; wait'
 
+# PostgreSQL refuses to run as root, and a real other user could not enter root's cache, where it is installed.
+NOT_ROOT = ("unshare", "--map-user=65534", "--map-group=65534") if os.getuid() == 0 else ()
+
 
 class Server:
     def __init__(self, folder):
         self.folder, self.programs = folder, ensure_from_conda("postgres").parent
         self.names = (f"journal{number}" for number in itertools.count())
-        self.options = {"cwd": folder}
-        if os.getuid() == 0:  # PostgreSQL refuses to run as root, and nobody else may enter root's cache
-            shutil.chown(folder, "nobody")
-            shutil.copytree(self.programs.parent, folder / "prefix", symlinks=True, copy_function=_link_or_copy)
-            self.programs, self.options = folder / "prefix" / "bin", {"cwd": folder, "user": "nobody"}
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         (folder / "password").write_text(PASSWORD)
         options = ("--username=a2d2", "--pwfile=password", "--auth=password", "--no-locale", "--encoding=UTF8")
-        subprocess.run([self.programs / "initdb", *options, "--no-sync", "data"], check=True, **self.options)
+        subprocess.run(
+            [*NOT_ROOT, self.programs / "initdb", *options, "--no-sync", "data"], check=True, cwd=self.folder
+        )
 
     def start(self):
         options = ("-D", "data", "-F", "-h", "127.0.0.1", "-p", str(self.port), "-k", "")
-        command = ["sh", "-c", LEASH, "leash", self.programs / "postgres", *options]
+        command = ["sh", "-c", LEASH, "leash", *NOT_ROOT, self.programs / "postgres", *options]
         with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, **self.options)
+            self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, cwd=self.folder)
         wait_until(self._answers)
 
     def stop(self):
@@ -60,17 +57,9 @@ class Server:
         return False
 
 
-def _link_or_copy(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
 @pytest.fixture(scope="session")
-def postgres():
-    with tempfile.TemporaryDirectory(prefix="a2d2-postgres-") as folder:  # pytest's own are for their owner alone
-        server = Server(Path(folder))
-        server.start()
-        yield server
-        server.stop()
+def postgres(tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("postgres"))
+    server.start()
+    yield server
+    server.stop()
