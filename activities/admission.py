@@ -37,6 +37,7 @@ from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import Repository
 from a2d2.domain.rules import successions
+from a2d2.domain.slots import Need, Slot
 from a2d2.domain.stages import Role, Stage
 from a2d2.domain.status import Admission
 from a2d2.domain.task import Task
@@ -173,7 +174,10 @@ class Applicant:
             started_at=datetime.now(UTC),
             comment=application.comment,
             parent=application.parent,
+            queue=application.queue,
         )
+        # A queue starts a task only when it has a slot for it. A subtask must ask for one.
+        slot = Slot(need=Need(task=self.ref.workflow_id), granted=application.parent is None)
         return Task(
             assignment=assignment,
             title=issue.title,
@@ -183,6 +187,7 @@ class Applicant:
             approved=(stage.name,) if application.stage else (),
             base_commit=commit,
             kept=commit,
+            slot=slot if application.queue else None,
         )
 
 

@@ -36,7 +36,9 @@ async def _admit(desk: Desk, request: SubtaskRequest) -> Opening:
         if desk.journal.last_status(ref.workflow_id) or number in (each.number for each in desk.task.subtasks):
             return Opening(refusal=phrase("model.subtask_taken", number=number))
         parent = Parent(number=own, account=assignment.account, depth=assignment.depth)
-        application = Application(ref=ref, path=assignment.path, choices=desk.task.choices, parent=parent)
+        application = Application(
+            ref=ref, path=assignment.path, choices=desk.task.choices, parent=parent, queue=assignment.queue
+        )
         admission = await Applicant(application).admit()
         await forge.link_sub_issue(own, number)
     return Opening(task=admission.task, status=admission.status)

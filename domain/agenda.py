@@ -27,7 +27,7 @@ def _merged(task: Task) -> bool:
 def _succession_can_go_on(task: Task) -> bool:
     if task.succession is None or task.block or (task.review and task.review.subject == "rotation"):
         return False
-    return not task.delay or outruns_delays(task)
+    return not (task.delay or task.lacks_slot) or outruns_delays(task)
 
 
 def _errand_is_a_persons(task: Task) -> bool:
@@ -38,7 +38,7 @@ def _errand_is_a_persons(task: Task) -> bool:
     return False
 
 
-def _awaits_person(task: Task) -> bool:
+def awaits_person(task: Task) -> bool:
     return bool(task.review or task.question or (task.wait and task.wait.on == "human"))
 
 
@@ -49,8 +49,9 @@ AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.ERRAND, lambda task: _errand_is_a_persons(task) and not (task.block or task.succession or task.borrower)),
     (Step.ORDER, lambda task: task.orders),
     (Step.WAIT, lambda task: task.block or task.succession or task.pause or task.delay or task.borrower),
+    (Step.WAIT, lambda task: task.lacks_slot),
     (Step.SET_UP, lambda task: not task.set_up),
-    (Step.WAIT, _awaits_person),
+    (Step.WAIT, awaits_person),
     (Step.ERRAND, lambda task: task.errands),
     (Step.ABSORB, subtasks.unabsorbed),
     (Step.FIX, lambda task: task.fix.ready),

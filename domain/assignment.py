@@ -36,6 +36,8 @@ class Application(Value):
     comment: int | None = None
     """The comment that asked for it."""
     parent: Parent | None = None
+    queue: str | None = None
+    """The workflow ID of the queue that it takes its slots from."""
 
 
 class Assignment(Value):
@@ -56,6 +58,7 @@ class Assignment(Value):
     started_at: datetime
     comment: int | None = None
     parent: Parent | None = None
+    queue: str | None = None
 
     @property
     def account(self) -> str:

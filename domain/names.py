@@ -11,12 +11,13 @@ TASK_WORKFLOW = "task"
 ASIDE_WORKFLOW = "aside"
 WATCH_WORKFLOW = "watch"
 ADMISSION_WORKFLOW = "admission"
+QUEUE_WORKFLOW = "queue"
 
 STATUS = "status"
 """The key of a task's memo, and the query that returns the same."""
 
 RING = "ring"
-"""The signal that tells a task to look at the forge again."""
+"""The signal that tells a task or a queue to look at the forge again."""
 
 SUBSCRIBE = "subscribe"
 """The signal that tells a watch what a task listens for."""
@@ -32,3 +33,9 @@ NEWS = "news"
 
 FINISHED = "finished"
 """The signal that tells a task that one of its subtasks is over."""
+
+NEED = "need"
+"""The signal that tells a queue whether one of its tasks wants a slot."""
+
+GRANT = "grant"
+"""The signal that gives a task a slot."""

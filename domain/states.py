@@ -51,10 +51,15 @@ def _delay(task: Task) -> Phrase | None:
     return phrase("reason.delay", cause=task.delay.cause, until=f"{task.delay.until:%F %T} UTC")
 
 
+def _slot(task: Task) -> Phrase | None:
+    return phrase("reason.slot") if task.lacks_slot else None
+
+
 def _rotating(task: Task) -> Phrase | None:
     if task.succession is None or (task.review and task.review.subject == "rotation"):
         return None
-    return _delay(task) or phrase("reason.rotating", step=task.succession.steps[0], number=task.succession.successor)
+    under_way = phrase("reason.rotating", step=task.succession.steps[0], number=task.succession.successor)
+    return _delay(task) or _slot(task) or under_way
 
 
 def _review(task: Task) -> Phrase | None:
@@ -80,6 +85,7 @@ STATES = (
     Row(State.WAITING_EVENT, "a rate limit or an outage lasts", _delay),
     Row(State.WAITING_EVENT, "a subagent has its clone", _lent),
     Row(State.WAITING_EVENT, "it waits for a pull request, subagent or subtask", _wait("event")),
+    Row(State.WAITING_EVENT, "its queue has yet to give it a slot", _slot),
 )
 
 

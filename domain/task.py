@@ -10,6 +10,7 @@ from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Phrase, Stored
 from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Errand
+from a2d2.domain.slots import Slot
 from a2d2.domain.stages import Stage
 from a2d2.domain.team import Aside, Subtask
 from a2d2.domain.value import Value
@@ -164,6 +165,8 @@ class Task(Value):
     pause: Phrase | None = None
     block: Phrase | None = None
     ending: Ending | None = None
+    slot: Slot | None = None
+    """None unless a queue limits it."""
 
     set_up: bool = False
     base_commit: str
@@ -230,6 +233,10 @@ class Task(Value):
     def borrower(self) -> Aside | None:
         """The subagent that has the clone to itself. Others that edit wait their turn."""
         return next((aside for aside in self.asides if aside.edits), None)
+
+    @property
+    def lacks_slot(self) -> bool:
+        return self.slot is not None and not self.slot.granted
 
     @property
     def unread(self) -> bool:

@@ -30,6 +30,8 @@ class Subscription(Value):
     workflow_id: str
     numbers: tuple[int, ...]
     """The issues and pull requests to be rung for. None at all ends the subscription."""
+    everything: bool = False
+    """A queue is rung for any issue, and names none."""
     pulls: dict[int, bool] = {}
     """The open pull requests among them, and whether each has checks running. Those leave no trace in the list."""
     standing: Standing | None = None
@@ -115,7 +117,7 @@ class Watch(Value):
     def subscribe(self, subscription: Subscription) -> "Watch":
         """A subscription to something new is rung at once: whatever happened before it is news."""
         name = subscription.workflow_id
-        if not subscription.numbers:
+        if not (subscription.numbers or subscription.everything):
             return self.without(name)
         known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
         watch = self.but(subscriptions={**self.subscriptions, name: subscription})
@@ -135,7 +137,7 @@ class Watch(Value):
         concerned = [
             name
             for name, subscription in self.subscriptions.items()
-            if everyone or not news.numbers.isdisjoint(subscription.numbers)
+            if everyone or subscription.everything or not news.numbers.isdisjoint(subscription.numbers)
         ]
         others = news.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
         return self.but(cursor=news.cursor)._ring(concerned).to_read(sorted(others))

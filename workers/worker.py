@@ -23,6 +23,7 @@ from a2d2.activities import (
     network,
     orders,
     publishing,
+    queues,
     reception,
     requests,
     reviews,
@@ -47,10 +48,11 @@ from a2d2.workers.attempts import Attempts
 from a2d2.workers.steps import Steps
 from a2d2.workflows.admission import AdmissionWorkflow
 from a2d2.workflows.aside import AsideWorkflow
+from a2d2.workflows.queue import QueueWorkflow
 from a2d2.workflows.task import TaskWorkflow
 from a2d2.workflows.watch import WatchWorkflow
 
-WORKFLOWS = (TaskWorkflow, AsideWorkflow, WatchWorkflow, AdmissionWorkflow)
+WORKFLOWS = (TaskWorkflow, AsideWorkflow, WatchWorkflow, QueueWorkflow, AdmissionWorkflow)
 
 ACTIVITIES: Sequence[Callable[..., Any]] = (
     admission.admit,
@@ -86,6 +88,12 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     looking.look,
     listening.listen,
     reception.receive,
+    queues.read_source,
+    queues.follow_repository,
+    queues.find_closed,
+    queues.pick_item,
+    queues.refuse_item,
+    queues.end_items,
     requests.watch_pull,
     requests.reply_to_review,
     syncing.refresh_clone,

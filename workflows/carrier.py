@@ -9,9 +9,10 @@ from temporalio import workflow
 from a2d2.domain.commands import parse_command
 from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
-from a2d2.domain.names import ANSWER, FINISHED, RING
-from a2d2.domain.rules import announcements, asides, setbacks, sightings, steering, subtasks, thread
+from a2d2.domain.names import ANSWER, FINISHED, GRANT, RING
+from a2d2.domain.rules import announcements, asides, setbacks, sightings, slots, steering, subtasks, thread
 from a2d2.domain.rules.asides import Answer
+from a2d2.domain.slots import Grant
 from a2d2.domain.task import Task
 from a2d2.domain.team import Subtask
 from a2d2.domain.watches import Bell
@@ -40,6 +41,8 @@ class Carrier:
                 self.apply(sightings.rung, Bell.model_validate_json(b"".join(arguments) or b"{}"), workflow.now())
             elif name == ANSWER:
                 self.apply(asides.hear, Answer.model_validate_json(b"".join(arguments)))
+            elif name == GRANT:
+                self.apply(slots.take, Grant.model_validate_json(b"".join(arguments)))
             elif name == FINISHED:
                 self.apply(subtasks.hear, Subtask.model_validate_json(b"".join(arguments)))
             else:

@@ -32,20 +32,25 @@ async def open_subtask(carrier: Carrier) -> None:
     child = opening.task
     assert child, "an opening that is not refused has a task"
     carrier.apply(subtasks.expect, child)
+    started = await start_task(child, opening.status)
+    carrier.apply(subtasks.opened if started else subtasks.taken, child)
+
+
+async def start_task(task: Task, status: Status | None) -> bool:
+    """False if its issue has a task already."""
     try:
         await workflow.start_child_workflow(
             TASK_WORKFLOW,
-            child,
-            id=child.assignment.ref.workflow_id,
-            memo={STATUS: opening.status},
+            task,
+            id=task.assignment.ref.workflow_id,
+            memo={STATUS: status},
             task_timeout=WORKFLOW_TASK_TIMEOUT,
             id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # it goes on whatever becomes of its parent
         )
     except WorkflowAlreadyStartedError:
-        carrier.apply(subtasks.taken, child)
-    else:
-        carrier.apply(subtasks.opened, child)
+        return False
+    return True
 
 
 async def tell_parent(task: Task, status: Status) -> None:

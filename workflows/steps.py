@@ -34,6 +34,7 @@ from a2d2.domain.rules import (
     orders,
     setbacks,
     sightings,
+    slots,
     subtasks,
     successions,
     switches,
@@ -52,6 +53,7 @@ async def take_steps(carrier: Carrier, *, until: Callable[[Task], bool]) -> None
 
     async def work() -> None:
         while not (until(carrier.task) or history_is_long()):
+            carrier.apply(slots.reckon)
             await STEPS[next_step(carrier.task)](carrier)
 
     working = asyncio.create_task(work())
@@ -180,6 +182,7 @@ async def wind_up(carrier: Carrier) -> None:
     await carrier.do(
         workspace.wind_up, lambda task, _: task, lambda task, failure: task.but(last_error=failure.message)
     )
+    carrier.apply(slots.reckon)
 
 
 STEPS: dict[Step, Callable[[Carrier], Awaitable[None]]] = {

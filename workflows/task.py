@@ -12,6 +12,7 @@ from a2d2.workflows.background import Background
 from a2d2.workflows.carrier import Carrier
 from a2d2.workflows.chores import Announcing, Looking, Publishing, Subscribing
 from a2d2.workflows.family import tell_parent
+from a2d2.workflows.queueing import Queueing
 from a2d2.workflows.steps import take_steps, wind_up
 from a2d2.workflows.tending import Tending
 
@@ -26,8 +27,8 @@ class TaskWorkflow:
     async def run(self, task: Task) -> Status:
         carrier = self.carrier
         publishing, announcing = Publishing(carrier), Announcing(carrier)
-        tending, subscribing = Tending(carrier), Subscribing(carrier)
-        background = Background(carrier, [publishing, announcing, tending, subscribing, Looking(carrier)])
+        tending, subscribing, queueing = Tending(carrier), Subscribing(carrier), Queueing(carrier)
+        background = Background(carrier, [publishing, announcing, tending, subscribing, Looking(carrier), queueing])
         await take_steps(carrier, until=lambda task: task.ending is not None)
         if not carrier.task.ending:
             await background.finish()
@@ -36,7 +37,7 @@ class TaskWorkflow:
         await wind_up(carrier)
         await background.finish()
         # Publishing comes again last, so that commands which came meanwhile still get their receipts.
-        for chore in tending, subscribing, publishing, announcing, publishing:
+        for chore in tending, subscribing, publishing, queueing, announcing, publishing:
             await chore.insist()
         await tell_parent(carrier.task, self.status())
         return self.status()

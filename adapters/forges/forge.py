@@ -3,6 +3,7 @@
 Every method may raise `Unavailable` (wait, then call again), `BadCredentials` or another `Problem`. None retries.
 """
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, Protocol
 
@@ -12,6 +13,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Feedback, Pull
 from a2d2.domain.refs import Repository
+from a2d2.domain.sources import Listed
 from a2d2.domain.value import Value
 
 Reaction = Literal["+1", "confused"]
@@ -69,6 +71,15 @@ class Forge(Protocol):
 
     async def issue(self, number: int) -> Issue:
         """Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
+
+    async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
+        """All that have these labels, and maybe more: others, and pull requests."""
+
+    async def listed(self, number: int) -> Listed:
+        """As it stands now, with whether it is blocked. Raises `NotFound` if it is gone or has moved."""
+
+    async def is_blocked(self, number: int) -> bool:
+        """Whether an open issue blocks it, for a row whose list does not say."""
 
     async def comments(self, number: int) -> list[Comment]:
         """The whole thread, oldest first."""

@@ -1,5 +1,7 @@
 """Gitea and Forgejo."""
 
+from collections.abc import Sequence
+
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.hosted import HostedForge
 from a2d2.adapters.forges.reviews import GiteaReviews, Reviews
@@ -8,6 +10,8 @@ from a2d2.domain.pulls import Check
 
 
 class Gitea(HostedForge):
+    BLOCKERS = "dependencies"
+
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         return None
 
@@ -48,6 +52,10 @@ class Gitea(HostedForge):
     def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
         """Gitea has none that is right."""
         return {}
+
+    def _issue_filter(self, labels: Sequence[str]) -> Query:
+        """Its filter by label minds letter case, and would lose an issue whose label differs only in that."""
+        return {"type": "issues"}
 
     async def _head(self, pull: replies.Pull) -> str:
         if not pull.merged_at:

@@ -1,6 +1,7 @@
 """GitHub and GitHub Enterprise."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from typing import Literal
 
@@ -15,6 +16,8 @@ FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
 
 
 class GitHub(HostedForge):
+    BLOCKERS = "dependencies/blocked_by"
+
     async def checks(self, sha: str) -> list[Check]:
         runs = await self._check_runs(sha)
         return await super().checks(sha) + [
@@ -81,6 +84,11 @@ class GitHub(HostedForge):
 
     def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
         return {"head": f"{source.owner.login}:{branch}"}
+
+    def _issue_filter(self, labels: Sequence[str]) -> Query:
+        # Oldest first, so that an issue opened meanwhile shifts no page.
+        named = ",".join(label for label in labels if "," not in label)
+        return {"direction": "asc"} | ({"labels": named} if named else {})
 
     async def _head(self, pull: replies.Pull) -> str:
         return pull.head.sha

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from base64 import b64encode
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import ClassVar, Literal
 from urllib.parse import quote, urlsplit
 
 from a2d2.adapters.forges import replies
@@ -17,7 +18,8 @@ from a2d2.adapters.forges.transport import Forbidden, Query, Rejected, Transport
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Feedback, Opinion, Pull, verdict
-from a2d2.domain.refs import Repository
+from a2d2.domain.refs import IssueRef, Repository
+from a2d2.domain.sources import Listed
 
 MAX_TITLE_CHARACTERS = 255
 CUT_MARK = "\n\n[… cut to fit …]\n\n"
@@ -32,6 +34,9 @@ STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
 
 
 class HostedForge(ABC):
+    BLOCKERS: ClassVar[str]
+    """Where, under an issue, those that block it are listed."""
+
     def __init__(self, repository: Repository, tokens: Credentials) -> None:
         self._repository = repository
         self._tokens = tokens
@@ -55,6 +60,10 @@ class HostedForge(ABC):
     @abstractmethod
     def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
         """What narrows a list of pull requests to those of this branch."""
+
+    @abstractmethod
+    def _issue_filter(self, labels: Sequence[str]) -> Query:
+        """What narrows a list of issues, and loses none that has all these labels."""
 
     @abstractmethod
     async def _head(self, pull: replies.Pull) -> str:
@@ -135,6 +144,38 @@ class HostedForge(ABC):
             is_open=issue.state == "open",
             url=issue.html_url,
         )
+
+    async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
+        await self._read_repository()  # says so, if it is missing
+        query = {"state": "open", **self._issue_filter(labels)}
+        return [self._listed(row) for row in await self._api.every(f"{self._path}/issues", replies.Row, query)]
+
+    async def listed(self, number: int) -> Listed:
+        row = await self._api.get(f"{self._path}/issues/{number}", replies.Row)
+        if row.number != number:
+            raise NotFound(f"{self._repository}#{number} has moved to {row.html_url}")
+        listed = self._listed(row)
+        return listed.but(blocked=await self.is_blocked(number)) if listed.blocked is None else listed
+
+    def _listed(self, row: replies.Row) -> Listed:
+        return Listed(
+            ref=IssueRef(repository=self._repository, number=row.number),
+            title=row.title,
+            url=row.html_url,
+            created_at=row.created_at,
+            is_open=row.state == "open",
+            is_pull=row.pull_request is not None,
+            labels=tuple(label.name for label in row.labels or ()),
+            assignees=tuple(user.login for user in row.assignees or ()),
+            blocked=row.issue_dependencies_summary.blocked_by > 0 if row.issue_dependencies_summary else None,
+        )
+
+    async def is_blocked(self, number: int) -> bool:
+        try:
+            blockers = await self._api.every(f"{self._path}/issues/{number}/{self.BLOCKERS}", replies.Blocker)
+        except NotFound:  # the server or the repository has no dependencies
+            return False
+        return any(blocker.state == "open" for blocker in blockers)
 
     async def comments(self, number: int) -> list[Comment]:
         return await self._threads.comments(number)

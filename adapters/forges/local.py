@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from datetime import UTC, datetime
 from functools import wraps
 from hashlib import sha256
@@ -17,6 +17,7 @@ from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.pulls import Check, Draft, Feedback, Pull
 from a2d2.domain.refs import Repository
+from a2d2.domain.sources import Listed
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -67,6 +68,15 @@ class LocalForge:
         title, body = title_and_body(entry.text)
         url = (self._checkout.path / entry.path).as_uri()
         return Issue(number=number, title=title, body=body, author=OWNER, is_open=True, url=url)
+
+    async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
+        return []
+
+    async def listed(self, number: int) -> Listed:
+        raise NotFound("A checkout with no forge has no list of issues.")
+
+    async def is_blocked(self, number: int) -> bool:
+        return False
 
     async def comments(self, number: int) -> list[Comment]:
         return []

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Literal
 from urllib.parse import SplitResult, urlsplit
 
 from a2d2.adapters.forges.checkout import Checkout
@@ -13,6 +14,7 @@ from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.refs import IssueRef, Repository
+from a2d2.domain.sources import Project, Source
 
 NAME = r"(?!\.\.?(?:[/#]|$))[\w.-]+"  # never . or .., since names become parts of paths
 REPOSITORY = rf"(?P<owner>{NAME})/(?P<name>{NAME})"
@@ -21,6 +23,7 @@ FLAGS = re.ASCII | re.IGNORECASE
 
 SHORT_REF = re.compile(rf"(?:{REPOSITORY}#|(?P<local>local)#|#)?{NUMBER}", FLAGS)
 ISSUE_PATH = re.compile(rf"(?P<prefix>.*?)/{REPOSITORY}/(?P<section>issues|pulls?)/{NUMBER}(?:/.*)?", FLAGS)
+PROJECT_PATH = re.compile(rf"(?P<prefix>.*?)/(?P<owners>orgs|users)/(?P<owner>{NAME})/projects/{NUMBER}(?:/.*)?", FLAGS)
 REMOTE_PATH = re.compile(rf"(?P<prefix>.*)/{REPOSITORY}", FLAGS)
 SCP_REMOTE = re.compile(r"([^/:]+):(?!//)/?(.*)")
 
@@ -81,6 +84,21 @@ def locate_repository(text: str, cwd: Path, settings: Settings) -> Repository:
         f"{_without_login(text)[:200]!r} is not a repository on a known forge. Give owner/repo or its URL; "
         "a forge other than github.com needs an entry under `forges` in your config.yaml."
     )
+
+
+def locate_source(text: str, cwd: Path, settings: Settings) -> Source:
+    """A Project by its URL, or else a repository."""
+    text = text.strip()
+    url = _split(text if "://" in text else f"https://{text}")
+    if not url or not (path := PROJECT_PATH.fullmatch(url.path)):
+        return locate_repository(text, cwd, settings)
+    forge = _forge_at(url, path["prefix"], settings)
+    if forge is None:
+        raise unknown_forge(_without_login(f"{url.scheme}://{url.netloc}{path['prefix']}"))
+    if forge.kind != "github":
+        raise Problem(f"Only GitHub's Projects can be read, and {forge.url} is not GitHub. Give a repository instead.")
+    owners: Literal["orgs", "users"] = "orgs" if path["owners"].lower() == "orgs" else "users"
+    return Project(url=forge.url, owners=owners, owner=path["owner"], number=int(path["number"]))
 
 
 def enrol_issue_file(path: Path, cwd: Path) -> IssueRef:

@@ -66,6 +66,26 @@ class Issue(Value):
     pull_request: object = None
 
 
+class Label(Value):
+    name: str
+
+
+class Dependencies(Value):
+    blocked_by: int
+    """Counts only the open ones."""
+
+
+class Blocker(Value):
+    state: str
+
+
+class Row(Issue):
+    created_at: datetime
+    labels: list[Label] | None = None
+    assignees: list[User] | None = None
+    issue_dependencies_summary: Dependencies | None = None
+
+
 class Comment(Value):
     id: int
     user: Author

@@ -55,6 +55,11 @@ class Transport:
     async def write(self, method: str, path: str, shape: type[T], body: Mapping[str, object]) -> T:
         return parse(await self._send(method, httpx.URL(self._api + path), body=body), shape)
 
+    async def graphql(self, query: str, variables: Mapping[str, object]) -> httpx.Response:
+        """Its errors come with the status 200, so they are the caller's to read."""
+        url = httpx.URL(f"{self._api.removesuffix('/v3')}/graphql")
+        return await self._send("POST", url, body={"query": query, "variables": variables})
+
     async def delete(self, path: str) -> None:
         await self._send("DELETE", httpx.URL(self._api + path))
 

@@ -13,11 +13,13 @@ from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Stored
+from a2d2.domain.rosters import Roster
 from a2d2.domain.status import Spend, Status, ToolStatus
 from a2d2.domain.task import Task
 from a2d2.domain.transcript import Entry, Usage, open_calls
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
+ROSTER = Stored(stored="roster")
 
 
 class Journal:
@@ -99,6 +101,17 @@ class Journal:
     def last_statuses(self) -> list[Status]:
         with self.database.transaction() as connection:
             return [Status.model_validate_json(saved) for saved in connection.scalars(select(tables.tasks.c.status))]
+
+    def workflow_ids(self) -> set[str]:
+        """Of every issue that has had a task."""
+        with self.database.transaction() as connection:
+            return set(connection.scalars(select(tables.tasks.c.workflow_id)))
+
+    def roster(self, queue: str) -> Roster:
+        return Roster.model_validate_json(self.find(queue, ROSTER) or "{}")
+
+    def save_roster(self, queue: str, roster: Roster) -> None:
+        self.store(queue, ROSTER, roster.model_dump_json(exclude_defaults=True))
 
     def spend(self, task: str) -> Spend:
         return self._spends([task]).get(task, Spend())

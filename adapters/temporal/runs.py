@@ -1,4 +1,4 @@
-"""The calls that a client makes on Temporal for tasks. Reading uses the memo, so none but `admit` needs a worker."""
+"""The calls that a client makes on Temporal. Reading uses the memo, so none but `admit` needs a worker."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -20,6 +20,7 @@ from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.names import (
     ADMISSION_WORKFLOW,
     ASIDE_WORKFLOW,
+    QUEUE_WORKFLOW,
     STAND,
     STATUS,
     TASK_QUEUE,
@@ -27,6 +28,7 @@ from a2d2.domain.names import (
     WATCH_WORKFLOW,
     WORKFLOW_TASK_TIMEOUT,
 )
+from a2d2.domain.queues import Queue, QueueCommand, QueueStatus
 from a2d2.domain.refs import Repository
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.states import State
@@ -125,6 +127,35 @@ class Runs:
                 start_signal=STAND,
                 task_timeout=WORKFLOW_TASK_TIMEOUT,
                 start_signal_args=[standing],
+            )
+
+    async def queue(self, workflow_id: str) -> QueueStatus | None:
+        run = await self._describe(workflow_id)
+        return await run.memo_value(STATUS, type_hint=QueueStatus) if run and run.close_time is None else None
+
+    async def queues(self) -> list[QueueStatus]:
+        query = f"WorkflowType = '{QUEUE_WORKFLOW}' AND ExecutionStatus = 'Running'"
+        async with self._connected() as client:
+            ids = {run.id async for run in client.list_workflows(query, rpc_timeout=CALL_TIMEOUT)}
+        return [status for id in sorted(ids) if (status := await self.queue(id))]
+
+    async def tell_queue(self, queue: Queue, command: QueueCommand) -> None:
+        """Only `set` creates a queue, as `queue` has it, where there is none."""
+        argument = command.model_dump(mode="json", exclude={"command"}, exclude_defaults=True)
+        async with self._connected() as client:
+            if command.command != "set":
+                handle = client.get_workflow_handle(queue.workflow_id)
+                await handle.signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
+                return
+            await client.start_workflow(
+                QUEUE_WORKFLOW,
+                queue,
+                id=queue.workflow_id,
+                task_queue=TASK_QUEUE,
+                memo={STATUS: queue.status},
+                task_timeout=WORKFLOW_TASK_TIMEOUT,
+                start_signal=command.command,
+                start_signal_args=[argument],
             )
 
     async def begin_aside(self, task: Task) -> None:

@@ -63,7 +63,7 @@ def untended(task: Task) -> list[tuple[Aside, Nudge]]:
 
 
 def _nudge(task: Task, aside: Aside) -> Nudge | None:
-    held = aside.kind == "subagent" and task.pause is not None
+    held = aside.kind == "subagent" and (task.pause is not None or task.lacks_slot)
     if task.ending:
         return None if aside.told in (None, "end") else "end"
     if aside.told is None:

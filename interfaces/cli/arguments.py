@@ -36,7 +36,7 @@ def asynchronous(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Cal
     return run
 
 
-def open_tasks() -> "Tasks":
+def open_tasks(*, with_worker: bool = False) -> "Tasks":
     """Starts the service if need be. A broken edit of the settings must not keep a person from their tasks."""
     from a2d2.adapters.service import ensure_service
     from a2d2.adapters.temporal.tasks import Tasks
@@ -48,7 +48,7 @@ def open_tasks() -> "Tasks":
     settings, fault = current_settings(home, None)
     if fault:
         warn(f"{fault} The last good settings are in use.")
-    ensure_service(home, settings)
+    ensure_service(home, settings, with_worker=with_worker)
     return Tasks(home, settings)
 
 

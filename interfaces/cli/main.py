@@ -36,6 +36,7 @@ COMMANDS = {
     "recover": ("steering", "recover", "Steering"),
     "focus": ("focus", "focus", "Steering"),
     "next": ("consult", "next_", "Steering"),
+    "queue": ("queue", "queue", "Repositories"),
     "watch": ("watch", "watch", "Repositories"),
     "up": ("service", "up", "Service"),
     "down": ("service", "down", "Service"),

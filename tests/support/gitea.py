@@ -31,6 +31,18 @@ class GiteaProject(Project):
         """read, write or admin"""
         self.call("PUT", f"/collaborators/{user}", {"permission": permission})
 
+    def label(self, number, name):
+        if name not in (label["name"] for label in self.call("GET", "/labels").json()):
+            self.call("POST", "/labels", {"name": name, "color": "#00aa00"})
+        self.call("POST", f"/issues/{number}/labels", {"labels": [name]})
+
+    def assign(self, number, login):
+        self.edit_issue(number, assignees=[login])
+
+    def block(self, number, by):
+        blocker = {"owner": self.repository.owner, "repo": self.repository.name, "index": by}
+        self.call("POST", f"/issues/{number}/dependencies", blocker)
+
     def merge(self, number, method="merge"):
         """merge, squash or rebase"""
 

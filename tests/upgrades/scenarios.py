@@ -7,6 +7,7 @@ import os
 
 from tests.support.model.answers import call, empty, refuse, reply, say
 from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
+from tests.support.queues import Queued
 
 PLAN, BUILD = PLAN_AND_BUILD
 TWO_ROLES = [PLAN, BUILD | {"role": "engineer"}]
@@ -111,3 +112,20 @@ def with_a_team(service):
         return say("Waiting.") if any(message.calls for message in request.messages) else reply("", subagent, subtask)
 
     service.start(script=script).until("waiting-human")
+
+
+@scenario
+def in_a_queue(service):
+    queued = Queued(service)
+    asker, unwanted, holder = queued.issue("rest"), queued.issue("rest"), queued.issue("hold")
+    queued.do("set", {"labels": ["ready"], "model": "nowhere/model"}, queued.path)
+    queued.do("end", unwanted.ref)
+    queued.do("start")
+    queued.until(lambda view: view.rows[0].state == "refused")
+    queued.do("set", {"model": None}, queued.path)
+    queued.started(holder).holds()
+    asker.send("say", text="Go on.")
+    asker.until("waiting-event")
+    queued.do("refresh")
+    holder.release()
+    asker.until("waiting-human", lambda status: status.spend.calls == 2)

@@ -7,7 +7,7 @@ import traceback
 from hashlib import sha256
 
 from tests.support.github.git_http import serve_git
-from tests.support.github.routes import apps, checks, issues, pulls, repositories, reviews
+from tests.support.github.routes import apps, checks, issues, projects, pulls, repositories, reviews
 from tests.support.github.routing import Call, Refusal, not_found
 from tests.support.github.schemas import shaped
 from tests.support.github.state import State, User
@@ -32,6 +32,8 @@ class GitHubServer(LoopbackServer):
             try:
                 if request.url.path.startswith(checks.STORAGE):
                     return checks.serve_log(self.state, request)
+                if (request.method, request.url.path) == ("POST", projects.PATH):
+                    return _json(200, projects.execute(Call(self.state, request, self._authenticate(request))), {})
                 return self._api(request) if request.url.path.startswith(f"{API}/") else serve_git(self.state, request)
             except Refusal as refusal:
                 return _json(refusal.status, shaped("ValidationError", **refusal.body), refusal.headers)

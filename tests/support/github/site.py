@@ -3,8 +3,10 @@
 from contextlib import closing, contextmanager
 from datetime import timedelta
 
+from a2d2.domain import sources
+from tests.support.github.routes import projects
 from tests.support.github.server import GitHubServer
-from tests.support.github.state import App, CheckRun
+from tests.support.github.state import App, Board, Card, CheckRun
 from tests.support.people import USERS, InlineComment, Project, Site
 
 APP = "helper[bot]"
@@ -19,6 +21,23 @@ class GitHubProject(Project):
         """read, triage, write, maintain or admin"""
         name = {"read": "pull", "write": "push"}.get(permission, permission)
         self.call("PUT", f"/collaborators/{user}", {"permission": name})
+
+    @property
+    def record(self):
+        return self.site.server.state.repository_named(self.repository.owner, self.repository.name)
+
+    def label(self, number, name):
+        issue = self.record.issues[number]
+        issue.update(labels=[*issue.labels, name])
+
+    def assign(self, number, login):
+        self.record.issues[number].update(assignees=[self.site.server.state.users[login]])
+
+    def block(self, number, by):
+        self.record.issues[number].blockers.append(self.record.issues[by])
+
+    def card(self, number, archived=False):
+        return Card(self.record, self.record.issues[number], archived)
 
     def merge(self, number, method="merge"):
         """merge, squash or rebase"""
@@ -50,8 +69,7 @@ class GitHubProject(Project):
 
     def add_check_run(self, sha, conclusion, name="build", suite=1, title=None, log=None):
         """With no conclusion it is still running. People cannot make one through the API: only apps can."""
-        record = self.site.server.state.repository_named(self.repository.owner, self.repository.name)
-        record.check_runs.append(CheckRun(sha, name, conclusion, suite, title, log))
+        self.record.check_runs.append(CheckRun(sha, name, conclusion, suite, title, log))
 
 
 class GitHubSite(Site):
@@ -60,6 +78,13 @@ class GitHubSite(Site):
         tokens = {login: user.token for login, user in state.users.items()}
         super().__init__("github", state.url, state.api_url, tokens, state.folder, GitHubProject)
         self.server = server
+
+    def board(self, *cards):
+        """A Project of the maintainer's."""
+        projects.schema()
+        boards = self.server.state.boards
+        boards["maintainer", len(boards) + 1] = Board("Roadmap", list(cards))
+        return sources.Project(url=self.url, owners="users", owner="maintainer", number=len(boards))
 
 
 @contextmanager

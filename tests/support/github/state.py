@@ -85,6 +85,9 @@ class Issue(Record):
     state: str = "open"
     updated_at: datetime = field(default_factory=now)
     comments: list[Comment] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    assignees: list[User] = field(default_factory=list)
+    blockers: list["Issue"] = field(default_factory=list)
 
     def update(self, **changes):
         vars(self).update(changes, updated_at=now())
@@ -181,12 +184,30 @@ class Repository(Record):
 
 
 @dataclass
+class Card:
+    """With no issue it is a draft."""
+
+    repository: Repository | None = None
+    issue: Issue | None = None
+    archived: bool = False
+
+
+@dataclass
+class Board:
+    """A Project."""
+
+    title: str
+    cards: list[Card] = field(default_factory=list)
+
+
+@dataclass
 class State:
     url: str
     folder: Path
     users: dict[str, User]
     repositories: dict[int, Repository] = field(default_factory=dict)
     app: App | None = None
+    boards: dict[tuple[str, int], Board] = field(default_factory=dict)
 
     @property
     def api_url(self):

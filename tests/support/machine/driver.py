@@ -10,6 +10,7 @@ from unittest.mock import patch
 from temporalio import workflow
 
 from a2d2.domain.agenda import next_step
+from a2d2.domain.rules import slots
 from a2d2.domain.task import Task
 from a2d2.workflows import steps
 from a2d2.workflows.calling import Failed
@@ -76,6 +77,7 @@ class Driver(Carrier):
                 return self._drop_step()
             match self.at:
                 case None:
+                    self.apply(slots.reckon)
                     self.step = steps.STEPS[next_step(self.task)](self)
                     self._resume(lambda: self.step.send(None))
                 case Waiting(condition) if condition():

@@ -15,6 +15,9 @@ def list_issues(call):
     issues = call.in_state(call.repository.issues.values())
     if "since" in call.query:
         issues = [it for it in issues if it.updated_at > datetime.fromisoformat(call.query["since"])]
+    if "labels" in call.query:
+        wanted = set(call.query["labels"].lower().split(","))
+        issues = [it for it in issues if wanted <= set(map(str.lower, it.labels))]
     moment = f"{call.query.get('sort', 'created')}_at"
     issues.sort(key=lambda it: (getattr(it, moment), it.number), reverse=call.query.get("direction") != "asc")
     return [_issue(call, it) for it in call.page(issues)]
@@ -38,6 +41,11 @@ def edit_issue(call, number):
         call.require("triage")
     issue.update(**limit_body("Issue", body_of(call, "ReposOwnerRepoIssuesIssueNumberPatchBody")))
     return _issue(call, issue)
+
+
+@routes("GET", "{repo}/issues/{number}/dependencies/blocked_by")
+def list_blockers(call, number):
+    return [_issue(call, it) for it in call.page(call.issue(number).blockers)]
 
 
 @routes("GET", "{repo}/issues/{number}/sub_issues")
@@ -114,7 +122,11 @@ def _issue(call, it):
     if it.pull:
         pull = shaped("IssuePropPullRequest", html_url=fields["html_url"], merged_at=it.pull.merged_at)
         fields["pull_request"] = pull
-    return shaped("Issue", comments=len(it.comments), **fields)
+    else:
+        counts = {"blocked_by": sum(each.state == "open" for each in it.blockers), "total_blocked_by": len(it.blockers)}
+        fields["issue_dependencies_summary"] = shaped("IssueDependenciesSummary", **counts)
+    labels, assignees = [{"name": name} for name in it.labels], [views.user(each) for each in it.assignees]
+    return shaped("Issue", comments=len(it.comments), labels=labels, assignees=assignees, **fields)
 
 
 def _comment(call, it):

@@ -1,0 +1,129 @@
+"""Queues as any client sees them: setting one up, reading it, and telling it something. Nothing here prints."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import JsonValue, ValidationError
+
+from a2d2.adapters.forges.sources import Sources
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.runs import Runs
+from a2d2.adapters.temporal.tasks import EFFECT_SECONDS, POLL_SECONDS, RECEIPT_SECONDS, Refused, Tasks
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.config.projects import project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Settings
+from a2d2.domain.commands import End
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.queue_views import QueueView, Row, rows_of
+from a2d2.domain.queues import Queue, QueueCommand, QueueStatus, queue_id
+from a2d2.domain.refs import IssueRef
+from a2d2.domain.rosters import QueueSettings
+from a2d2.domain.sources import Source
+
+Progress = Literal["saved", "accepted", "done"]
+"""How far a command got while its sender waited. Temporal has it in every case."""
+
+
+class Queues:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self.home = home
+        self.settings = settings
+        self._runs = Runs(home, settings)
+        self._tasks = Tasks(home, settings)
+
+    async def set(self, source: Source, changes: Mapping[str, JsonValue], path: str) -> Progress:
+        """Changes the named fields of `QueueSettings` and refreshes. A new queue is paused. Tasks get this PATH."""
+        _check(changes)
+        if await self.find(source) is None:  # a wrong name or token should fail now, not silently later
+            await Sources(self.settings, Secrets(self.home)).check(source)
+        return await self._send(source, QueueCommand(command="set", changes=dict(changes), path=path))
+
+    async def start(self, source: Source) -> Progress:
+        return await self._send(source, QueueCommand(command="start"))
+
+    async def pause(self, source: Source) -> Progress:
+        return await self._send(source, QueueCommand(command="pause"))
+
+    async def refresh(self, source: Source) -> Progress:
+        """If the source cannot be read, the status has the error."""
+        return await self._send(source, QueueCommand(command="refresh"))
+
+    async def remove(self, source: Source) -> Progress:
+        """Its tasks go on, with no limit."""
+        return await self._send(source, QueueCommand(command="remove"))
+
+    async def end(self, source: Source, ref: IssueRef) -> Progress:
+        """Ends the item's task; or if it has none, keeps it from ever getting one here."""
+        row = next((row for row in (await self.show(source)).rows if row.issue.workflow_id == ref.workflow_id), None)
+        if row is None:
+            raise NotFound(f"{ref} is not in the queue of {source}. See what is: a2d2 queue show {source}")
+        if row.group == "history":
+            raise Refused(f"{ref} is over already ({row.state}).")
+        if status := await self._tasks.find(ref):
+            return (await self._tasks.send(status, End())).progress
+        return await self._send(source, QueueCommand(command="end", item=ref.workflow_id))
+
+    async def find(self, source: Source) -> QueueStatus | None:
+        return await self._runs.queue(queue_id(source))
+
+    async def status(self, source: Source) -> QueueStatus:
+        if status := await self.find(source):
+            return status
+        raise _no_queue(source)
+
+    async def statuses(self) -> list[QueueStatus]:
+        return await self._runs.queues()
+
+    async def show(self, source: Source) -> QueueView:
+        status = await self.status(source)
+        roster = await asyncio.to_thread(lambda: Journal.open(self.home, self.settings).roster(queue_id(source)))
+        rows = rows_of(queue_id(source), roster, await self._tasks.statuses())
+        return QueueView(status=status, rows=tuple(rows), most_usd=await asyncio.to_thread(self._most_usd, rows))
+
+    def _most_usd(self, rows: list[Row]) -> float | None:
+        total = 0.0
+        for repository, count in Counter(row.issue.repository for row in rows if row.group == "waiting").items():
+            limit = current_settings(self.home, project_folder(self.home, repository))[0].budget.task_usd
+            if limit is None:
+                return None
+            total += count * limit
+        return total
+
+    async def _send(self, source: Source, command: QueueCommand) -> Progress:
+        command = command.but(id=uuid4().hex)
+        try:
+            await self._runs.tell_queue(Queue(source=source, path=command.path or ""), command)
+        except NotFound:
+            raise _no_queue(source) from None
+        progress: Progress = "saved"
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RECEIPT_SECONDS) as patience:
+                while (status := await self.find(source)) and (command.id not in status.seen or _unsettled(status)):
+                    if progress == "saved" and command.id in status.seen:
+                        progress = "accepted"
+                        patience.reschedule(asyncio.get_running_loop().time() + EFFECT_SECONDS)
+                    await asyncio.sleep(POLL_SECONDS)
+                progress = "done"
+        return progress
+
+
+def _unsettled(status: QueueStatus) -> bool:
+    return status.busy or status.state == "removed"
+
+
+def _check(changes: Mapping[str, JsonValue]) -> None:
+    try:
+        QueueSettings.model_validate(changes)
+    except ValidationError as error:
+        faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        raise Problem(f"The queue's settings were not saved. {faults}.") from None
+
+
+def _no_queue(source: Source) -> NotFound:
+    return NotFound(f"{source} has no queue. Create one with: a2d2 queue set {source} --label LABEL")

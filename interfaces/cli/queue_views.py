@@ -1,0 +1,79 @@
+"""How queues look on a terminal. Nothing here prints or reads."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from a2d2.domain.queue_views import QueueView, Row
+from a2d2.domain.queues import QueueStatus
+from a2d2.domain.rosters import QueueSettings
+from a2d2.interfaces.cli.terminal import one_line, plain
+
+ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}
+
+
+def outlook(view: QueueView) -> str:
+    count, source = view.count("waiting"), view.status.source
+    cost = "No budget limits their cost." if view.most_usd is None else f"They can cost at most ${view.most_usd:,.2f}."
+    waiting = f"{count} issue{' waits' if count == 1 else 's wait'} in the queue of {source}."
+    if view.status.state == "running":
+        next_step = f"It is running. Follow it with: a2d2 queue show {source}"
+    else:
+        next_step = f"It is paused. Start it with: a2d2 queue start {source}"
+    return f"{waiting} {cost}\n{next_step}" if count else f"{waiting}\n{next_step}"
+
+
+def trouble(status: QueueStatus) -> str:
+    when = f"at {status.retry_at:%F %T} UTC" if status.retry_at else "now"
+    return f"{status.error}\nThe waiting list is unchanged. The queue tries again by itself {when}."
+
+
+def queue_list(statuses: Sequence[QueueStatus]) -> Table:
+    table = Table(Column("Source", overflow="fold"), "State", "Slots", "Takes", box=None, pad_edge=False)
+    for status in statuses:
+        state = f"{status.state}, failing" if status.error else status.state
+        slots = f"{status.slots_held}/{status.settings.concurrency}"
+        table.add_row(*map(Text, (str(status.source), state, slots, _takes(status.settings))))
+    return table
+
+
+def queue_page(view: QueueView) -> RenderableType:
+    status, settings = view.status, view.status.settings
+    slots = f"{status.slots_held} of {settings.concurrency} slots in use"
+    parts: list[RenderableType] = [
+        Text.assemble((str(status.source), "bold"), f"  {status.state} · {slots}"),
+        Text(f"Takes {_takes(settings)}.", "dim"),
+    ]
+    if status.stalled >= settings.max_waiting:
+        parts.append(Text(f"None starts while {status.stalled} wait for a person or for an outage to pass.", "yellow"))
+    if status.error:
+        parts.append(Text(plain(trouble(status)), "red"))
+    for group, limit in ROWS_SHOWN.items():
+        if rows := [row for row in view.rows if row.group == group]:
+            more = f"; the first {limit}, and --json has all" if len(rows) > limit else ""
+            parts += [Text(f"\n{group.capitalize()} ({len(rows)}{more})", "bold"), _table(rows[:limit])]
+    return Group(*parts)
+
+
+def _takes(settings: QueueSettings) -> str:
+    clauses = (
+        "open issues",
+        settings.labels and f"labelled {' and '.join(settings.labels)}",
+        settings.assignee and f"assigned to {settings.assignee}",
+        settings.exclude and f"except {', '.join(settings.exclude)}",
+    )
+    return one_line(f"{' '.join(clause for clause in clauses if clause)}, the {settings.order} first")
+
+
+def _table(rows: Sequence[Row]) -> Table:
+    columns = Column(justify="right"), Column(no_wrap=True), Column(no_wrap=True), Column(overflow="fold")
+    table = Table(*columns, box=None, show_header=False, pad_edge=False)
+    for row in rows:
+        about = Text(one_line(row.title))
+        if row.reason and row.group != "history":
+            about.append(f"\n{one_line(row.reason)}", "dim")
+        state = Text(row.state, "bold yellow" if row.needs_person else "")
+        table.add_row(str(row.position or ""), Text(str(row.issue)), state, about)
+    return table

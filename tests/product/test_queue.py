@@ -1,0 +1,135 @@
+import pytest
+
+from tests.support.people import git
+from tests.support.queues import Queued
+
+
+@pytest.fixture
+def queued(service):
+    queued = Queued(service)
+    yield queued
+    queued.close()
+
+
+def test_labelled_issues_are_done_in_order_and_only_once_the_queue_is_started(queued, tmp_path):
+    first, other, second = queued.issue("deliver"), queued.issue("deliver", labels=()), queued.issue("deliver")
+    git(tmp_path, "clone", queued.project.clone_url, "checkout")
+
+    saved = queued.run("set", "--label", "Ready", cwd=tmp_path / "checkout")
+    assert "2 issues wait" in saved.stderr
+    assert queued.states() == {first.number: "queued", second.number: "queued"}
+
+    assert "can cost at most" in queued.run("start").stderr
+    queued.started(first).merge()
+    queued.started(second).delivered()
+    assert first.status.assignment.started_at < second.status.assignment.started_at
+    assert first.folder == tmp_path / "checkout" / ".a2d2"
+    shown = queued.service.json("queue", "show", queued.url)
+    assert [(item["ref"], item["group"]) for item in shown["items"]] == [
+        (str(second.ref), "active"),
+        (str(first.ref), "history"),
+    ]
+
+    queued.project.label(other.number, "ready")  # the watch rings, long before the period is up
+    queued.started(other).delivered()
+    assert str(other.ref) in queued.run("show").stdout
+
+
+def test_a_task_that_waits_gives_up_its_slot_and_gets_it_back_ahead_of_new_issues(queued):
+    asker, holder, later = queued.issue("rest"), queued.issue("hold"), queued.issue("hold")
+    queued.begin()
+    queued.started(holder).holds()
+
+    asker.send("say", text="Now hold.")
+    assert "free slot" in asker.until("waiting-event").reason
+    queued.do("pause")
+    holder.release()
+
+    asker.holds()
+    queued.do("start")
+    assert queued.states()[later.number] == "queued"
+    asker.release()
+    queued.started(later).holds()
+
+
+def test_none_starts_while_too_many_wait_and_an_ended_issue_never_runs_again(queued):
+    first, second, third = (queued.issue("rest") for _ in range(3))
+    queued.begin(max_waiting=1, concurrency=1)
+    queued.started(first).until("waiting-human")
+    queued.until(lambda view: view.status.stalled == 1)
+    queued.do("refresh")
+    assert queued.states() == {first.number: "waiting-human", second.number: "queued", third.number: "queued"}
+
+    queued.run("end", str(second.number))
+    queued.do("end", first.ref)
+    queued.started(third).until("waiting-human")
+    queued.do("refresh")
+
+    assert queued.states() == {first.number: "ended", second.number: "ended", third.number: "waiting-human"}
+
+
+def test_blocked_and_refused_issues_show_why_and_do_not_stall_the_rest(queued):
+    blocker, blocked, plain = queued.issue("rest", labels=()), queued.issue("rest"), queued.issue("rest")
+    queued.project.block(blocked.number, by=blocker.number)
+    queued.begin(model="nowhere/model")
+    refused = queued.until(lambda view: view.rows[-1].state == "refused").rows[-1]
+    assert "nowhere" in refused.reason
+    assert queued.states()[blocked.number] == "held"
+
+    queued.do("set", {"model": None}, queued.path)
+    queued.started(plain)
+    queued.project.close_issue(blocker.number)
+    queued.started(blocked)
+
+
+def test_a_terminated_task_leaks_no_slot_and_a_removed_queue_holds_none_back(queued):
+    asker, doomed, holder = queued.issue("rest"), queued.issue("hold"), queued.issue("hold")
+    queued.begin()
+    queued.started(doomed).holds()
+    queued.service.complete(queued.service.temporal().get_workflow_handle(doomed.ref.workflow_id).terminate())
+    doomed.release()
+    queued.do("refresh")
+    queued.started(holder).holds()
+    asker.send("say", text="Now hold.")
+    asker.until("waiting-event")
+
+    queued.do("remove")
+
+    asker.holds()
+    assert "has no queue" in queued.run("show", check=False).stderr
+
+
+def test_a_subtask_takes_its_turn_for_the_slot_that_its_parent_gives_up(queued):
+    parent = queued.issue("split")
+    queued.begin()
+    (subtask,) = queued.started(parent).until("waiting-event", lambda status: status.subtasks).subtasks
+
+    queued.started(queued.task(subtask.number)).holds()
+
+    assert queued.until(lambda view: len(view.rows) == 2).status.slots_held == 1
+
+
+def test_a_source_that_cannot_be_read_changes_nothing_and_is_tried_again(queued):
+    waiting = queued.issue("rest")
+    queued.do("set", {"labels": ["ready"]}, queued.path)
+    queued.project.call("PATCH", "", {"has_issues": False})
+
+    refusal = queued.run("refresh", check=False)
+
+    assert (refusal.returncode, queued.states()) == (1, {waiting.number: "queued"})
+    assert "tries again by itself" in refusal.stderr
+    queued.project.call("PATCH", "", {"has_issues": True})
+    queued.until(lambda view: view.status.error is None)
+
+
+def test_a_mistake_creates_no_queue_and_a_bad_signal_harms_none(queued):
+    assert "no repository" in queued.service.run("queue", "set", f"{queued.url}-typo", check=False).stderr
+    assert "concurrency" in queued.run("set", "--concurrency", "0", check=False).stderr
+    assert queued.do("find") is None
+
+    queued.do("set", {"concurrency": 2}, queued.path)
+    for name, argument in ("set", {"changes": {"concurrency": -1}}), ("start", [1]), ("need", 3), ("begin", None):
+        queued.service.complete(queued.handle.signal(name, argument))
+
+    assert queued.do("refresh") == "done"
+    assert (queued.view.status.state, queued.view.status.settings.concurrency) == ("paused", 2)

@@ -1,0 +1,105 @@
+"""GraphQL, for Projects. Queries are validated against GitHub's published schema, and run on it."""
+
+import json
+import shutil
+import subprocess
+import tarfile
+from base64 import b64decode, b64encode
+from functools import cache
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from a2d2.adapters.programs import cache_folder
+from a2d2.config.files import write_bytes
+
+PACKAGE, VERSION = "@octokit/graphql-schema", "16.0.0"
+PATH = "/api/graphql"
+
+
+@cache
+def schema():
+    """Fetched once into the user's cache. A test that needs it calls this first, and is skipped without it."""
+    from graphql import build_schema
+
+    file = cache_folder() / f"github-{VERSION}.graphql"
+    if not file.exists():
+        write_bytes(file, _download())
+    return build_schema(file.read_text(encoding="utf-8"), assume_valid=True)
+
+
+def _download():
+    if not shutil.which("npm"):
+        pytest.skip(f"npm is needed to fetch {PACKAGE}.")
+    with TemporaryDirectory() as folder:
+        command = ["npm", "pack", "--json", "--ignore-scripts", f"{PACKAGE}@{VERSION}"]
+        packed = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+        if packed.returncode:
+            pytest.skip(f"{PACKAGE} could not be fetched: {packed.stderr}")
+        with tarfile.open(f"{folder}/{json.loads(packed.stdout)[0]['filename']}") as archive:
+            return archive.extractfile("package/schema.graphql").read()
+
+
+class Failure(Exception):
+    """One that GitHub reports, with a `type` beside its message."""
+
+    def __init__(self, type, message):
+        super().__init__(message)
+        self.type = type
+
+
+def execute(call):
+    from graphql import graphql_sync
+
+    asked = call.request.json()
+    root = {"viewer": {"login": call.user.login}, "repositoryOwner": lambda _, login: _owner(call, login)}
+    result = graphql_sync(schema(), asked["query"], root, variable_values=asked.get("variables"))
+    errors = result.errors or []
+    assert all(isinstance(error.original_error, Failure) for error in errors), errors
+    typed = [error.formatted | {"type": error.original_error.type} for error in errors]
+    return {"data": result.data} | ({"errors": typed} if typed else {})
+
+
+def _owner(call, login):
+    def project(_, number):
+        if (board := call.state.boards.get((login.lower(), number))) is None:
+            raise Failure("NOT_FOUND", f"Could not resolve to a ProjectV2 with the number {number}.")
+        return {"title": board.title, "items": _connection(board.cards, lambda card: _item(call, card))}
+
+    return {"__typename": "User", "projectV2": project} if login.lower() in call.state.users else None
+
+
+def _connection(records, view):
+    def page(_, first=None, after=None, **defaults):
+        assert first is not None, "GitHub needs `first` on every connection"
+        assert 0 < first <= 100, "GitHub gives at most 100 records at a time"
+        start = int(b64decode(after)) if after else 0
+        more = {"hasNextPage": start + first < len(records), "endCursor": b64encode(b"%d" % (start + first)).decode()}
+        return {"pageInfo": more, "nodes": [view(record) for record in records[start : start + first]]}
+
+    return page
+
+
+def _item(call, card):
+    assignees = _connection(card.issue.assignees if card.issue else [], lambda user: {"login": user.login})
+    if card.issue is None:
+        kind, content = "DRAFT_ISSUE", {"__typename": "DraftIssue", "title": "An idea", "assignees": assignees}
+    elif not card.repository.allows(call.user, "read"):
+        kind, content = "REDACTED", None
+    else:
+        kind, content = "PULL_REQUEST" if card.issue.pull else "ISSUE", _content(call, card) | {"assignees": assignees}
+    return {"isArchived": card.archived, "type": kind, "content": content}
+
+
+def _content(call, card):
+    issue, repository = card.issue, card.repository
+    return {
+        "__typename": "PullRequest" if issue.pull else "Issue",
+        "title": issue.title,
+        "number": issue.number,
+        "url": f"{call.state.url}/{repository.full_name}/{'pull' if issue.pull else 'issues'}/{issue.number}",
+        "createdAt": f"{issue.created_at:%Y-%m-%dT%H:%M:%SZ}",
+        "closed": issue.state != "open",
+        "repository": {"name": repository.name, "owner": {"__typename": "User", "login": repository.owner.login}},
+        "labels": _connection(issue.labels, lambda name: {"name": name}),
+    }

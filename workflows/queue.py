@@ -1,0 +1,142 @@
+"""The queue workflow: one per source. It reads the source, starts the next issue when there is room, and deals slots.
+
+Issues cross Temporal one at a time, so its history does not grow with the source.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from pydantic import ValidationError
+from temporalio import workflow
+from temporalio.common import RawValue
+from temporalio.exceptions import FailureError
+
+from a2d2.activities.admission import admit
+from a2d2.activities.queues import end_items, find_closed, follow_repository, pick_item, read_source, refuse_item
+from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, RING, STATUS
+from a2d2.domain.queues import Batch, Following, Job, Queue, QueueCommand, QueueStatus, Refresh, Refusal
+from a2d2.domain.rosters import Item
+from a2d2.domain.slots import Grant, Need
+from a2d2.workflows.calling import Failed, call, history_is_long, wait
+from a2d2.workflows.family import start_task
+
+
+@workflow.defn(name=QUEUE_WORKFLOW)
+class QueueWorkflow:
+    @workflow.init
+    def __init__(self, queue: Queue) -> None:
+        self.queue = queue
+
+    @workflow.run
+    async def run(self, queue: Queue) -> None:
+        beside = [asyncio.create_task(self.keep_granting()), asyncio.create_task(self.keep_publishing())]
+        while self.queue.state != "removed" and not history_is_long():
+            await self.do_job()
+        await wait(lambda: not self.queue.untold)
+        for each in beside:
+            each.cancel()
+        if self.queue.state != "removed":
+            workflow.continue_as_new(self.queue, memo={STATUS: self.queue.status})
+
+    async def do_job(self) -> None:
+        """One at a time, so that the roster has one writer, and a task about to start is never taken for closed."""
+        jobs = {Job.END: self.end, Job.REFRESH: self.refresh, Job.START: self.start_next, Job.WAIT: self.stand_by}
+        try:
+            await jobs[self.queue.next_job(workflow.now())]()
+        except Failed as failed:
+            self.queue = self.queue.fail(failed.failure, workflow.now())
+
+    async def stand_by(self) -> None:
+        before = self.queue
+        await wait(lambda: self.queue is not before or history_is_long(), until=before.alarm(workflow.now()))
+
+    async def refresh(self) -> None:
+        before, began = self.queue, workflow.now()
+        self.queue = before.but(rung=False)  # first, so that a ring during the reading is not lost
+        try:
+            if before.members:
+                closed = await call(find_closed, Batch(source=before.source, ids=tuple(before.members)))
+                self.queue = self.queue.without(closed)
+            refresh = Refresh(source=before.source, settings=before.settings, forgive=before.forgives(began))
+            for repository in await call(read_source, refresh):
+                if repository.key not in self.queue.followed:
+                    following = Following(source=before.source, repository=repository, path=before.path)
+                    await call(follow_repository, following)
+                    self.queue = self.queue.but(followed=(*self.queue.followed, repository.key))
+            self.queue = self.queue.refreshed(began, workflow.now(), forgave=refresh.forgive)
+        finally:
+            self.queue = self.queue.but(answered=before.asked)
+
+    async def start_next(self) -> None:
+        chosen_by = self.queue.filter
+        item = await call(pick_item, chosen_by)
+        if item is None:
+            self.queue = self.queue.but(drained=True)
+            return
+        try:
+            admission = await call(admit, self.queue.application(item.ref))
+        except Failed as failed:
+            if failed.failure.kind == "unavailable":
+                raise
+            await self.refuse(item.but(refusal=failed.failure.message))
+            return
+        # Admission takes a while. A person, or a task that wants its slot back, may have come first.
+        if admission.task and self.queue.filter == chosen_by and self.queue.may_start(item.id):
+            self.queue = self.queue.enrol(item.id)
+            if not await start_task(admission.task, admission.status):
+                self.queue = self.queue.forestalled(item.id)
+
+    async def refuse(self, item: Item) -> None:
+        await call(refuse_item, Refusal(source=self.queue.source, item=item))
+        self.queue = self.queue.refused(workflow.now())
+
+    async def end(self) -> None:
+        ids = self.queue.ending
+        await call(end_items, Batch(source=self.queue.source, ids=ids))
+        for id in ids:
+            if id in self.queue.members:  # it started while the command was on its way
+                with suppress(FailureError):
+                    await workflow.get_external_workflow_handle(id).signal("end")
+        self.queue = self.queue.but(ending=self.queue.ending[len(ids) :])
+
+    async def keep_granting(self) -> None:
+        while True:
+            await wait(lambda: bool(self.queue.untold))
+            await asyncio.gather(*map(self.grant, self.queue.untold))
+
+    async def grant(self, need: Need) -> None:
+        grant = Grant(queue=self.queue.workflow_id, number=need.number)
+        try:
+            await workflow.get_external_workflow_handle(need.task).signal(GRANT, grant)
+        except FailureError:
+            self.queue = self.queue.without([need.task])
+        else:
+            self.queue = self.queue.told(need)
+
+    async def keep_publishing(self) -> None:
+        while True:
+            await self.publish()
+
+    async def publish(self) -> None:
+        published = self.queue.status
+        workflow.upsert_memo({STATUS: published})
+        await wait(lambda: self.queue.status != published)
+
+    @workflow.signal(dynamic=True)
+    def hear(self, name: str, arguments: Sequence[RawValue]) -> None:
+        """Never raises: a handler that did would wedge the workflow."""
+        given = b"".join(each.payload.data for each in arguments)
+        try:
+            if name == RING:
+                self.queue = self.queue.but(rung=True)
+            elif name == NEED:
+                self.queue = self.queue.hear(Need.model_validate_json(given))
+            else:
+                self.queue = self.queue.obey(QueueCommand.parse(name, given))
+        except ValidationError as fault:
+            workflow.logger.warning("Dropped a signal: %s", fault)
+
+    @workflow.query(name=STATUS)
+    def status(self) -> QueueStatus:
+        return self.queue.status
