@@ -5,7 +5,7 @@ import pytest
 
 from a2d2.adapters.service_processes import is_alive
 from tests.support.chaos.blows import frozen_worker, kill, process_of
-from tests.support.chaos.storm import plan, storm_over
+from tests.support.chaos.storm import SCENARIOS, plan, storm_over
 from tests.support.model.answers import call, reply
 from tests.support.product import REST, Service
 from tests.support.waiting import wait_until
@@ -72,8 +72,10 @@ def test_without_a_sandbox_a_command_still_ends_with_its_worker(tmp_path, gitea,
 
 
 @pytest.mark.timeout(400)
-def test_a_whole_task_comes_through_a_storm_unaided(tmp_path, gitea, model_server):
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_whole_task_comes_through_a_storm_unaided(tmp_path, gitea, model_server, scenario):
     with storm_over(tmp_path, gitea, model_server, SEED) as storm:
-        storm.run(plan(SEED, kills=6, freezes=0, losses=2), tasks=1, report=print)
+        aims = plan(SEED, kills=5, freezes=0, losses=2, scenarios=[scenario])
+        storm.run(aims, tasks=1, scenarios=[scenario], report=print)
 
-    assert len(storm.struck) >= 4
+    assert sum(aim.blow is not None for aim in storm.struck) >= 2

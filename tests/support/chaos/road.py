@@ -2,6 +2,7 @@
 
 import re
 
+from tests.support.chaos.jobs import job_call, progress_of
 from tests.support.chaos.scenario import Scenario
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER
@@ -62,13 +63,13 @@ class Road(Scenario):
 
 
 def _implement(request):
-    progress = _progress(request)
+    progress = progress_of(request, JOBS)
     heard = REMARK in request.text
     if request.last.startswith("Write the handoff"):
         return "handoff", say(" ".join([*(f"[{job} {state}]" for job, state in progress.items()), REMARK * heard]))
 
     def do(*jobs, **options):
-        return reply("", *(_job(job, progress[job]) for job in jobs if progress[job] != "done"), **options)
+        return reply("", *(job_call(job, progress[job]) for job in jobs if progress[job] != "done"), **options)
 
     if (answer := do("a", "b")).calls:
         return "work", answer
@@ -79,23 +80,3 @@ def _implement(request):
     if not heard:
         return "wait", call("task_runtime", action="wait-human")
     return "submit", call("goto_stage", stage="code-review", handoff="Every job is done.")
-
-
-def _job(job, state):
-    """It leaves a second line if it runs again, so the model looks first only where it was told to."""
-    look = f"grep -qsx {job} work.txt || " if state == "unsure" else ""
-    return call("bash", command=f"{look}echo {job} >> work.txt; touch ~/moment-{job}; sleep 0.2; echo finished")
-
-
-def _progress(request):
-    progress = dict.fromkeys(JOBS, "due") | dict(re.findall(r"\[(\w) (due|unsure|done)\]", request.text))
-    calls = {each.id: each for message in request.messages for each in message.calls if each.name == "bash"}
-    for result in (message for message in request.messages if message.call_id in calls):
-        job = re.search(r"moment-(\w)", calls[result.call_id].written)[1]
-        if result.text.endswith("finished"):
-            progress[job] = "done"
-        elif "was interrupted by a restart" in result.text:
-            progress[job] = "unsure"
-        else:
-            assert "did not run" in result.text, f"The model cannot tell what became of its command: {result.text}"
-    return progress

@@ -29,6 +29,10 @@ class Scenario:
     def check(self, status):
         raise NotImplementedError
 
+    def conversations(self, status):
+        """Each as its task's status and its number or name."""
+        return [(status, number) for number in range(1, status.conversation.number + 1)]
+
     def send(self, id, name, **fields):
         """Never again once Temporal has acknowledged it, so one that is lost stalls the task."""
         if id not in self.sent:
@@ -43,8 +47,9 @@ def stamp(request):
 
 def check_invariants(scenario, status):
     task = scenario.task
-    numbers = range(1, status.conversation.number + 1)
-    conversations = [task.service.complete(task.service.client.entries(status, number)) for number in numbers]
+    conversations = [
+        task.service.complete(task.service.client.entries(*each)) for each in scenario.conversations(status)
+    ]
     entries = [entry for conversation in conversations for entry in conversation]
 
     assert not task.model.violations, f"Malformed requests: {task.model.violations}"
@@ -68,7 +73,9 @@ def _place(request):
     replies = [message for message in request.messages if message.role == "assistant"]
     if replies:
         return replies[-1]
-    opening = next(index for index, message in enumerate(request.messages) if message.text.startswith("Current stage"))
+    last_words = ("Current stage", "You are a subagent")
+    opening = next(index for index, message in enumerate(request.messages) if message.text.startswith(last_words))
+    opening += request.messages[opening].text.startswith(last_words[1])
     return request.system, tuple(request.messages[:opening])
 
 

@@ -14,12 +14,14 @@ from temporalio.service import RPCError
 
 from a2d2.domain.errors import Unavailable
 from tests.support.chaos.blows import KILLS, freeze_worker
+from tests.support.chaos.mending import Mending
 from tests.support.chaos.moments import WatchedForge, watch_activities, watch_commands, watched_script
 from tests.support.chaos.road import Road
 from tests.support.chaos.scenario import check_invariants
+from tests.support.chaos.team import Team
 from tests.support.product import Service
 
-SCENARIOS = (Road,)
+SCENARIOS = (Road, Mending, Team)
 
 RANDOM = "random"
 RANDOM_SHARE = 0.2
@@ -51,10 +53,10 @@ class Aim:
         return f"{self.name} at {self.moment}" + (f": {self.recovery_seconds:.1f} s" if self.asked_at else "")
 
 
-def plan(seed, *, kills, freezes, losses):
+def plan(seed, *, kills, freezes, losses, scenarios=SCENARIOS):
     """Every moment is aimed at once before any is twice, and so is every kind of kill used."""
     chance = random.Random(seed)
-    moments = sorted({moment for scenario in SCENARIOS for moment in scenario.moments})
+    moments = sorted({moment for scenario in scenarios for moment in scenario.moments})
 
     def dealt(cards):
         while True:
@@ -94,10 +96,10 @@ class Storm:
         self.waiting, self.struck, self.tasks = [], [], []
         self.latest = self.aftermath = None
 
-    def run(self, aims, *, tasks=None, report=lambda line: None):
+    def run(self, aims, *, tasks=None, scenarios=SCENARIOS, report=lambda line: None):
         """Carries tasks until every aim has struck, or that many are done. Fails at the first broken invariant."""
         self.waiting, misses = list(aims), 0
-        for kind in cycle(SCENARIOS):
+        for kind in cycle(scenarios):
             if not self.waiting or len(self.tasks) == tasks:
                 break
             before = len(self.struck)
