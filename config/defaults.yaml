@@ -173,6 +173,10 @@ workspace:
   check: null     # a shell command that must pass before anything is pushed
   signoff: false  # add Signed-off-by to commits
 
+panel:
+  warn_tokens: 150000       # the context gauge turns amber at this size
+  critical_tokens: 1000000  # and red at this one, or at 90% of the window
+
 watch:
   poll_seconds: 20              # how often to ask the forge for news
   no_checks_after_seconds: 120  # a commit with no CI result after this long has "no checks"

@@ -208,6 +208,11 @@ class ToolSettings(Section):
     include_subagents: bool
 
 
+class PanelSettings(Section):
+    warn_tokens: Count
+    critical_tokens: Count
+
+
 class FocusSettings(Section):
     max_depth: Count
     history_limit: CountOrZero
@@ -242,6 +247,7 @@ class Settings(Section):
     stage_guidance: Guidance
     tools: ToolSettings
     focus: FocusSettings
+    panel: PanelSettings
     runtime: Runtime
     budget: Budget
     workspace: WorkspaceSettings

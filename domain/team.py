@@ -8,6 +8,9 @@ from a2d2.domain.value import Value
 
 Nudge = Literal["launch", "pause", "resume", "end"]
 
+SUBAGENT_PREFIX = "sub-"
+"""Of a subagent's ID. The number of the conversation that dispatched it follows, then a dash."""
+
 
 class Aside(Value):
     """A conversation beside the main one."""

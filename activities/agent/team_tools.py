@@ -12,10 +12,8 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import phrase
 from a2d2.domain.requests import Dispatch, Request, SubtaskRequest
 from a2d2.domain.rules.subtasks import DEPTH_LIMIT, SUBTASKS_LIMIT
-from a2d2.domain.team import Aside
+from a2d2.domain.team import SUBAGENT_PREFIX, Aside
 from a2d2.domain.transcript import Call
-
-PREFIX = "sub-"
 
 
 class DispatchSubagent(ControlTool):
@@ -35,8 +33,9 @@ class DispatchSubagent(ControlTool):
             raise Refused(desk.word("result.no_such_subagent", id=self.conversation))
         edits = stage.edits and task.stage.edits
         prompt = keep(desk, transcript, call, self.prompt)
+        position = len(transcript.entries) + transcript.open_calls.index(call)
         aside = Aside(
-            id=f"{PREFIX}{task.conversation.number}-{len(transcript.entries) + transcript.open_calls.index(call)}",
+            id=f"{SUBAGENT_PREFIX}{task.conversation.number}-{position}",
             kind="subagent",
             prompt=phrase("model.subagent_edits" if edits else "model.subagent_reads", prompt=prompt),
             stage=stage,
@@ -59,7 +58,7 @@ class DispatchSubagent(ControlTool):
 
     def _exists(self, desk: Desk, name: str) -> bool:
         known = name.isprintable() and desk.find(prompt_of(desk.assignment.conversation_id(name))) is not None
-        return name.startswith(PREFIX) and known
+        return name.startswith(SUBAGENT_PREFIX) and known
 
 
 class OpenSubtask(ControlTool):

@@ -1,6 +1,7 @@
 """The journal: all that is too long for Temporal, or must outlast it. `Transcript` writes the conversations."""
 
 from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -17,9 +18,18 @@ from a2d2.domain.rosters import Roster
 from a2d2.domain.status import Spend, Status, ToolStatus
 from a2d2.domain.task import Task
 from a2d2.domain.transcript import Entry, Usage, open_calls
+from a2d2.domain.value import Value
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 ROSTER = Stored(stored="roster")
+
+
+class Outline(Value):
+    """A conversation without its entries."""
+
+    route: str | None = None
+    context_tokens: int = 0
+    length: int = 0
 
 
 class Journal:
@@ -70,12 +80,23 @@ class Journal:
             if connection.scalar(create.returning(tables.conversations.c.id)):
                 connection.execute(insert(tables.entries).from_select(list(columns), history))
 
-    def entries(self, conversation: str, after: int = 0, *, after_turn: int = -1) -> list[Entry]:
+    def entries(
+        self, conversation: str, after: int = 0, *, after_turn: int = -1, limit: int | None = None
+    ) -> list[Entry]:
         columns = tables.entries.c
         query = select(columns.entry).filter_by(conversation=conversation).where(columns.position >= after)
-        query = query.where(columns.turn > after_turn)
+        query = query.where(columns.turn > after_turn).limit(limit)
         with self.database.transaction() as connection:
             return [ENTRY.validate_json(row) for row in connection.scalars(query.order_by(columns.position))]
+
+    def outlines(self, task: str) -> dict[str, Outline]:
+        """Of all its conversations, by ID."""
+        columns, entries = tables.conversations.c, tables.entries.c
+        last = select(func.max(entries.position)).where(entries.conversation == columns.id).scalar_subquery()
+        query = select(columns.id, columns.route, columns.context_tokens, func.coalesce(last + 1, 0).label("length"))
+        with self.database.transaction() as connection:
+            rows = connection.execute(query.where(columns.task == task)).mappings()
+            return {row["id"]: Outline.model_validate(row) for row in rows}
 
     def ask_to_yield(self, conversation: str, turn: int) -> None:
         """Never cleared: it names one turn, so it cannot stop the next."""
@@ -120,6 +141,11 @@ class Journal:
         query = select(func.sum(tables.calls.c.usd)).where(tables.calls.c.sent_at >= timestamp)
         with self.database.transaction() as connection:
             return connection.scalar(query) or 0
+
+    def last_call(self, task: str) -> datetime | None:
+        with self.database.transaction() as connection:
+            sent_at = connection.scalar(select(func.max(tables.calls.c.sent_at)).where(tables.calls.c.task == task))
+        return datetime.fromtimestamp(sent_at, UTC) if sent_at else None
 
     def live(self, statuses: Sequence[Status]) -> list[Status]:
         """The statuses with what changes inside a turn, of which the workflow hears nothing."""

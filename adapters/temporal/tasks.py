@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
@@ -28,7 +29,7 @@ from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import IssueRef, Repository
 from a2d2.domain.rules import asides
-from a2d2.domain.status import ReceiptStatus, Status
+from a2d2.domain.status import ReceiptStatus, ReviewStatus, Status
 from a2d2.domain.task import Task
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
@@ -143,6 +144,12 @@ class Tasks:
 
     async def text(self, status: Status, stored: Stored) -> str:
         return await asyncio.to_thread(self._journal.text, status.assignment.id, stored)
+
+    async def under_review(self, status: Status, review: ReviewStatus) -> str:
+        if review.document:
+            with suppress(FileNotFoundError):  # it is on the task's machine, which need not be this one
+                return Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
+        return await self.text(status, review.text) if review.text else ""
 
     async def send(self, seen: Status, command: Command) -> Sent:
         """Signals the task and waits a while for the effect. A decision counts only for the review in `seen`."""

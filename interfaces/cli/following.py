@@ -2,8 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -70,10 +68,7 @@ async def follow(
 async def show_review(tasks: Tasks, status: Status, console: Console = err) -> None:
     review = status.review
     assert review, "only an open review is shown"
-    text = await tasks.text(status, review.text) if review.text else ""
-    if review.document:
-        with suppress(FileNotFoundError):  # it is on the task's machine, which need not be this one
-            text = Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
+    text = await tasks.under_review(status, review)
     title = f"Review {review.id}: {review.title}"
     _show_document(f"{text.strip()}\n\n{review.acceptance}", title, console)
     if review.document:

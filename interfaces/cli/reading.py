@@ -1,6 +1,5 @@
 """Commands that read a task. None of them needs a worker."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -75,17 +74,12 @@ async def log(ref: str, follow: bool, conversation: int | None, subagent: str | 
 @asynchronous
 async def diff(ref: str, as_json: bool) -> None:
     """Print the change so far, as a patch against the base."""
-    from a2d2.adapters.git.bare import open_bare
-    from a2d2.adapters.git.workspace import open_workspace
+    from a2d2.adapters.git.so_far import diff_so_far
     from a2d2.interfaces.cli.terminal import out, print_json, tell
     from a2d2.interfaces.cli.views import coloured_patch
 
     tasks, task = await open_task(ref)
-    workspace = open_workspace(tasks.home, tasks.settings, task.assignment)
-    if task.workspace and Path(task.workspace).exists():
-        patch = await workspace.diff(task.base_commit)
-    else:
-        patch = await open_bare(tasks.home, task.assignment.ref.repository).diff(task.base_commit, task.kept)
+    patch = await diff_so_far(tasks.home, tasks.settings, task)
     if as_json:
         print_json({"ref": task.ref, "base": task.base_commit, "diff": patch})
     elif not patch:

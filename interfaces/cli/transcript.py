@@ -85,7 +85,7 @@ def in_full(line: Line) -> Text:
         case Reply(route=route, text=body, calls=calls, truncated=truncated):
             _add_part(text, route + (" (cut off at the output limit)" if truncated else ""), "bold cyan", body)
             for call in calls:
-                _add_part(text, f"→ {call.name}", "cyan", "\n".join(map(_argument, _arguments(call).items())))
+                _add_part(text, f"→ {call.name}", "cyan", "\n".join(map(_argument, arguments_of(call).items())))
         case Result(tool=tool, text=body, refused=refused):
             _add_part(text, f"← {tool}" + (" (refused)" if refused else ""), "red" if refused else "green", body)
     return text
@@ -106,7 +106,7 @@ def in_brief(line: Line) -> Iterator[Text]:
         case Reply(text=body, calls=calls):
             if body.strip():
                 yield Text(clip(one_line(body), BRIEF_CHARACTERS))
-            yield from (_row(f"→ {call.name} {_gist(call)}", "dim") for call in calls)
+            yield from (_row(f"→ {call.name} {gist_of(call)}", "dim") for call in calls)
         case Result(refused=True, text=body):
             yield _row(f"✗ {body}", "red")
 
@@ -122,7 +122,7 @@ def _add_part(text: Text, label: str, style: str, body: str) -> None:
         text.append(indent(plain(body).strip("\n"), "  ") + "\n")
 
 
-def _arguments(call: Call) -> dict[str, object]:
+def arguments_of(call: Call) -> dict[str, object]:
     try:
         arguments = json.loads(call.arguments)
     except (ValueError, RecursionError):
@@ -135,6 +135,6 @@ def _argument(argument: tuple[str, object]) -> str:
     return f"{name}:\n{indent(value, '  ')}" if isinstance(value, str) and "\n" in value else f"{name}: {value}"
 
 
-def _gist(call: Call) -> str:
-    arguments = _arguments(call)
+def gist_of(call: Call) -> str:
+    arguments = arguments_of(call)
     return " ".join(str(arguments[key]) for key in ("command", "path", "stage", "action", "title") if key in arguments)

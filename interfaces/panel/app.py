@@ -14,9 +14,9 @@ from a2d2.config.loading import current_settings
 from a2d2.domain.errors import Problem
 from a2d2.interfaces.panel.failures import explain
 from a2d2.interfaces.panel.guard import Guard
-from a2d2.interfaces.panel.pages import overview
+from a2d2.interfaces.panel.pages import overview, steering, task
 
-PAGES = (overview,)
+PAGES = (overview, task, steering)
 
 
 def create_app(home: Home, service: ServiceInfo) -> FastAPI:

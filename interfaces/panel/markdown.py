@@ -1,7 +1,4 @@
-"""Anyone's Markdown as GitHub shows it, except that HTML stays text and an image becomes a link to it.
-
-HTML as text also means that a document under review can hide nothing, in a comment or otherwise.
-"""
+"""Anyone's Markdown as GitHub shows it, except that HTML stays text and an image becomes a link to it."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -17,7 +17,9 @@ def task_url(status: Status) -> str:
 
 def usd(amount: float | None) -> str:
     """No price means no figure."""
-    return "" if amount is None else f"${amount:,.2f}"
+    if amount is None:
+        return ""
+    return "<$0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 TEMPLATES = Environment(

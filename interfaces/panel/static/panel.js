@@ -26,7 +26,12 @@ function showTrouble(text) {
   trouble.textContent = text;
   trouble.hidden = !text;
 }
-on("trouble", (event) => showTrouble(event.detail.data));
+if (document.getElementById("failed")) {
+  // The page that it stands in for has styles and scripts of its own.
+  on("htmx:sse:before:message", (event) => event.detail.message.event || location.reload());
+} else {
+  on("trouble", (event) => showTrouble(event.detail.data));
+}
 on("htmx:sse:error", (event) => event.detail.connection?.attempt && showTrouble(OFFLINE));
 on("htmx:sse:after:message", (event) => event.detail.message.event || showTrouble(""));
 

@@ -1,0 +1,85 @@
+"""One task: its road, its open review, its transcript and its change."""
+
+import asyncio
+from urllib.parse import quote
+
+from pydantic import PositiveInt
+
+from a2d2.adapters.focus import Reading
+from a2d2.adapters.forges.issue_file import FRONT_MATTER
+from a2d2.adapters.git.so_far import diff_so_far
+from a2d2.adapters.journal.journal import Journal, Outline
+from a2d2.adapters.service import ServiceInfo
+from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.config.secrets import Secrets
+from a2d2.domain.handoffs import END, START
+from a2d2.domain.status import Status
+from a2d2.domain.value import Value
+from a2d2.interfaces.cli.arguments import settings_of
+from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
+from a2d2.interfaces.panel.task.address import TASK, Addressed
+from a2d2.interfaces.panel.task.cast import Member, Stop, cast, route_of, stops
+from a2d2.interfaces.panel.task.focus import focus_stacks
+from a2d2.interfaces.panel.task.gauges import Gauge, Pulse, gauge, pulse
+from a2d2.interfaces.panel.task.patch import FilePatch, parse_patch
+from a2d2.interfaces.panel.task.transcript import Stretch, read_stretch
+
+router = Router()
+
+
+class TaskPage(Value):
+    task: PublicStatus
+    under_review: str | None
+    road: tuple[Stop, ...]
+    stages: tuple[str, ...]
+    pulse: Pulse
+    gauge: Gauge
+    conversations: tuple[Member, ...]
+    focus: Reading
+    transcript: Stretch
+    temporal_url: str | None
+
+
+class Diff(Value):
+    files: tuple[FilePatch, ...]
+
+
+@router.page(TASK, "task/page.html", live=True)
+async def task(
+    address: Addressed, service: Service, conversation: str | None = None, before: PositiveInt | None = None
+) -> TaskPage:
+    """With the end of its latest conversation, or of another, or with what came `before` a position."""
+    status = await address.status()
+    text = await address.tasks.under_review(status, status.review) if status.review else None
+    name = conversation or str(status.conversation.number)
+    return await asyncio.to_thread(_gather, address.tasks, service, status, text, name, before)
+
+
+@router.page(f"{TASK}/diff", "task/diff.html")
+async def diff(address: Addressed) -> Diff:
+    """The change so far, against the base."""
+    patch = await diff_so_far(address.tasks.home, address.tasks.settings, await address.status())
+    return Diff(files=tuple(parse_patch(patch)))
+
+
+def _gather(
+    tasks: Tasks, service: ServiceInfo, status: Status, text: str | None, name: str, before: int | None
+) -> TaskPage:
+    journal, assignment, talk = Journal.open(tasks.home, tasks.settings), status.assignment, status.conversation
+    settings, secrets = settings_of(tasks.home, assignment.ref.repository), Secrets(tasks.home)
+    saved, route = journal.last_task(status.workflow_id), route_of(talk.role, talk.model, settings, secrets)
+    prefix = assignment.conversation_id("")
+    outlines = {id.removeprefix(prefix): each for id, each in journal.outlines(assignment.id).items()}
+    history = f"/namespaces/{quote(service.namespace)}/workflows/{quote(status.workflow_id, safe='')}"
+    return TaskPage(
+        task=status,
+        under_review=text and FRONT_MATTER.sub("", text).replace(START, "").replace(END, ""),
+        road=stops(status, saved.choices.model if saved else None, settings, secrets),
+        stages=tuple(stage.name for stage in settings.stages),
+        pulse=pulse(status, journal.last_call(assignment.id)),
+        gauge=gauge(talk.context_tokens, route.context_window if route else None, settings.panel),
+        conversations=cast(status, outlines),
+        focus=focus_stacks(tasks.home, status).read(talk.id),
+        transcript=read_stretch(journal, prefix + name, name, outlines.get(name, Outline()).length, before),
+        temporal_url=service.temporal_ui and service.temporal_ui + history,
+    )

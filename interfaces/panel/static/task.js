@@ -1,0 +1,21 @@
+// The task page: fetching the diff anew when it may have changed, leaving the editor, and dropping advice once taken.
+
+let diffVersion = document.getElementById("diff").dataset.version;
+
+document.addEventListener("htmx:sse:after:message", () => {
+  const diff = document.getElementById("diff");
+  if (diff.dataset.version === diffVersion) return;
+  diffVersion = diff.dataset.version;
+  htmx.trigger(diff, "stale");
+});
+
+document.addEventListener("reset", (event) => {
+  const advice = event.target.closest(".advice");
+  if (advice) advice.hidden = true;
+});
+
+document.addEventListener("click", (event) => {
+  if (!event.target.matches("[data-discard]")) return;
+  const editor = document.querySelector(".draft textarea");
+  if (editor.value === editor.defaultValue || confirm("Discard your edits?")) editor.parentElement.replaceChildren();
+});

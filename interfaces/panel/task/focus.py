@@ -1,0 +1,12 @@
+"""Where a task's focus stack is."""
+
+from a2d2.adapters.focus import FocusStacks
+from a2d2.config.home import Home
+from a2d2.config.projects import project_folder
+from a2d2.domain.status import Status
+from a2d2.interfaces.cli.arguments import settings_of
+
+
+def focus_stacks(home: Home, status: Status) -> FocusStacks:
+    repository = status.assignment.ref.repository
+    return FocusStacks(project_folder(home, repository), settings_of(home, repository).focus)

@@ -1,0 +1,43 @@
+"""What the task page tells at a glance, with no model call."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from a2d2.config.settings import PanelSettings
+from a2d2.domain.states import State
+from a2d2.domain.status import Status
+from a2d2.domain.value import Value
+
+SILENCE = timedelta(minutes=10)
+NEAR_THE_WINDOW = 0.9
+
+
+class Gauge(Value):
+    tokens: int
+    window: int | None
+    level: Literal["green", "amber", "red"]
+
+
+class Pulse(Value):
+    kind: Literal["running", "waiting-for-you", "possibly-stuck", "failed", "idle"]
+    since: datetime | None = None
+    """When the model or tool call under way began."""
+
+
+def gauge(tokens: int, window: int | None, settings: PanelSettings) -> Gauge:
+    if tokens >= settings.critical_tokens or (window and tokens >= window * NEAR_THE_WINDOW):
+        return Gauge(tokens=tokens, window=window, level="red")
+    return Gauge(tokens=tokens, window=window, level="amber" if tokens >= settings.warn_tokens else "green")
+
+
+def pulse(status: Status, last_call: datetime | None) -> Pulse:
+    if status.state == State.BLOCKED:
+        return Pulse(kind="failed")
+    if status.state.needs_person:
+        return Pulse(kind="waiting-for-you")
+    if status.state not in (State.RUNNING, State.ROTATE):
+        return Pulse(kind="idle")
+    # The product's own steps, such as the check, leave no time in the journal. They have time limits of their own.
+    since = status.tool.since if status.tool else None if status.doing else last_call
+    stuck = since is not None and datetime.now(UTC) - since >= SILENCE
+    return Pulse(kind="possibly-stuck" if stuck else "running", since=since)

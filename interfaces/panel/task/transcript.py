@@ -1,0 +1,78 @@
+"""A stretch of one conversation, with each result beside its call."""
+
+from collections.abc import Iterator, Sequence
+
+from a2d2.adapters.journal.journal import Journal
+from a2d2.domain.phrases import clip
+from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
+from a2d2.domain.value import Value
+from a2d2.interfaces.cli.transcript import arguments_of, gist_of
+
+STRETCH = 100
+TEXT_CHARACTERS = 30_000
+OUTPUT_CHARACTERS = 6_000
+
+
+class Use(Value):
+    """A tool call, and its result once it has one."""
+
+    tool: str
+    gist: str
+    arguments: dict[str, str]
+    result: str | None
+    refused: bool
+
+
+class Line(Value):
+    position: int
+    by: str | None
+    """The person or the model, or None for the product."""
+    from_model: bool
+    text: str
+    uses: tuple[Use, ...] = ()
+
+
+class Stretch(Value):
+    conversation: str
+    start: int
+    end: int
+    length: int
+    """Of the whole conversation."""
+    lines: tuple[Line, ...]
+
+
+def read_stretch(journal: Journal, id: str, name: str, length: int, before: int | None) -> Stretch:
+    """Its start moves in whole stretches, so that a new entry rarely takes an old one from under a reader's eyes."""
+    end = min(before or length, length)
+    start = max(end // STRETCH - 1, 0) * STRETCH
+    entries = journal.entries(id, start, limit=end - start + STRETCH)  # the last reply's results lie past the end
+    lines = tuple(line for line in _lines(entries, start) if line.position < end)
+    return Stretch(conversation=name, start=start, end=end, length=length, lines=lines)
+
+
+def _lines(entries: Sequence[Entry], start: int) -> Iterator[Line]:
+    for index, entry in enumerate(entries):
+        position, text = start + index, clip(entry.text, TEXT_CHARACTERS)
+        match entry:
+            case Message(by=by):
+                yield Line(position=position, by=by, from_model=False, text=text)
+            case Reply(route=route, calls=calls):
+                following = entries[index + 1 : index + 1 + len(calls)]
+                results = {each.call_id: each for each in following if isinstance(each, Result)}
+                uses = tuple(_use(call, results.get(call.id)) for call in calls)
+                yield Line(position=position, by=route, from_model=True, text=text, uses=uses)
+
+
+def _use(call: Call, result: Result | None) -> Use:
+    arguments = arguments_of(call)
+    return Use(
+        tool=call.name,
+        gist=_shown(gist_of(call) or next(iter(arguments.values()), ""), 200),
+        arguments={_shown(name, 80): _shown(value, OUTPUT_CHARACTERS) for name, value in arguments.items()},
+        result=result and clip(result.text, OUTPUT_CHARACTERS),
+        refused=bool(result and result.refused),
+    )
+
+
+def _shown(value: object, limit: int) -> str:
+    return clip(str(value), limit).encode(errors="replace").decode()  # a model's JSON can spell a lone surrogate
