@@ -5,6 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from a2d2.adapters.service import running
 from a2d2.interfaces.panel.rendering import task_url
 from tests.support.model.answers import call, reply, say
 from tests.support.product import FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
@@ -123,6 +124,7 @@ def test_typed_text_and_the_scroll_position_outlast_updates_and_a_restart(own_se
     essay = "\n\n".join(f"Thought {number}." for number in range(60))
     task = own_service.start(reply(essay, HOLD), reply("Next thought.", REST), reply("Back again.", REST))
     task.holds()
+    assert running(own_service.home).pids.panel is None
     page = visit(own_service, task)
     page.get_by_label("Message", exact=True).last.fill("Half a sent")
     page.locator(".use summary", has_text="touch ~/held").click()

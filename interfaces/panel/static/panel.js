@@ -87,7 +87,7 @@ on("keydown", (event) => {
     target.closest("details.menu")?.querySelector("summary").focus();
     closeMenus(null);
     notice.replaceChildren();
-  } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+  } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea[data-slash]")) {
     target.form?.querySelector("[data-default]")?.click();
   } else if (!target.matches("textarea, select, input:not([type=radio])") && !event.ctrlKey && !event.metaKey && !event.altKey) {
     if (key === "j" || key === "k") moveThroughRows(key === "j" ? 1 : -1);

@@ -19,7 +19,7 @@ class Address(NamedTuple):
     async def status(self) -> Status:
         if status := await self.tasks.find_by_id(self.workflow_id):
             return status
-        raise NotFound("There is no such task. The overview lists those that there are.")
+        raise NotFound("There is no such task. Look for it in the overview.")
 
 
 async def _address(tasks: Client, host: str, owner: str, repository: str, number: int) -> Address:
