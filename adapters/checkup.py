@@ -1,6 +1,7 @@
 """Whether this machine can run a task, subject by subject. It starts no service and calls no model."""
 
 import os
+import re
 import shutil
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -75,6 +76,8 @@ class Checkup:
         reply = await run_git("--version")
         if reply.exit_code:
             raise Problem(f"git does not run: {reply.complaint} Install it again.")
+        if tuple(map(int, re.findall(r"\d+", reply.text)[:2])) < (2, 38):
+            return "warning", f"{reply.text} cannot merge people's commits into a task's branch. Install 2.38 or later."
         return "ok", reply.text
 
     async def read_settings(self) -> Result:

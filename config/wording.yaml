@@ -248,6 +248,7 @@ comment:
 
     ---
     Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+  nothing_said: _The model gave no explanation._
   folded: |
     <details><summary>Read it ({words} words)</summary>
 

@@ -212,6 +212,7 @@ comment:
 
     ---
     批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+  nothing_said: _模型没有给出说明。_
   folded: |
     <details><summary>展开全文（约 {words} 词）</summary>
 

@@ -71,7 +71,6 @@ def test_without_a_sandbox_a_command_still_ends_with_its_worker(tmp_path, gitea,
         wait_until(lambda: not is_alive(sleeper))
 
 
-@pytest.mark.timeout(400)
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_whole_task_comes_through_a_storm_unaided(tmp_path, gitea, model_server, scenario):
     with storm_over(tmp_path, gitea, model_server, SEED) as storm:
