@@ -1,5 +1,6 @@
 """Everything that can be known to stop a task is checked before it exists, so that none is ever half started."""
 
+import asyncio
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import count
@@ -19,12 +20,16 @@ from a2d2.adapters.forges.hosts import forge_of
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.identity import Identity, user_identity
+from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.notifications import unknown
+from a2d2.adapters.service_steps import long_wait
 from a2d2.adapters.shell.check import check_sandbox
+from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
-from a2d2.config.loading import load_settings
+from a2d2.config.loading import current_settings, load_settings
+from a2d2.config.machine import machine_name
 from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout, project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
@@ -33,7 +38,6 @@ from a2d2.domain.assignment import Application, Assignment, branch_name, documen
 from a2d2.domain.errors import Problem
 from a2d2.domain.handoffs import Handoff
 from a2d2.domain.issues import Issue
-from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import Repository
 from a2d2.domain.rules import successions
@@ -45,7 +49,17 @@ from a2d2.domain.task import Task
 
 @activity.defn
 async def admit(application: Application) -> Admission:
-    return await Applicant(application).admit()
+    home = Home.locate()
+    settings, _ = current_settings(home, None)
+    if application.machine or not settings.shared:
+        return await Applicant(application).admit()
+    # Only the machine that is to do the task can tell whether it is able to.
+    machine = await asyncio.to_thread(Fleet(Journal.open(home, settings), settings.machine).reserve)
+    async with long_wait():
+        admission = await Runs(home, settings).admit(application.but(machine=machine.name, path=machine.path))
+    if admission.refusal:
+        raise admission.refusal.error()
+    return admission
 
 
 class Applicant:
@@ -66,7 +80,7 @@ class Applicant:
         async with open_forge(self.repository, self.settings, self.secrets) as forge:
             issue = await self._open_issue(forge)
             facts = await self._workable_facts(forge)
-            base, commit = await self._base(await forge.remote(), facts.default_branch)
+            base, commit = await self.fetch_base(await forge.remote(), facts.default_branch)
             routes = self._routes()
             self._check_wording()
             for route in routes.values():
@@ -83,6 +97,8 @@ class Applicant:
             task = self._task(issue, author, stage, run, fork, base, commit)
             task = _take_over(task, handoff) if handoff else task
             desk = Desk(task.but(read_up_to={issue.number: max((each.id for each in comments), default=0)}))
+            if desk.assignment.movable:
+                desk.fleet.place(desk.assignment)
             desk.store(THREAD, await word_thread(forge, issue, comments, desk.word))
         keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
         return Admission(
@@ -121,7 +137,7 @@ class Applicant:
         facts.require_workable(str(self.repository))
         return facts
 
-    async def _base(self, remote: Remote, default_branch: str) -> tuple[str, str]:
+    async def fetch_base(self, remote: Remote, default_branch: str) -> tuple[str, str]:
         base = self.settings.workspace.base or default_branch
         commit = await self._fetch(remote, base)
         if not self.has_checkout:
@@ -170,7 +186,7 @@ class Applicant:
             author_name=author.name,
             author_email=author.email,
             path=application.path,
-            machine=TASK_QUEUE,
+            machine=machine_name(self.home, self.settings),
             started_at=datetime.now(UTC),
             comment=application.comment,
             parent=application.parent,

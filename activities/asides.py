@@ -21,9 +21,7 @@ async def open_aside(task: Task) -> str:
     """Returns its work tree's fingerprint."""
     desk, aside = Desk(task), task.aside
     if not aside.edits:
-        await desk.workspace.copy(
-            open_workspace(desk.home, desk.settings, desk.assignment), task.base_commit, task.kept
-        )
+        await copy_clone(desk)
     if aside.fork_of:
         source = desk.assignment.conversation_id(aside.fork_of)
         desk.journal.fork(source, task.conversation_id)
@@ -31,6 +29,11 @@ async def open_aside(task: Task) -> str:
     elif not aside.continues:
         await _open_subagent(desk)
     return await desk.workspace.fingerprint()
+
+
+async def copy_clone(desk: Desk) -> None:
+    original = open_workspace(desk.home, desk.settings, desk.assignment)
+    await desk.workspace.copy(original, desk.task.base_commit, desk.task.kept)
 
 
 async def _open_subagent(desk: Desk) -> None:

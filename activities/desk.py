@@ -12,8 +12,10 @@ from a2d2.adapters.forges.directory import held_tokens, open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.workspace import Workspace, open_workspace
+from a2d2.adapters.journal.fence import Fenced
+from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
-from a2d2.adapters.journal.transcript import Epoch, Transcript
+from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.adapters.mcp_servers import Servers
 from a2d2.adapters.models.routes import held_keys
 from a2d2.config.home import Home
@@ -43,7 +45,12 @@ class Desk:
 
     @cached_property
     def journal(self) -> Journal:
-        return Journal.open(self.home, self.settings)
+        journal = Journal.open(self.home, self.settings)
+        return Journal(Fenced(journal.database, self.assignment)) if self.assignment.movable else journal
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(Journal.open(self.home, self.settings), self.settings.machine)
 
     @cached_property
     def documents(self) -> Documents:
@@ -74,6 +81,9 @@ class Desk:
         return open_bare(self.home, self.repository)
 
     def forge(self) -> AbstractAsyncContextManager[Forge]:
+        """A machine that has lost the task gets none, so it can neither push nor post."""
+        if self.assignment.movable and self.fleet.placement(self.assignment).moves != self.assignment.moves:
+            raise Superseded
         return open_forge(self.repository, self.settings, self.secrets)
 
     async def branch_remote(self) -> Remote:
@@ -103,7 +113,7 @@ class Desk:
 
     def transcript(self) -> Transcript:
         """Takes the main conversation over from any earlier attempt."""
-        epoch = Epoch(self.task.conversation.turn, activity.info().attempt)
+        epoch = Epoch.of(self.task, attempt=activity.info().attempt)
         return Transcript(self.journal, self.task.conversation_id, epoch)
 
     def read(self, name: Stored) -> str:

@@ -10,7 +10,7 @@ from a2d2.activities.thread import THREAD, new_remarks, word_thread
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Forge
 from a2d2.domain.following import Followed
-from a2d2.domain.names import SUBSCRIBE, WATCH_WORKFLOW, WORKFLOW_TASK_TIMEOUT
+from a2d2.domain.names import SUBSCRIBE, TASK_QUEUE, WATCH_WORKFLOW, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.pulls import Pull
 from a2d2.domain.rules.sightings import Sighting, subscriptions_of
 from a2d2.domain.task import Task
@@ -28,7 +28,8 @@ async def subscribe(task: Task) -> None:
             WATCH_WORKFLOW,
             watch,
             id=watch.workflow_id,
-            task_queue=task.assignment.machine,
+            # A checkout is on one machine only. Any machine can watch a forge.
+            task_queue=task.assignment.machine if repository.kind == "local" else TASK_QUEUE,
             start_signal=SUBSCRIBE,
             task_timeout=WORKFLOW_TASK_TIMEOUT,
             start_signal_args=[subscription],

@@ -6,6 +6,7 @@ from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
 from a2d2.activities.succession import create_conversation, open_conversation
+from a2d2.adapters.git.workspace import Workspace
 from a2d2.domain.defusing import defuse_plain
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import listing, phrase
@@ -18,16 +19,20 @@ async def set_up(task: Task) -> str:
     """Returns the work tree's fingerprint."""
     desk = Desk(task)
     await desk.workspace.create(task.base_commit)
-    if command := desk.settings.workspace.setup:
-        seconds = desk.settings.runtime.command_timeout_seconds
-        output = await desk.workspace.set_up(command, seconds)
-        if output.exit_code != 0:
-            said = describe_output(output, seconds, desk.word)
-            raise Problem(desk.word("cause.setup_failed", command=command, output=said))
+    await run_set_up(desk, desk.workspace)
     create_conversation(desk, task.conversation.number, task.stage.role)
     open_conversation(desk, handoff=None)
     desk.focus.prune()
     return await desk.workspace.fingerprint()
+
+
+async def run_set_up(desk: Desk, workspace: Workspace) -> None:
+    if command := desk.settings.workspace.setup:
+        seconds = desk.settings.runtime.command_timeout_seconds
+        output = await workspace.set_up(command, seconds)
+        if output.exit_code != 0:
+            said = describe_output(output, seconds, desk.word)
+            raise Problem(desk.word("cause.setup_failed", command=command, output=said))
 
 
 @activity.defn

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
+from a2d2.domain.assignment import Assignment
 from a2d2.domain.documents import VERSION, TaskDocument, parse_task, render_task
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import parse_yaml
@@ -79,6 +80,24 @@ class Documents:
 
     def read(self, relative: str) -> str | None:
         return read_if_present(self.path(relative))
+
+    def of_task(self, assignment: Assignment) -> dict[str, str]:
+        """Its document, and the handoffs, drafts and focus stacks that are named after its conversations."""
+        root, named = self.project / ".a2d2", assignment.conversation_id("*")
+        paths = [
+            *root.glob(f"tasks/{assignment.document_id}.yaml"),
+            *root.glob(f"*/{named}"),
+            *root.glob(f"*/{named}/*"),
+        ]
+        texts = {}
+        for relative in (path.relative_to(root).as_posix() for path in paths if path.is_file()):
+            with suppress(Problem):  # whatever needs the file will say what is wrong with it
+                texts[relative] = read_text(self.path(relative))
+        return texts
+
+    def restore(self, texts: dict[str, str]) -> None:
+        for relative, text in texts.items():
+            self._write(relative, text)
 
     def remove(self, relative: str) -> None:
         path = self.path(relative)

@@ -9,7 +9,6 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from typing import Literal
 
 from a2d2.config.home import Home
 from a2d2.domain.errors import Unavailable
@@ -17,7 +16,6 @@ from a2d2.domain.errors import Unavailable
 HOLD_SECONDS = 120
 POLL_SECONDS = 0.05
 
-_Name = Literal["stepping", "writing", "turnstile"]
 _step: ContextVar["_Step | None"] = ContextVar("step", default=None)
 
 
@@ -61,6 +59,16 @@ async def long_wait() -> AsyncIterator[None]:
             await current.begin_writing()
 
 
+@asynccontextmanager
+async def one_at_a_time(home: Home, name: str) -> AsyncIterator[None]:
+    """For work that several steps may find to be due at once."""
+    with ExitStack() as held:
+        while not _lock(held, home, name, fcntl.LOCK_EX):
+            async with long_wait():
+                await asyncio.sleep(POLL_SECONDS)
+        yield
+
+
 @contextmanager
 def hold(home: Home) -> Iterator[None]:
     """Inside, no worker records or starts anything. Commands that were running run on."""
@@ -79,7 +87,7 @@ def is_stepping(home: Home) -> bool:
         return home.run.is_dir() and not _lock(probe, home, "stepping", fcntl.LOCK_EX)
 
 
-def _lock(holder: ExitStack, home: Home, name: _Name, mode: int) -> bool:
+def _lock(holder: ExitStack, home: Home, name: str, mode: int) -> bool:
     """If the lock is to be had, `holder` keeps it until it closes."""
     home.run.mkdir(exist_ok=True)
     with ExitStack() as attempt:

@@ -52,6 +52,12 @@ temporal:
 journal:
   url: null  # postgresql://USER@HOST:PORT/DATABASE; null is SQLite in the home folder
 
+# The first two matter only among several machines, which share `temporal.address` and a PostgreSQL `journal.url`.
+machine:
+  max_tasks: 8             # with this many tasks at work it is given no new one; 0: only those started here
+  gone_after_seconds: 300  # the tasks of a machine that is silent for this long move to another
+  metrics_address: null    # IP:PORT at which the worker serves Prometheus metrics
+
 # A relay passes on the forge's webhooks, so that tasks hear of events at once.
 relay:
   url: null    # its address, which is sent your forge token; null polls

@@ -35,6 +35,10 @@ class Home:
         return self.path / "temporal.db"
 
     @property
+    def machine_file(self) -> Path:
+        return self.path / "machine"
+
+    @property
     def run(self) -> Path:
         """Locks, ports and process IDs of the service. Worthless once it stops."""
         return self.path / "run"

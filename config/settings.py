@@ -22,7 +22,18 @@ from a2d2.domain.stages import ReviewRule, Role, Stage
 from a2d2.domain.task import Limits
 from a2d2.domain.value import Value
 
-USER_ONLY = ("providers", "forges", "sandbox", "notify", "temporal", "journal", "mcp_servers", "skills_root", "relay")
+USER_ONLY = (
+    "providers",
+    "forges",
+    "sandbox",
+    "notify",
+    "temporal",
+    "journal",
+    "machine",
+    "mcp_servers",
+    "skills_root",
+    "relay",
+)
 """These say where keys and code go, so a repository's own file may not set them."""
 
 POSTGRES_SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
@@ -151,6 +162,16 @@ class JournalSettings(Section):
         return (self.url or "").partition("://")[0] in POSTGRES_SCHEMES
 
 
+class MachineSettings(Section):
+    max_tasks: CountOrZero
+    gone_after_seconds: Amount
+    metrics_address: str | None
+
+    @property
+    def beat_seconds(self) -> float:
+        return min(5, self.gone_after_seconds / 4)
+
+
 class RelaySettings(Section):
     url: WebAddress | None
     forge: WebAddress | None
@@ -231,6 +252,7 @@ class Settings(Section):
     sandbox: SandboxSettings
     temporal: TemporalSettings
     journal: JournalSettings
+    machine: MachineSettings
     relay: RelaySettings
     notify: tuple[str, ...]
     mcp_servers: dict[ServerName, McpServer]
@@ -253,6 +275,11 @@ class Settings(Section):
     workspace: WorkspaceSettings
     watch: Watch
     language: Literal["en", "zh"]
+
+    @property
+    def shared(self) -> bool:
+        """Whether this machine is one of several."""
+        return bool(self.temporal.address) and self.journal.on_postgres
 
     @property
     def limits(self) -> Limits:

@@ -496,6 +496,17 @@ model:
   set_aside: >-
     Changes made in {stage} are not kept, so these were saved as {git_ref} and the clone was reset: {files}.
     A stage that edits can restore one with `git checkout {git_ref} -- PATH`.
+  moved: >-
+    The machine that you worked on is gone, and the clone was restored on another. Its files are as you left them.
+    Ignored files, your own git commits and stashes, and anything outside the clone are gone. Set-up has run again.
+  moved_with_loss: |
+    The machine that you worked on is gone, and the clone was restored on another from a checkpoint. Ignored files,
+    your own git commits and stashes, and anything outside the clone are gone. Set-up has run again.
+
+    Whatever your last {count} commands and edits did to files is lost, and so is any request that you made with them.
+    Look at the clone, and redo what you still need. The latest of them were:
+
+    {calls}
   no_change: No pull request was opened, because nothing differs from the base branch.
   unkept_changes: >-
     No pull request was opened: these files hold changes made in {stage}, which keeps none: {files}.

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.refs import IssueRef, Repository
 from a2d2.domain.value import Value
 
@@ -35,6 +36,8 @@ class Application(Value):
     again: bool = False
     comment: int | None = None
     """The comment that asked for it."""
+    machine: str | None = None
+    """The one that must take it. None leaves it to any that has room."""
     parent: Parent | None = None
     queue: str | None = None
     """The workflow ID of the queue that it takes its slots from."""
@@ -55,6 +58,7 @@ class Assignment(Value):
     path: str
     machine: str
     """The task queue of the machine that has the clone."""
+    moves: int = 0
     started_at: datetime
     comment: int | None = None
     parent: Parent | None = None
@@ -64,6 +68,11 @@ class Assignment(Value):
     def account(self) -> str:
         """The task whose budget it spends: the one that a person started."""
         return self.parent.account if self.parent else self.id
+
+    @property
+    def movable(self) -> bool:
+        """Whether its machine is one of several."""
+        return self.machine != TASK_QUEUE
 
     @property
     def depth(self) -> int:

@@ -40,4 +40,6 @@ class Failure(Value):
     def error(self) -> Problem:
         if self.kind == "credentials":
             return BadCredentials(self.message, variables=self.variables)
+        if self.kind == "unavailable":
+            return Unavailable(self.message, retry_after_seconds=self.retry_after_seconds)
         return Problem(self.message)

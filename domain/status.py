@@ -158,7 +158,7 @@ class Status(Value):
     def public(self) -> dict[str, object]:
         """As programs get it: without what only the product's own parts need, such as the caller's PATH."""
         shown = self.model_dump(mode="json", exclude={"assignment": True, "kept": True, "review": {"text"}})
-        return shown | self.assignment.model_dump(mode="json", include={"url", "run", "base", "started_at"})
+        return shown | self.assignment.model_dump(mode="json", include={"url", "run", "base", "started_at", "machine"})
 
 
 class Admission(Value):

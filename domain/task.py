@@ -16,7 +16,7 @@ from a2d2.domain.team import Aside, Subtask
 from a2d2.domain.value import Value
 
 RESPONSES_KEPT = 50
-BOOKKEEPING = ("look_at", "read_up_to", "outbox", "notices_made")
+BOOKKEEPING = ("look_at", "read_up_to", "outbox", "notices_made", "resends")
 
 AnErrand = TypeVar("AnErrand", bound=Value)
 
@@ -204,6 +204,8 @@ class Task(Value):
     asides_made: int = 0
     commands_heard: int = 0
     stages_left: int = 0
+    resends: int = 0
+    """How often its machine did not answer, so that its activities had to be sent anew."""
 
     @property
     def conversation_id(self) -> str:
@@ -214,6 +216,11 @@ class Task(Value):
     def aside(self) -> Aside:
         assert self.conversation.aside, "only an aside's copy of the task has one"
         return self.conversation.aside
+
+    @property
+    def on_a_copy(self) -> bool:
+        """Whether it works in a throwaway copy of the clone."""
+        return self.conversation.aside is not None and not self.conversation.aside.edits
 
     @property
     def pull(self) -> Pull | None:

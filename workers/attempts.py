@@ -92,6 +92,8 @@ class _Attempt(ActivityInboundInterceptor):
         heartbeat = _Heartbeat()
         try:
             return await super().execute_activity(input)
+        except ApplicationError:  # meant for Temporal or the workflow as it is
+            raise
         except Superseded:
             raise ApplicationError("A later attempt has taken over.") from None
         except RPCError as error:  # Temporal is restarting, which is no fault of the task's

@@ -7,6 +7,7 @@ from temporalio import activity
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
 from a2d2.activities.listening import listen
+from a2d2.activities.machines import find_machine
 from a2d2.adapters.service_steps import step
 from a2d2.config.home import Home
 
@@ -25,7 +26,7 @@ class _Step(ActivityInboundInterceptor):
         self.home = home
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
-        if input.fn is listen:  # it may last for days and changes nothing, so nobody waits for it
+        if input.fn in (listen, find_machine):  # they may last for days and leave the home alone, so nobody waits
             return await self._until_shutdown(input)
         async with step(self.home):
             return await super().execute_activity(input)

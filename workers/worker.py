@@ -4,11 +4,12 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
 from typing import Any, get_args
 
-from temporalio.worker import Worker
+from temporalio.client import Client
+from temporalio.worker import Interceptor, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from a2d2.activities import (
@@ -20,6 +21,7 @@ from a2d2.activities import (
     delivery,
     listening,
     looking,
+    machines,
     network,
     orders,
     publishing,
@@ -39,12 +41,14 @@ from a2d2.adapters.service_processes import FINISH_SECONDS
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
+from a2d2.config.machine import machine_name
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.stages import Role
 from a2d2.workers.attempts import Attempts
+from a2d2.workers.machine import Membership
 from a2d2.workers.steps import Steps
 from a2d2.workflows.admission import AdmissionWorkflow
 from a2d2.workflows.aside import AsideWorkflow
@@ -86,6 +90,7 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     announcing.announce,
     looking.subscribe,
     looking.look,
+    machines.find_machine,
     listening.listen,
     reception.receive,
     queues.read_source,
@@ -107,17 +112,33 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
     """Returns after SIGTERM."""
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # it logs a traceback for every expected failure
     settings, _ = current_settings(home, None)
-    client = await connect(home, settings)
+    client = await connect(home, settings, metrics_address=settings.machine.metrics_address)
     attempts = Attempts(home)
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    worker = Worker(
+    workers = [_worker(client, TASK_QUEUE, attempts, Steps(home))]
+    async with AsyncExitStack() as running:
+        if settings.shared:
+            membership = Membership(home, machine_name(home, settings), client)
+            workers.append(_worker(client, membership.name, attempts, Steps(home), membership))
+            await membership.beat()
+            running.callback(asyncio.create_task(membership.keep_beating()).cancel)
+        for worker in workers:
+            await running.enter_async_context(worker)
+        await attempts.fail_orphans(client)
+        ready()
+        await asyncio.to_thread(warm, _usual_apis(home, settings))
+        await stopping.wait()
+
+
+def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interceptor) -> Worker:
+    return Worker(
         client,
-        task_queue=TASK_QUEUE,
+        task_queue=task_queue,
         workflows=WORKFLOWS,
         activities=ACTIVITIES,
         workflow_runner=RUNNER,
-        interceptors=[attempts, Steps(home)],
+        interceptors=[attempts, *others],
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         identity=attempts.identity,
         # Turns and watches last long and cost little, and a status must never queue behind them.
@@ -127,11 +148,6 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
         # Cancellation reaches an activity with its heartbeat.
         max_heartbeat_throttle_interval=timedelta(seconds=1),
     )
-    async with worker:
-        await attempts.fail_orphans(client)
-        ready()
-        await asyncio.to_thread(warm, _usual_apis(home, settings))
-        await stopping.wait()
 
 
 def _usual_apis(home: Home, settings: Settings) -> set[str]:

@@ -14,6 +14,6 @@ class AdmissionWorkflow:
     @workflow.run
     async def run(self, application: Application) -> Admission:
         try:
-            return await call(admit, application)
+            return await call(admit, application, machine=application.machine)
         except Failed as failed:
             return Admission(refusal=failed.failure)

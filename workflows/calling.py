@@ -12,8 +12,10 @@ from typing import TypeVar
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
+from temporalio.exceptions import TimeoutError as TemporalTimeout
 
 from a2d2.domain.failures import Failure
+from a2d2.domain.names import TASK_QUEUE
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -23,6 +25,12 @@ HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 
 LONG_HISTORY_EVENTS = 1000
 """A quarter of what Temporal suggests, to keep a replay well within the workflow task's timeout."""
+
+ANSWER_TIMEOUT = timedelta(seconds=10)
+"""How long an activity waits for one of several machines, before its workflow asks whether that is still there."""
+
+MOVED = "Moved"
+"""The type of error with which a machine turns down a task that is no longer its own."""
 
 NO_LIMIT = timedelta(days=3650)
 RETRY = RetryPolicy(
@@ -35,18 +43,28 @@ class Failed(Exception):
         self.failure = failure
 
 
+class Unanswered(Failed):
+    def __init__(self, machine: str | None) -> None:
+        message = f"The machine {machine} does not answer. If that lasts, run there: a2d2 restart"
+        super().__init__(Failure(kind="unavailable", message=message))
+
+
 async def call(activity: Callable[[Given], Awaitable[Made]], given: Given, *, machine: str | None = None) -> Made:
     try:
         return await workflow.execute_activity(
             activity,
             given,
             task_queue=machine,
+            schedule_to_start_timeout=None if machine in (None, TASK_QUEUE) else ANSWER_TIMEOUT,
             start_to_close_timeout=NO_LIMIT,
             heartbeat_timeout=HEARTBEAT_TIMEOUT,
             retry_policy=RETRY,
         )
     except ActivityError as error:
-        if not isinstance(cause := error.cause, ApplicationError):
+        cause = error.cause
+        if isinstance(cause, TemporalTimeout) or (isinstance(cause, ApplicationError) and cause.type == MOVED):
+            raise Unanswered(machine) from error
+        if not isinstance(cause, ApplicationError):
             raise asyncio.CancelledError from error
         raise Failed(Failure.model_validate(cause.details[0]) if cause.details else Failure.of(cause)) from error
 

@@ -1,11 +1,14 @@
 """Holds the task for its workflow's coroutines. Signals change it while an activity runs, so none keeps a copy."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Concatenate, ParamSpec, TypeVar
 
 from pydantic import ValidationError
 from temporalio import workflow
 
+from a2d2.activities.machines import find_machine
+from a2d2.domain import machines
 from a2d2.domain.commands import parse_command
 from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
@@ -16,7 +19,7 @@ from a2d2.domain.slots import Grant
 from a2d2.domain.task import Task
 from a2d2.domain.team import Subtask
 from a2d2.domain.watches import Bell
-from a2d2.workflows.calling import Failed, call
+from a2d2.workflows.calling import Failed, Unanswered, call
 
 Made = TypeVar("Made")
 Arguments = ParamSpec("Arguments")
@@ -25,6 +28,7 @@ Arguments = ParamSpec("Arguments")
 class Carrier:
     def __init__(self, task: Task) -> None:
         self.task = task
+        self._finding = asyncio.Lock()
 
     def apply(
         self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -51,7 +55,19 @@ class Carrier:
             workflow.logger.warning("Dropped a signal: %s", fault)
 
     async def call(self, activity: Callable[[Task], Awaitable[Made]]) -> Made:
-        return await call(activity, self.task, machine=self.task.assignment.machine)
+        """On the task's machine, or on the one that takes over from it."""
+        given = self.task
+        while True:
+            try:
+                return await call(activity, given, machine=given.assignment.machine)
+            except Unanswered:
+                await self._find_machine(since=given)
+            given = given.but(assignment=self.task.assignment, resends=self.task.resends, inbox=self.task.inbox)
+
+    async def _find_machine(self, *, since: Task) -> None:
+        async with self._finding:
+            if self.task.resends == since.resends:  # or another activity has just asked
+                self.apply(machines.follow, await call(find_machine, self.task))
 
     async def do(
         self,

@@ -46,10 +46,13 @@ async def run_turn(task: Task) -> Outcome:
     )
 
 
-async def _fingerprint(desk: Desk, replies: Sequence[Reply]) -> str | None:
+def may_edit(desk: Desk, reply: Reply) -> bool:
     agents = tuple(f"{name}/" for name, provider in desk.settings.providers.items() if provider.external)
-    external = any(reply.route.startswith(agents) for reply in replies)
-    if external or any(call.name in EDITING_TOOLS for reply in replies for call in reply.calls):
+    return reply.route.startswith(agents) or any(call.name in EDITING_TOOLS for call in reply.calls)
+
+
+async def _fingerprint(desk: Desk, replies: Sequence[Reply]) -> str | None:
+    if any(may_edit(desk, reply) for reply in replies):
         with suppress(Problem):  # a tree that git cannot read must not cost the turn its outcome
             return await desk.workspace.fingerprint()
     return None

@@ -6,8 +6,8 @@ this second folder, which the model can only read. Git still runs in the sandbox
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -62,11 +62,17 @@ class Ledger:
             await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
 
     async def send(self, bare: Bare, commit: str, *, beyond: Sequence[str]) -> None:
+        async with self.bundle(commit, beyond=beyond) as (file, ref):
+            await bare.take_bundle(file, ref, commit)
+
+    @asynccontextmanager
+    async def bundle(self, commit: str, *, beyond: Sequence[str]) -> AsyncIterator[tuple[Path, str]]:
+        """Its file, and the ref that the commit has in it."""
         ref = f"refs/kept/{uuid4().hex}"
         await self._git("update-ref", ref, commit)
         with self._scratch() as scratch:
             await self._git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, "--not", *beyond)
-            await bare.take_bundle(scratch / "bundle", ref, commit)
+            yield scratch / "bundle", ref
 
     async def scan(self, base: str, excluded: Iterable[str]) -> str:
         """The tree of the work tree as it is. `excluded` are ignore patterns for files that `base` lacks."""

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from uuid import uuid4
 
 
@@ -50,7 +50,10 @@ class Notes:
 
     @classmethod
     def read(cls, file: Path) -> Self:
-        fields = json.loads(file.read_bytes())
+        return cls.of(json.loads(file.read_bytes()))
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> Self:
         merge = fields.pop("merge", None)
         return cls(**fields, merge=OpenMerge(**merge) if merge else None)
 

@@ -15,6 +15,7 @@ from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
 from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
 from a2d2.adapters.git.notes import Notes, OpenMerge
+from a2d2.adapters.git.packing import Packed, describes, pack, unpack
 from a2d2.adapters.git.syncing import Sync, Synced
 from a2d2.adapters.shell.output import Output
 from a2d2.adapters.shell.processes import kill_marked
@@ -92,6 +93,25 @@ class Workspace:
         parts = (source.clone, source._sandbox.home, source._ledger.path)
         await shell.run(shlex.join(["cp", "-RPp", *map(str, parts), str(folder)]), timeout_seconds=TIMEOUT_SECONDS)
         notes.write(self._notes_file)
+
+    async def pack(self, base_commit: str, *, unless: str | None, whole: bool) -> Packed:
+        """`unless` is the state of the last one."""
+        notes = await self._notes()
+        tree = await self.fingerprint() if whole else f"{notes.head}^{{tree}}"
+        if unless and describes(unless, notes, tree):
+            return Packed(unless, None, "", whole)
+        state, bundle = await pack(self._ledger, notes, tree, self._author, limited=whole)
+        base = await self._bare.merge_base(notes.head, notes.base_tip) if notes.base_tip else None
+        return Packed(state, bundle, await self._ledger.diff(base or base_commit, tree), whole)
+
+    async def restore(self, state: str, bundle: bytes) -> None:
+        """Becomes what was packed, but for ignored files and all that set-up had made."""
+        notes, work = await unpack(self._bare, state, bundle)
+        await self.create(notes.base)
+        for commit in filter(None, (notes.base_tip, work)):
+            await self._ledger.receive(self._bare, commit, beyond=notes.base)
+        await self._ledger.check_out(notes.base, work)
+        await self._settle(replace(notes, left_edits={}, before_set_up=None))
 
     async def set_up(self, command: str, timeout_seconds: float) -> Output:
         notes = await self._notes()

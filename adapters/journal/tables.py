@@ -1,8 +1,8 @@
 """The journal's tables. A change here needs a migration, and `REVISION` names the latest one."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, Integer, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Double, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "0001"
+REVISION = "0002"
 
 ENTRY_VERSION = 1
 """The shape of an entry's JSON, stored with each so that old rows never need rewriting."""
@@ -80,4 +80,34 @@ calls = Table(
     Column("cached_tokens", Integer),
     Column("output_tokens", Integer),
     Column("usd", Double),
+)
+
+# The rest stay empty on one machine alone.
+machines = Table(
+    "machines",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("tasks", Integer, nullable=False),
+    Column("max_tasks", Integer, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("steady_since", Double, nullable=False),
+)
+
+placements = Table(
+    "placements",
+    metadata,
+    Column("task", String, primary_key=True),
+    Column("machine", String, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("moves", Integer, nullable=False),
+    Column("lacks", String),
+)
+
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("task", String, primary_key=True),
+    Column("checkpoint", Text, nullable=False),
+    Column("bundle", LargeBinary),
 )

@@ -6,7 +6,7 @@ So a worker that was frozen, and wakes after its work has moved on, can neither 
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, bindparam, func, insert, select, tuple_, update
 
@@ -17,7 +17,10 @@ from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
 from a2d2.domain.rules.turns import Stop
 from a2d2.domain.status import ToolStatus
+from a2d2.domain.task import Task
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result, Usage, open_calls
+
+ATTEMPTS_PER_SENDING = 10_000
 
 
 class Superseded(Exception):
@@ -27,6 +30,11 @@ class Superseded(Exception):
 class Epoch(NamedTuple):
     turn: int
     attempt: int
+
+    @classmethod
+    def of(cls, task: Task, *, attempt: int) -> Self:
+        """Temporal counts attempts from 1 again when an activity is sent anew."""
+        return cls(task.conversation.turn, task.resends * ATTEMPTS_PER_SENDING + attempt)
 
 
 class Started(ToolStatus):

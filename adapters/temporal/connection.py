@@ -9,7 +9,7 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig, ClientConnectConfig
-from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, PrometheusConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from a2d2.adapters.service import embedded_service
@@ -21,13 +21,14 @@ from a2d2.domain.errors import BadCredentials, Problem, Unavailable
 CONNECT_SECONDS = 8
 
 
-async def connect(home: Home, settings: Settings) -> Client:
+async def connect(home: Home, settings: Settings, *, metrics_address: str | None = None) -> Client:
+    runtime = _runtime(metrics_address)
     if settings.temporal.address:
-        return await _connect_to_cluster(home, settings.temporal.address, settings.temporal.namespace)
-    return await _connect_to_embedded(home)
+        return await _connect_to_cluster(home, settings.temporal.address, settings.temporal.namespace, runtime)
+    return await _connect_to_embedded(home, runtime)
 
 
-async def _connect_to_embedded(home: Home) -> Client:
+async def _connect_to_embedded(home: Home, runtime: Runtime) -> Client:
     """The TEMPORAL_ variables and profiles are meant for the user's cluster, so none is read here."""
     service = embedded_service(home)
     if not service:
@@ -38,7 +39,7 @@ async def _connect_to_embedded(home: Home) -> Client:
                 service.temporal,
                 namespace=service.namespace,
                 data_converter=pydantic_data_converter,
-                runtime=_runtime(),
+                runtime=runtime,
             )
     except (RuntimeError, TimeoutError) as error:
         raise Unavailable(
@@ -47,12 +48,12 @@ async def _connect_to_embedded(home: Home) -> Client:
         ) from error
 
 
-async def _connect_to_cluster(home: Home, address: str, namespace: str) -> Client:
+async def _connect_to_cluster(home: Home, address: str, namespace: str, runtime: Runtime) -> Client:
     options = _read_options(home)
     options.update({"target_host": address, "namespace": namespace})
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            client = await Client.connect(**options, data_converter=pydantic_data_converter, runtime=_runtime())
+            client = await Client.connect(**options, data_converter=pydantic_data_converter, runtime=runtime)
             # Connecting proves neither that the namespace exists nor that the key opens it.
             await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=namespace))
     except (RPCError, RuntimeError, TimeoutError, ValueError) as error:
@@ -61,12 +62,18 @@ async def _connect_to_cluster(home: Home, address: str, namespace: str) -> Clien
 
 
 @cache
-def _runtime() -> Runtime:
+def _runtime(metrics_address: str | None) -> Runtime:
     """Left alone, the SDK's core prints its warnings on stdout, among a command's data. They belong in a log."""
     logger = logging.getLogger("temporalio.core")
     logger.addHandler(logging.NullHandler())
     forwarded = LoggingConfig(filter=LoggingConfig.default.filter, forwarding=LogForwardingConfig(logger))
-    return Runtime(telemetry=TelemetryConfig(logging=forwarded))
+    metrics = PrometheusConfig(bind_address=metrics_address) if metrics_address else None
+    try:
+        return Runtime(telemetry=TelemetryConfig(logging=forwarded, metrics=metrics))
+    except (ValueError, RuntimeError) as error:
+        raise Problem(
+            f"Metrics cannot be served at {metrics_address}: {error}. Set `machine.metrics_address` to a free IP:PORT."
+        ) from error
 
 
 def _read_options(home: Home) -> ClientConnectConfig:

@@ -12,10 +12,12 @@ from typing import Literal
 from uuid import uuid4
 
 from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.journal.checkpoints import Checkpoints
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
+from a2d2.config.machine import machine_name
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
@@ -76,6 +78,10 @@ class Tasks:
     def _journal(self) -> Journal:
         return Journal.open(self.home, self.settings)
 
+    @cached_property
+    def _machine(self) -> str:
+        return machine_name(self.home, self.settings)
+
     async def start(self, application: Application) -> Start:
         """Has a worker check the task, then starts it. One that exists is left as it is, unless `again` is asked."""
         ref = application.ref
@@ -83,6 +89,8 @@ class Tasks:
             if not application.again:
                 return Start(status=earlier, created=False)
             await self._wait_until_closed(earlier)
+        if ref.repository.kind == "local":
+            application = application.but(machine=self._machine)
         admission = await self._runs.admit(application)
         if admission.refusal:
             raise admission.refusal.error()
@@ -145,10 +153,24 @@ class Tasks:
     async def text(self, status: Status, stored: Stored) -> str:
         return await asyncio.to_thread(self._journal.text, status.assignment.id, stored)
 
+    def is_here(self, status: Status) -> bool:
+        """Whether this machine has its clone and its documents."""
+        return not status.assignment.movable or status.assignment.machine == self._machine
+
+    def require_here(self, status: Status, what: str) -> None:
+        if not self.is_here(status):
+            raise Refused(f"{what} is on the machine {status.assignment.machine}. Do this there.")
+
     async def under_review(self, status: Status, review: ReviewStatus) -> str:
-        if review.document:
-            with suppress(FileNotFoundError):  # it is on the task's machine, which need not be this one
+        """With a person's edits. From another machine, as of the last checkpoint."""
+        if review.document and self.is_here(status):
+            with suppress(FileNotFoundError):
                 return Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
+        elif review.document:
+            checkpoint = await asyncio.to_thread(Checkpoints(self._journal, status.assignment.id).latest)
+            relative = Path(review.document).relative_to(Path(status.document).parents[1]).as_posix()
+            if checkpoint and relative in checkpoint.documents:
+                return checkpoint.documents[relative]
         return await self.text(status, review.text) if review.text else ""
 
     async def send(self, seen: Status, command: Command) -> Sent:
@@ -189,10 +211,11 @@ class Tasks:
 
     def _as_now(self, statuses: list[Status]) -> list[Status]:
         """A status names the paths of the day that it was published, and the home may have moved since."""
-        return [
+        moved = (
             status.moved(self.home.workspaces, project_folder(self.home, status.assignment.ref.repository))
             for status in self._journal.live(statuses)
-        ]
+        )
+        return [status if self.is_here(status) else status.but(workspace=None) for status in moved]
 
     async def consult(self, status: Status) -> Advice:
         """Asks a model what to do next. The task only pays for it."""

@@ -24,6 +24,7 @@ async def focus(ref: str, action: str | None, text: str | None, as_json: bool) -
     if (action == "done") != (text is not None):
         raise click.UsageError('Only `done` takes a text, and it needs one: a2d2 focus REF done "CONCLUSION"')
     tasks, task = await open_task(ref)
+    tasks.require_here(task, "The focus stack")
     repository, conversation = task.assignment.ref.repository, task.conversation.id
     project, settings = project_folder(tasks.home, repository), settings_of(tasks.home, repository)
     stacks = FocusStacks(project, settings.focus)

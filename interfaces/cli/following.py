@@ -71,7 +71,7 @@ async def show_review(tasks: Tasks, status: Status, console: Console = err) -> N
     text = await tasks.under_review(status, review)
     title = f"Review {review.id}: {review.title}"
     _show_document(f"{text.strip()}\n\n{review.acceptance}", title, console)
-    if review.document:
+    if review.document and tasks.is_here(status):
         console.print(plain(review.document), style="dim", soft_wrap=True)
 
 

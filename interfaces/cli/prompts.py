@@ -29,7 +29,8 @@ async def ask_person(tasks: Tasks, status: Status) -> Command:
 
 
 async def _decide_review(tasks: Tasks, status: Status, review: ReviewStatus) -> Command:
-    edit = "e to edit it, " if review.document else ""
+    document = review.document if tasks.is_here(status) else None
+    edit = "e to edit it, " if document else ""
     while True:
         tell(f"Type a to approve, {edit}d to dismiss, or your feedback. Ctrl-C leaves it for later.", "yellow")
         answer = await _read("Your decision: ")
@@ -38,11 +39,11 @@ async def _decide_review(tasks: Tasks, status: Status, review: ReviewStatus) -> 
                 return Approve()
             case "d" | "dismiss":
                 return Dismiss()
-            case "e" | "edit" if review.document:
-                _edit(review.document)
+            case "e" | "edit" if document:
+                _edit(document)
                 await show_review(tasks, status)
             case "e" | "edit":
-                tell("This review has no file to edit. Say what to change instead.")
+                tell("This review has no file to edit here. Say what to change instead.")
             case "n" | "no" | "r" | "reject" | "f" | "feedback":
                 return Reject().but(text=await _read("What should change? "))
             case _:

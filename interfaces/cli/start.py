@@ -49,6 +49,7 @@ def start(
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
+    from a2d2.config.machine import machine_name
     from a2d2.domain.assignment import Application, Choices
 
     home = Home.locate()
@@ -58,7 +59,8 @@ def start(
     tasks = Tasks(home, settings)
     path = os.environ.get("PATH", os.defpath)
     choices = Choices(model=model, budget_usd=budget_usd)
-    status = _begin(tasks, Application(ref=ref, path=path, stage=stage, choices=choices, again=again))
+    application = Application(ref=ref, path=path, stage=stage, choices=choices, again=again)
+    status = _begin(tasks, application.but(machine=machine_name(home, settings)))
     offer_to_install(home)
     if detach:
         click.echo(status.ref)

@@ -1,6 +1,5 @@
 """The service, through the installed command, with a real Temporal server and real signals."""
 
-import asyncio
 import os
 import signal
 import socket
@@ -10,9 +9,7 @@ from datetime import timedelta
 import psutil
 import pytest
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
-from temporalio.testing import WorkflowEnvironment
 
-from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service import running
 from a2d2.adapters.service_logs import LIMIT_BYTES
 from a2d2.adapters.service_processes import is_alive, lock_file
@@ -29,14 +26,6 @@ from tests.support.waiting import wait_until
 def a2d2(tmp_path):
     with A2d2(tmp_path / "a folder 文档") as a2d2:
         yield a2d2
-
-
-@pytest.fixture
-async def cluster():
-    """The address of a Temporal server that is none of a2d2's business."""
-    program = str(await asyncio.to_thread(ensure_program, "temporal"))
-    async with await WorkflowEnvironment.start_local(dev_server_existing_path=program) as server:
-        yield server.client.service_client.config.target_host
 
 
 def processes_of(a2d2):

@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import pytest
 import yaml
+from temporalio.testing import WorkflowEnvironment
 
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service import running
@@ -211,6 +212,14 @@ class Task:
     def configure(self, **changes):
         file = self.folder / "config.yaml"
         file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | changes))
+
+
+@pytest.fixture
+async def cluster():
+    """The address of a Temporal server that is none of a2d2's business."""
+    program = str(await asyncio.to_thread(ensure_program, "temporal"))
+    async with await WorkflowEnvironment.start_local(dev_server_existing_path=program) as server:
+        yield server.client.service_client.config.target_host
 
 
 @pytest.fixture(scope="session")

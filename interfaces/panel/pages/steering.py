@@ -77,6 +77,7 @@ async def command(address: Addressed, form: Request) -> Notice:
     status = await address.status()
     if form.revision:
         edit = Draft(document=(form.document or "").replace("\r\n", "\n"), revision=form.revision)
+        address.tasks.require_here(status, "The file under review")
         await asyncio.to_thread(_save, _file_of(status, form.review), edit)
     sent = await address.tasks.send(status, signal)
     if sent.aside:
@@ -96,6 +97,7 @@ async def consult(address: Addressed) -> Consult:
 async def complete_goal(address: Addressed, form: Conclusion) -> Notice:
     """Completes the goal on top of the focus stack."""
     status = await address.status()
+    address.tasks.require_here(status, "The focus stack")
     await asyncio.to_thread(focus_stacks(address.tasks.home, status).complete, status.conversation.id, form.text)
     return Notice(text="The model sees it when it next reads the stack.")
 

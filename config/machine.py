@@ -1,0 +1,20 @@
+"""What this home is called among several."""
+
+import socket
+from secrets import token_hex
+
+from a2d2.config.files import locked, read_if_present, write_text
+from a2d2.config.home import Home
+from a2d2.config.settings import Settings
+from a2d2.domain.names import TASK_QUEUE
+
+
+def machine_name(home: Home, settings: Settings) -> str:
+    """Also its task queue. It is kept in the home, since it is the home that has the clones, whatever host it is on."""
+    if not settings.shared:
+        return TASK_QUEUE
+    home.create()
+    with locked(home.machine_file):
+        if not (name := (read_if_present(home.machine_file) or "").strip()):
+            write_text(home.machine_file, name := f"{TASK_QUEUE}@{socket.gethostname()}-{token_hex(3)}")
+    return name

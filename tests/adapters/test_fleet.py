@@ -1,0 +1,99 @@
+"""Which machine has a task, and what the one that lost it can still do."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from a2d2.adapters.journal.checkpoints import Checkpoints
+from a2d2.adapters.journal.fence import Fenced
+from a2d2.adapters.journal.fleet import Fleet
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
+from a2d2.config.settings import MachineSettings
+from a2d2.domain.assignment import Assignment
+from a2d2.domain.errors import Unavailable
+from a2d2.domain.machines import Checkpoint
+from a2d2.domain.phrases import Stored
+from a2d2.domain.refs import IssueRef, Repository
+from tests.adapters.test_journal import open_journal
+
+SHOP = Repository(kind="gitea", url="https://git.example.org", owner="acme", name="shop")
+TASK = Assignment(
+    id="task",
+    ref=IssueRef(repository=SHOP, number=1),
+    run=1,
+    machine="old",
+    started_at=datetime(2026, 1, 1, tzinfo=UTC),
+    **dict.fromkeys(("url", "branch", "base", "author_name", "author_email", "path"), ""),
+)
+
+
+@pytest.fixture
+def journal(tmp_path, postgres):
+    return open_journal(tmp_path, postgres.new_database())
+
+
+@pytest.fixture
+def fleet(journal):
+    fleet = Fleet(journal, MachineSettings(max_tasks=2, gone_after_seconds=300, metrics_address=None))
+    fleet.place(TASK)
+    for name in "old", "new":
+        fleet.beat(name, path=f"/{name}/bin", tasks=0, steady=False)
+    return fleet
+
+
+def let_pass(fleet, seconds, *, steady=True):
+    """Only the new machine beats meanwhile."""
+    with fleet.database.transaction() as connection:
+        earlier = f"seen_at = seen_at - {seconds}, steady_since = steady_since - {seconds}"
+        connection.exec_driver_sql(f"UPDATE machines SET {earlier}")
+    fleet.beat("new", path="/new/bin", tasks=0, steady=steady)
+
+
+def test_tasks_spread_over_the_machines_until_none_has_room(fleet):
+    assert [fleet.reserve().name for _ in range(4)] == ["new", "old", "new", "old"]
+    with pytest.raises(Unavailable, match="No machine has room"):
+        fleet.reserve()
+
+
+def test_a_silent_machine_gets_no_task_at_once_and_loses_its_own_only_in_time(fleet):
+    assert fleet.find(TASK, asker="new").machine == "old"
+
+    let_pass(fleet, 100)
+    assert [fleet.reserve().name for _ in range(2)] == ["new", "new"]
+    assert fleet.find(TASK, asker="new") is None
+
+    let_pass(fleet, 201)
+    moved = fleet.find(TASK, asker="new")
+    assert (moved.machine, moved.path, moved.moves) == ("new", "/new/bin", 1)
+    assert fleet.find(TASK, asker="new") == moved
+
+
+def test_the_first_machine_back_after_an_outage_takes_nothing(fleet):
+    let_pass(fleet, 1000, steady=False)
+
+    assert fleet.find(TASK, asker="new") is None
+
+
+def test_the_task_of_a_local_checkout_never_moves(fleet):
+    let_pass(fleet, 1000)
+
+    local = TASK.but(ref=TASK.ref.but(repository=SHOP.but(kind="local", url="/shop")))
+    assert fleet.find(local, asker="new") is None
+
+
+def test_a_machine_that_lost_its_task_can_write_nothing(journal, fleet):
+    old = Journal(Fenced(journal.database, TASK))
+    old.create_conversation("task", "conv", "")
+    transcript = Transcript(old, "conv", Epoch(1, 1))
+    let_pass(fleet, 1000)
+    fleet.find(TASK, asker="new")
+
+    for write in (
+        lambda: transcript.count_call("local/small"),
+        lambda: old.store("task", Stored(stored="plan"), "Late."),
+        lambda: Checkpoints(old, "task").save(Checkpoint(conversation="conv", turn=1, documents={}), b"late"),
+    ):
+        with pytest.raises(Superseded):
+            write()
+    Journal(Fenced(journal.database, TASK.but(moves=1))).store("task", Stored(stored="plan"), "In time.")
