@@ -6,6 +6,7 @@ import re
 import subprocess
 from collections import deque
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -51,7 +52,8 @@ class TokenSource:
         return await asyncio.to_thread(self.read)
 
     def holder(self, token: str) -> str:
-        return token
+        """A digest, since this outlives the request, and a relay must not keep its subscribers' tokens."""
+        return sha256(token.encode()).hexdigest()
 
     def read(self) -> str:
         """May block: gh can ask the system's keyring."""
