@@ -9,12 +9,12 @@ import pytest
 
 from a2d2.config.loading import load_settings
 from a2d2.config.machine import machine_name
-from a2d2.domain.assignment import Application
 from tests.product.test_team import BUILD, OPEN, Cast, dispatch, until_told
 from tests.support.chaos.blows import kill, process_of
 from tests.support.model.answers import call, say
 from tests.support.postgres import PASSWORD
 from tests.support.product import DELIVER, FIX, HOLD, PLAN_AND_BUILD, REST, Service, Task
+from tests.support.queues import Queued
 
 MOVE_SECONDS = 150
 SET_UP = {"setup": "echo made > tool.bin"}
@@ -74,9 +74,13 @@ def test_every_issue_ends_in_one_pull_request_though_a_machine_dies_for_good(mac
     cut_short.holds()
     helped.holds()
     waiting.delivered()
-    unplaced = second.prepare(FIX, DELIVER, OPEN)
-    started = second.complete(second.client.start(Application(ref=unplaced.ref, path=os.defpath)))
-    assert (started.status.assignment.machine, afar.status.assignment.machine) == (name_of(second), name_of(first))
+    queue = Queued(second)
+    queued = queue.issue("deliver")
+    queue.begin()
+    assert (queue.started(queued).status.assignment.machine, afar.status.assignment.machine) == (
+        name_of(second),
+        name_of(first),
+    )
 
     kill(first, "supervisor", "worker")
     shutil.rmtree(first.home.path)
@@ -88,7 +92,7 @@ def test_every_issue_ends_in_one_pull_request_though_a_machine_dies_for_good(mac
     assert looked.startswith("right\nsaved\nmade\ncat: lost.txt: No such file")
     assert {"new.txt", "lost.txt", "tool.bin"} & set(afar.project.files(branch)) == {"new.txt"}
     assert afar.document["id"] == "issue-1"
-    for task in seen_from(second, helped), unplaced:
+    for task in seen_from(second, helped), queued:
         assert task.project.read(delivered_once(task).branch, "total.txt") == b"right\n"
     assert "restored on another" in cast.requests["mend"][1].last
     seen_from(second, waiting).until("done", timeout=MOVE_SECONDS)
