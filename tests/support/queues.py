@@ -4,15 +4,16 @@ import os
 
 import pytest
 
+from a2d2.adapters.service import running
 from a2d2.adapters.temporal.queues import Queues
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.queues import queue_id
 from tests.support.model.answers import call, reply, say
-from tests.support.product import DELIVER, FIX, HOLD, REST, Task
+from tests.support.product import DELIVER, HOLD, REST, Task
 from tests.support.waiting import wait_until
 
 OPENINGS = {
-    "deliver": reply("", FIX, DELIVER),
+    "deliver": reply("", call("bash", command="mktemp change.XXXXXX"), DELIVER),
     "hold": HOLD,
     "rest": REST,
     "split": call("open_subtask", title="Part", body="Please hold."),
@@ -31,6 +32,8 @@ def follow_the_issue(request):
 class Queued:
     def __init__(self, service, script=follow_the_issue):
         self.service, self.path = service, os.environ["PATH"]
+        if not running(service.home):
+            service.run("up")
         self._first = service.prepare(script=script)
         service.tasks.remove(self._first)  # its issue never gets a task
         self.project, self.model = self._first.project, self._first.model
