@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import uuid4
 
 from temporalio.client import Client, WorkflowExecution, WorkflowExecutionStatus, WorkflowFailureError, WorkflowHandle
@@ -41,6 +42,9 @@ WORKER_SECONDS = 30
 ADMISSION_TIMEOUT = timedelta(minutes=10)
 """Admission fetches the repository, which may be large."""
 
+OPEN_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus = 'Running'"
+CLOSED_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus != 'Running'"
+
 STOPPED_OUTSIDE = (
     WorkflowExecutionStatus.TERMINATED,
     WorkflowExecutionStatus.CANCELED,
@@ -49,11 +53,17 @@ STOPPED_OUTSIDE = (
 )
 
 
+class Listed(NamedTuple):
+    started_at: datetime
+    status: Status | None
+
+
 class Runs:
     def __init__(self, home: Home, settings: Settings) -> None:
         self._home = home
         self._settings = settings
         self._client: Client | None = None
+        self._closed: list[Listed] = []
 
     async def status(self, workflow_id: str) -> Status | None:
         run = await self._describe(workflow_id)
@@ -65,12 +75,14 @@ class Runs:
 
     async def statuses(self) -> list[Status]:
         """One for each task: that of its newest run."""
-        newest: dict[str, WorkflowExecution] = {}
         async with self._connected() as client:
-            async for run in client.list_workflows(f"WorkflowType = '{TASK_WORKFLOW}'", rpc_timeout=CALL_TIMEOUT):
-                if run.id not in newest or run.start_time > newest[run.id].start_time:
-                    newest[run.id] = run
-        return [status for run in newest.values() if (status := await _status_of(run))]
+            running = await _listed(client, OPEN_TASKS)
+            # Closed runs are many and never change, so a client that looks again and again only counts them.
+            count = (await client.count_workflows(CLOSED_TASKS, rpc_timeout=CALL_TIMEOUT)).count
+            if count != len(self._closed):
+                self._closed = await _listed(client, CLOSED_TASKS)
+        oldest_first = sorted([*running, *self._closed], key=lambda run: run.started_at)
+        return list({run.status.workflow_id: run.status for run in oldest_first if run.status}.values())
 
     async def admit(self, application: Application) -> Admission:
         async with self._connected() as client:
@@ -200,6 +212,11 @@ class Runs:
                 f"Temporal did not answer: {error}\n"
                 "Try again; if it lasts, check that its disk is not full, and run: a2d2 restart"
             ) from error
+
+
+async def _listed(client: Client, query: str) -> list[Listed]:
+    runs = client.list_workflows(query, rpc_timeout=CALL_TIMEOUT)
+    return [Listed(run.start_time, await _status_of(run)) async for run in runs]
 
 
 async def _status_of(run: WorkflowExecution) -> Status | None:

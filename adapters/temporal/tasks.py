@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
@@ -211,8 +211,9 @@ class Tasks:
 
     def _as_now(self, statuses: list[Status]) -> list[Status]:
         """A status names the paths of the day that it was published, and the home may have moved since."""
+        folder_of = cache(partial(project_folder, self.home))
         moved = (
-            status.moved(self.home.workspaces, project_folder(self.home, status.assignment.ref.repository))
+            status.moved(self.home.workspaces, folder_of(status.assignment.ref.repository))
             for status in self._journal.live(statuses)
         )
         return [status if self.is_here(status) else status.but(workspace=None) for status in moved]

@@ -13,3 +13,7 @@ def test_a_task_moves_between_groups_while_the_page_is_open(service, visit):
 
     expect(page.locator("#needs-you")).to_contain_text("Round the tax")
     expect(page.locator("#usd-today")).to_contain_text("$")
+
+    # Only Temporal knows of this, so the page must look at the closed runs again.
+    service.complete(service.temporal().get_workflow_handle(task.ref.workflow_id).terminate())
+    expect(page.locator("#finished")).to_contain_text("Round the tax")
