@@ -138,6 +138,9 @@ stages:
 # Changes only the stages' `review` (always, once or never): {to-tickets: never}, or one word for all.
 reviews: {}
 
+# Changes only the stages' `role`: {to-tickets: engineer}. A later file's own `stages` beat it.
+stage_roles: {}
+
 # Where a task starts; null is the first stage.
 initial_stage: null
 

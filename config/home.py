@@ -27,6 +27,11 @@ class Home:
         return self.path / ".env"
 
     @property
+    def sources_file(self) -> Path:
+        """The repositories and Projects that were added in the panel."""
+        return self.path / "sources.json"
+
+    @property
     def journal_file(self) -> Path:
         return self.path / "journal.db"
 

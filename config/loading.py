@@ -26,6 +26,11 @@ def load_settings(home: Home, project: Path | None = None) -> Settings:
     return _combine(home, _read(home, project))
 
 
+def settings_from(home: Home, text: str) -> Settings:
+    """The settings as they would be if the user's file held this text."""
+    return _combine(home, {home.settings_file: text})
+
+
 def current_settings(home: Home, project: Path | None) -> tuple[Settings, str | None]:
     """The settings as the files stand; or after a broken edit, the last good ones and what is wrong."""
     copy = _last_good_file(home, project)
@@ -78,6 +83,8 @@ def _combine_once(home: Home, texts: tuple[tuple[Path, str], ...]) -> Settings:
     for layer in layers.values():
         if layer.get("model"):
             merged = merged | {"roles": {}}
+        if layer.get("stages"):
+            merged = merged | {"stage_roles": {}}
         merged = _merge(merged, layer)
     try:
         return fill(Settings, merged)

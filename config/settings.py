@@ -262,8 +262,9 @@ class Settings(Section):
     models: dict[str, ModelFacts]
     roles: dict[Literal[Role, "consult"], tuple[Candidate, ...]]
     reviews: dict[str, ReviewRule] | ReviewRule
+    stage_roles: dict[str, Role]
     stages: tuple[Stage, ...]
-    """With `reviews` applied, which is why they come after it."""
+    """With `reviews` and `stage_roles` applied, which is why they come after those."""
     initial_stage: str | None
     min_handoff_tokens: CountOrZero | None
     stage_guidance: Guidance
@@ -314,6 +315,12 @@ class Settings(Section):
             return tuple(stage.but(review=reviews) for stage in stages)
         return tuple(stage.but(review=reviews.get(stage.name, stage.review)) for stage in stages)
 
+    @field_validator("stages")
+    @classmethod
+    def _apply_roles(cls, stages: tuple[Stage, ...], info: ValidationInfo) -> tuple[Stage, ...]:
+        roles = info.data.get("stage_roles", {})
+        return tuple(stage.but(role=roles.get(stage.name, stage.role)) for stage in stages)
+
     @model_validator(mode="after")
     def _stages_fit_together(self) -> Self:
         names = [stage.name for stage in self.stages]
@@ -323,7 +330,8 @@ class Settings(Section):
             raise Invalid(f"has more than one `{repeated[0]}`. Give each stage its own name.", ("stages",))
         if self.initial_stage is not None and self.initial_stage not in names:
             raise Invalid(f"is not a stage. {suggest(self.initial_stage, names)}", ("initial_stage",))
-        for name in self.reviews if isinstance(self.reviews, dict) else ():
-            if name not in names:
-                raise Invalid(f"is not a stage. {suggest(name, names)}", ("reviews", name))
+        for key, by_stage in ("reviews", self.reviews), ("stage_roles", self.stage_roles):
+            for name in by_stage if isinstance(by_stage, dict) else ():
+                if name not in names:
+                    raise Invalid(f"is not a stage. {suggest(name, names)}", (key, name))
         return self

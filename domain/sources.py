@@ -50,6 +50,8 @@ class Card(Value):
     archived: bool
     listed: Listed | None = None
     """None for a draft, and for what the token may not see."""
+    fields: dict[str, str] = {}
+    """The values of the Project's own fields, by name."""
 
 
 class Cards(Value):
@@ -61,3 +63,20 @@ class Cards(Value):
     cards: tuple[Card, ...]
     cursor: str | None
     """That of the next page, if there is one."""
+
+
+class View(Value):
+    """A saved view of a Project. It names fields by their names."""
+
+    number: int
+    name: str
+    filter: str
+    fields: tuple[str, ...]
+    group_by: str | None
+    sort_by: str | None
+    descending: bool
+
+
+class Titled(Value):
+    source: Source
+    title: str

@@ -57,6 +57,9 @@ class Gitea(HostedForge):
         """Its filter by label minds letter case, and would lose an issue whose label differs only in that."""
         return {"type": "issues"}
 
+    def _kind_filter(self, pulls: bool) -> Query:
+        return {"type": "pulls" if pulls else "issues"}
+
     async def _head(self, pull: replies.Pull) -> str:
         if not pull.merged_at:
             return pull.head.sha

@@ -150,6 +150,16 @@ class HostedForge(ABC):
         query = {"state": "open", **self._issue_filter(labels)}
         return [self._listed(row) for row in await self._api.every(f"{self._path}/issues", replies.Row, query)]
 
+    async def browse(self, *, pulls: bool, state: str, page: int) -> tuple[list[Listed], bool]:
+        """The issues or the pull requests on one page, newest first, and whether another follows."""
+        query = {"state": state, **self._kind_filter(pulls)}
+        rows, more = await self._api.page(f"{self._path}/issues", replies.Row, query, page)
+        return [listed for listed in map(self._listed, rows) if listed.is_pull == pulls], more
+
+    def _kind_filter(self, pulls: bool) -> Query:
+        """GitHub has none, and lists both kinds together."""
+        return {}
+
     async def listed(self, number: int) -> Listed:
         row = await self._api.get(f"{self._path}/issues/{number}", replies.Row)
         if row.number != number:

@@ -1,12 +1,8 @@
 """Reading a GitHub Project through GraphQL."""
 
 from collections.abc import AsyncIterator
-from datetime import datetime
-from typing import Generic, TypeVar
 
-from pydantic import ConfigDict
-from pydantic.alias_generators import to_camel
-
+from a2d2.adapters.forges import graph
 from a2d2.adapters.forges.hosts import forge_at
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.forges.transport import UNSTATED_RATE_LIMIT_SECONDS, Transport, parse
@@ -14,114 +10,7 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import BadCredentials, NotFound, Problem, Unavailable
 from a2d2.domain.refs import IssueRef, Repository
-from a2d2.domain.sources import Card, Cards, Listed, Project
-from a2d2.domain.value import Value
-
-Node = TypeVar("Node")
-
-# An issue has at most 100 labels and 10 assignees. Enterprise servers that lack dependencies would refuse a query
-# that names them, so whether an issue is blocked is asked of its repository.
-CARDS = """
-query Cards($owner: String!, $number: Int!, $after: String) {
-  viewer { login }
-  repositoryOwner(login: $owner) {
-    ... on ProjectV2Owner {
-      projectV2(number: $number) {
-        title
-        items(first: 100, after: $after) {
-          pageInfo { hasNextPage endCursor }
-          nodes {
-            isArchived
-            type
-            content {
-              ... on DraftIssue { title }
-              ... on Issue { title number url createdAt closed repository { name owner { login } } }
-              ... on PullRequest { title number url createdAt closed repository { name owner { login } } }
-              ... on Labelable { labels(first: 100) { nodes { name } } }
-              ... on Assignable { assignees(first: 10) { nodes { login } } }
-            }
-          }
-        }
-      }
-    }
-  }
-}
-"""
-
-
-class _Reply(Value):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class _Nodes(_Reply, Generic[Node]):
-    nodes: list[Node | None]
-
-
-class _Account(_Reply):
-    login: str
-
-
-class _Label(_Reply):
-    name: str
-
-
-class _Repository(_Reply):
-    name: str
-    owner: _Account
-
-
-class _Draft(_Reply):
-    title: str
-
-
-class _Issue(_Draft):
-    number: int
-    url: str
-    created_at: datetime
-    closed: bool
-    repository: _Repository
-    labels: _Nodes[_Label] | None
-    assignees: _Nodes[_Account]
-
-
-class _Item(_Reply):
-    is_archived: bool
-    type: str
-    content: _Issue | _Draft | None
-
-
-class _PageInfo(_Reply):
-    has_next_page: bool
-    end_cursor: str | None
-
-
-class _Items(_Nodes[_Item]):
-    page_info: _PageInfo
-
-
-class _Project(_Reply):
-    title: str
-    items: _Items
-
-
-class _Owner(_Reply):
-    project_v2: _Project | None
-
-
-class _Data(_Reply):
-    viewer: _Account
-    repository_owner: _Owner | None
-
-
-class _Error(_Reply):
-    type: str = ""
-    message: str
-    path: list[str | int] = []
-
-
-class _Answer(_Reply):
-    data: _Data | None = None
-    errors: tuple[_Error, ...] = ()
+from a2d2.domain.sources import Card, Cards, Listed, Project, Titled, View
 
 
 class ProjectReader:
@@ -142,10 +31,27 @@ class ProjectReader:
             page = await self.page(page.cursor)
             yield page
 
-    async def page(self, cursor: str | None = None) -> Cards:
-        """Up to 100 cards."""
-        variables = {"owner": self._project.owner, "number": self._project.number, "after": cursor}
-        answer = parse(await self._api.graphql(CARDS, variables), _Answer)
+    async def page(self, cursor: str | None = None, filter: str = "") -> Cards:
+        """Up to 100 cards. The filter is written as in a saved view."""
+        query, narrowing = (graph.FILTERED_CARDS, {"filter": filter}) if filter else (graph.CARDS, {})
+        project, viewer = await self._read(query, after=cursor, **narrowing)
+        assert project.items, "the query asks for them"
+        more = project.items.page_info
+        return Cards(
+            title=project.title,
+            viewer=viewer,
+            cards=tuple(self._card(item).but(fields=_fields(item)) for item in _present(project.items)),
+            cursor=more.end_cursor if more.has_next_page else None,
+        )
+
+    async def views(self) -> list[View]:
+        project, _ = await self._read(graph.VIEWS)
+        return [_view(view) for view in _present(project.views)]
+
+    async def _read(self, query: str, **variables: str | None) -> tuple[graph.Project, str]:
+        """The Project, and the login of the token's account."""
+        named = {"owner": self._project.owner, "number": self._project.number}
+        answer = parse(await self._api.graphql(query, named | variables), graph.Answer)
         for error in answer.errors:
             # An item that the token may not see is left blank. Any other error would pass part off as the whole.
             if not (error.type == "FORBIDDEN" and "nodes" in error.path):
@@ -153,17 +59,11 @@ class ProjectReader:
         owner = answer.data and answer.data.repository_owner
         if not (answer.data and owner and owner.project_v2):
             raise self._missing()
-        items = owner.project_v2.items
-        return Cards(
-            title=owner.project_v2.title,
-            viewer=answer.data.viewer.login,
-            cards=tuple(self._card(item) for item in items.nodes if item),
-            cursor=items.page_info.end_cursor if items.page_info.has_next_page else None,
-        )
+        return owner.project_v2, answer.data.viewer.login
 
-    def _card(self, item: _Item) -> Card:
+    def _card(self, item: graph.Item) -> Card:
         issue = item.content
-        if not isinstance(issue, _Issue):
+        if not isinstance(issue, graph.Issue):
             return Card(title=issue.title if issue else "", archived=item.is_archived)
         owner, name = issue.repository.owner.login, issue.repository.name
         repository = Repository(kind="github", url=self._project.url, owner=owner, name=name)
@@ -179,7 +79,7 @@ class ProjectReader:
         )
         return Card(title=issue.title, archived=item.is_archived, listed=listed)
 
-    async def _failure(self, error: _Error) -> Problem:
+    async def _failure(self, error: graph.Error) -> Problem:
         if error.type == "NOT_FOUND":
             return self._missing()
         if error.type.startswith("RATE_LIMIT"):
@@ -196,3 +96,45 @@ class ProjectReader:
             f"There is no Project at {self._project}, or the token cannot see it. "
             "Check the address, and that the token has the scope `read:project`."
         )
+
+
+async def visible_projects(api: Transport, url: str) -> list[Titled]:
+    """The open ones of the token's account and of its organisations, up to 100 of each."""
+    answer = parse(await api.graphql(graph.PROJECTS, {}), graph.Listing)
+    if answer.data is None:
+        raise Problem(f"The Projects at {url} could not be listed. {' '.join(each.message for each in answer.errors)}")
+    viewer = answer.data.viewer
+    return [
+        Titled(source=Project(url=url, owners=kind, owner=owner.login, number=heading.number), title=heading.title)
+        for kind, owners in (("users", [viewer]), ("orgs", _present(viewer.organizations)))
+        for owner in owners
+        for heading in _present(owner.projects_v2)
+        if not heading.closed
+    ]
+
+
+def _present(connection: graph.Nodes[graph.Node] | None) -> list[graph.Node]:
+    return [node for node in connection.nodes if node] if connection else []
+
+
+def _fields(item: graph.Item) -> dict[str, str]:
+    return {
+        each.field.name: each.value if isinstance(each.value, str) else f"{each.value:.15g}"
+        for each in _present(item.field_values)
+        if each.field and each.field.data_type != "TITLE" and each.value is not None
+    }
+
+
+def _view(view: graph.View) -> View:
+    # A board's columns are its groups.
+    groups = _present(view.group_by_fields) or _present(view.vertical_group_by_fields)
+    order = next(iter(_present(view.sort_by_fields)), None)
+    return View(
+        number=view.number,
+        name=view.name,
+        filter=view.filter or "",
+        fields=tuple(field.name for field in _present(view.fields)),
+        group_by=groups[0].name if groups else None,
+        sort_by=order.field.name if order else None,
+        descending=bool(order and order.direction == "DESC"),
+    )

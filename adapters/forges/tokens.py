@@ -58,7 +58,7 @@ class TokenSource:
     def read(self) -> str:
         """May block: gh can ask the system's keyring."""
         token = next(filter(None, map(self.secrets.get, self.variables)), "").strip()
-        if not token and _uses_gh(self.forge):
+        if not token and uses_gh(self.forge):
             token = _ask_gh(host(self.forge))
         if not token:
             raise self.failure(f"There is no token for {host(self.forge)}.")
@@ -72,7 +72,7 @@ class TokenSource:
             fix = f"Put a working token in {self.secrets.home.secrets_file} as {self.variables[0]}=…"
         else:
             fix = "Name the variable that holds one as `token_env` in its `forges` entry"
-        if _uses_gh(self.forge):
+        if uses_gh(self.forge):
             fix += f", or run `gh auth login --hostname {host(self.forge)}`"
         return BadCredentials(f"{what_happened} {fix}", variables=self.variables)
 
@@ -91,23 +91,28 @@ def _variables(forge: ForgeSettings, settings: Settings) -> tuple[str, ...]:
     if forge.token_env:
         return (forge.token_env,)
     if is_github_com(forge):
-        return GITHUB_VARIABLES
+        # The panel asks github.com unbidden, so a variable that another forge has claimed must not count.
+        claimed = {other.token_env for other in settings.forges}
+        return tuple(name for name in GITHUB_VARIABLES if name not in claimed)
     # gh's enterprise variables name no host, so they count only where one host could be meant.
-    enterprises = [other for other in known_forges(settings) if _uses_gh(other) and not is_github_com(other)]
+    enterprises = [other for other in known_forges(settings) if uses_gh(other) and not is_github_com(other)]
     return ENTERPRISE_VARIABLES if enterprises == [forge] else ()
 
 
-def _uses_gh(forge: ForgeSettings) -> bool:
+def uses_gh(forge: ForgeSettings) -> bool:
     return forge.kind == "github" and not forge.token_env
 
 
+def gh_environment() -> dict[str, str]:
+    """gh prefers the token variables to its login, whichever host they were meant for."""
+    return {name: value for name, value in os.environ.items() if name not in GITHUB_VARIABLES + ENTERPRISE_VARIABLES}
+
+
 def _ask_gh(hostname: str) -> str:
-    # gh prefers these variables to its login, whichever host they were meant for.
-    env = {name: value for name, value in os.environ.items() if name not in GITHUB_VARIABLES + ENTERPRISE_VARIABLES}
     try:
         token = subprocess.run(
             ["gh", "auth", "token", "--hostname", hostname],
-            env=env,
+            env=gh_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

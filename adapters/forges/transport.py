@@ -79,6 +79,11 @@ class Transport:
         """All items of a list. `key` names it, if it comes wrapped in an object."""
         return [item async for page in self.pages(path, query, key) for item in items(page, shape, key)]
 
+    async def page(self, path: str, shape: type[T], query: Query, number: int) -> tuple[list[T], bool]:
+        """The items on one page of a list, and whether another follows."""
+        page = await self._send("GET", httpx.URL(self._api + path, params={**FIRST_PAGE, **query, "page": number}))
+        return items(page, shape), "next" in page.links
+
     async def pages(
         self, path: str, query: Query | None = None, key: str | None = None, etag: str | None = None
     ) -> AsyncIterator[httpx.Response]:

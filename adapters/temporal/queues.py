@@ -37,8 +37,8 @@ class Queues:
         self._runs = Runs(home, settings)
         self._tasks = Tasks(home, settings)
 
-    async def set(self, source: Source, changes: Mapping[str, JsonValue], path: str) -> Progress:
-        """Changes the named fields of `QueueSettings` and refreshes. A new queue is paused. Tasks get this PATH."""
+    async def set(self, source: Source, changes: Mapping[str, JsonValue], path: str | None) -> Progress:
+        """Changes the named fields of `QueueSettings` and refreshes. A new queue is paused, and needs a PATH."""
         _check(changes)
         if await self.find(source) is None:  # a wrong name or token should fail now, not silently later
             await Sources(self.settings, Secrets(self.home)).check(source)

@@ -14,9 +14,9 @@ from a2d2.config.loading import current_settings
 from a2d2.domain.errors import Problem
 from a2d2.interfaces.panel.failures import explain
 from a2d2.interfaces.panel.guard import Guard
-from a2d2.interfaces.panel.pages import overview, steering, task
+from a2d2.interfaces.panel.pages import account, issue, overview, queues, settings, sources, steering, task
 
-PAGES = (overview, task, steering)
+PAGES = (overview, task, steering, sources, issue, queues, settings, account)
 
 
 def create_app(home: Home, service: ServiceInfo) -> FastAPI:
@@ -25,6 +25,7 @@ def create_app(home: Home, service: ServiceInfo) -> FastAPI:
     app = FastAPI(title="a2d2", version=service.version, openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
     app.state.tasks = Tasks(home, current_settings(home, None)[0])
     app.state.service = service
+    app.state.logins = {}
     for page in PAGES:
         app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from fastapi import Request
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from a2d2.domain.refs import IssueRef
 from a2d2.domain.status import Status
 from a2d2.interfaces.cli.views import CHECKS, tokens
 from a2d2.interfaces.panel.markdown import markdown
@@ -13,6 +14,10 @@ from a2d2.interfaces.panel.markdown import markdown
 
 def task_url(status: Status) -> str:
     return quote(f"/tasks/{status.workflow_id.removeprefix('task/')}", safe="/:")
+
+
+def issue_url(ref: IssueRef) -> str:
+    return quote(f"/issues/{ref.repository.host}/{ref.repository}/{ref.number}", safe="/:")
 
 
 def usd(amount: float | None) -> str:
@@ -30,7 +35,9 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters.update(markdown=markdown, task_url=task_url, tokens=tokens, usd=usd, checks=CHECKS.get)
+TEMPLATES.filters.update(
+    markdown=markdown, task_url=task_url, issue_url=issue_url, tokens=tokens, usd=usd, checks=CHECKS.get
+)
 
 
 def render(template: str, request: Request, **context: object) -> str:

@@ -46,7 +46,7 @@ class Notice(Value):
     text: str
     progress: Literal["saved", "accepted", "done", "failed"] = "done"
     location: str | None = None
-    """The page that the browser goes to next."""
+    """The page that the browser goes to next. Unless it is done, the notice shows there."""
 
 
 class Router(APIRouter):

@@ -13,7 +13,17 @@ from a2d2.interfaces.panel.rendering import task_url
 PATIENCE_MS = 60_000
 QUIET = ["--disable-gpu", "--disable-quic"]
 
+MARKUP = '</textarea><script>alert(1)</script><img src=x onerror=alert(2)><b id="planted" hx-post="/x">'
+
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def assert_no_markup(page):
+    assert not page.locator("main :is(script, img, #planted, [href^=javascript]), head > :is(img, b)").count()
 
 
 def login_url(service):

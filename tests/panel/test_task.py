@@ -7,21 +7,16 @@ from playwright.sync_api import expect
 
 from a2d2.adapters.service import running
 from a2d2.interfaces.panel.rendering import task_url
+from tests.panel.conftest import MARKUP, assert_no_markup, press
 from tests.support.model.answers import call, reply, say
 from tests.support.product import FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
 
 PLAN, BUILD = PLAN_AND_BUILD
 TWO_ROLES = [PLAN | {"edits": True}, BUILD | {"role": "engineer"}]
 
-MARKUP = '</textarea><script>alert(1)</script><img src=x onerror=alert(2)><b id="planted" hx-post="/x">'
-
 
 def to_build(handoff):
     return call("goto_stage", stage="build", handoff=handoff)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def open_menu(page, name):
@@ -115,9 +110,8 @@ def test_markup_stays_text_wherever_it_comes_from(service, visit):
     press(page, "Edit")
     assert MARKUP in page.get_by_label("The document").input_value()
     expect(overview.locator("#needs-you")).to_contain_text(MARKUP)
-    for each in page, overview:
-        assert not each.locator("main :is(script, img, #planted, [href^=javascript])").count()
-        assert not each.evaluate("document.querySelector('head > :is(img, b)')")
+    assert_no_markup(page)
+    assert_no_markup(overview)
 
 
 def test_typed_text_and_the_scroll_position_outlast_updates_and_a_restart(own_service, visit):

@@ -58,11 +58,17 @@ on("htmx:after:request", (event) => {
   if (response.status >= 400 && !response.headers.get("Content-Type")?.startsWith("text/html")) {
     event.preventDefault();
     showFailure(text);
+  } else if (response.headers.has("HX-Redirect")) {
+    sessionStorage.setItem("notice", text);
   } else if (response.status < 400 && sourceElement.matches("form[data-reset]")) {
     sourceElement.reset();
     sourceElement.closest("details.menu")?.removeAttribute("open");
   }
 });
+
+notice.innerHTML = sessionStorage.getItem("notice") ?? ""; // as the server rendered it, for the page before this one
+sessionStorage.removeItem("notice");
+notice.querySelector("[data-progress=done]")?.remove();
 
 new MutationObserver(() => {
   const done = notice.querySelector("[data-progress=done]");

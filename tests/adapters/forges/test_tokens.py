@@ -30,6 +30,8 @@ def test_each_host_gets_only_its_own_token(secrets, monkeypatch):
     for forges in ([GITEA], [ENTERPRISE, OTHER_ENTERPRISE]):
         with pytest.raises(BadCredentials, match=r"There is no token.*`token_env`"):
             first_forges_token(secrets, *forges)
+    claiming = settings_with(GITEA | {"token_env": "GITHUB_TOKEN"})
+    assert TokenSource.of(known_forges(claiming)[-1], claiming, secrets).variables == ("GH_TOKEN",)
 
 
 def test_with_no_token_both_ways_to_get_one_are_named(secrets):

@@ -190,6 +190,7 @@ class Card:
     repository: Repository | None = None
     issue: Issue | None = None
     archived: bool = False
+    status: str | None = None
 
 
 @dataclass
@@ -198,6 +199,8 @@ class Board:
 
     title: str
     cards: list[Card] = field(default_factory=list)
+    views: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """Each one's name and filter, by number."""
 
 
 @dataclass

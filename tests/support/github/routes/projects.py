@@ -16,6 +16,9 @@ from a2d2.config.files import write_bytes
 PACKAGE, VERSION = "@octokit/graphql-schema", "16.0.0"
 PATH = "/api/graphql"
 
+TITLE = {"__typename": "ProjectV2Field", "name": "Title", "dataType": "TITLE"}
+STATUS = {"__typename": "ProjectV2SingleSelectField", "name": "Status", "dataType": "SINGLE_SELECT"}
+
 
 @cache
 def schema():
@@ -52,7 +55,7 @@ def execute(call):
     from graphql import graphql_sync
 
     asked = call.request.json()
-    root = {"viewer": {"login": call.user.login}, "repositoryOwner": lambda _, login: _owner(call, login)}
+    root = {"viewer": _viewer(call), "repositoryOwner": lambda _, login: _owner(call, login)}
     result = graphql_sync(schema(), asked["query"], root, variable_values=asked.get("variables"))
     errors = result.errors or []
     assert all(isinstance(error.original_error, Failure) for error in errors), errors
@@ -60,11 +63,33 @@ def execute(call):
     return {"data": result.data} | ({"errors": typed} if typed else {})
 
 
+def _viewer(call):
+    own = [(number, board) for (login, number), board in call.state.boards.items() if login == call.user.login]
+    projects = _connection(own, lambda each: {"number": each[0], "title": each[1].title, "closed": False})
+    return {"login": call.user.login, "projectsV2": projects, "organizations": _connection([], None)}
+
+
+def _items(call, board):
+    def page(info, query="", **arguments):
+        assert not query or query.startswith("status:"), "only this filter is imitated"
+        cards = [card for card in board.cards if not query or card.status == query.removeprefix("status:")]
+        return _connection(cards, lambda card: _item(call, card))(info, **arguments)
+
+    return page
+
+
+def _view(entry):
+    number, (name, filter) = entry
+    none = _connection([], None)
+    shown = {"fields": _connection([TITLE, STATUS], dict), "verticalGroupByFields": _connection([STATUS], dict)}
+    return {"number": number, "name": name, "filter": filter, "groupByFields": none, "sortByFields": none} | shown
+
+
 def _owner(call, login):
     def project(_, number):
         if (board := call.state.boards.get((login.lower(), number))) is None:
             raise Failure("NOT_FOUND", f"Could not resolve to a ProjectV2 with the number {number}.")
-        return {"title": board.title, "items": _connection(board.cards, lambda card: _item(call, card))}
+        return {"title": board.title, "items": _items(call, board), "views": _connection(board.views.items(), _view)}
 
     return {"__typename": "User", "projectV2": project} if login.lower() in call.state.users else None
 
@@ -75,7 +100,7 @@ def _connection(records, view):
         assert 0 < first <= 100, "GitHub gives at most 100 records at a time"
         start = int(b64decode(after)) if after else 0
         more = {"hasNextPage": start + first < len(records), "endCursor": b64encode(b"%d" % (start + first)).decode()}
-        return {"pageInfo": more, "nodes": [view(record) for record in records[start : start + first]]}
+        return {"pageInfo": more, "nodes": [view(record) for record in list(records)[start : start + first]]}
 
     return page
 
@@ -88,7 +113,10 @@ def _item(call, card):
         kind, content = "REDACTED", None
     else:
         kind, content = "PULL_REQUEST" if card.issue.pull else "ISSUE", _content(call, card) | {"assignees": assignees}
-    return {"isArchived": card.archived, "type": kind, "content": content}
+    values = [{"__typename": "ProjectV2ItemFieldRepositoryValue"}]
+    if card.status:
+        values.append({"__typename": "ProjectV2ItemFieldSingleSelectValue", "field": STATUS, "name": card.status})
+    return {"isArchived": card.archived, "type": kind, "content": content, "fieldValues": _connection(values, dict)}
 
 
 def _content(call, card):

@@ -1,5 +1,7 @@
 """The account, its repositories, and who may do what in them."""
 
+from dataclasses import replace
+
 from tests.support.github import views
 from tests.support.github.routing import Refusal, Routes
 from tests.support.github.schemas import body_of, shaped
@@ -16,6 +18,12 @@ def get_account(call):
     if call.user.login.endswith("[bot]"):
         raise Refusal(403, "Resource not accessible by integration")
     return views.user(call.user, "PrivateUser")
+
+
+@routes("GET", "/user/repos")
+def list_repositories(call):
+    own = [it for it in call.state.repositories.values() if it.allows(call.user, "write")]
+    return [views.repository(replace(call, repository=it), "Repository") for it in call.page(own)]
 
 
 @routes("POST", "/user/repos", 201)

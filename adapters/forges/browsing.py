@@ -1,0 +1,137 @@
+"""Looking through sources, a batch of rows at a time. Nothing here writes to a forge."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from functools import partial
+from typing import Literal
+
+from pydantic import Field
+
+from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.hosted import HostedForge
+from a2d2.adapters.forges.projects import ProjectReader, visible_projects
+from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.adapters.forges.transport import Transport
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import ForgeSettings, Settings
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.refs import Repository
+from a2d2.domain.sources import Card, Project, Source, Titled, View
+from a2d2.domain.value import Value
+
+ROWS = 100
+PAGES_PER_BATCH = 20
+"""A search that finds little in a huge source stops here, with a cursor, so that it cannot use up the rate limit."""
+
+Page = tuple[list[Card], str | None]
+"""The forge's own page, and what names the next."""
+
+
+class Selection(Value):
+    kind: Literal["issues", "pulls"] = "issues"
+    """Of a repository."""
+    view: int | None = None
+    """Of a Project."""
+    state: Literal["open", "closed", "all"] = "open"
+    search: str = ""
+    cursor: str = Field("", pattern=r"^(\d{1,3}:.*)?$")
+    """How many rows of which of the forge's pages were read already."""
+
+    def takes(self, card: Card) -> bool:
+        listed = card.listed
+        state = "closed" if listed and not listed.is_open else "open"
+        names = (str(listed.ref), *listed.labels, *listed.assignees) if listed else ()
+        text = "\n".join([card.title, *names, *card.fields.values()]).casefold()
+        found = all(word in text for word in self.search.casefold().split())
+        return found and self.state in (state, "all") and not card.archived
+
+
+class Batch(Value):
+    cards: tuple[Card, ...]
+    cursor: str | None
+    """That of the next batch, unless the source was read to its end."""
+
+
+class Browser:
+    def __init__(self, settings: Settings, secrets: Secrets) -> None:
+        self._settings = settings
+        self._secrets = secrets
+
+    async def titled(self, source: Source) -> Titled:
+        """Raises what keeps it from being read."""
+        if isinstance(source, Project):
+            async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
+                return Titled(source=source, title=(await reader.page()).title)
+        async with open_forge(source, self._settings, self._secrets) as forge:
+            await forge.facts()
+        return Titled(source=source, title=str(source))
+
+    async def repositories(self, forge: ForgeSettings) -> list[Titled]:
+        """Those that the token's account owns or works on."""
+        async with aclosing(self._api(forge)) as api:
+            found = await api.every("/user/repos", replies.Repository)
+        forged = partial(Repository, kind=forge.kind, url=forge.url)
+        return [Titled(source=forged(owner=it.owner.login, name=it.name), title=it.full_name) for it in found]
+
+    async def projects(self, forge: ForgeSettings) -> list[Titled]:
+        if forge.kind != "github":
+            return []
+        async with aclosing(self._api(forge)) as api:
+            return await visible_projects(api, forge.url)
+
+    async def views(self, project: Project) -> list[View]:
+        async with aclosing(ProjectReader(project, self._settings, self._secrets)) as reader:
+            return await reader.views()
+
+    async def batch(self, source: Source, wanted: Selection) -> Batch:
+        if isinstance(source, Project):
+            async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
+                return await _collect(partial(_project_page, reader, await _filter_of(reader, wanted.view)), wanted)
+        async with open_forge(source, self._settings, self._secrets) as forge:
+            assert isinstance(forge, HostedForge), "a checkout is no source"
+            return await _collect(partial(_repository_page, forge, wanted), wanted)
+
+    def _api(self, forge: ForgeSettings) -> Transport:
+        if forge.app:
+            raise Problem(f"A GitHub App has no list of its own at {forge.url}. Add a repository by its link.")
+        return Transport(TokenSource.of(forge, self._settings, self._secrets))
+
+
+async def _collect(read: Callable[[str], Awaitable[Page]], wanted: Selection) -> Batch:
+    count, _, page = wanted.cursor.partition(":")
+    found: list[Card] = []
+    seen = int(count or 0)
+    for _page in range(PAGES_PER_BATCH):
+        cards, following = await read(page)
+        for index, card in enumerate(cards[seen:], seen):
+            if wanted.takes(card):
+                if len(found) == ROWS:
+                    return Batch(cards=tuple(found), cursor=f"{index}:{page}")
+                found.append(card)
+        if following is None:
+            return Batch(cards=tuple(found), cursor=None)
+        page, seen = following, 0
+        if len(found) == ROWS:
+            break
+    return Batch(cards=tuple(found), cursor=f"0:{page}")
+
+
+async def _repository_page(forge: HostedForge, wanted: Selection, page: str) -> Page:
+    number = int(page) if page.isdecimal() else 1
+    rows, more = await forge.browse(pulls=wanted.kind == "pulls", state=wanted.state, page=number)
+    return [Card(title=row.title, archived=False, listed=row) for row in rows], str(number + 1) if more else None
+
+
+async def _project_page(reader: ProjectReader, filter: str, cursor: str) -> Page:
+    page = await reader.page(cursor or None, filter)
+    return list(page.cards), page.cursor
+
+
+async def _filter_of(reader: ProjectReader, number: int | None) -> str:
+    if number is None:
+        return ""
+    for view in await reader.views():
+        if view.number == number:
+            return view.filter
+    raise NotFound(f"The Project has no view {number} any more. Choose another.")

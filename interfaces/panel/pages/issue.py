@@ -1,0 +1,93 @@
+"""An issue, how far its task has met what it asks, and starting that task."""
+
+import asyncio
+import os
+from typing import Annotated
+
+from fastapi import Depends
+
+from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.config.projects import has_checkout, project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.domain.assignment import Application, Choices
+from a2d2.domain.issues import Issue
+from a2d2.domain.refs import IssueRef, Repository
+from a2d2.domain.stages import Role
+from a2d2.domain.value import Value
+from a2d2.interfaces.panel.addresses import UserSettings, repository_named
+from a2d2.interfaces.panel.rendering import task_url
+from a2d2.interfaces.panel.routing import Client, Notice, PublicStatus, Router
+from a2d2.interfaces.panel.task.cast import route_of
+
+ISSUE = "/issues/{host}/{owner}/{repository}/{number}"
+
+router = Router()
+
+
+class Work(Value):
+    task: PublicStatus
+    subtasks: dict[int, "Work"]
+    """Those that have started, by their issues' numbers."""
+
+
+class Setup(Value):
+    """What a task would start with."""
+
+    folder: str
+    is_checkout: bool
+    models: dict[Role, str | None]
+
+
+class IssuePage(Value):
+    ref: IssueRef
+    issue: Issue
+    work: Work | None
+    setup: Setup
+
+
+class Order(Value):
+    model: str = ""
+    """For every role. Left empty, the settings decide."""
+    again: bool = False
+
+
+async def _ref(host: str, owner: str, repository: str, number: int, settings: UserSettings) -> IssueRef:
+    return IssueRef(repository=repository_named(f"{host}/{owner}/{repository}", settings), number=number)
+
+
+Ref = Annotated[IssueRef, Depends(_ref)]
+
+
+@router.page(ISSUE, "issue.html")
+async def issue(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePage:
+    async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
+        found = await forge.issue(ref.number)
+    setup = await asyncio.to_thread(_setup, tasks.home, ref.repository)
+    return IssuePage(ref=ref, issue=found, work=await _work(tasks, ref), setup=setup)
+
+
+@router.action(f"{ISSUE}/start")
+async def start(tasks: Client, ref: Ref, form: Order) -> Notice:
+    """The task gets the PATH that the service was started with."""
+    path, choices = os.environ.get("PATH", os.defpath), Choices(model=form.model.strip() or None)
+    started = await tasks.start(Application(ref=ref, path=path, choices=choices, again=form.again))
+    text = "\n".join([f"{ref} is started." if started.created else f"{ref} has a task already.", *started.warnings])
+    return Notice(text=text, progress="accepted" if started.warnings else "done", location=task_url(started.status))
+
+
+async def _work(tasks: Tasks, ref: IssueRef) -> Work | None:
+    if (status := await tasks.find(ref)) is None:
+        return None
+    parts = {each.number: await _work(tasks, ref.but(number=each.number)) for each in status.subtasks}
+    return Work(task=status, subtasks={number: work for number, work in parts.items() if work})
+
+
+def _setup(home: Home, repository: Repository) -> Setup:
+    folder = project_folder(home, repository)
+    settings, _ = current_settings(home, folder)
+    routes = {stage.role: route_of(stage.role, None, settings, Secrets(home)) for stage in settings.stages}
+    models = {role: route.name if route else None for role, route in routes.items()}
+    return Setup(folder=str(folder), is_checkout=has_checkout(home, repository), models=models)

@@ -1,0 +1,118 @@
+"""Each stage's role and each role's candidates, in the user's own settings file."""
+
+import asyncio
+
+from fastapi import Response
+from pydantic import ValidationError
+
+from a2d2.adapters.models import lineup
+from a2d2.adapters.models.candidates import ROLES, Offer, list_offers, try_offers
+from a2d2.config.home import Home
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Candidate
+from a2d2.domain.errors import Problem
+from a2d2.domain.stages import Role, Stage
+from a2d2.domain.value import Value
+from a2d2.interfaces.panel.routing import Client, Notice, Router
+
+router = Router()
+
+
+class Line(Value):
+    """A candidate. An offer has its provider's settings too, which may hold a secret."""
+
+    route: str
+    effort: str | None
+    missing_key: str | None
+    chosen: bool
+    outcome: str | None
+    cause: str | None
+
+
+class Roles(Value):
+    file: str
+    revision: str
+    stages: tuple[Stage, ...]
+    candidates: dict[str, tuple[Line, ...]]
+    notice: Notice | None = None
+
+
+class Trials(Value):
+    candidates: dict[str, tuple[Line, ...]]
+
+
+class Edit(Value):
+    """What is left out stays. A candidate is a route, and after a space perhaps a reasoning effort."""
+
+    revision: str
+    stage: list[str] = []
+    role: list[Role] = []
+    """One for each `stage`."""
+    ceo: list[str] | None = None
+    engineer: list[str] | None = None
+    reviewer: list[str] | None = None
+    consult: list[str] | None = None
+
+
+@router.page("/settings", "settings/page.html")
+async def roles(tasks: Client) -> Roles:
+    return await asyncio.to_thread(_roles, tasks.home)
+
+
+@router.action("/settings", "settings/form.html")
+async def save(tasks: Client, form: Edit, response: Response) -> Roles:
+    """Returns the latest values, with the status 409 if the revision was stale and nothing was saved."""
+    notice = Notice(text="Tasks use these settings from their next turn.")
+    try:
+        await asyncio.to_thread(lineup.save, tasks.home, _lineup(form), form.revision)
+    except lineup.Stale as stale:
+        response.status_code = 409
+        notice = Notice(text=str(stale), progress="failed")
+    return (await roles(tasks)).but(notice=notice)
+
+
+@router.action("/settings/test", "settings/trials.html")
+async def try_candidates(tasks: Client, form: Edit) -> Trials:
+    """Makes one tiny call to each candidate that has its key, as edited. Nothing is saved."""
+    settings, secrets = await asyncio.to_thread(lineup.preview, tasks.home, _lineup(form)), Secrets(tasks.home)
+    offers = await asyncio.to_thread(list_offers, settings, secrets)
+    return Trials(candidates=_by_role(await try_offers(offers, settings, secrets)))
+
+
+def _roles(home: Home) -> Roles:
+    settings, revision = lineup.read_revision(home)
+    candidates = _by_role(list_offers(settings, Secrets(home)))
+    return Roles(file=str(home.settings_file), revision=revision, stages=settings.stages, candidates=candidates)
+
+
+def _by_role(offers: list[Offer]) -> dict[str, tuple[Line, ...]]:
+    return {role: tuple(_line(offer) for offer in offers if offer.role == role) for role in ROLES}
+
+
+def _line(offer: Offer) -> Line:
+    return Line(
+        route=offer.route.name,
+        effort=offer.route.reasoning_effort,
+        missing_key=offer.missing_key,
+        chosen=offer.chosen,
+        outcome=offer.trial.outcome if offer.trial else None,
+        cause=offer.trial.cause if offer.trial else None,
+    )
+
+
+def _lineup(edit: Edit) -> lineup.Lineup:
+    if len(edit.stage) != len(edit.role):
+        raise Problem("Give one role for each stage.")
+    given = {role: texts for role in ROLES if (texts := getattr(edit, role)) is not None}
+    return lineup.Lineup(
+        stages=dict(zip(edit.stage, edit.role, strict=True)),
+        candidates={role: tuple(map(_candidate, filter(str.strip, texts))) for role, texts in given.items()},
+    )
+
+
+def _candidate(text: str) -> Candidate:
+    route, _, effort = text.strip().partition(" ")
+    try:
+        return Candidate(route=route, reasoning_effort=effort.strip().lower() or None)
+    except ValidationError:
+        raise Problem(f"`{route}` is not a route. Write it as provider/model, such as ollama/qwen3.") from None

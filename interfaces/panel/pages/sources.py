@@ -1,0 +1,125 @@
+"""Repositories and Projects, and the tables of what is in them. Browsing starts no model and changes no forge."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Annotated, Literal
+
+from fastapi import Depends, Query, Response
+
+from a2d2.adapters.forges.browsing import Browser, Selection
+from a2d2.adapters.forges.hosts import known_forges
+from a2d2.adapters.forges.locate import locate_source
+from a2d2.config.bookmarks import add_bookmark, bookmarks, remove_bookmark
+from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import Problem
+from a2d2.domain.sources import Card, Project, Titled, View
+from a2d2.domain.value import Value
+from a2d2.interfaces.panel.addresses import NamedSource, UserSettings
+from a2d2.interfaces.panel.routing import Client, Notice, PublicStatus, Router
+
+router = Router()
+
+
+async def _browser(tasks: Client, settings: UserSettings) -> Browser:
+    return Browser(settings, Secrets(tasks.home))
+
+
+Browsing = Annotated[Browser, Depends(_browser)]
+
+
+class SourceList(Value):
+    sources: tuple[Titled, ...]
+    troubles: tuple[str, ...] = ()
+
+
+class Link(Value):
+    link: str
+
+
+class Table(Value):
+    of: Titled
+    kind: Literal["issues", "pulls"]
+    views: tuple[View, ...] = ()
+    view: View | None = None
+    trouble: str | None = None
+    """Why the saved views are missing."""
+
+
+class Row(Value):
+    card: Card
+    task: PublicStatus | None
+
+
+class Rows(Value):
+    of: Titled
+    selection: Selection
+    rows: tuple[Row, ...] = ()
+    cursor: str | None = None
+    trouble: str | None = None
+
+
+@router.page("/sources", "sources/page.html")
+async def sources(tasks: Client) -> SourceList:
+    return SourceList(sources=tuple(sorted(bookmarks(tasks.home), key=lambda each: each.title.casefold())))
+
+
+@router.page("/sources/available", "sources/available.html")
+async def available(tasks: Client, browser: Browsing, settings: UserSettings) -> SourceList:
+    """What the forges' accounts work on, and is not added yet."""
+    added, forges = {each.source.key for each in bookmarks(tasks.home)}, known_forges(settings)
+    lists = await asyncio.gather(
+        *(_ask(read(it)) for read in (browser.projects, browser.repositories) for it in forges)
+    )
+    return SourceList(
+        sources=tuple(each for found in lists for each in found.sources if each.source.key not in added),
+        troubles=tuple(dict.fromkeys(trouble for found in lists for trouble in found.troubles)),
+    )
+
+
+@router.action("/sources")
+async def add(tasks: Client, browser: Browsing, settings: UserSettings, form: Link) -> Notice:
+    """By its URL, or as owner/repo."""
+    added = await browser.titled(await asyncio.to_thread(locate_source, form.link, tasks.home.path, settings))
+    await asyncio.to_thread(add_bookmark, tasks.home, added)
+    return Notice(text=f"{added.title} is added.", location=f"/sources/{added.source.key}")
+
+
+@router.action("/sources/{key:path}/remove")
+async def remove(tasks: Client, key: str) -> Notice:
+    """From the list only. Its queue and its tasks go on."""
+    await asyncio.to_thread(remove_bookmark, tasks.home, key.lower())
+    return Notice(text="It is off the list.", location="/sources")
+
+
+@router.page("/sources/{key:path}", "sources/table.html")
+async def table(
+    of: NamedSource, browser: Browsing, kind: Literal["issues", "pulls"] = "issues", view: int | None = None
+) -> Table:
+    """The rows are under /rows, with the same key."""
+    try:
+        views = await browser.views(of.source) if isinstance(of.source, Project) else []
+    except Problem as problem:
+        return Table(of=of, kind=kind, trouble=str(problem))
+    return Table(of=of, kind=kind, views=tuple(views), view=next((it for it in views if it.number == view), None))
+
+
+@router.page("/rows/{key:path}", "sources/rows.html")
+async def rows(
+    tasks: Client, of: NamedSource, browser: Browsing, selection: Annotated[Selection, Query()], response: Response
+) -> Rows:
+    """Up to 100 rows, and the cursor of the next. A search goes through the whole source."""
+    try:
+        batch = await browser.batch(of.source, selection)
+        statuses = {status.workflow_id: status for status in await tasks.statuses()}
+    except Problem as problem:
+        response.status_code = 502
+        return Rows(of=of, selection=selection, trouble=str(problem))
+    found = (Row(card=it, task=statuses.get(it.listed.ref.workflow_id) if it.listed else None) for it in batch.cards)
+    return Rows(of=of, selection=selection, rows=tuple(found), cursor=batch.cursor)
+
+
+async def _ask(listing: Awaitable[list[Titled]]) -> SourceList:
+    try:
+        return SourceList(sources=tuple(await listing))
+    except Problem as problem:
+        return SourceList(sources=(), troubles=(str(problem),))

@@ -1,0 +1,19 @@
+// Adding, removing and reordering a role's candidates. Nothing is sent until the form is.
+
+document.addEventListener("click", ({ target }) => {
+  const role = target.closest(".role");
+  const line = target.closest("li");
+  if (target.matches("[data-add]")) {
+    role.querySelector("ol").append(role.querySelector("template").content.cloneNode(true));
+    role.querySelector("li:last-child input").focus();
+  } else if (target.dataset.move === "out") {
+    line.remove();
+    role.querySelector("[data-add]").focus();
+  } else if (target.dataset.move) {
+    if (target.dataset.move === "up") line.previousElementSibling?.before(line);
+    else line.nextElementSibling?.after(line);
+    target.focus();
+  } else return;
+  document.getElementById("outcome")?.remove();
+});
+document.addEventListener("input", () => document.getElementById("outcome")?.remove());

@@ -1,0 +1,105 @@
+"""From a repository on Gitea to its tasks: one by one, and through a queue."""
+
+from contextlib import closing
+
+from playwright.sync_api import expect
+
+from tests.panel.conftest import MARKUP, assert_no_markup, press
+from tests.support.model.answers import call, reply
+from tests.support.product import REST
+from tests.support.queues import Queued
+
+
+def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit):
+    organize = call("work_organize", goal="Right totals.", spec="Round once.", criteria=["It is right", "It is fast"])
+    report = call(
+        "work_report",
+        summary="Half done.",
+        next_step="Time it.",
+        blockers=["No stopwatch"],
+        verdicts=[{"criterion": 1, "passed": True, "evidence": MARKUP}],
+        blocks=[{"id": "B1", "title": "Rounding", "status": "done", "evidence": "See total.txt"}],
+    )
+    task = service.prepare(
+        reply("", organize, report), REST, title=MARKUP, body=f"Mend **all**. {MARKUP}", tools={"bootstrap": False}
+    )
+    project = task.project
+    project.close_issue(project.open_issue("Long settled"))
+    project.push("tidy", {"a.txt": "a"})
+    project.open_pull("tidy", "Tidy up")
+    page = visit(service, "/sources")
+    titles = page.locator("#rows td[data-column=Title]")
+
+    page.get_by_label("Link or filter").fill("nobody/nothing")
+    expect(page.locator("#no-match")).to_be_visible()
+    press(page, "Add")
+    expect(page.locator("#notice")).to_contain_text("nobody/nothing")
+    page.get_by_label("Link or filter").fill(project.repository.name)
+    press(page, f"Add {project.repository}")
+    expect(titles).to_have_text([MARKUP])
+    assert_no_markup(page)
+    page.get_by_role("combobox", name="State").select_option("closed")
+    expect(titles).to_have_text(["Long settled"])
+    page.get_by_role("link", name="Pull requests").click()
+    expect(titles).to_have_text(["Tidy up"])
+    page.get_by_role("link", name="Issues").click()
+    titles.get_by_role("link", name="alert").click()
+    expect(page.locator("#text strong")).to_have_text("all")
+    assert not task.model.requests
+    assert not project.comments(task.number)
+
+    page.locator("#start summary").click()
+    expect(page.locator("#start")).to_contain_text(str(service.home.projects))
+    press(page, "Start the task")
+    expect(page.locator("#heading [data-state]")).to_have_text("Your turn")
+    expect(page.locator("#notice")).to_contain_text("nothing is tested before a push")
+    page.get_by_role("link", name=str(task.ref)).click()
+    expect(page.locator("#standing")).to_contain_text("Next step: Time it.")
+    expect(page.locator("#standing")).to_contain_text("No stopwatch")
+    expect(page.locator("#acceptance li")).to_contain_text([MARKUP, "It is fast", "See total.txt"])
+    expect(page.locator("#acceptance .badge")).to_have_text(["Met", "Open", "Done"])
+    assert_no_markup(page)
+
+    page.get_by_role("link", name="Sources").click()
+    press(page, f"Remove {project.repository}")
+    expect(page.locator("#sources")).to_contain_text("No sources yet")
+
+
+def test_a_person_sets_up_a_queue_and_runs_it(service, visit):
+    with closing(Queued(service)) as queued:
+        first, second, third = queued.issue("hold"), queued.issue("rest"), queued.issue("rest")
+        queued.project.edit_issue(third.number, title=MARKUP)
+        page = visit(service, f"/queues/{queued.source.key}")
+        page.on("dialog", lambda dialog: dialog.accept())
+        states = page.locator("#items tbody .badge")
+
+        page.get_by_label("Labels").first.fill("ready")
+        page.get_by_label("Tasks at once").fill("1")
+        press(page, "Create the queue")
+        expect(states).to_have_text(["Queued"] * 3)
+        expect(page.locator("#items")).to_contain_text(MARKUP)
+        assert_no_markup(page)
+        press(page, f"End {third.ref}")
+        expect(states).to_have_text(["Queued", "Queued", "Ended"])
+        assert not queued.model.requests
+
+        page.get_by_label("Most awaiting you").fill("7")
+        press(page, "Start")
+        expect(states).to_have_text(["Running", "Queued", "Ended"])
+        press(page, "Save")
+        queued.until(lambda view: view.status.settings.max_waiting == 7)
+        first.holds()
+        first.release()
+        expect(states).to_have_text(["Your turn", "Your turn", "Ended"])
+        page.get_by_role("link", name="Needs a person").click()
+        expect(states).to_have_count(2)
+        press(page, f"End {second.ref}")
+        expect(states).to_have_count(1)
+        second.until("ended")
+
+        press(page, "Pause")
+        expect(page.locator("#heading")).to_contain_text("Paused")
+        page.get_by_role("link", name="Queues").click()
+        page.get_by_role("link", name=str(queued.source)).click()
+        press(page, "Remove")
+        expect(page.locator("#items")).to_contain_text("No queue yet")
