@@ -81,6 +81,7 @@ doing:
   keep: Committing the change
   sync: Fetching what others have pushed
   check: Running the check
+  review: Opening the review of the CI files
   push: Pushing and opening the pull request
 
 subject:

@@ -68,6 +68,7 @@ doing:
   keep: 正在提交改动
   sync: 正在拉取他人推送的提交
   check: 正在运行检查
+  review: 正在发起对 CI 文件的审核
   push: 正在推送并创建 PR
 
 subject:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from a2d2.domain.requests import Switch, Withdrawal
+from a2d2.domain.requests import ReviewReply, Switch, Withdrawal
 from a2d2.domain.rules import subtasks
 from a2d2.domain.task import Task
 
@@ -38,8 +38,13 @@ def _errand_is_a_persons(task: Task) -> bool:
     return False
 
 
+def _owes_a_reply(task: Task) -> bool:
+    """The person whom the task is about to wait for may be waiting for this."""
+    return bool(task.errands) and isinstance(task.errands[0], ReviewReply)
+
+
 def awaits_person(task: Task) -> bool:
-    return bool(task.review or task.question or (task.wait and task.wait.on == "human"))
+    return bool(task.review or task.question or task.human_wait)
 
 
 AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
@@ -51,6 +56,7 @@ AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.WAIT, lambda task: task.block or task.succession or task.pause or task.delay or task.borrower),
     (Step.WAIT, lambda task: task.lacks_slot),
     (Step.SET_UP, lambda task: not task.set_up),
+    (Step.ERRAND, _owes_a_reply),
     (Step.WAIT, awaits_person),
     (Step.ERRAND, lambda task: task.errands),
     (Step.ABSORB, subtasks.unabsorbed),

@@ -24,6 +24,7 @@ class Signed(Value):
     """A command whose ID the task has seen is ignored, so a sender may safely send again."""
     by: Name = "the maintainer"
     review: Name | None = None
+    """The one that its sender had before them: empty if there was none, and None for whichever is open."""
     text: Text = ""
 
 

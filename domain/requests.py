@@ -47,7 +47,6 @@ class Withdrawal(Value):
     """Takes a refused draft out of the project folder, and gives the model any edits made to it."""
 
     kind: Literal["withdrawal"] = "withdrawal"
-    step: Literal["withdraw"] = "withdraw"
     draft: str
     text: Stored
 

@@ -7,7 +7,7 @@ from a2d2.domain.assignment import Assignment, Choices
 from a2d2.domain.commands import Order
 from a2d2.domain.following import Fix, Followed, Watched
 from a2d2.domain.notices import Notice
-from a2d2.domain.phrases import Phrase, Stored
+from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.pulls import Pull
 from a2d2.domain.requests import Errand
 from a2d2.domain.slots import Slot
@@ -227,14 +227,22 @@ class Task(Value):
         return self.watched.pull if self.watched else None
 
     @property
+    def open_pull(self) -> Pull | None:
+        return self.pull if self.pull and self.pull.state == "open" else None
+
+    @property
     def outstanding(self) -> bool:
         """Whether an event is bound to come."""
-        return (
-            (self.pull is not None and self.pull.state == "open")
-            or any(each.is_open for each in self.followed)
-            or any(each.kind == "subagent" for each in self.asides)
-            or not all(each.absorbed for each in self.subtasks)
-        )
+        return self.open_pull is not None or any(each.is_open for each in self.followed) or self.helped
+
+    @property
+    def helped(self) -> bool:
+        """Whether the result of a subagent or a subtask is still to come."""
+        return any(each.kind == "subagent" for each in self.asides) or not all(each.absorbed for each in self.subtasks)
+
+    @property
+    def human_wait(self) -> Wait | None:
+        return self.wait if self.wait and self.wait.on == "human" else None
 
     @property
     def borrower(self) -> Aside | None:
@@ -249,6 +257,11 @@ class Task(Value):
     def unread(self) -> bool:
         """Whether a person has said something that the model has not seen."""
         return any(item.by for item in self.inbox)
+
+    @property
+    def woken(self) -> bool:
+        """Whether the inbox holds something that is worth a turn."""
+        return any(item.wakes for item in self.inbox)
 
     def looks_like(self, other: "Task") -> bool:
         """Whether they differ only in the bookkeeping of chores, which nothing that is published shows."""
@@ -271,6 +284,11 @@ class Task(Value):
     def interrupted(self) -> Self:
         """Asks the turn under way, if any, to stop before its next model request."""
         return self.but(working=self.working.but(yielding=True)) if self.working else self
+
+    def awaiting_events(self) -> Self:
+        pull = self.open_pull
+        reason = phrase("reason.wait_pull", number=pull.number) if pull else phrase("reason.wait_others")
+        return self.but(wait=Wait(on="event", reason=reason))
 
     def errand(self, kind: type[AnErrand]) -> AnErrand:
         """The current errand, for a step that only runs when it is of this kind."""

@@ -25,7 +25,7 @@ from a2d2.config.wording import load_wording
 from a2d2.domain.advice import Advice, Suggestion, every_move, suggestion
 from a2d2.domain.assignment import Application
 from a2d2.domain.budgets import midnights
-from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
+from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say, SwitchStage
 from a2d2.domain.effects import has_taken_effect
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.phrases import Stored
@@ -274,6 +274,8 @@ def _signed(seen: Status, command: Command) -> Command:
         raise Refused(f"That text has {len(command.text):,} characters, and the limit is {TEXT_LIMIT:,}. Shorten it.")
     if isinstance(command, Approve | Reject | Dismiss | Say) and not command.review and seen.review:
         command = command.but(review=seen.review.id)
+    if isinstance(command, SwitchStage) and not command.review:  # it approves a review of that very move
+        command = command.but(review=seen.review.id if seen.review else "")
     # Were it saved with no ID, it would decide whichever review is open when a worker gets to it.
     if isinstance(command, Approve | Reject | Dismiss) and not command.review:
         raise Refused(f"No review is open. See where the task stands: a2d2 status {seen.ref}")

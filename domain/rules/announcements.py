@@ -12,19 +12,14 @@ from a2d2.domain.value import Value
 REMINDER_AFTER = timedelta(seconds=30)
 
 
-def _human_wait(task: Task) -> object:
-    return task.wait if task.wait and task.wait.on == "human" else None
-
-
 def _pause(task: Task) -> object:
     """A person knows of their own."""
     return task.pause if task.pause and task.pause.key != "reason.paused" else None
 
 
 def _ready_head(task: Task) -> object:
-    pull = task.pull
-    ready = pull and pull.state == "open" and pull.checks in ("success", "none")
-    return pull.head_sha if pull and ready else None
+    pull = task.open_pull
+    return pull.head_sha if pull and pull.checks in ("success", "none") else None
 
 
 # Each matter is announced when it arises, unless it has passed by then.
@@ -32,9 +27,9 @@ MATTERS: dict[Kind, Callable[[Task], object]] = {
     "review": lambda task: task.review and task.review.id,
     "question": lambda task: task.question,
     "block": lambda task: task.block,
-    "wait": _human_wait,
+    "wait": lambda task: task.human_wait,
     "pause": _pause,
-    "reminder": lambda task: _human_wait(task) or _pause(task),
+    "reminder": lambda task: task.human_wait or _pause(task),
     "ready": _ready_head,
 }
 

@@ -3,6 +3,7 @@
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.requests import Completion
+from a2d2.domain.rules import fixes
 from a2d2.domain.task import Ending, Task
 
 Open = tuple[Phrase, ...]
@@ -23,8 +24,7 @@ def conclude(task: Task, open: Open) -> Task:
     number = task.watched.pull.number
     if not open:
         return _finish(task, phrase("reason.merged", number=number), task.watched.summary)
-    wait = None if task.wait and task.wait.reason.key.startswith("reason.fix") else task.wait
-    task = task.but(merged=merged_commit(task), pushed=None, wait=wait, fix=task.fix.but(tree=None))
+    task = fixes.stop_asking(task).but(merged=merged_commit(task), pushed=None, fix=task.fix.but(tree=None))
     return task.tell(phrase("model.merged_but_open", number=number, open=open))
 
 

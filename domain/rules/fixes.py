@@ -39,17 +39,29 @@ def heed(task: Task, grievances: Iterable[Grievance], now: datetime) -> Task:
     new = [each for each in grievances if each.id not in fix.heeded]
     waiting = tuple(each for each in (*fix.grievances, *new) if _stands(task, each))
     ready = any(each.due <= now for each in waiting)
-    heeded = (*fix.heeded, *(each.id for each in new))[-HEEDED_KEPT:]
-    if any(each.kind == "review" for each in new) and task.wait and task.wait.on == "human":
-        task = task.but(wait=None if task.wait.reason.key.startswith("reason.fix") else task.wait)
+    # One that lapses before the model has heard of it may come back, as when a check is run again and fails again.
+    lapsed = {each.id for each in (*fix.grievances, *new)} - {each.id for each in waiting}
+    heeded = tuple(id for id in (*fix.heeded, *(each.id for each in new)) if id not in lapsed)[-HEEDED_KEPT:]
     task = task.but(fix=fix.but(grievances=waiting, ready=ready, heeded=heeded))
+    if any(each.kind == "review" for each in new):
+        task = stop_asking(task)
+    elif fix.asked and not waiting:
+        task = stop_asking(task.but(fix=task.fix.but(asked=False)))
     return task.interrupted() if ready else task
+
+
+def stop_asking(task: Task) -> Task:
+    """Ends a wait for a person that fix rounds began, and no other."""
+    if not (task.human_wait and task.human_wait.reason.key.startswith("reason.fix")):
+        return task
+    rests = task.conversation.idle and task.outstanding and not task.woken
+    return task.awaiting_events() if rests else task.but(wait=None)
 
 
 def _stands(task: Task, grievance: Grievance) -> bool:
     pull = task.pull
     if pull is None or grievance.head is None:
-        return pull is None or pull.state != "merged"
+        return pull is None or pull.state != "merged" or grievance.kind == "conflict"
     return (
         pull.state == "open"
         and pull.head_sha == grievance.head
@@ -74,6 +86,8 @@ def ask_leave(task: Task) -> Task:
 def begin(task: Task, refreshed: Refreshed) -> Task:
     """Feedback that comes while a round is under way joins that round."""
     fix, task = task.fix, refresh(task, refreshed)
+    if not (fix.grievances or refreshed.conflicts):  # they lapsed while the clone was refreshed
+        return task
     rounds = fix.rounds + (fix.tree is None)
     tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # markers are no change of its own
     task = task.but(fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=tree))

@@ -13,4 +13,4 @@ def propose(task: Task) -> Task:
 
 def ran(task: Task, output: Stored) -> Task:
     command = task.errand(NetworkCommand).command
-    return task.with_errand().tell(phrase("model.network_ran", command=command, output=output))
+    return task.with_errand().but(settled=False).tell(phrase("model.network_ran", command=command, output=output))

@@ -63,7 +63,7 @@ def _apply(task: Task, command: Command) -> tuple[Task, Phrase]:
         case End():
             ending = Ending(state="ended", reason=phrase("reason.ended", by=command.by))
             return task.but(ending=ending), phrase("receipt.ended", branch=task.assignment.branch)
-        case SwitchStage() if task.review and task.review.to == command.name:
+        case SwitchStage() if task.review and task.review.to == command.name and _was_seen(task.review, command):
             own = task.with_errand(task.errand(Switch).but(by=command.by))
             return _decide(own, task.review, Approve(by=command.by, text=command.text))
     return task.but(orders=(*task.orders, command)).interrupted(), phrase("receipt.ordered")
@@ -76,9 +76,13 @@ def _backlog_bytes(task: Task, command: Command) -> int:
 def _bound_review(task: Task, command: Command) -> Review:
     if task.review is None:
         raise Refusal("review_closed", review=command.review) if command.review else Refusal("no_review")
-    if command.review not in (None, task.review.id):
+    if not _was_seen(task.review, command):
         raise Refusal("review_replaced", review=command.review or "", current=task.review.id)
     return task.review
+
+
+def _was_seen(review: Review, command: Command) -> bool:
+    return command.review in (None, review.id)
 
 
 def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> tuple[Task, Phrase]:

@@ -41,7 +41,8 @@ def _open_review(task: Task, switch: Switch, *, reopened: bool) -> Task:
     review = Review(
         id="", subject="switch", to=switch.stage.name, text=switch.text, document=switch.draft, reopened=reopened
     )
-    return task.with_errand(switch.but(step="propose")).with_review(review)
+    # A switch that names a person goes ahead of every wait, and this one is no longer theirs.
+    return task.with_errand(switch.but(step="propose", by=None)).with_review(review)
 
 
 def refuse(task: Task, switch: Switch) -> Task:

@@ -1,6 +1,6 @@
 """What a comment does to a task. A command becomes the same command as any other, and gets a reaction."""
 
-from a2d2.domain.commands import Approve, Dismiss, Reject, Say
+from a2d2.domain.commands import Approve, Dismiss, Reject, Say, SwitchStage
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Phrase, phrase
 from a2d2.domain.remarks import CommandLine, Remark
@@ -19,9 +19,9 @@ def hear(task: Task, remark: Remark) -> Task:
     if task.review:
         hint = Notice(id=f"hint/{task.review.id}", kind="response", text=phrase("comment.during_review"))
         return task.tell(comment, wakes=False).announce(hint)
-    if task.question or (task.wait and task.wait.on == "human"):
+    if task.question or task.human_wait:
         return steering.answer(task, remark.by, remark.text)
-    return task.tell(comment, wakes=False).interrupted()
+    return task.tell(comment, by=remark.by, wakes=False).interrupted()
 
 
 def _obey(task: Task, remark: Remark, line: CommandLine) -> Task:
@@ -30,10 +30,10 @@ def _obey(task: Task, remark: Remark, line: CommandLine) -> Task:
             task, remark.thread, remark.id, phrase("comment.started" if line.verb == "start" else "comment.usage")
         )
     # A comment was written about what stood above it, however late it is read.
-    if isinstance(command, Approve | Reject | Dismiss):
-        if remark.review is None:
-            return _respond(task, remark.thread, remark.id, phrase("refused.no_review"))
-        command = command.but(review=remark.review)
+    if isinstance(command, Approve | Reject | Dismiss) and remark.review is None:
+        return _respond(task, remark.thread, remark.id, phrase("refused.no_review"))
+    if isinstance(command, Approve | Reject | Dismiss | SwitchStage):
+        command = command.but(review=remark.review or "")
     if isinstance(command, Say) and task.review and task.review.id != remark.review:
         return _respond(steering.message(task, command.but(by=remark.by)), remark.thread, remark.id, None)
     return steering.obey(task, command.but(id=f"{COMMAND_PREFIX}{remark.thread}/{remark.id}", by=remark.by))

@@ -38,7 +38,7 @@ def claim(task: Task) -> Task:
 
 
 def begin(task: Task) -> Task:
-    automatic = task.conversation.idle and not any(item.wakes for item in task.inbox)
+    automatic = task.conversation.idle and not task.woken
     return claim(task).but(working=Working(automatic=automatic), settled=False)
 
 
@@ -106,14 +106,13 @@ def _report(task: Task, report: Report) -> Task:
 
 
 def _wait_for_events(task: Task) -> Task:
-    if any(item.wakes for item in task.inbox) or task.fix.ready:
+    if task.woken or task.fix.ready:
         return task
-    helped = any(each.kind == "subagent" for each in task.asides) or not all(each.absorbed for each in task.subtasks)
-    if task.fix.tree is not None and not helped:  # nothing will come of a round before its push
+    if task.fix.tree is not None and not task.helped:  # nothing will come of a round before its push
         return task if task.tree != task.fix.tree else fixes.end(task, changed=False)
-    own = task.pull is not None and task.pull.state == "open"
-    reason = phrase("reason.wait_pull", number=task.pull.number) if task.pull and own else phrase("reason.wait_others")
-    return task.but(wait=Wait(on="event", reason=reason))
+    # Hearing news and waiting on is no stall, so this turn is taken off the count again.
+    counters = task.counters.but(stalled_turns=max(task.counters.stalled_turns - 1, 0))
+    return task.but(counters=counters).awaiting_events()
 
 
 def _guard(task: Task) -> Task:

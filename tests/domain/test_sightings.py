@@ -6,25 +6,30 @@ import pytest
 
 from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.failures import Failure
-from a2d2.domain.following import Watched
+from a2d2.domain.following import Fix, Grievance, Watched
 from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.rules import completion, sightings
+from a2d2.domain.requests import Delivery
+from a2d2.domain.rules import completion, deliveries, fixes, sightings
 from a2d2.domain.rules.sightings import HEAD_LAG, Sighting
 from a2d2.domain.states import state_of
-from a2d2.domain.task import Wait
+from a2d2.domain.task import Conversation, Wait
 from tests.support.tasks import NEW_TASK, NOON, PULL
 
 WAITING = NEW_TASK.but(
     set_up=True,
+    conversation=Conversation(idle=True),
     kept="kept",
     pushed="kept",
     watched=Watched(pull=PULL, summary=Stored(stored="body"), head_since=NOON, superseded="before"),
     wait=Wait(on="event", reason=phrase("reason.wait_pull", number=2)),
 )
+RED = Grievance(id="ci/kept", kind="ci", head="kept", due=NOON, text=phrase("model.ci_failed", logs="3 != 4"))
+REFRESHED = fixes.Refreshed(kept="kept", base_commit="base", pushed="kept", tree="tree")
 
 
-def see(task, now=NOON, issue_open=True, **changes):
-    return sightings.see(task, Sighting(title=task.title, issue_open=issue_open, pull=PULL.but(**changes)), now)
+def see(task, now=NOON, issue_open=True, grievances=(), **changes):
+    sighting = Sighting(title=task.title, issue_open=issue_open, pull=PULL.but(**changes), grievances=grievances)
+    return sightings.see(task, sighting, now)
 
 
 @pytest.mark.parametrize(
@@ -82,3 +87,42 @@ def test_news_that_nobody_reads_does_not_pile_up():
         task = see(task, head_sha=f"head-{number}")
 
     assert [item.id for item in task.inbox] == ["input-1", *(f"input-{number}" for number in range(152, 202))]
+
+
+def test_a_failure_that_was_run_again_before_the_model_heard_of_it_counts_when_it_fails_again():
+    rerun = see(see(WAITING, checks="failure", grievances=(RED,)), checks="pending")
+
+    rerun = fixes.begin(rerun, REFRESHED)  # the clone was being refreshed for it meanwhile
+
+    assert (rerun.fix.rounds, next_step(rerun)) == (0, Step.WAIT)
+    told = fixes.begin(see(rerun, checks="failure", grievances=(RED,)), REFRESHED)
+    assert RED.text in (item.phrase for item in told.inbox)
+    assert not see(see(told, checks="pending"), checks="failure", grievances=(RED,)).fix.ready
+
+
+def test_leave_for_one_more_round_is_no_longer_asked_once_nothing_is_wrong():
+    asking = fixes.ask_leave(see(WAITING.but(fix=Fix(rounds=1)), checks="failure", grievances=(RED,)))
+
+    mended = see(asking, checks="success")
+
+    assert (state_of(asking), state_of(mended)) == ("waiting-human", "waiting-event")
+    assert fixes.needs_leave(mended)
+
+
+def test_feedback_after_a_round_that_changed_nothing_costs_no_turn_before_its_batch_is_due():
+    stuck = fixes.end(WAITING.but(fix=Fix(tree="tree")), changed=False)
+    later = NOON + timedelta(seconds=30)
+
+    task = see(stuck, grievances=(Grievance(id="review-1", kind="review", due=later, text=phrase("more")),))
+
+    assert (next_step(task), next_step(see(task, later))) == (Step.WAIT, Step.FIX)
+
+
+def test_a_delivery_that_conflicts_with_a_merged_branch_is_still_answered():
+    delivery = Delivery(step="sync", title="More", body=Stored(stored="body"))
+    task = completion.conclude(see(WAITING, state="merged"), (phrase("acceptance.unmerged"),))
+    compared = deliveries.Compared(refreshed=REFRESHED.but(pushed=None, conflicts=True), changed=True)
+
+    task = deliveries.compared(task.but(errands=(delivery,)), compared, NOON)
+
+    assert next_step(task) == next_step(see(task, state="merged")) == Step.FIX

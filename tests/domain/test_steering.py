@@ -1,10 +1,16 @@
 """Orders of events that once broke a promise of the rules."""
 
+from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.commands import TEXT_LIMIT, Pause, Say, SwitchStage
 from a2d2.domain.failures import Failure
-from a2d2.domain.rules import orders, setbacks
+from a2d2.domain.following import Followed
+from a2d2.domain.phrases import Stored, phrase
+from a2d2.domain.remarks import Remark, command_line
+from a2d2.domain.requests import NetworkCommand, Question, Report, ReviewReply, Switch
+from a2d2.domain.rules import network, orders, setbacks, switches, thread, turns
 from a2d2.domain.rules.steering import obey
-from tests.support.tasks import BUILD, CHECK, NEW_TASK, NOON
+from a2d2.domain.rules.turns import Outcome, Stop
+from tests.support.tasks import BUILD, CHECK, LIMITS, NEW_TASK, NOON, SHOP
 
 RUNNING = NEW_TASK.but(set_up=True)
 
@@ -29,3 +35,61 @@ def test_a_message_that_also_gets_a_side_reply_counts_twice_against_the_backlog(
     task = obey(task, Say(text="好" * TEXT_LIMIT))
 
     assert (task.receipts[-1].note.key, len(task.inbox), len(task.asides)) == ("refused.backlog", 1, 1)
+
+
+def under_review(stage=BUILD):
+    switch = Switch(stage=stage, full=True, text=Stored(stored="plan"), draft="plan.md")
+    return switches.propose(RUNNING.but(errands=(switch,)))
+
+
+def comment(task, text, review=None):
+    said = Stored(stored="comment")
+    remark = Remark(id=7, thread=1, by="ann", writer=True, text=said, line=command_line(text), review=review)
+    return thread.hear(task, remark)
+
+
+def ends_turn(task, *requests):
+    stop = Stop(cause="requested" if requests else "finished", requests=requests)
+    return turns.end(task, Outcome(stop=stop, limits=LIMITS, answered=True), NOON)
+
+
+def test_a_review_that_stage_approved_and_an_empty_file_reopened_waits_for_a_person():
+    task = switches.accept(obey(under_review(), SwitchStage(name="build")), readable=False)
+
+    assert (task.review.id, next_step(task)) == ("r2", Step.WAIT)
+
+
+def test_a_stage_command_approves_no_text_that_its_sender_had_not_seen():
+    early, informed = (comment(under_review(), "/a2d2 stage build", review) for review in (None, "r1"))
+
+    assert informed.errands[0].step == "accept"
+    assert [each.kind for each in orders.switch(early, early.orders[0], BUILD).errands] == ["withdrawal", "switch"]
+    assert early.errands[0].step == "propose"
+
+
+def test_a_writers_comment_during_a_turn_is_read_before_any_question_is_asked():
+    task = ends_turn(comment(turns.begin(RUNNING), "Use cents."), Question(text="Cents or euros?"))
+
+    assert (task.question, next_step(task)) == (None, Step.TURN)
+
+
+def test_a_reply_to_a_reviewer_is_posted_although_the_model_then_waits_for_a_person():
+    reply = ReviewReply(comment=3, text=Stored(stored="reply"))
+
+    task = ends_turn(RUNNING, reply, Report(action="wait-human"))
+
+    assert (next_step(task), next_step(task.with_errand().tell(phrase("model.replied")))) == (Step.ERRAND, Step.WAIT)
+
+
+def test_turns_that_only_waited_for_news_do_not_count_towards_a_block():
+    task = RUNNING.but(followed=(Followed(repository=SHOP, number=9),))
+    for _ in range(LIMITS.max_failures):
+        task = ends_turn(task.but(wait=None))
+
+    assert ends_turn(task.but(wait=None, followed=())).block is None
+
+
+def test_what_a_network_command_wrote_is_settled_before_the_clone_is_refreshed():
+    command = NetworkCommand(command="uv lock", text=Stored(stored="command"))
+
+    assert not network.ran(RUNNING.but(settled=True, errands=(command,)), Stored(stored="output")).settled
