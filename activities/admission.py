@@ -96,7 +96,9 @@ class Applicant:
             author = identity or Identity(name=account.name, email=account.email)
             task = self._task(issue, author, stage, run, fork, base, commit)
             task = _take_over(task, handoff) if handoff else task
-            desk = Desk(task.but(read_up_to={issue.number: max((each.id for each in comments), default=0)}))
+            # What was written after the comment that asked for the task is addressed to it, such as `/a2d2 end`.
+            read_up_to = self.application.comment or max((each.id for each in comments), default=0)
+            desk = Desk(task.but(read_up_to={issue.number: read_up_to}))
             if desk.assignment.movable:
                 desk.fleet.place(desk.assignment)
             desk.store(THREAD, await word_thread(forge, issue, comments, desk.word))

@@ -38,7 +38,8 @@ async def announce(task: Task) -> Announced:
         return Announced(ids=tuple(notice.id for notice in notices))
     try:
         async with desk.forge() as forge:
-            await forge.post(task.assignment.ref.number, f"{desk.assignment.id}/status", Comments(desk).status())
+            if not task.conversation.aside:
+                await forge.post(task.assignment.ref.number, f"{desk.assignment.id}/status", Comments(desk).status())
             for notice in notices:
                 await _post(desk, forge, notice)
                 posted.append(notice.id)

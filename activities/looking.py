@@ -9,12 +9,13 @@ from a2d2.activities.grievances import find_grievances
 from a2d2.activities.thread import THREAD, new_remarks, word_thread
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.forges.transport import Forbidden
+from a2d2.adapters.temporal.runs import tell_watch
 from a2d2.domain.following import Followed
-from a2d2.domain.names import SUBSCRIBE, TASK_QUEUE, WATCH_WORKFLOW, WORKFLOW_TASK_TIMEOUT
+from a2d2.domain.names import SUBSCRIBE
 from a2d2.domain.pulls import Pull
 from a2d2.domain.rules.sightings import Sighting, subscriptions_of
 from a2d2.domain.task import Task
-from a2d2.domain.watches import Watch
 
 REMARKS_PER_LOOK = 5
 """It keeps a sighting within the size of a payload. The rest come with the next look."""
@@ -23,17 +24,7 @@ REMARKS_PER_LOOK = 5
 @activity.defn
 async def subscribe(task: Task) -> None:
     for repository, subscription in subscriptions_of(task).items():
-        watch = Watch(repository=repository)
-        await activity.client().start_workflow(
-            WATCH_WORKFLOW,
-            watch,
-            id=watch.workflow_id,
-            # A checkout is on one machine only. Any machine can watch a forge.
-            task_queue=task.assignment.machine if repository.kind == "local" else TASK_QUEUE,
-            start_signal=SUBSCRIBE,
-            task_timeout=WORKFLOW_TASK_TIMEOUT,
-            start_signal_args=[subscription],
-        )
+        await tell_watch(activity.client(), repository, SUBSCRIBE, subscription, machine=task.assignment.machine)
 
 
 @activity.defn
@@ -55,7 +46,7 @@ async def look(task: Task) -> Sighting:
         title=issue.title,
         issue_open=issue.is_open,
         pull=pull,
-        followed=tuple([await read_followed(desk, each) for each in task.followed if each.is_open]),
+        followed=tuple([await _reread(desk, each) for each in task.followed if each.is_open]),
         remarks=remarks,
         read_up_to=read_up_to,
         grievances=tuple(grievances),
@@ -66,6 +57,15 @@ async def look(task: Task) -> Sighting:
 async def read_followed(desk: Desk, followed: Followed) -> Followed:
     async with open_forge(followed.repository, desk.settings, desk.secrets) as forge:
         return followed.but(pull=await forge.pull(followed.number))
+
+
+async def _reread(desk: Desk, followed: Followed) -> Followed:
+    """One that the token may no longer read must not make the task deaf to its own issue and pull request."""
+    try:
+        return await read_followed(desk, followed)
+    except Forbidden:
+        url = followed.pull.url if followed.pull else ""
+        return followed.but(pull=Pull(number=followed.number, url=url, state="not_found"))
 
 
 async def _own_pull(desk: Desk, forge: Forge) -> tuple[Pull | None, datetime | None]:

@@ -8,17 +8,17 @@ from temporalio import activity
 from a2d2.adapters.forges.sources import Sources
 from a2d2.adapters.forges.transport import Forbidden
 from a2d2.adapters.journal.journal import Journal
-from a2d2.adapters.temporal.runs import Runs
+from a2d2.adapters.temporal.runs import Runs, tell_watch
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import BadCredentials, Problem, Unavailable
-from a2d2.domain.names import SUBSCRIBE, TASK_QUEUE, WATCH_WORKFLOW, WORKFLOW_TASK_TIMEOUT
+from a2d2.domain.names import SUBSCRIBE
 from a2d2.domain.queues import Batch, Filter, Following, Refresh, Refusal, queue_id
 from a2d2.domain.refs import Repository
 from a2d2.domain.rosters import Item, QueueSettings, Roster
 from a2d2.domain.sources import Listed, Source
-from a2d2.domain.watches import Standing, Subscription, Watch
+from a2d2.domain.watches import Standing, Subscription
 
 BLOCKERS_ASKED = 50
 """Where a list does not say what is blocked, each issue costs a request. The rest are asked when their turn comes."""
@@ -76,17 +76,9 @@ async def read_source(refresh: Refresh) -> list[Repository]:
 @activity.defn
 async def follow_repository(following: Following) -> None:
     """The watch forgets a queue that is gone the next time that it rings it."""
-    watch, standing = Watch(repository=following.repository), Standing(since=datetime.now(UTC), path=following.path)
+    standing = Standing(since=datetime.now(UTC), path=following.path)
     subscription = Subscription(workflow_id=queue_id(following.source), numbers=(), everything=True, standing=standing)
-    await activity.client().start_workflow(
-        WATCH_WORKFLOW,
-        watch,
-        id=watch.workflow_id,
-        task_queue=TASK_QUEUE,
-        start_signal=SUBSCRIBE,
-        task_timeout=WORKFLOW_TASK_TIMEOUT,
-        start_signal_args=[subscription],
-    )
+    await tell_watch(activity.client(), following.repository, SUBSCRIBE, subscription)
 
 
 @activity.defn

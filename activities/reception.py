@@ -1,24 +1,29 @@
-"""Commands on an issue that has no task to hear them. Only `start` does anything; the rest are told why not."""
+"""Commands on an issue that has no task to hear them. `start` begins one, and `say` asks one that is over."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from temporalio import activity
 
-from a2d2.activities.thread import by_person
+from a2d2.activities.thread import by_person, received
 from a2d2.adapters.forges.directory import held_tokens, open_forge
 from a2d2.adapters.journal.journal import Journal
-from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.wording import load_wording
 from a2d2.domain.assignment import Application
+from a2d2.domain.commands import Say
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.phrases import Phrase, Stored, code_block, phrase
+from a2d2.domain.issues import Comment
+from a2d2.domain.phrases import Phrase, code_block, phrase
 from a2d2.domain.redaction import redact
 from a2d2.domain.refs import IssueRef
 from a2d2.domain.remarks import CommandLine, command_line
+from a2d2.domain.status import Status
+from a2d2.domain.untrusted import strip_hidden
 from a2d2.domain.watches import Visit
 
 CLOCK_SKEW = timedelta(seconds=30)
@@ -33,16 +38,21 @@ async def receive(visit: Visit) -> None:
     word = load_wording(home, project, settings.language, ref=str(ref))
     async with open_forge(visit.repository, settings, secrets) as forge:
         for comment in await forge.comments(visit.number):
-            line, mark = command_line(comment.body), Stored(stored=f"received/{comment.id}")
+            line, mark = command_line(comment.body), received(comment)
             if not (line and by_person(comment)) or comment.created_at < visit.standing.since - CLOCK_SKEW:
                 continue
             task = journal.last_task(ref.workflow_id)
-            heard_by_task = task and (not task.ending or comment.id <= task.read_up_to.get(visit.number, 0))
+            heard_by_task = task and comment.id <= task.read_up_to.get(visit.number, 0)
             if heard_by_task or journal.find(ref.workflow_id, mark) or not await forge.can_write(comment.author):
                 if line.verb == "start" and task and task.assignment.comment == comment.id:
                     await forge.react(comment.id, "+1")  # an earlier attempt started it, and may have died
                 continue
-            refusal = await _obey(tasks, ref, line, comment.id, visit.standing.path)
+            if (status := await tasks.find(ref)) and not status.state.over:
+                return  # it has a task by now, which hears the rest
+            if status:
+                refusal = await _ask(tasks, status, line, comment)
+            else:
+                refusal = await _start(tasks, ref, line, comment.id, visit.standing.path)
             await forge.react(comment.id, "confused" if refusal else "+1")
             if refusal:
                 text = redact(word.fill(refusal), [*held_tokens(settings, secrets), *secrets.saved().values()])
@@ -50,10 +60,18 @@ async def receive(visit: Visit) -> None:
             journal.store(ref.workflow_id, mark, line.verb)
 
 
-async def _obey(tasks: Tasks, ref: IssueRef, line: CommandLine, comment: int, path: str) -> Phrase | None:
+async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment) -> Phrase | None:
     """Returns why not, if not."""
-    if await tasks.find(ref):
-        return phrase("thread.refused.over")
+    if line.verb == "say":
+        with suppress(Refused):
+            say = Say(by=comment.author, text=strip_hidden(line.text))
+            await tasks.ask_afterwards(status, say, comment=comment.id)
+            return None
+    return phrase("thread.refused.over")
+
+
+async def _start(tasks: Tasks, ref: IssueRef, line: CommandLine, comment: int, path: str) -> Phrase | None:
+    """Returns why not, if not."""
     if line.verb != "start":
         return phrase("comment.no_task")
     try:

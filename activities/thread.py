@@ -21,6 +21,11 @@ def by_person(comment: Comment) -> bool:
     return not comment.by_bot and comment.key is None
 
 
+def received(comment: Comment) -> Stored:
+    """Marks a command as heard. It is kept under the workflow ID that its thread's number would give a task."""
+    return Stored(stored=f"received/{comment.id}")
+
+
 async def word_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> str:
     body = strip_hidden(issue.body).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
@@ -64,6 +69,8 @@ async def _remark(desk: Desk, forge: Forge, issue: Issue, comment: Comment, thre
     heard = writer if line else thread == issue.number and (writer or comment.author == issue.author)
     if not heard:
         return None
+    if line and thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
+        desk.journal.store(desk.assignment.ref.but(number=thread).workflow_id, received(comment), line.verb)
     text = desk.store(Stored(stored=f"comment/{comment.id}"), word_comment(comment, writer, desk.word))
     line = line and line.but(text=strip_hidden(line.text).strip())
     return Remark(id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line)

@@ -280,7 +280,7 @@ comment:
     {reason}
   during_review: Kept for the model. The review is still open, so comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
   answer: "{text}"
-  no_answer: The model could not answer just now. Your message is kept for when the task goes on.
+  no_answer: The model could not answer just now. If the task goes on, it gets your message.
   usage: >-
     That is not a command. Begin a comment with `/a2d2` and one of: `approve`, `reject TEXT`, `say TEXT`, `pause`,
     `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`.

@@ -68,7 +68,7 @@ doing:
   keep: 正在提交改动
   sync: 正在拉取他人推送的提交
   check: 正在运行检查
-  review: 正在发起对 CI 文件的审核
+  review: 正在发起 CI 文件的审批
   push: 正在推送并创建 PR
 
 subject:
@@ -243,7 +243,7 @@ comment:
 
     {reason}
   during_review: 已为模型保留这条消息。审批仍未结束：批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
-  no_answer: 模型暂时无法回答。你的消息已保留，任务继续后送达。
+  no_answer: 模型暂时无法回答。如果任务继续，你的消息会送达。
   usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。
   sub_issue: |
     {body}

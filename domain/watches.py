@@ -1,5 +1,6 @@
 """A repository's watch: who listens, and how far it has read."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from a2d2.domain.refs import Repository
@@ -142,7 +143,7 @@ class Watch(Value):
         others = news.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
         return self.but(cursor=news.cursor)._ring(concerned).to_read(sorted(others))
 
-    def to_read(self, numbers: list[int]) -> "Watch":
+    def to_read(self, numbers: Iterable[int]) -> "Watch":
         return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.standing else self
 
     def _ring(self, names: list[str]) -> "Watch":

@@ -1,11 +1,9 @@
 """The aside workflow: one conversation beside a task's main one, taken to its answer by the task's own steps."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 
 from temporalio import workflow
 from temporalio.common import RawValue
-from temporalio.exceptions import FailureError
 
 from a2d2.activities.asides import close_aside, yield_aside
 from a2d2.activities.consult import consult
@@ -14,8 +12,9 @@ from a2d2.domain.rules import asides, turns
 from a2d2.domain.rules.asides import Answer
 from a2d2.domain.task import Task
 from a2d2.workflows.background import Background, Chore
-from a2d2.workflows.calling import Failed
+from a2d2.workflows.calling import Failed, signal
 from a2d2.workflows.carrier import Carrier
+from a2d2.workflows.chores import Announcing
 from a2d2.workflows.steps import take_steps
 
 
@@ -43,15 +42,16 @@ class AsideWorkflow:
     async def run(self, task: Task) -> Answer:
         if task.aside.kind == "consult":
             return await self.conclude(consult)
-        background = Background(self.carrier, [Yielding(self.carrier)])
+        background = Background(self.carrier, [Yielding])
         await take_steps(self.carrier, until=asides.is_over)
         await background.finish()
         if not asides.is_over(self.carrier.task):
             workflow.continue_as_new(self.carrier.task)
         answer = await self.conclude(close_aside)
-        # By ID, since the run that started it may have continued as new. A task that is over needs no answer.
-        with suppress(FailureError):
-            await workflow.get_external_workflow_handle(task.assignment.ref.workflow_id).signal(ANSWER, answer)
+        await signal(task.assignment.ref.workflow_id, ANSWER, answer)
+        if task.aside.thread:  # it posts for itself, since its task may be over
+            self.carrier.apply(asides.post, answer)
+            await Announcing(self.carrier).insist()
         return answer
 
     async def conclude(self, activity: Callable[[Task], Awaitable[Answer]]) -> Answer:

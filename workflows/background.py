@@ -55,15 +55,18 @@ class Chore(ABC):
 
 
 class Background:
-    def __init__(self, carrier: Carrier, chores: Iterable[Chore]) -> None:
+    def __init__(self, carrier: Carrier, kinds: Iterable[type[Chore]]) -> None:
         self.carrier = carrier
         self.finishing = False
-        self.running = [asyncio.create_task(self._keep(chore)) for chore in chores]
+        self.chores = {kind: kind(carrier) for kind in kinds}
+        self.running = [asyncio.create_task(self._keep(chore)) for chore in self.chores.values()]
 
-    async def finish(self) -> None:
-        """Lets what is under way end, and starts no more."""
+    async def finish(self, *last: type[Chore]) -> None:
+        """Lets what is under way end, and then does only the `last`, in that order."""
         self.finishing = True
         await asyncio.gather(*self.running)
+        for kind in last:
+            await self.chores[kind].insist()
 
     def _stopping(self) -> bool:
         return self.finishing or self.carrier.task.ending is not None

@@ -1,4 +1,4 @@
-"""How workflows call activities, and wait.
+"""How workflows call activities, signal each other, and wait.
 
 A timeout or a lost worker is retried without limit. Any error that an activity raises comes back once, as `Failed`.
 """
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from temporalio import workflow
 from temporalio.common import RetryPolicy
-from temporalio.exceptions import ActivityError, ApplicationError
+from temporalio.exceptions import ActivityError, ApplicationError, FailureError
 from temporalio.exceptions import TimeoutError as TemporalTimeout
 
 from a2d2.domain.failures import Failure
@@ -67,6 +67,15 @@ async def call(activity: Callable[[Given], Awaitable[Made]], given: Given, *, ma
         if not isinstance(cause, ApplicationError):
             raise asyncio.CancelledError from error
         raise Failed(Failure.model_validate(cause.details[0]) if cause.details else Failure.of(cause)) from error
+
+
+async def signal(workflow_id: str, name: str, *arguments: object) -> bool:
+    """By ID, which outlasts every continue-as-new. False if that workflow has closed."""
+    try:
+        await workflow.get_external_workflow_handle(workflow_id).signal(name, args=arguments)
+    except FailureError:
+        return False
+    return True
 
 
 async def wait(condition: Callable[[], bool], *, until: datetime | None = None) -> None:

@@ -1,22 +1,16 @@
 """A task and its subtasks. They know each other by workflow ID, which outlasts every continue-as-new."""
 
-from contextlib import suppress
-
 from temporalio import workflow
 from temporalio.common import WorkflowIDReusePolicy
-from temporalio.exceptions import FailureError, WorkflowAlreadyStartedError
+from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from a2d2.activities.subtasks import admit_subtask
 from a2d2.domain.names import FINISHED, STATUS, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
-from a2d2.domain.phrases import clip
 from a2d2.domain.rules import setbacks, subtasks
 from a2d2.domain.status import Status
 from a2d2.domain.task import Task
-from a2d2.domain.team import Subtask
-from a2d2.workflows.calling import Failed
+from a2d2.workflows.calling import Failed, signal
 from a2d2.workflows.carrier import Carrier
-
-SUMMARY_CHARACTERS = 1500
 
 
 async def open_subtask(carrier: Carrier) -> None:
@@ -55,10 +49,5 @@ async def start_task(task: Task, status: Status | None) -> bool:
 
 async def tell_parent(task: Task, status: Status) -> None:
     ref, parent = task.assignment.ref, task.assignment.parent
-    if parent and task.ending:
-        summary = clip(status.summary or status.reason or "", SUMMARY_CHARACTERS)
-        finished = Subtask(number=ref.number, state=task.ending.state, summary=summary)
-        with suppress(FailureError):  # the parent was ended
-            await workflow.get_external_workflow_handle(ref.but(number=parent.number).workflow_id).signal(
-                FINISHED, finished
-            )
+    if parent:
+        await signal(ref.but(number=parent.number).workflow_id, FINISHED, subtasks.result(status))

@@ -5,12 +5,10 @@ Issues cross Temporal one at a time, so its history does not grow with the sourc
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 
 from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.common import RawValue
-from temporalio.exceptions import FailureError
 
 from a2d2.activities.admission import admit
 from a2d2.activities.queues import end_items, find_closed, follow_repository, pick_item, read_source, refuse_item
@@ -18,7 +16,7 @@ from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, RING, STATUS
 from a2d2.domain.queues import Batch, Following, Job, Queue, QueueCommand, QueueStatus, Refresh, Refusal
 from a2d2.domain.rosters import Item
 from a2d2.domain.slots import Grant, Need
-from a2d2.workflows.calling import Failed, call, history_is_long, wait
+from a2d2.workflows.calling import Failed, call, history_is_long, signal, wait
 from a2d2.workflows.family import start_task
 
 
@@ -96,8 +94,7 @@ class QueueWorkflow:
         await call(end_items, Batch(source=self.queue.source, ids=ids))
         for id in ids:
             if id in self.queue.members:  # it started while the command was on its way
-                with suppress(FailureError):
-                    await workflow.get_external_workflow_handle(id).signal("end")
+                await signal(id, "end")
         self.queue = self.queue.but(ending=self.queue.ending[len(ids) :])
 
     async def keep_granting(self) -> None:
@@ -107,12 +104,8 @@ class QueueWorkflow:
 
     async def grant(self, need: Need) -> None:
         grant = Grant(queue=self.queue.workflow_id, number=need.number)
-        try:
-            await workflow.get_external_workflow_handle(need.task).signal(GRANT, grant)
-        except FailureError:
-            self.queue = self.queue.without([need.task])
-        else:
-            self.queue = self.queue.told(need)
+        heard = await signal(need.task, GRANT, grant)
+        self.queue = self.queue.told(need) if heard else self.queue.without([need.task])
 
     async def keep_publishing(self) -> None:
         while True:

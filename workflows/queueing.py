@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 
 from temporalio import workflow
-from temporalio.exceptions import FailureError
 
 from a2d2.domain.names import NEED
 from a2d2.domain.rules import slots
 from a2d2.domain.slots import Need
 from a2d2.workflows.background import Chore
+from a2d2.workflows.calling import signal
 
 ASK_AGAIN = timedelta(minutes=10)
 """A queue that is terminated says no goodbye, and a task must not wait on it for ever."""
@@ -30,8 +30,6 @@ class Queueing(Chore):
         slot, queue = self.task.slot, self.task.assignment.queue
         assert slot, "it is due only for a task that has a slot to ask for"
         assert queue, "a slot comes from a queue"
-        try:
-            await workflow.get_external_workflow_handle(queue).signal(NEED, slot.need)
-        except FailureError:
+        if not await signal(queue, NEED, slot.need):
             self.carrier.apply(slots.leave)
         self.told, self.told_at = slot.need, workflow.now()

@@ -14,7 +14,12 @@ from a2d2.workflows.chores import Announcing, Looking, Publishing, Subscribing
 from a2d2.workflows.family import tell_parent
 from a2d2.workflows.queueing import Queueing
 from a2d2.workflows.steps import take_steps, wind_up
-from a2d2.workflows.tending import Tending
+from a2d2.workflows.tending import RollCall, Tending
+
+CHORES = (Publishing, Announcing, Tending, Subscribing, Looking, Queueing, RollCall)
+
+LAST_CHORES = (Tending, Publishing, Subscribing, Queueing, Announcing, Publishing)
+"""Publishing comes again last, so that commands which came meanwhile still get their receipts."""
 
 
 @workflow.defn(name=TASK_WORKFLOW)
@@ -25,21 +30,15 @@ class TaskWorkflow:
 
     @workflow.run
     async def run(self, task: Task) -> Status:
-        carrier = self.carrier
-        publishing, announcing = Publishing(carrier), Announcing(carrier)
-        tending, subscribing, queueing = Tending(carrier), Subscribing(carrier), Queueing(carrier)
-        background = Background(carrier, [publishing, announcing, tending, subscribing, Looking(carrier), queueing])
-        await take_steps(carrier, until=lambda task: task.ending is not None)
-        if not carrier.task.ending:
-            await background.finish()
-        if not carrier.task.ending:  # still
-            workflow.continue_as_new(carrier.task, memo={STATUS: self.status()})
-        await wind_up(carrier)
-        await background.finish()
-        # Publishing comes again last, so that commands which came meanwhile still get their receipts.
-        for chore in tending, subscribing, publishing, queueing, announcing, publishing:
-            await chore.insist()
-        await tell_parent(carrier.task, self.status())
+        chores = Background(self.carrier, CHORES)
+        await take_steps(self.carrier, until=lambda task: task.ending is not None)
+        if not self.carrier.task.ending:
+            await chores.finish()
+        if not self.carrier.task.ending:  # still
+            workflow.continue_as_new(self.carrier.task, memo={STATUS: self.status()})
+        await wind_up(self.carrier)
+        await chores.finish(*LAST_CHORES)
+        await tell_parent(self.carrier.task, self.status())
         return self.status()
 
     @workflow.signal(dynamic=True)

@@ -7,13 +7,12 @@ import asyncio
 from contextlib import suppress
 
 from temporalio import workflow
-from temporalio.exceptions import FailureError
 
 from a2d2.activities.listening import listen
 from a2d2.activities.reception import receive
 from a2d2.domain.names import NEWS, RING, STAND, SUBSCRIBE, WATCH_WORKFLOW
 from a2d2.domain.watches import News, Standing, Subscription, Visit, Watch
-from a2d2.workflows.calling import Failed, call, history_is_long, wait
+from a2d2.workflows.calling import Failed, call, history_is_long, signal, wait
 
 PAUSE_AFTER_FAILURE_SECONDS = 10
 
@@ -23,16 +22,18 @@ class WatchWorkflow:
     @workflow.init
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
+        self.leaving = False
 
     @workflow.run
     async def run(self, watch: Watch) -> None:
-        while self.watch.wanted:
-            if history_is_long():
-                workflow.continue_as_new(self.watch)
-            await asyncio.gather(self.keep_listening(), self.keep_ringing(), self.keep_receiving())
+        await asyncio.gather(self.keep_listening(), self.keep_ringing(), self.keep_receiving())
+        if self.watch.wanted:
+            workflow.continue_as_new(self.watch)
 
     def closing(self) -> bool:
-        return history_is_long() or not self.watch.wanted
+        """Once it holds it stays so, or a new subscription would keep one loop going after the others have left."""
+        self.leaving = self.leaving or history_is_long() or not self.watch.wanted
+        return self.leaving
 
     async def keep_listening(self) -> None:
         while not self.closing():
@@ -55,12 +56,10 @@ class WatchWorkflow:
 
     async def ring(self, name: str) -> None:
         subscription = self.watch.subscriptions.get(name)
-        try:
-            await workflow.get_external_workflow_handle(name).signal(RING, self.watch.bell)
-        except FailureError:
-            # It was terminated, so it never said goodbye; unless it has been started again meanwhile.
-            if self.watch.subscriptions.get(name) is subscription:
-                self.watch = self.watch.without(name)
+        heard = await signal(name, RING, self.watch.bell)
+        # It was terminated, so it never said goodbye; unless it has been started again meanwhile.
+        if not heard and subscription and self.watch.subscriptions.get(name) is subscription:
+            self.watch = self.watch.without(name).to_read(subscription.numbers)
 
     async def keep_receiving(self) -> None:
         while not self.closing():

@@ -129,17 +129,8 @@ class Runs:
         return True
 
     async def stand(self, repository: Repository, standing: Standing | None) -> None:
-        watch = Watch(repository=repository)
         async with self._connected() as client:
-            await client.start_workflow(
-                WATCH_WORKFLOW,
-                watch,
-                id=watch.workflow_id,
-                task_queue=TASK_QUEUE,
-                start_signal=STAND,
-                task_timeout=WORKFLOW_TASK_TIMEOUT,
-                start_signal_args=[standing],
-            )
+            await tell_watch(client, repository, STAND, standing)
 
     async def queue(self, workflow_id: str) -> QueueStatus | None:
         run = await self._describe(workflow_id)
@@ -173,9 +164,15 @@ class Runs:
     async def begin_aside(self, task: Task) -> None:
         workflow_id = task.assignment.aside_workflow_id(task.aside.id)
         async with self._connected() as client:
-            await client.start_workflow(
-                ASIDE_WORKFLOW, task, id=workflow_id, task_queue=TASK_QUEUE, task_timeout=WORKFLOW_TASK_TIMEOUT
-            )
+            with suppress(WorkflowAlreadyStartedError):
+                await client.start_workflow(
+                    ASIDE_WORKFLOW,
+                    task,
+                    id=workflow_id,
+                    task_queue=TASK_QUEUE,
+                    id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+                    task_timeout=WORKFLOW_TASK_TIMEOUT,
+                )
 
     async def answer(self, workflow_id: str) -> Answer:
         for _ in range(WORKER_SECONDS * 5):  # its task may name it a moment before starting it
@@ -217,6 +214,23 @@ class Runs:
 async def _listed(client: Client, query: str) -> list[Listed]:
     runs = client.list_workflows(query, rpc_timeout=CALL_TIMEOUT)
     return [Listed(run.start_time, await _status_of(run)) async for run in runs]
+
+
+async def tell_watch(
+    client: Client, repository: Repository, signal: str, argument: object, *, machine: str = TASK_QUEUE
+) -> None:
+    """Starts the repository's watch if there is none."""
+    watch = Watch(repository=repository)
+    await client.start_workflow(
+        WATCH_WORKFLOW,
+        watch,
+        id=watch.workflow_id,
+        # A checkout is on one machine only. Any machine can watch a forge.
+        task_queue=machine if repository.kind == "local" else TASK_QUEUE,
+        start_signal=signal,
+        start_signal_args=[argument],
+        task_timeout=WORKFLOW_TASK_TIMEOUT,
+    )
 
 
 async def _status_of(run: WorkflowExecution) -> Status | None:

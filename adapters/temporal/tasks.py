@@ -177,7 +177,7 @@ class Tasks:
         """Signals the task and waits a while for the effect. A decision counts only for the review in `seen`."""
         command = _signed(seen, command)
         if seen.state.over:
-            return await self._ask_afterwards(seen, command)
+            return await self.ask_afterwards(seen, command)
         try:
             await self._runs.signal(seen.workflow_id, command)
         except NotFound:
@@ -241,14 +241,18 @@ class Tasks:
             raise Refused(f"The task has no conversation yet. See where it stands: a2d2 status {status.ref}")
         return task
 
-    async def _ask_afterwards(self, seen: Status, command: Command) -> Sent:
-        """No workflow is left to take a signal, but the conversations are still there to be asked."""
+    async def ask_afterwards(self, seen: Status, command: Command, *, comment: int | None = None) -> Sent:
+        """No workflow is left to take a signal, but the conversations are still there to be asked.
+
+        A comment is answered on the issue, and only once.
+        """
         task = await asyncio.to_thread(self._journal.last_task, seen.workflow_id)
         if not (isinstance(command, Say) and command.text.strip() and task and task.set_up):
             raise _over(seen)
         if (command.conversation or 0) > task.conversation.number:
             raise Refused(f"There is no conversation {command.conversation}. The latest is {task.conversation.number}.")
-        aside = asides.reply_to(task, command, f"reply-{uuid4().hex[:8]}")
+        aside = asides.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}")
+        aside = aside.but(thread=task.assignment.ref.number if comment else None)
         await self._runs.begin_aside(asides.task_of(task, aside))
         note = f"The task is over ({seen.state}), so the model answers on the side."
         return Sent(id=command.id, progress="done", note=note, status=seen, aside=aside.id)

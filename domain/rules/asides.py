@@ -77,6 +77,12 @@ def tended(task: Task, aside: Aside, told: Nudge) -> Task:
     return task.but(asides=tuple(each.but(told=told) if each.id == aside.id else each for each in task.asides))
 
 
+def post(own: Task, answer: Answer) -> Task:
+    """For an aside's own copy of the task, if it was asked in a comment."""
+    said = phrase("comment.answer", text=answer.text) if answer.text else phrase("comment.no_answer")
+    return own.announce(Notice(id=f"answer/{own.aside.id}", kind="response", text=said, thread=own.aside.thread))
+
+
 def hear(task: Task, answer: Answer) -> Task:
     """An answer that comes twice, or from an earlier run of the issue, finds no aside."""
     aside = next((each for each in task.asides if each.id == answer.aside), None)
@@ -95,9 +101,6 @@ def _hear_subagent(task: Task, aside: Aside, answer: Answer) -> Task:
 
 
 def _hear_reply(task: Task, aside: Aside, answer: Answer) -> Task:
-    if aside.thread:
-        said = phrase("comment.answer", text=answer.text) if answer.text else phrase("comment.no_answer")
-        task = task.announce(Notice(id=f"answer/{aside.id}", kind="response", text=said, thread=aside.thread))
     if answer.text is None or aside.fork_of != task.conversation.number:
         return task
     return task.tell(phrase("model.said_on_the_side", text=answer.text), wakes=False)

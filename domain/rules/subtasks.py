@@ -1,7 +1,8 @@
 """Sub-issues that run as tasks of their own. Their parent is woken once for each, with the base as it left it."""
 
-from a2d2.domain.phrases import Phrase, phrase
+from a2d2.domain.phrases import Phrase, clip, phrase
 from a2d2.domain.rules import fixes
+from a2d2.domain.states import State
 from a2d2.domain.status import Status
 from a2d2.domain.task import Task
 from a2d2.domain.team import Subtask
@@ -9,6 +10,7 @@ from a2d2.domain.value import Value
 
 DEPTH_LIMIT = 3
 SUBTASKS_LIMIT = 50
+SUMMARY_CHARACTERS = 1500
 
 
 class Opening(Value):
@@ -41,6 +43,15 @@ def taken(task: Task, child: Task) -> Task:
 
 def refuse(task: Task, why: Phrase) -> Task:
     return task.with_errand().tell(why)
+
+
+def result(status: Status) -> Subtask:
+    """What a subtask that is over came to."""
+    return Subtask(
+        number=status.assignment.ref.number,
+        state="done" if status.state == State.DONE else "ended",
+        summary=clip(status.summary or status.reason or "", SUMMARY_CHARACTERS),
+    )
 
 
 def hear(task: Task, finished: Subtask) -> Task:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from a2d2.domain.watches import Cursor, News, Subscription, Watch
+from a2d2.workflows.watch import WatchWorkflow
 from tests.support.tasks import NOON, SHOP
 
 ONE = Subscription(workflow_id="one", numbers=(1, 11), pulls={11: True})
@@ -53,3 +54,13 @@ def test_the_next_poll_waits_for_the_forge_but_not_for_a_clock_that_was_set_back
     assert Cursor().seconds_until_poll(30, NOON) == 0
     assert polled.but(wait_seconds=100).seconds_until_poll(30, NOON + timedelta(seconds=10)) == 90
     assert polled.seconds_until_poll(30, NOON - timedelta(hours=1)) == 30
+
+
+def test_a_watch_that_began_to_close_does_so_wholly_although_it_is_wanted_again(monkeypatch):
+    monkeypatch.setattr("a2d2.workflows.watch.history_is_long", lambda: False)
+    watch = WatchWorkflow(Watch(repository=SHOP))
+    assert watch.closing()  # the loop that listens leaves, while another is still in an activity
+
+    watch.subscribe(Subscription(workflow_id="task", numbers=(1,)))
+
+    assert watch.closing()

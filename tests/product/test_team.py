@@ -105,6 +105,22 @@ def test_a_subagent_that_fails_loops_or_runs_out_of_budget_gives_a_result(servic
     assert "stopped before it finished: The task has made 25 model calls" in task.asked(26).last
 
 
+def test_a_subagent_and_a_subtask_that_are_terminated_in_temporal_count_as_ended(service):
+    helpers = reply("", call("open_subtask", title="Part", body="[part] Do it."), dispatch("judge", "[one] Look."))
+    told = until_told("was ended before it was done", "stopped before it finished", then=REST)
+    cast = Cast(main=[helpers, *[told] * 5], part=[REST], one=[HOLD])
+    task = service.start(script=cast, stages=[BUILD, JUDGE])
+    status = task.until("waiting-event", lambda _: cast.requests["part"] and cast.requests["one"])
+
+    subtask = task.ref.but(number=status.subtasks[0].number).workflow_id
+    for workflow_id in subtask, status.assignment.aside_workflow_id(status.subagents[0].id):
+        service.complete(service.temporal().get_workflow_handle(workflow_id).terminate())
+    task.send("resume")
+
+    status = task.until("waiting-human")
+    assert (status.subtasks[0].state, status.subagents) == ("ended", ())
+
+
 def test_a_feature_is_split_into_subtasks_and_completed_by_acceptance(service):
     def part(name):
         return [

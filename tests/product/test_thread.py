@@ -106,6 +106,47 @@ def test_a_block_is_one_comment_and_the_thread_can_ask_steer_and_end(service):
     assert len([post for post in task.posts() if "### Blocked" in post.body]) == 1
 
 
+def test_a_finished_task_answers_on_the_issue_and_its_old_commands_stay_answered(service):
+    task = service.start(FIX, DELIVER, say("Open."), say("Floats were to blame."))
+    pull = task.delivered().number
+    assert task.reaction(task.project.comment(pull, "/a2d2 pause")) == "+1"
+    task.project.merge(pull)
+    task.posted("✅ Done")
+
+    task.project.comment(pull, "Thanks!")
+    assert task.reaction(task.comment("/a2d2 say What was wrong?")) == "+1"
+    task.posted("Floats were to blame.")
+
+    assert "What was wrong?" in task.model.requests[3].last
+    assert len(task.posts()) == 2  # status; answer
+    task.posted("✅ Done")
+    assert [each.body for each in task.project.comments(pull)] == ["/a2d2 pause", "Thanks!"]
+
+
+def test_commands_written_between_a_start_and_its_task_are_obeyed(service):
+    task = service.prepare(REST)
+    service.run("watch", f"{service.site.url}/{task.ref.repository}")
+
+    task.comment("/a2d2 start")
+    second_thoughts = task.comment("/a2d2 end")
+
+    assert task.reaction(second_thoughts) == "+1"
+    task.until("ended")
+
+
+def test_a_watched_pull_request_that_turns_private_does_not_deafen_the_task(tmp_path, github, model_server):
+    with Proxy(github) as proxy, Service(tmp_path, github, model_server, forges=[proxy.settings]) as service:
+        task = service.prepare(call("github_watch", pr=2), say("I will wait."), REST)
+        task.project.push("other", {"other.txt": "x"})
+        task.project.open_pull("other")
+        task.start().until("waiting-event")
+
+        for _ in range(500):
+            proxy.replace_reply("GET", "/pulls/2", Reply(403, b'{"message": "Resource protected by SAML"}'))
+
+        assert "#2: no longer found" in task.asked(3).last
+
+
 class Receiver(LoopbackServer):
     def __init__(self):
         super().__init__()
