@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import aclosing, suppress
-from typing import Literal
+from contextlib import suppress
 
-from a2d2.adapters.forges import job_logs, replies
+from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.github_checks import GitHubChecks
 from a2d2.adapters.forges.hosted import HostedForge
 from a2d2.adapters.forges.reviews import GitHubReviews, Reviews
 from a2d2.adapters.forges.transport import Forbidden, Query, Rejected
-from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.errors import NotFound, Unavailable
 from a2d2.domain.pulls import Check
 
 FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
@@ -19,42 +19,15 @@ class GitHub(HostedForge):
     BLOCKERS = "dependencies/blocked_by"
 
     async def checks(self, sha: str) -> list[Check]:
-        runs = await self._check_runs(sha)
-        return await super().checks(sha) + [
-            Check(name=run.name, result=_result(run), url=run.html_url, summary=run.output.title, run_id=run.id)
-            for run in runs
-            if not _was_superseded(run, runs)
-        ]
+        return await super().checks(sha) + await GitHubChecks(self._api, self._path).of(sha)
 
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         if check.run_id is None:
             return None
-        try:
-            run = await self._api.get(f"{self._path}/check-runs/{check.run_id}", replies.CheckRun)
-        except NotFound:
-            return None
-        if run.app and run.app.slug == "github-actions" and _result(run) == "failure":
-            # Logs expire, and reading them takes a permission of its own. A job has the ID of its check run.
-            with suppress(NotFound, Forbidden):
-                async with aclosing(self._api.download(f"{self._path}/actions/jobs/{run.id}/logs")) as log:
-                    if end := await job_logs.tail(log, limit_characters):
-                        return end
-        output = "\n\n".join(filter(None, (run.output.title, run.output.summary, run.output.text)))
-        return job_logs.last(output, limit_characters) or None
+        return await GitHubChecks(self._api, self._path).log_tail(check.run_id, limit_characters)
 
     def _reviews(self, pull: int) -> Reviews:
         return GitHubReviews(self._threads, pull)
-
-    async def _check_runs(self, sha: str) -> list[replies.CheckRun]:
-        path = f"{self._path}/commits/{sha}/check-runs"
-        try:
-            return await self._api.every(path, replies.CheckRun, {"filter": "latest"}, key="check_runs")
-        except Forbidden as error:
-            raise Problem(
-                f"The token cannot read the check runs of {self._repository}, so the result of CI is unknown. "
-                "Fine-grained tokens may lack this access: use a classic token with the `repo` scope, "
-                "or `gh auth login`."
-            ) from error
 
     async def link_sub_issue(self, parent: int, number: int) -> None:
         issue = await self._api.get(f"{self._path}/issues/{number}", replies.Issue)
@@ -92,14 +65,3 @@ class GitHub(HostedForge):
 
     async def _head(self, pull: replies.Pull) -> str:
         return pull.head.sha
-
-
-def _result(run: replies.CheckRun) -> Literal["success", "failure", "pending"]:
-    if run.status != "completed":
-        return "pending"
-    return "success" if run.conclusion in ("success", "neutral", "skipped") else "failure"
-
-
-def _was_superseded(run: replies.CheckRun, runs: list[replies.CheckRun]) -> bool:
-    """`latest` holds per check suite, and two workflows may share a job's name. So only an abandoned run gives way."""
-    return run.conclusion in ("cancelled", "stale") and any(it.name == run.name and it.id > run.id for it in runs)

@@ -202,10 +202,38 @@ class App(Value):
 
 
 class CheckRun(Value):
+    """Or a job of Actions, which has neither output nor suite."""
+
     id: int
     name: str
     status: str
     conclusion: str | None
     html_url: str | None
-    output: Output
-    app: App | None = None
+    output: Output = Output()
+    check_suite: Identified | None = None
+
+    @property
+    def suite(self) -> int:
+        return self.check_suite.id if self.check_suite else 0
+
+
+class WorkflowRun(Value):
+    id: int
+    name: Text = ""
+    workflow_id: int
+    event: str
+    check_suite_id: int = 0
+    status: str | None
+    conclusion: str | None
+    html_url: str
+
+    @property
+    def origin(self) -> tuple[int, str]:
+        return self.workflow_id, self.event
+
+
+class Annotation(Value):
+    path: str
+    start_line: int
+    annotation_level: str | None
+    message: Text = ""

@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import time
+from hashlib import sha1
 
 import pytest
 from pydantic import TypeAdapter
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.traffic import Traffic
 from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.pulls import verdict
 from tests.adapters.forges.samples import BRANCH, offer_a_fix
 from tests.support.github.site import APP
 from tests.support.loopback import Reply
@@ -30,7 +32,7 @@ def refusal(status, message, headers=None):
 
 
 @pytest.mark.parametrize(
-    ("runs", "verdict"),
+    ("runs", "expected"),
     [
         ([("success", "build", 1), ("skipped", "deploy", 1), ("neutral", "lint", 1)], "success"),
         ([("success", "build", 1), (None, "lint", 1)], "pending"),
@@ -42,12 +44,12 @@ def refusal(status, message, headers=None):
         pytest.param([("failure", "first", 1), *(("success", str(n), 1) for n in range(110))], "failure", id="paged"),
     ],
 )
-async def test_check_runs_give_a_verdict_with_no_status(project, forge, runs, verdict):
+async def test_check_runs_give_a_verdict_with_no_status(project, forge, runs, expected):
     pull = await offer_a_fix(project, forge)
     for run in runs:
         project.add_check_run(pull.head_sha, *run)
 
-    assert (await forge.pull(pull.number)).checks == verdict
+    assert (await forge.pull(pull.number)).checks == expected
 
 
 async def test_statuses_and_check_runs_of_the_head_count_together(project, forge):
@@ -62,10 +64,40 @@ async def test_statuses_and_check_runs_of_the_head_count_together(project, forge
     assert (await forge.pull(pull.number)).checks == "failure"
 
 
-async def test_check_runs_that_cannot_be_read_are_not_taken_for_none(project, forge, proxy):
-    proxy.replace_reply("GET", "/check-runs", refusal(403, "Resource not accessible by personal access token"))
+@pytest.mark.parametrize("fine_grained", [False, True])
+async def test_workflow_runs_tell_what_check_runs_leave_out(site, new_project, connect, monkeypatch, fine_grained):
+    project = new_project(private=True)
+    if fine_grained:
+        monkeypatch.setattr(site.server.state.users["bot"], "token", "github_pat_1")
+        monkeypatch.setattr(site, "token", lambda user: site.server.state.users[user].token)
+    forge = await connect(project.repository)
+    cases = {  # each run: its workflow, its conclusion, and that of its one job so far
+        "passed": ([(1, "success", "success")], "success"),
+        "between jobs": ([(1, None, "success")], "pending"),
+        "awaits approval": ([(1, "success", "success"), (2, "action_required", None)], "pending"),
+        "invalid file": ([(1, "success", "success"), (2, "startup_failure", None)], "failure"),
+        "set off again": ([(1, "failure", "failure"), (1, "success", "success")], "success"),
+        "two workflows": ([(1, "failure", "failure"), (2, "success", "success")], "failure"),
+    }
+    shas = {name: sha1(name.encode()).hexdigest() for name in cases}
+    for name, (runs, _) in cases.items():
+        for suite, (workflow, conclusion, job) in enumerate(runs, 1):
+            project.add_workflow_run(shas[name], conclusion, suite, workflow)
+            if job:
+                project.add_check_run(shas[name], job, suite=suite, log=f"It ended in {job}.")
 
-    with pytest.raises(Problem, match="cannot read the check runs"):
+    checks = {name: await forge.checks(sha) for name, sha in shas.items()}
+
+    assert {name: verdict(checks[name]) for name in cases} == {name: case[1] for name, case in cases.items()}
+    (failed,) = (check for check in checks["two workflows"] if check.result == "failure")
+    assert await forge.log_tail(failed, 100) == "It ended in failure."
+
+
+async def test_check_runs_that_cannot_be_read_are_not_taken_for_none(project, forge, proxy):
+    for path in ("/check-runs", "/actions/runs"):
+        proxy.replace_reply("GET", path, refusal(403, "Resource not accessible by personal access token"))
+
+    with pytest.raises(Problem, match="result of CI is unknown"):
         await forge.checks(project.branches()["main"])
 
 
@@ -154,12 +186,15 @@ async def test_a_failed_jobs_log_ends_at_its_error_and_other_checks_give_their_o
     sha = project.branches()["main"]
     lines = [*["noise"] * 50_000, "\x1b[31;1mFAILED\x1b[0m total", "##[error]Exit 1", "Post job cleanup.", "git config"]
     project.fail_job(sha, "".join(f"2026-01-01T12:00:00.1234567Z {line}\r\n" for line in lines))
-    project.add_check_run(sha, "failure", "lint", title="Two errors")
+    project.add_check_run(sha, "failure", "lint", title="One error").annotations += [
+        ("failure", "No"),
+        ("notice", "Hi"),
+    ]
     project.set_status(sha, "failure")
     checks = {check.name: check for check in await forge.checks(sha)}
 
     assert await forge.log_tail(checks["build"], 34) == "noise\nFAILED total\n##[error]Exit 1"
-    assert await forge.log_tail(checks["lint"], 34) == "Two errors"
+    assert await forge.log_tail(checks["lint"], 34) == "One error\n\ncart.py:1: No"
     assert await forge.log_tail(checks["ci"], 34) is None
     proxy.replace_reply("GET", "/logs", refusal(410, "Gone"))
     assert await forge.log_tail(checks["build"], 34) is None

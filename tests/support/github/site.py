@@ -6,7 +6,7 @@ from datetime import timedelta
 from a2d2.domain import sources
 from tests.support.github.routes import projects
 from tests.support.github.server import GitHubServer
-from tests.support.github.state import App, Board, Card, CheckRun
+from tests.support.github.state import App, Board, Card, CheckRun, WorkflowRun
 from tests.support.people import USERS, InlineComment, Project, Site
 
 APP = "helper[bot]"
@@ -70,6 +70,11 @@ class GitHubProject(Project):
     def add_check_run(self, sha, conclusion, name="build", suite=1, title=None, log=None):
         """With no conclusion it is still running. People cannot make one through the API: only apps can."""
         self.record.check_runs.append(CheckRun(sha, name, conclusion, suite, title, log))
+        return self.record.check_runs[-1]
+
+    def add_workflow_run(self, sha, conclusion, suite=1, workflow=1, event="pull_request"):
+        """Its jobs are the check runs of its suite."""
+        self.record.workflow_runs.append(WorkflowRun(sha, conclusion, suite, workflow, event))
 
 
 class GitHubSite(Site):

@@ -111,6 +111,16 @@ class CheckRun(Record):
     title: str | None
     log: str | None = None
     """Only a job of Actions has one."""
+    annotations: list[tuple[str, str]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class WorkflowRun(Record):
+    sha: str
+    conclusion: str | None
+    suite: int
+    workflow: int
+    event: str
 
 
 @dataclass(eq=False)
@@ -130,6 +140,7 @@ class Repository(Record):
     issues: dict[int, Issue] = field(default_factory=dict)
     statuses: list[Status] = field(default_factory=list)
     check_runs: list[CheckRun] = field(default_factory=list)
+    workflow_runs: list[WorkflowRun] = field(default_factory=list)
 
     @property
     def full_name(self):

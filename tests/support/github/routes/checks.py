@@ -34,6 +34,7 @@ def get_combined_status(call, sha):
 
 @routes("GET", "{repo}/commits/{sha}/check-runs")
 def list_check_runs(call, sha):
+    _refuse_fine_grained(call)
     runs = [it for it in call.repository.check_runs if it.sha == sha]
     if call.query.get("filter", "latest") == "latest":
         runs = list({(it.suite, it.name): it for it in runs}.values())
@@ -46,7 +47,34 @@ def list_check_runs(call, sha):
 
 @routes("GET", "{repo}/check-runs/{run_id}")
 def get_check_run(call, run_id):
+    _refuse_fine_grained(call)
     return _check_run(call, _run(call, run_id))
+
+
+@routes("GET", "{repo}/check-runs/{run_id}/annotations")
+def list_annotations(call, run_id):
+    _refuse_fine_grained(call)
+    return [
+        shaped("CheckAnnotation", path="cart.py", start_line=1, annotation_level=level, message=message)
+        for level, message in call.page(_run(call, run_id).annotations)
+    ]
+
+
+@routes("GET", "{repo}/actions/runs")
+def list_workflow_runs(call):
+    runs = [it for it in call.repository.workflow_runs if call.query.get("head_sha", it.sha) == it.sha]
+    shown = [_workflow_run(call, it) for it in call.page(runs[::-1])]
+    return shaped("ReposOwnerRepoActionsRunsGetResponse200", total_count=len(runs), workflow_runs=shown)
+
+
+@routes("GET", "{repo}/actions/runs/{run_id}/jobs")
+def list_jobs(call, run_id):
+    [run] = [it for it in call.repository.workflow_runs if it.id == int(run_id)]
+    jobs = list(
+        {it.name: it for it in call.repository.check_runs if (it.sha, it.suite) == (run.sha, run.suite)}.values()
+    )
+    shown = [shaped("Job", name=it.name, **_progress(it)) for it in call.page(jobs)]
+    return shaped("ReposOwnerRepoActionsRunsRunIdJobsGetResponse200", total_count=len(jobs), jobs=shown)
 
 
 @routes("GET", "{repo}/actions/jobs/{job_id}/logs")
@@ -60,6 +88,30 @@ def serve_log(state, request):
     assert "Authorization" not in request.headers, "the token was sent to the storage"
     logs = {f"{STORAGE}{run.id}": run.log for it in state.repositories.values() for run in it.check_runs}
     return Reply(200, logs[request.url.path].encode(), {"Content-Type": "text/plain"})
+
+
+def _refuse_fine_grained(call):
+    if call.repository.private and call.user.token.startswith("github_pat_"):
+        raise Refusal(403, "Resource not accessible by personal access token")
+
+
+def _progress(it):
+    status = "completed" if it.conclusion else "in_progress"
+    return {"id": it.id, "head_sha": it.sha, "status": status, "conclusion": it.conclusion}
+
+
+def _workflow_run(call, it):
+    repository = views.repository(call, "MinimalRepository")
+    return shaped(
+        "WorkflowRun",
+        **_progress(it),
+        name=f"Workflow {it.workflow}",
+        workflow_id=it.workflow,
+        event=it.event,
+        check_suite_id=it.suite,
+        repository=repository,
+        head_repository=repository,
+    )
 
 
 def _run(call, run_id):
@@ -85,11 +137,8 @@ def _status(it, schema):
 def _check_run(call, it):
     return shaped(
         "CheckRun",
-        id=it.id,
-        head_sha=it.sha,
+        **_progress(it),
         name=it.name,
-        status="completed" if it.conclusion else "in_progress",
-        conclusion=it.conclusion,
         html_url=views.web_url(call, f"/runs/{it.id}"),
         app=views.app("other-ci" if it.log is None else "github-actions"),
         check_suite={"id": it.suite},
