@@ -48,7 +48,9 @@ class Comments:
                 text = draft or (self.desk.read(review.text) if review.text else "")
                 charter = word_for_review(self.desk) if review.subject == "switch" else ""
                 text = f"{text.strip()}\n\n{charter}"
-                return word("comment.review", subject=self.subject, document=self._folded(text) or word("comment.nothing_said"))
+                return word(
+                    "comment.review", subject=self.subject, document=self._folded(text) or word("comment.nothing_said")
+                )
             case "question":
                 return word("comment.question", question=self._safe(task.question or ""))
             case "block" if task.block:

@@ -8,7 +8,7 @@ from a2d2.activities.desk import Desk
 from a2d2.activities.syncing import refresh
 from a2d2.activities.workspace import settle
 from a2d2.adapters.git.bare import NotFastForward
-from a2d2.domain.defusing import defuse, defuse_plain
+from a2d2.domain.defusing import defuse_description, defuse_plain
 from a2d2.domain.phrases import Stored, code_block, listing, phrase
 from a2d2.domain.pulls import Draft, Pull
 from a2d2.domain.requests import Delivery
@@ -77,5 +77,5 @@ async def open_pull_request(task: Task) -> Pull | None:
 def _body(desk: Desk, delivery: Delivery) -> str:
     command = desk.redact(" ".join((delivery.check or "").split()))
     check = phrase("pull.checked" if command else "pull.unchecked", command=command, commit=desk.task.kept[:10])
-    body = defuse(f"{desk.read(delivery.body)}\n\n{word_verdicts(desk, read_acceptance(desk))}".strip())
+    body = defuse_description(f"{desk.read(delivery.body)}\n\n{word_verdicts(desk, read_acceptance(desk))}".strip())
     return desk.word("pull.body", body=body, number=desk.assignment.ref.number, check=check, spend=desk.bill())

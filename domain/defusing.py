@@ -17,11 +17,10 @@ _BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["in
 
 _MENTION = re.compile(rf"(?<![A-Za-z0-9])@(?=[^\s{BREAK}])")
 _URL = re.compile(r"https?://[^\s<>]+")
-_CLOSING = re.compile(
-    r"""(?<![a-z0-9]) (?= (?: close[sd]? | fix(?:e[sd])? | resolve[sd]? | reopen(?:s|ed)? ) (?![a-z0-9])
-        [\W_]*? (?: \[ | \S{0,300}? (?: [#!] | gh\\?- | /(?:issues|pulls?)/ ) \d ) ) .""",
-    re.IGNORECASE | re.VERBOSE,
-)
+_KEYWORD = r"(?: close[sd]? | fix(?:e[sd])? | resolve[sd]? | reopen(?:s|ed)? ) (?![a-z0-9])"
+_REFERENCE = r"\S{0,300}? (?: [#!] | gh\\?- | /(?:issues|pulls?)/ ) \d"
+_CLOSING = re.compile(rf"(?ix) (?<![a-z0-9]) (?= {_KEYWORD} [\W_]*? (?: \[ | {_REFERENCE} ) ) .")
+_CLOSING_IN_CODE = re.compile(rf"(?ix) (?<![a-z0-9]) (?= {_KEYWORD} [:\s]+? {_REFERENCE} ) .")
 _HIDING = re.compile(r"<(?=!--|/?details)", re.IGNORECASE)
 _MARKUP = re.compile(
     rf"""  \\[\\<]
@@ -43,6 +42,11 @@ _CODE_SPAN = re.compile(
 def defuse(text: str) -> str:
     """For Markdown that stands as blocks of its own. Code stays as it is; HTML is shown instead of obeyed."""
     return "".join(_defused_blocks(re.sub(r"\r\n?", "\n", text)))
+
+
+def defuse_description(text: str) -> str:
+    """For a pull request's body. A squash makes a commit message of it, in which even its code can close an issue."""
+    return _CLOSING_IN_CODE.sub(rf"\g<0>{BREAK}", defuse(text))
 
 
 def defuse_plain(text: str) -> str:

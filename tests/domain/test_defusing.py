@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from a2d2.domain.defusing import BREAK, defuse, defuse_plain
+from a2d2.domain.defusing import BREAK, defuse, defuse_description, defuse_plain
 
 PIECES = ["@bob", "&#64;bob", "fixes #1", "`", "```", "\n", "\n\n", " ", "    ", "> ", "- ", "\\", "<!--", "</details>"]
 
@@ -24,6 +24,12 @@ def test_mentions_and_closings_are_broken_invisibly(text):
 )
 def test_code_and_harmless_text_stay(text):
     assert defuse(text) == text
+
+
+def test_in_a_description_code_closes_nothing_and_is_otherwise_whole():
+    code = "`fixes #1`\n\n```\nCloses: o/r#2\n@cache resolve([1]); close('#3')\n```\n"
+
+    assert defuse_description(code) == code.replace("fixes", f"f{BREAK}ixes").replace("Closes", f"C{BREAK}loses")
 
 
 @settings(derandomize=True, max_examples=500, deadline=None)
