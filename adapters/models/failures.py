@@ -23,8 +23,22 @@ from a2d2.adapters.models.routes import Route
 from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
 from a2d2.domain.phrases import clip
 
-# Compatible servers, llama.cpp among them, say it without OpenAI's error code.
-OVERFLOW = re.compile(r"exceed_context_size_error|exceeds the available context size|maximum context length")
+# Compatible servers and gateways say it without the error code that the library looks for.
+OVERFLOW = re.compile(
+    "|".join(
+        (
+            "exceed_context_size_error|exceeds the available context size",  # llama.cpp
+            "maximum context length|exceeds the context window",  # OpenAI's words, passed on
+            "prompt is too long|exceed context limit",  # Anthropic's
+            "input is too long",  # Bedrock's
+            r"input token count \S+ exceeds the maximum",  # Gemini
+            "maximum prompt length",  # xAI
+            "greater than the context length",  # LM Studio
+            "request too large for",  # OpenAI's 429 for more than a whole minute's tokens, which no wait mends
+        )
+    ),
+    re.IGNORECASE,
+)
 
 
 def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: Path) -> Problem:
@@ -41,10 +55,10 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
         return BadCredentials(f"{name} refused the request's key ({said}). {fix}.", variables=variables)
     if isinstance(error, ModelRateLimitError):
         return RateLimited(f"{name} is rate limited ({said}).", retry_after_seconds=error.retry_after)
+    if isinstance(error, ModelUnavailableError):  # also within a stream, where Anthropic often says so
+        return Unavailable(f"{name} is overloaded or down ({said}).", retry_after_seconds=error.retry_after)
     if error.in_stream or _broke_off(error):
         return Fault(f"The reply from {name} broke off ({said}).")
-    if isinstance(error, ModelUnavailableError):
-        return Unavailable(f"{name} is overloaded or down ({said}).", retry_after_seconds=error.retry_after)
     if isinstance(error, ModelConnectionError):
         return Unavailable(f"{name} does not answer at {address} ({said}). Check that its server is up.")
     if isinstance(error, ModelNotFoundError):

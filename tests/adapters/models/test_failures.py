@@ -28,7 +28,7 @@ ENDINGS = {
     "cut off in text": (cut_off(say("Half a")), Fault),
     "cut off at once": (cut_off(empty()), Fault),
     "dropped": (cut_off(REMOVAL, dropped=True), Fault),
-    "error in the stream": (error_in_stream(), Fault),
+    "overload in the stream": (error_in_stream(), Unavailable),
     "filtered": (filtered(REMOVAL), Fault),
     "500": (refuse(500), Fault),
     "502": (refuse(502), Fault),
@@ -43,6 +43,9 @@ ENDINGS = {
     "422": (refuse(422), Problem),
     "413": (refuse(413), ContextOverflow),
     "llama.cpp's overflow": (refuse(400, LLAMA_OVERFLOW, code="exceed_context_size_error"), ContextOverflow),
+    "Gemini's": (refuse(400, "The input token count (9000) exceeds the maximum number of tokens"), ContextOverflow),
+    "Claude's, by a gateway": (refuse(400, "prompt is too long: 9000 tokens > 8192 maximum"), ContextOverflow),
+    "more than a minute's tokens": (refuse(429, "Request too large for gpt-5 on tokens per min"), ContextOverflow),
 }
 
 
