@@ -1,22 +1,12 @@
-"""Two bugs that real packages once shipped, from issue to merged pull request. Their source comes from PyPI."""
+"""Two bugs that real packages once shipped, from issue to merged pull request."""
 
-import json
-import os
-import shlex
 import subprocess
-import sys
-import tarfile
-from hashlib import sha256
-from io import BytesIO
-from pathlib import Path
 
-import httpx
 import pytest
 
 from tests.support.model.answers import call, say
+from tests.support.real_bugs import WITH_PYTEST, read_bugs
 from tests.support.shared_data import shared_data
-
-WITH_PYTEST = {"PATH": os.pathsep.join((str(Path(sys.executable).parent), os.environ["PATH"]))}
 
 # The file, the passage at fault, and what replaces it.
 FIXES = {
@@ -31,19 +21,6 @@ FIXES = {
 }
 
 
-def buggy_source(bug):
-    name = f"{bug['package']}-{bug['buggy']}"
-    with httpx.Client(follow_redirects=True, timeout=60) as pypi:
-        accept = {"Accept": "application/vnd.pypi.simple.v1+json"}
-        index = pypi.get(f"https://pypi.org/simple/{bug['package']}/", headers=accept).raise_for_status()
-        (url,) = (file["url"] for file in index.json()["files"] if file["filename"] == f"{name}.tar.gz")
-        sdist = pypi.get(index.url.join(url)).raise_for_status().content
-    assert sha256(sdist).hexdigest() == bug["sdist_sha256"]
-    with tarfile.open(fileobj=BytesIO(sdist)) as archive:
-        files = (member for member in archive if member.isfile())
-        return {file.name.removeprefix(f"{name}/"): archive.extractfile(file).read().decode() for file in files}
-
-
 def passes(check, project, folder):
     """On the default branch as the forge has it, and with no help from a2d2."""
     for name in project.files("main"):
@@ -54,21 +31,19 @@ def passes(check, project, folder):
 
 @pytest.mark.parametrize(("package", "approver"), [("inflection", "a2d2"), ("schedule", "temporal")])
 def test_a_real_bug_goes_from_issue_to_merged_pull_request(service, tmp_path, package, approver):
-    bugs = json.loads(shared_data("real-bugs.json").read_text(encoding="utf-8"))
-    (bug,) = (bug for bug in bugs if bug["package"] == package)
+    (bug,) = (bug for bug in read_bugs(shared_data("real-bugs.json")) if bug.package == package)
     path, old, new = FIXES[package]
-    reproduce = f"python -c {shlex.quote(bug['check'])}"
-    check = f"{reproduce} && {bug['tests']}"
+    check = f"{bug.reproduction} && {bug.suite}"
     task = service.prepare(
-        call("bash", command=reproduce),
+        call("bash", command=bug.reproduction),
         call("goto_stage", stage="implement", handoff=f"Reproduced. Mend {path}."),
         call("str_replace_editor", command="str_replace", path=path, old_str=old, new_str=new),
         call("goto_stage", stage="code-review", handoff=f"Mended {path}."),
-        call("open_pull_request", title=bug["title"], body="As the issue describes."),
+        call("open_pull_request", title=bug.title, body="As the issue describes."),
         say("It is open."),
-        files=buggy_source(bug),
-        title=bug["title"],
-        body=bug["issue"],
+        files=bug.source(bug.buggy),
+        title=bug.title,
+        body=bug.issue,
         stages=None,
         workspace={"check": check},
     )
@@ -84,9 +59,9 @@ def test_a_real_bug_goes_from_issue_to_merged_pull_request(service, tmp_path, pa
     task.merge()
 
     first, reproduced, *_ = task.model.requests
-    assert bug["issue"] in first.text
+    assert bug.issue in first.text
     assert "AssertionError" in reproduced.last or "AttributeError" in reproduced.last
     (pull,) = task.project.pulls()
-    assert (pull.title, pull.state) == (bug["title"], "merged")
+    assert (pull.title, pull.state) == (bug.title, "merged")
     assert task.project.files("main") == before
     assert passes(check, task.project, tmp_path / "after")
