@@ -32,6 +32,9 @@ TUNING = (
     "--dynamic-config-value=system.enableActivityEagerExecution=true",
 )
 
+# Left on, the server sends its ID and versions to its maker at each start and every day, past any proxy.
+NO_REPORTS = "--dynamic-config-value=frontend.enableServerVersionCheck=false"
+
 
 class Server:
     name: Part = "temporal"
@@ -49,7 +52,7 @@ class Server:
 
     async def start(self, log: BinaryIO) -> Process:
         return await asyncio.create_subprocess_exec(
-            *(self.program, "server", *server_mark(self.home), *TUNING),
+            *(self.program, "server", *server_mark(self.home), *TUNING, NO_REPORTS),
             *(f"--ip={LOOPBACK}", f"--port={self.port}", f"--ui-port={self.ui_port}", f"--namespace={self.namespace}"),
             env=self.environment,
             stdin=DEVNULL,

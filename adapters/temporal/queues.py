@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Literal
 from uuid import uuid4
 
 from pydantic import JsonValue, ValidationError
@@ -12,7 +11,7 @@ from pydantic import JsonValue, ValidationError
 from a2d2.adapters.forges.sources import Sources
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
-from a2d2.adapters.temporal.tasks import EFFECT_SECONDS, POLL_SECONDS, RECEIPT_SECONDS, Refused, Tasks
+from a2d2.adapters.temporal.tasks import EFFECT_SECONDS, POLL_SECONDS, RECEIPT_SECONDS, Progress, Refused, Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
@@ -25,9 +24,6 @@ from a2d2.domain.queues import Queue, QueueCommand, QueueStatus, queue_id
 from a2d2.domain.refs import IssueRef
 from a2d2.domain.rosters import QueueSettings
 from a2d2.domain.sources import Source
-
-Progress = Literal["saved", "accepted", "done"]
-"""How far a command got while its sender waited. Temporal has it in every case."""
 
 
 class Queues:

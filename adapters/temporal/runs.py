@@ -144,7 +144,7 @@ class Runs:
 
     async def tell_queue(self, queue: Queue, command: QueueCommand) -> None:
         """Only `set` creates a queue, as `queue` has it, where there is none."""
-        argument = command.model_dump(mode="json", exclude={"command"}, exclude_defaults=True)
+        argument = _argument(command)
         async with self._connected() as client:
             if command.command != "set":
                 handle = client.get_workflow_handle(queue.workflow_id)
@@ -176,16 +176,19 @@ class Runs:
 
     async def answer(self, workflow_id: str) -> Answer:
         for _ in range(WORKER_SECONDS * 5):  # its task may name it a moment before starting it
-            with suppress(NotFound):
+            try:
                 async with self._connected() as client:
                     answer: Answer = await client.get_workflow_handle(workflow_id, result_type=Answer).result()
                     return answer
-            await asyncio.sleep(0.2)
+            except NotFound:
+                await asyncio.sleep(0.2)
+            except WorkflowFailureError as error:
+                raise Problem(f"The answer's workflow was stopped in Temporal ({error.cause}). Ask again.") from None
         raise Problem("No worker has begun the answer. Check the service with: a2d2 up")
 
     async def signal(self, workflow_id: str, command: Command) -> None:
         """Never signal-with-start, which would revive a finished task."""
-        argument = command.model_dump(mode="json", exclude={"command"}, exclude_defaults=True)
+        argument = _argument(command)
         async with self._connected() as client:
             await client.get_workflow_handle(workflow_id).signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
 
@@ -231,6 +234,11 @@ async def tell_watch(
         start_signal_args=[argument],
         task_timeout=WORKFLOW_TASK_TIMEOUT,
     )
+
+
+def _argument(command: Command | QueueCommand) -> dict[str, object]:
+    """The signal has the command's name."""
+    return command.model_dump(mode="json", exclude={"command"}, exclude_defaults=True)
 
 
 async def _status_of(run: WorkflowExecution) -> Status | None:

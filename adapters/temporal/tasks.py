@@ -43,6 +43,9 @@ RECEIPT_SECONDS = 5
 EFFECT_SECONDS = 30
 CLOSING_SECONDS = 30
 
+Progress = Literal["saved", "accepted", "done"]
+"""How far a command got while its sender waited. Temporal has it in every case."""
+
 
 class Start(Value):
     status: Status
@@ -54,10 +57,8 @@ class Start(Value):
 
 
 class Sent(Value):
-    """How far a command got while its sender waited. Temporal has it in every case."""
-
     id: str
-    progress: Literal["saved", "accepted", "done"]
+    progress: Progress
     note: str
     status: Status
     aside: str | None = None
@@ -199,7 +200,7 @@ class Tasks:
             raise _over(status)
         if receipt is None:
             return Sent(id=command.id, progress="saved", note="", status=status)
-        progress: Literal["done", "accepted"] = "done" if settled(status) else "accepted"
+        progress: Progress = "done" if settled(status) else "accepted"
         return Sent(id=command.id, progress=progress, note=receipt.note, status=status, aside=receipt.aside)
 
     async def answer(self, status: Status, aside: str) -> str:

@@ -54,7 +54,9 @@ def test_two_ups_at_once_give_one_service_on_loopback_and_down_leaves_nothing(a2
     assert first == second
     assert {"temporal", "namespace", "temporal_ui", "panel", "pids"} <= service.keys()
     wait_until(lambda: processes_of(a2d2) == set(service["pids"].values()))
-    sockets = psutil.Process(service["pids"]["temporal"]).net_connections()
+    server = psutil.Process(service["pids"]["temporal"])
+    assert "--dynamic-config-value=frontend.enableServerVersionCheck=false" in server.cmdline()
+    sockets = server.net_connections()
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert "already running" in a2d2.run("serve", check=False).stderr
 

@@ -1,5 +1,9 @@
 """A task that is not running can still be asked things."""
 
+import pytest
+
+from a2d2.adapters.temporal.runs import Runs
+from a2d2.domain.errors import Problem
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, FIX, HANDOFF, REST
 
@@ -38,3 +42,12 @@ def test_a_retired_conversation_and_a_finished_task_answer_too(service):
     assert task.run("say", "And now?").stdout.strip() == "It was merged."
     assert task.model.requests[-1].messages[-2].text == "right"
     assert (task.status.state, task.status.spend.calls) == ("done", 9)
+
+
+def test_an_answer_that_is_terminated_in_temporal_is_explained(service):
+    service.run("up")
+    aside = service.complete(service.temporal().start_workflow("aside", id="aside/stopped", task_queue="nobody"))
+    service.complete(aside.terminate())
+
+    with pytest.raises(Problem, match="stopped in Temporal"):
+        service.complete(Runs(service.home, service.client.settings).answer(aside.id))
