@@ -58,15 +58,6 @@ class Browser:
         self._settings = settings
         self._secrets = secrets
 
-    async def titled(self, source: Source) -> Titled:
-        """Raises what keeps it from being read."""
-        if isinstance(source, Project):
-            async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
-                return Titled(source=source, title=(await reader.page()).title)
-        async with open_forge(source, self._settings, self._secrets) as forge:
-            await forge.facts()
-        return Titled(source=source, title=str(source))
-
     async def repositories(self, forge: ForgeSettings) -> list[Titled]:
         """Those that the token's account owns or works on."""
         async with aclosing(self._api(forge)) as api:

@@ -100,7 +100,7 @@ class Forge(Protocol):
         """To a comment of a thread, not an inline one. Safe to repeat, even once the comment is deleted."""
 
     async def can_write(self, login: str) -> bool:
-        """True only if the forge confirms it. To an account that may not ask, it confirms just the owner."""
+        """True only if the forge confirms it. To an account that may not ask, it may confirm just the owner."""
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         """Opens the pull request of a pushed branch, or rewords the one that is open. Safe to repeat."""

@@ -1,11 +1,13 @@
 """Gitea and Forgejo."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.hosted import HostedForge
 from a2d2.adapters.forges.reviews import GiteaReviews, Reviews
-from a2d2.adapters.forges.transport import Query, Rejected
+from a2d2.adapters.forges.transport import Forbidden, Query, Rejected
+from a2d2.domain.errors import NotFound
 from a2d2.domain.pulls import Check
 
 
@@ -24,6 +26,15 @@ class Gitea(HostedForge):
 
     async def link_sub_issue(self, parent: int, number: int) -> None:
         """Gitea has only dependencies, and one left open by an ended subtask would keep the parent from closing."""
+
+    async def _certain_writers(self) -> list[str]:
+        """In a person's repository, exactly the writers can be assigned. In an organisation's, readers can too."""
+        with suppress(Forbidden, NotFound):
+            try:
+                await self._api.get(f"{self._path}/teams", object)
+            except Rejected:  # "repo is not owned by an organization", which nothing else tells for sure
+                return [user.login for user in await self._api.get(f"{self._path}/assignees", list[replies.User])]
+        return await super()._certain_writers()
 
     def _noreply_address(self, user: replies.User, hostname: str) -> str:
         return f"{user.login}@noreply.{hostname}"

@@ -216,10 +216,13 @@ class HostedForge(ABC):
         except NotFound:
             return False
         except Forbidden:
-            # Asking about others takes write access on GitHub and admin on Gitea, and every other list of people
-            # includes mere readers. The owner is certain: no person can have an organisation's name.
-            return login.lower() == (await self._read_repository()).owner.login.lower()
+            # Asking about others takes write access on GitHub, and admin on Gitea.
+            return login.lower() in map(str.lower, await self._certain_writers())
         return grant.permission in ("write", "admin", "owner")
+
+    async def _certain_writers(self) -> list[str]:
+        """The owner is one: no person can have an organisation's name."""
+        return [(await self._read_repository()).owner.login]
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": _cut_to_fit(draft.body)}

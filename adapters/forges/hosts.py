@@ -47,11 +47,16 @@ def is_github_com(forge: ForgeSettings) -> bool:
     return host(forge) == "github.com"
 
 
+def is_githubs_cloud(hostname: str) -> bool:
+    """Unlike an Enterprise Server, these have their API on a host of its own, and limit every rate."""
+    return hostname == "github.com" or hostname.endswith(".ghe.com")
+
+
 def api_url(forge: ForgeSettings) -> str:
     if forge.api_url:
         return forge.api_url.rstrip("/")
     if forge.kind == "gitea":
         return f"{forge.url}/api/v1"
-    if is_github_com(forge) or host(forge).endswith(".ghe.com"):
+    if is_githubs_cloud(host(forge)):
         return f"https://api.{host(forge)}"
     return f"{forge.url}/api/v3"

@@ -1,4 +1,4 @@
-"""Reading a source, of either kind, for a queue."""
+"""Reading a source, of either kind, as a whole."""
 
 from contextlib import aclosing
 
@@ -9,7 +9,7 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.refs import IssueRef, Repository
 from a2d2.domain.rosters import ME, QueueSettings
-from a2d2.domain.sources import Listed, Project, Source
+from a2d2.domain.sources import Listed, Project, Source, Titled
 
 
 class Sources:
@@ -17,14 +17,14 @@ class Sources:
         self._settings = settings
         self._secrets = secrets
 
-    async def check(self, source: Source) -> None:
+    async def titled(self, source: Source) -> Titled:
         """Raises what keeps it from being read."""
         if isinstance(source, Project):
             async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
-                await reader.page()
-        else:
-            async with open_forge(source, self._settings, self._secrets) as forge:
-                await forge.facts()
+                return Titled(source=source, title=(await reader.page()).title)
+        async with open_forge(source, self._settings, self._secrets) as forge:
+            await forge.facts()
+        return Titled(source=source, title=str(source))
 
     async def select(self, source: Source, wanted: QueueSettings) -> list[Listed]:
         """Reads all of it, or raises."""

@@ -10,6 +10,7 @@ import httpx
 from cachetools import LRUCache, TTLCache
 
 from a2d2.adapters.forges.forge import Account
+from a2d2.adapters.forges.hosts import is_githubs_cloud
 from a2d2.domain.errors import Unavailable
 
 MAX_KEPT_BYTES = 32 * 1024 * 1024
@@ -25,7 +26,7 @@ class Traffic:
         self._host = host
         self._kept: LRUCache[httpx.URL, httpx.Response] = LRUCache(MAX_KEPT_BYTES, _size)
         self._limited_until = 0.0
-        self._write_gap_seconds = 1 if host == "github.com" else 0
+        self._write_gap_seconds = 1 if is_githubs_cloud(host) else 0
         self._writing = asyncio.Lock()
         self._next_write = 0.0
 
@@ -34,10 +35,10 @@ class Traffic:
         return Unavailable(f"{self._host} is limiting the rate of requests.", retry_after_seconds=seconds)
 
     @asynccontextmanager
-    async def turn(self, method: str) -> AsyncIterator[None]:
+    async def turn(self, *, writes: bool) -> AsyncIterator[None]:
         """GitHub may ban an account that goes on asking while it is limited, or that writes in bursts."""
         self._require_no_limit()
-        if method == "GET" or not self._write_gap_seconds:
+        if not (writes and self._write_gap_seconds):
             yield
             return
         async with self._writing:

@@ -1,6 +1,7 @@
 """HTTP to a forge's API: the token, redirects, pages, and each failure as the error that says who can mend it."""
 
 import json
+import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
@@ -24,6 +25,8 @@ FIRST_PAGE = {"page": 1, "per_page": 100, "limit": 50}  # GitHub's largest page,
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
 UNSTATED_RATE_LIMIT_SECONDS = 60
+# A secondary limit may show only in its message, and that on new issues and comments even as a failed validation.
+RATE_LIMIT_WORDS = {403: "rate limit|abuse detection|submitted too quickly", 422: "submitted too quickly"}
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -41,6 +44,7 @@ class Transport:
         self._tokens = tokens
         self._host = host(tokens.forge)
         self._api = api_url(tokens.forge)
+        self._graphql = httpx.URL(f"{self._api.removesuffix('/v3')}/graphql")
         self._client = httpx.AsyncClient(headers=HEADERS, timeout=TIMEOUT_SECONDS, verify=ssl_context())
 
     async def aclose(self) -> None:
@@ -57,8 +61,7 @@ class Transport:
 
     async def graphql(self, query: str, variables: Mapping[str, object]) -> httpx.Response:
         """Its errors come with the status 200, so they are the caller's to read."""
-        url = httpx.URL(f"{self._api.removesuffix('/v3')}/graphql")
-        return await self._send("POST", url, body={"query": query, "variables": variables})
+        return await self._send("POST", self._graphql, body={"query": query, "variables": variables})
 
     async def delete(self, path: str) -> None:
         await self._send("DELETE", httpx.URL(self._api + path))
@@ -137,7 +140,8 @@ class Transport:
         kept = traffic.kept(request.url) if is_plain_read else None
         if kept:
             request.headers["If-None-Match"] = kept.headers["ETag"]
-        async with traffic.turn(request.method):
+        # GraphQL is only asked questions.
+        async with traffic.turn(writes=request.method != "GET" and request.url != self._graphql):
             try:
                 response = await self._client.send(request)
             except httpx.RequestError as error:
@@ -182,10 +186,7 @@ class Transport:
                 f"{self._host} answered {status} ({reason}).", retry_after_seconds=_retry_after_seconds(response)
             )
         if status == 403:
-            return Forbidden(
-                f"{self._host} forbids {request} ({reason}). Give the token and its account write access to the "
-                "repository's contents, issues and pull requests."
-            )
+            return Forbidden(f"{self._host} forbids {request} ({reason}). {_way_in(response.headers)}")
         if status in (404, 410):
             return NotFound(f"{self._host} has nothing at {request} ({reason}). Check that the token can see it.")
         return Rejected(f"{self._host} rejected {request} with {status} ({reason}).")
@@ -250,11 +251,21 @@ def _reason(response: httpx.Response) -> str:
         return response.reason_phrase
 
 
+def _way_in(headers: httpx.Headers) -> str:
+    if "X-GitHub-SSO" in headers:
+        return (
+            "Authorise the token for the organisation's single sign-on, in GitHub's settings or with `gh auth refresh`."
+        )
+    if needed := headers.get("X-Accepted-GitHub-Permissions"):
+        return f"Check that the token covers the repository, with the permission {needed.replace('; ', ' or ')}."
+    return "Give the token and its account write access to the repository's contents, issues and pull requests."
+
+
 def _is_rate_limit(response: httpx.Response) -> bool:
-    if response.status_code != 403:
-        return response.status_code == 429
-    # A secondary limit may show only in its message.
-    return _retry_after_seconds(response) is not None or "rate limit" in _reason(response).lower()
+    status = response.status_code
+    if status == 429 or (status == 403 and _retry_after_seconds(response) is not None):
+        return True
+    return status in RATE_LIMIT_WORDS and bool(re.search(RATE_LIMIT_WORDS[status], _reason(response).lower()))
 
 
 def _retry_after_seconds(response: httpx.Response) -> float | None:

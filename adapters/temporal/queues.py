@@ -37,7 +37,7 @@ class Queues:
         """Changes the named fields of `QueueSettings` and refreshes. A new queue is paused, and needs a PATH."""
         _check(changes)
         if await self.find(source) is None:  # a wrong name or token should fail now, not silently later
-            await Sources(self.settings, Secrets(self.home)).check(source)
+            await Sources(self.settings, Secrets(self.home)).titled(source)
         return await self._send(source, QueueCommand(command="set", changes=dict(changes), path=path))
 
     async def start(self, source: Source) -> Progress:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue, PositiveInt
 
-from a2d2.adapters.temporal.queues import Progress
+from a2d2.adapters.temporal.tasks import Progress
 from a2d2.domain.errors import NotFound
 from a2d2.domain.queue_views import Row
 from a2d2.domain.queues import QueueStatus

@@ -9,6 +9,7 @@ from fastapi import Depends, Query, Response
 from a2d2.adapters.forges.browsing import Browser, Selection
 from a2d2.adapters.forges.hosts import known_forges
 from a2d2.adapters.forges.locate import locate_source
+from a2d2.adapters.forges.sources import Sources
 from a2d2.config.bookmarks import add_bookmark, bookmarks, remove_bookmark
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import Problem
@@ -77,9 +78,10 @@ async def available(tasks: Client, browser: Browsing, settings: UserSettings) ->
 
 
 @router.action("/sources")
-async def add(tasks: Client, browser: Browsing, settings: UserSettings, form: Link) -> Notice:
+async def add(tasks: Client, settings: UserSettings, form: Link) -> Notice:
     """By its URL, or as owner/repo."""
-    added = await browser.titled(await asyncio.to_thread(locate_source, form.link, tasks.home.path, settings))
+    source = await asyncio.to_thread(locate_source, form.link, tasks.home.path, settings)
+    added = await Sources(settings, Secrets(tasks.home)).titled(source)
     await asyncio.to_thread(add_bookmark, tasks.home, added)
     return Notice(text=f"{added.title} is added.", location=f"/sources/{added.source.key}")
 

@@ -93,12 +93,16 @@ async def test_a_pull_request_follows_its_fork_through_a_rename_and_is_not_reope
 
 
 @on_both
-async def test_an_account_that_may_not_ask_takes_only_the_owner_for_a_writer(project, forge, draft):
+async def test_an_account_that_may_not_ask_knows_the_owner_and_on_gitea_the_other_writers(project, forge, draft, kind):
     pull = await forge.publish_pull(draft, 1)
     project.review(pull.number, "approve", by="bot")
 
-    assert [await forge.can_write(login) for login in ("Maintainer", "bot", "stranger")] == [True, False, False]
-    assert (await forge.pull(pull.number)).review is None
+    assert [await forge.can_write(login) for login in ("Maintainer", "bot", "stranger")] == [
+        True,
+        kind == "gitea",
+        False,
+    ]
+    assert (await forge.pull(pull.number)).review == ("approved" if kind == "gitea" else None)
 
 
 @pytest.mark.parametrize("kind", ["gitea"])
@@ -125,3 +129,17 @@ async def test_a_fork_that_is_slow_to_fill_is_to_be_waited_for(forge, proxy, mon
     with pytest.raises(Unavailable, match="still creating the fork"):
         await forge.fork()
     assert (await forge.fork()).owner == "stranger"
+
+
+@pytest.mark.parametrize("kind", ["gitea"])
+async def test_a_reader_who_can_be_assigned_in_an_organisation_is_no_writer(site, project, connect):
+    owner = f"org-{project.repository.name}"
+    site.call("POST", "/orgs", {"username": owner})
+    site.call("POST", f"/orgs/{owner}/repos", {"name": "shop"})
+    for login, permission in (("bot", "write"), ("stranger", "read")):
+        units = ["repo.code", "repo.issues", "repo.pulls"]
+        team = {"name": login, "permission": permission, "units": units, "includes_all_repositories": True}
+        site.call("PUT", f"/teams/{site.call('POST', f'/orgs/{owner}/teams', team).json()['id']}/members/{login}")
+    assert "stranger" in site.call("GET", f"/repos/{owner}/shop/assignees").text
+
+    assert not await (await connect(project.repository.but(owner=owner, name="shop"))).can_write("stranger")

@@ -4,16 +4,19 @@ import asyncio
 import json
 import socket
 import time
+from contextlib import aclosing
 from hashlib import sha1
 
 import pytest
 from pydantic import TypeAdapter
 
 from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.forges.traffic import Traffic
+from a2d2.adapters.forges.transport import Transport
 from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.pulls import verdict
-from tests.adapters.forges.samples import BRANCH, offer_a_fix
+from tests.adapters.forges.samples import BRANCH, offer_a_fix, settings_with
 from tests.support.github.site import APP
 from tests.support.loopback import Reply
 from tests.support.shared_data import shared_data
@@ -127,6 +130,8 @@ async def test_a_quiet_repository_is_polled_for_free(project, forge, proxy):
         (refusal(403, "Wait", {"Retry-After": "Thu, 01 Jan 2026 12:00:30 GMT"}), 30),
         (refusal(403, "Spent", {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": NOON_SECONDS + 900}), 900),
         (refusal(403, "You have exceeded a secondary rate limit."), 60),
+        (refusal(403, "You have triggered an abuse detection mechanism."), 60),
+        (Reply(422, b'{"message": "Validation Failed", "errors": [{"message": "was submitted too quickly"}]}'), 60),
         (Reply(502, b"<html>Bad Gateway</html>"), None),
     ],
 )
@@ -145,6 +150,8 @@ async def test_a_limit_or_an_outage_says_how_long_to_wait_by_the_forges_clock(fo
             refusal(403, "Blocked", {"X-RateLimit-Remaining": "7", "X-RateLimit-Reset": NOON_SECONDS}),
             "forbids.*Blocked",
         ),
+        (refusal(403, "SAML enforcement", {"X-GitHub-SSO": "required; url=https://x"}), "single sign-on"),
+        (refusal(403, "Not accessible", {"X-Accepted-GitHub-Permissions": "statuses=read"}), "statuses=read"),
         (Reply(200, b"<html>Sign in</html>"), "not what this kind of forge sends"),
     ],
 )
@@ -231,12 +238,23 @@ async def test_after_a_limit_nothing_is_sent_until_it_lifts(project, connect, pr
     assert len(proxy.requests) == 1
 
 
-async def test_writes_to_github_com_go_a_second_apart():
-    traffic, moments = Traffic("github.com"), []
+@pytest.mark.parametrize("host", ["github.com", "acme.ghe.com"])
+async def test_writes_to_githubs_cloud_go_a_second_apart(host):
+    traffic, moments = Traffic(host), []
 
     async def write():
-        async with traffic.turn("POST"):
+        async with traffic.turn(writes=True):
             moments.append(time.monotonic())
 
     await asyncio.gather(write(), write())
     assert moments[1] - moments[0] > 0.99
+
+
+async def test_a_graphql_query_does_not_queue_behind_writes(site, proxy, secrets, monkeypatch):
+    monkeypatch.setattr("a2d2.adapters.forges.traffic.is_githubs_cloud", bool)
+    secrets.save(site.settings["token_env"], site.token("bot"))
+    settings = settings_with(proxy.settings)
+    api = Transport(TokenSource.of(settings.forges[0], settings, secrets))
+
+    async with aclosing(api), (await api.traffic()).turn(writes=True), asyncio.timeout(60):
+        assert "bot" in (await api.graphql("{ viewer { login } }", {})).text

@@ -1,6 +1,7 @@
 """What Gitea and GitHub do alike, and a local checkout has no need of."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -67,6 +68,7 @@ async def test_only_write_access_makes_a_writer(bare, connect):
 
 async def test_the_owner_is_a_writer_also_to_an_account_that_is_no_admin(bare, connect):
     bare.grant("bot", "write")
+    bare.grant("stranger", "read")
     forge = await connect(bare.repository)
 
     assert await forge.can_write("Maintainer")
@@ -214,7 +216,8 @@ async def test_changes_fall_silent_and_then_report_just_what_people_touch(projec
     project.open_issue("Untouched")
     changes = await forge.changes(None)
     async with asyncio.timeout(60):
-        while (changes := await forge.changes(changes.cursor)).numbers:
+        # A fresh change falls silent too, but is reported once more when it has settled.
+        while (changes := await forge.changes(changes.cursor)).numbers or json.loads(changes.cursor)["fresh"]:
             await asyncio.sleep(0.2)
 
     project.comment(issue, "Any news?")

@@ -129,7 +129,7 @@ async def test_an_error_on_a_later_page_fails_the_whole_reading(sources, site, p
 @pytest.mark.parametrize("mistake", [{"number": 999}, {"owner": "nobody"}])
 async def test_a_project_that_does_not_exist_says_so(sources, site, mistake):
     with pytest.raises(NotFound, match="no Project"):
-        await sources.check(site.board().but(**mistake))
+        await sources.titled(site.board().but(**mistake))
 
 
 def test_a_source_is_a_project_by_any_of_its_addresses_and_otherwise_a_repository():
