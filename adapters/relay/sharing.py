@@ -32,7 +32,10 @@ _streams: dict[Hashable, _Shared] = {}
 
 
 async def use_stream(
-    settings: Settings, secrets: Secrets, repository: Repository, job: Callable[[Stream], Coroutine[None, None, None]]
+    settings: Settings,
+    secrets: Secrets,
+    repository: Repository,
+    job: Callable[[Stream], Coroutine[object, object, None]],
 ) -> None:
     """Until the job ends, or another takes the stream over."""
     key = (repository.key, settings.relay, settings.forges)
