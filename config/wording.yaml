@@ -309,6 +309,10 @@ thread:
     fix_unchanged: The last fix round changed nothing. Say what to do next in a plain comment.
     fix_limit: The pull request needs work again after {rounds} fix rounds. Comment `/a2d2 resume` to allow one more.
     paused_by_model: The model paused the task. {note}
+    ended_by_model: |
+      The model ended the task. {note}
+
+      To run it afresh, use a terminal: `a2d2 start {ref} --again`.
     issue_closed: The issue was closed.
     pull_closed: "#{number} was closed unmerged."
   blocked:

@@ -269,6 +269,10 @@ thread:
     fix_unchanged: 上一轮修复没有任何改动。请直接评论，说明下一步怎么做。
     fix_limit: 经过 {rounds} 轮修复，PR 仍需修改。评论 `/a2d2 resume` 可再修一轮。
     paused_by_model: 模型暂停了任务。{note}
+    ended_by_model: |
+      模型终止了任务。{note}
+
+      如需重新开始，请在终端运行 `a2d2 start {ref} --again`。
     issue_closed: Issue 已关闭。
     pull_closed: "#{number} 未合并即被关闭。"
   blocked:

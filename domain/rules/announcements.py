@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from a2d2.domain.failures import Failure
 from a2d2.domain.notices import Kind, Notice
 from a2d2.domain.states import state_of
-from a2d2.domain.task import Task
+from a2d2.domain.task import Ending, Task
 from a2d2.domain.value import Value
 
 REMINDER_AFTER = timedelta(seconds=30)
@@ -47,9 +47,14 @@ def note(before: Task, task: Task, now: datetime) -> Task:
         if matter != was:
             task = task.but(outbox=tuple(notice for notice in task.outbox if notice.kind != kind))
             task = _raise(task, kind, matter, now) if matter else task
-    if task.ending and task.ending.state == "done" and not before.ending:
-        task = task.announce(Notice(id="done", kind="done"))
-    return task
+    return _ended(task, task.ending) if task.ending and not before.ending else task
+
+
+def _ended(task: Task, ending: Ending) -> Task:
+    if ending.state == "done":
+        return task.announce(Notice(id="done", kind="done"))
+    by_person = ending.reason.key == "reason.ended"
+    return task if by_person else task.announce(Notice(id="ended", kind="response", text=ending.reason))
 
 
 def _raise(task: Task, kind: Kind, matter: object, now: datetime) -> Task:

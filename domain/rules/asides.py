@@ -53,7 +53,8 @@ def task_of(task: Task, aside: Aside) -> Task:
 
 def is_over(task: Task) -> bool:
     """An aside takes no automatic turns, hands off to nobody and waits for no person."""
-    return bool(task.ending or task.block or task.succession or task.conversation.idle)
+    out_of_budget = task.delay and task.delay.own  # a person who raises it resumes the task, which is not this one
+    return bool(task.ending or task.block or out_of_budget or task.succession or task.conversation.idle)
 
 
 def untended(task: Task) -> list[tuple[Aside, Nudge]]:

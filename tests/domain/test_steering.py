@@ -1,13 +1,13 @@
 """Orders of events that once broke a promise of the rules."""
 
 from a2d2.domain.agenda import Step, next_step
-from a2d2.domain.commands import TEXT_LIMIT, Pause, Say, SwitchStage
+from a2d2.domain.commands import TEXT_LIMIT, End, Pause, Say, SwitchStage
 from a2d2.domain.failures import Failure
 from a2d2.domain.following import Followed
 from a2d2.domain.phrases import Stored, phrase
 from a2d2.domain.remarks import Remark, command_line
 from a2d2.domain.requests import NetworkCommand, Question, Report, ReviewReply, Switch
-from a2d2.domain.rules import network, orders, setbacks, switches, thread, turns
+from a2d2.domain.rules import announcements, asides, network, orders, setbacks, switches, thread, turns
 from a2d2.domain.rules.steering import obey
 from a2d2.domain.rules.turns import Outcome, Stop
 from tests.support.tasks import BUILD, CHECK, LIMITS, NEW_TASK, NOON, SHOP
@@ -93,3 +93,19 @@ def test_what_a_network_command_wrote_is_settled_before_the_clone_is_refreshed()
     command = NetworkCommand(command="uv lock", text=Stored(stored="command"))
 
     assert not network.ran(RUNNING.but(settled=True, errands=(command,)), Stored(stored="output")).settled
+
+
+def test_an_aside_gives_up_at_the_daily_budget_rather_than_keep_everyone_waiting_until_midnight():
+    own = asides.task_of(RUNNING, asides.reply_to(RUNNING, Say(text="Why?"), "reply-1"))
+    spent, limited = (Failure(kind=kind, message="No.", retry_after_seconds=9000) for kind in ("budget", "unavailable"))
+
+    assert [asides.is_over(setbacks.fail(own, each, NOON)) for each in (spent, limited)] == [True, False]
+
+
+def test_a_model_that_gives_up_says_why_on_the_issue():
+    by_model, by_person = ends_turn(RUNNING, Report(action="end", note="It cannot be done.")), obey(RUNNING, End())
+
+    (notice,) = announcements.note(RUNNING, by_model, NOON).outbox
+
+    assert notice.text.values == {"note": "It cannot be done."}
+    assert announcements.note(RUNNING, by_person, NOON).outbox == ()

@@ -11,7 +11,17 @@ from hypothesis import strategies as st
 from a2d2.domain.commands import COMMANDS, TEXT_LIMIT
 from a2d2.domain.failures import MESSAGE_LIMIT, Failure
 from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.requests import Action, Completion, Delivery, Dispatch, NetworkCommand, Question, Report, Switch
+from a2d2.domain.requests import (
+    Action,
+    Completion,
+    Delivery,
+    Dispatch,
+    NetworkCommand,
+    Question,
+    Report,
+    ReviewReply,
+    Switch,
+)
 from a2d2.domain.rules.deliveries import Checked, Compared, Readied
 from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.rules.sightings import Sighting
@@ -84,7 +94,8 @@ def outcomes(draw, task, name):
     if cause == "requested":
         network = [NetworkCommand(command="true", text=Stored(stored=f"{name}/{each}")) for each in range(2)]
         decisive = draw(one_of(*_decisive_requests(task, name)))
-        requests = draw(one_of(*[(decisive,)] * 5, (network[0],), (network[0], decisive), (*network, decisive)))
+        others = [(network[0],), tuple(network), (ReviewReply(comment=1, text=Stored(stored=name)), network[0])]
+        requests = draw(one_of(*[(decisive,)] * 5, (network[0],), *((*each, decisive) for each in others)))
     stop = Stop(cause=cause, requests=requests, failure=draw(one_of(*FAILURES)) if cause == "failed" else None)
     answered = cause in ("requested", "finished") or draw(st.booleans())
     learnt, tree = draw(one_of((True, name), (False, None), (False, task.tree))) if answered else (False, None)
@@ -147,6 +158,7 @@ RESULTS = {
     "withdraw_draft": lambda task, name: one_of(None, Stored(stored=name)),
     "settle_stage": _settled,
     "run_with_network": _stored,
+    "reply_to_review": lambda task, name: st.just(phrase("model.replied", comment=1)),
     "ready_delivery": _readied,
     "run_check": _checked,
     "open_pull_request": lambda task, name: one_of(PULL, PULL, PULL.but(number=3), None),
