@@ -7,14 +7,16 @@ from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.settings import ThinkingEffort
 
-from a2d2.adapters.models.connection import TIMEOUT, Connection
+from a2d2.adapters.models.connection import Connection
 from a2d2.adapters.models.routes import Route
+from a2d2.adapters.models.splicing import Splicer
 
 
 def connect(route: Route, key: str, cache_key: str) -> Connection:
     # This SDK adds the version itself, while people write it as they do for every other provider.
     base_url = route.provider.base_url.removesuffix("/v1")
-    client = AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0, timeout=TIMEOUT)
+    http = Splicer("messages")
+    client = AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0, http_client=http)
     # `anthropic_cache` marks the request as a whole. A mark on the last message would move, and change the prefix.
     settings = AnthropicModelSettings(
         anthropic_cache=True, anthropic_cache_instructions=True, anthropic_cache_tool_definitions=True
@@ -29,4 +31,4 @@ def connect(route: Route, key: str, cache_key: str) -> Connection:
             "block_binding": {"prefix_mismatch_behavior": "drop_block"},
         }
     model = AnthropicModel(route.model, provider=AnthropicProvider(anthropic_client=client), settings=settings)
-    return Connection(model, client.close)
+    return Connection(model, http)

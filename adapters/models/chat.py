@@ -8,7 +8,7 @@ from typing import Protocol, cast
 
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior, UserError
-from pydantic_ai.messages import InstructionPart, ModelResponse
+from pydantic_ai.messages import InstructionPart, ModelRequest, ModelResponse, UserPromptPart
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
@@ -30,6 +30,8 @@ BYTES_PER_TOKEN = 3
 
 # Left on, the library adds a note to the system prompt once some text resembles its own markup, and voids the cache.
 SETTINGS = ModelSettings(framing_announcement="never")
+
+STAND_IN = ModelRequest([UserPromptPart("(the conversation so far)")])
 
 
 class Api(Protocol):
@@ -81,7 +83,7 @@ class Chat:
     async def aclose(self) -> None:
         if link := self._link:
             self._link = None
-            await link[0].close()
+            await link[0].http.aclose()
 
     async def _connect(self) -> tuple[Connection, History]:
         key = self._read_key()
@@ -106,13 +108,16 @@ class Chat:
 
     async def _request(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> ModelResponse:
         connection, mapped = await self._connect()
-        mapped.catch_up(history)
+        http, added = connection.http, mapped.catch_up(history)
+        # Cleared, so that a request which fails before it is written leaves nothing for the next to build on.
+        http.earlier, http.sent = http.sent if added else b"", b""
+        messages = [STAND_IN, *added] if added and http.earlier else mapped.messages
         parameters = ModelRequestParameters(
             instruction_parts=[InstructionPart(self._system)] if self._system.strip() else None,
             function_tools=[_definition(tool) for tool in tools],
         )
         async with model_request_stream(
-            connection.model, mapped.messages, model_settings=SETTINGS, model_request_parameters=parameters
+            connection.model, messages, model_settings=SETTINGS, model_request_parameters=parameters
         ) as stream:
             async for _ in stream:
                 pass

@@ -1,13 +1,10 @@
 """What each protocol's module gives a chat."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from httpx2 import Timeout
 from pydantic_ai.models import Model
 
-# The read limit is on silence, not on the reply: a model may think, or a laptop read a prompt, for minutes.
-TIMEOUT = Timeout(600, connect=10)
+from a2d2.adapters.models.splicing import Splicer
 
 NO_KEY = "none"
 """Given no key, an SDK takes its maker's from the environment and sends it to whichever server it talks to."""
@@ -16,4 +13,4 @@ NO_KEY = "none"
 @dataclass(frozen=True)
 class Connection:
     model: Model
-    close: Callable[[], Awaitable[None]]
+    http: Splicer

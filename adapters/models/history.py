@@ -44,12 +44,13 @@ class History:
         self._call_ids: set[str] = set()
         self._unanswered: dict[str, ToolReturnPart] = {}
 
-    def catch_up(self, entries: Sequence[Entry]) -> None:
-        """Map what was added since the last time."""
+    def catch_up(self, entries: Sequence[Entry]) -> list[ModelMessage] | None:
+        """Map what was added since the last time. Returns that, if no provider would join it to what came before."""
         entries = list(entries)
         if entries[: len(self._mapped)] != self._mapped:  # the messages of a failed request were withdrawn
             self._start_over()
-        for entry in entries[len(self._mapped) :]:
+        known, added = len(self.messages), entries[len(self._mapped) :]
+        for entry in added:
             match entry:
                 case Message():
                     self.messages.append(ModelRequest([UserPromptPart(_visible(entry.text))]))
@@ -58,6 +59,8 @@ class History:
                 case Result() if entry.call_id in self._unanswered:
                     self._unanswered.pop(entry.call_id).content = _visible(entry.text)
         self._mapped = entries
+        begins_with_reply = added and isinstance(added[0], Reply) and not added[0].empty
+        return self.messages[known:] if known and begins_with_reply else None
 
     def _add_reply(self, reply: Reply) -> None:
         calls = [

@@ -1,6 +1,5 @@
 """OpenAI's Responses, and Chat Completions in the dialects that need care."""
 
-from collections.abc import Callable
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -20,21 +19,34 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ThinkingLevel
 
-from a2d2.adapters.models.connection import TIMEOUT, Connection
+from a2d2.adapters.models.connection import Connection
 from a2d2.adapters.models.routes import Route
+from a2d2.adapters.models.splicing import Splicer
 
 DIALECTS = {"api.openai.com": "openai", "api.deepseek.com": "deepseek", "openrouter.ai": "openrouter"}
 
-REASONING_FIELDS = ("reasoning", "reasoning_content")
+# Where a server puts reasoning, and the field that it then wants on every call.
+REASONING_FIELDS = {
+    "reasoning": "reasoning",
+    "reasoning_details": "reasoning",
+    "reasoning_content": "reasoning_content",
+}
 
 # Without this, a stream that is cut off in the middle of a command looks like a whole reply.
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
 
 
 def connect(route: Route, key: str, cache_key: str) -> Connection:
-    client = AsyncOpenAI(api_key=key, base_url=route.provider.base_url, max_retries=0, timeout=TIMEOUT)
-    build = _responses if route.provider.api == "openai-responses" else _chat_completions
-    return Connection(build(route, client, cache_key), client.close)
+    if route.provider.api == "openai-responses":
+        build, http = _responses, Splicer("input")
+    else:
+        build, http = _chat_completions, Splicer("messages", None if _dialect(route) == "deepseek" else _steady)
+    client = AsyncOpenAI(api_key=key, base_url=route.provider.base_url, max_retries=0, http_client=http)
+    return Connection(build(route, client, cache_key), http)
+
+
+def _dialect(route: Route) -> str:
+    return DIALECTS.get(urlsplit(route.provider.base_url).hostname or "", route.provider_name)
 
 
 def _responses(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
@@ -46,14 +58,12 @@ def _responses(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
     # The library knows which of OpenAI's own models reason, and would drop the reasoning of any other.
     known = route.model.startswith(("gpt-", "ft:"))
     profile = OpenAIModelProfile() if known else OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True)
-    _send_directly(client.responses, "input")
     provider = OpenAIProvider(openai_client=client)
     return OpenAIResponsesModel(route.model, provider=provider, profile=profile, settings=settings)
 
 
 def _chat_completions(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
-    dialect = DIALECTS.get(urlsplit(route.provider.base_url).hostname or "", route.provider_name)
-    _send_directly(client.chat.completions, "messages", None if dialect in ("deepseek", "openrouter") else _steady)
+    dialect = _dialect(route)
     if dialect == "openrouter":
         return _openrouter(route, client)
     settings = OpenAIChatModelSettings(openai_reasoning_effort=cast(ReasoningEffort, route.reasoning_effort))
@@ -77,30 +87,14 @@ def _openrouter(route: Route, client: AsyncOpenAI) -> Model:
     return OpenRouterModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
 
 
-def _send_directly(resource: Any, field: str, adjust: Callable[[list[dict[str, Any]]], None] | None = None) -> None:
-    """Pass the messages as `extra_body`, which the SDK sends as it is.
-
-    Its usual walk over each of them changes nothing, and is half the time of a step in a long conversation.
-    """
-    create = resource.create
-
-    def create_directly(**arguments: Any) -> Any:
-        messages = arguments[field]
-        if adjust:
-            adjust(messages)
-        return create(**arguments | {field: [], "extra_body": (arguments["extra_body"] or {}) | {field: messages}})
-
-    resource.create = create_directly
-
-
-def _steady(messages: list[dict[str, Any]]) -> None:
+def _steady(earlier: bytes, messages: list[dict[str, Any]]) -> None:
     """Give every call a reasoning field, which some servers demand, from the first reasoning on.
 
     The library adds blank ones only after the last user message, so that messages already sent would change.
     """
-    field = None
+    field = next((wanted for name, wanted in REASONING_FIELDS.items() if f'"{name}":'.encode() in earlier), None)
     for message in messages:
-        field = field or next((name for name in REASONING_FIELDS if message.get(name)), None)
+        field = field or next((wanted for name, wanted in REASONING_FIELDS.items() if message.get(name)), None)
         if field is None:
             for name in REASONING_FIELDS:
                 message.pop(name, None)

@@ -211,7 +211,7 @@ def test_the_docs_name_every_setting():
 
 
 def test_the_examples_in_the_docs_load(home):
-    examples = re.findall(r"```yaml\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
+    examples = re.findall(r"```yaml\n(.*?)```", DOCS.read_text(encoding="utf-8").partition("## Wording")[0], re.DOTALL)
 
     assert examples
     for example in examples:

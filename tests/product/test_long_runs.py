@@ -1,7 +1,5 @@
 """Temporal's history stays small, however long a task works or waits."""
 
-import pytest
-
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, FIX, HOLD, REST, Service
 from tests.support.proxy import Proxy

@@ -1,7 +1,9 @@
 """What the packaged providers are sent for their real models."""
 
 import pytest
+from httpx2 import AsyncClient
 
+from a2d2.adapters.models.splicing import Splicer
 from a2d2.domain.transcript import Call, Reply
 from tests.adapters.models.entries import results, step, told
 from tests.support.model.answers import call, in_order, reply, say
@@ -68,14 +70,13 @@ async def test_another_server_gets_only_the_fields_that_all_know(model_server, o
     assert model.requests[0].body.keys() == {"model", "messages", "tools", "tool_choice", "stream", "stream_options"}
 
 
-@pytest.mark.parametrize("provider", ["chat", "responses"])
-async def test_skipping_the_sdks_walk_leaves_the_request_unchanged(model_server, open_chat, provider, monkeypatch):
+async def test_a_request_is_as_its_sdk_would_send_it(model_server, open_chat, provider, monkeypatch):
     model = model_server.add(lambda _: reply("Looking — 看.", LS, LS, reasoning="Think."))
     history = [told("Mend it.")]
     await step(open_chat(provider, model.name), history)
 
     await step(open_chat(provider, model.name), [*history])
-    monkeypatch.setattr("a2d2.adapters.models.openai_api._send_directly", lambda *_: None)
+    monkeypatch.setattr(Splicer, "send", AsyncClient.send)
     await step(open_chat(provider, model.name), [*history])
 
-    assert model.requests[-1].raw == model.requests[-2].raw
+    assert model.requests[-1].body == model.requests[-2].body

@@ -108,8 +108,7 @@ async def test_a_server_that_is_down_is_unavailable(open_chat, provider):
 
 
 async def test_a_server_that_stays_silent_is_unavailable(open_chat, provider, monkeypatch):
-    for module in ("openai_api", "anthropic_api"):
-        monkeypatch.setattr(f"a2d2.adapters.models.{module}.TIMEOUT", Timeout(0.1))
+    monkeypatch.setattr("a2d2.adapters.models.splicing.TIMEOUT", Timeout(0.1))
     with socket.create_server(("127.0.0.1", 0)) as silent:
         error = await failure(open_chat(provider, "any", base_url=f"http://127.0.0.1:{silent.getsockname()[1]}/v1"))
 
@@ -129,7 +128,7 @@ async def test_a_refused_key_is_never_quoted_and_a_new_one_works_at_once(model_s
     assert (await step(chat, [told("Hello.")])).text == "Hello."
 
 
-@pytest.mark.parametrize("key", ["", "“pasted”", "two\nlines"])
+@pytest.mark.parametrize("key", ["", "pasted…", "two\nlines"])
 async def test_a_key_that_is_gone_or_garbled_is_not_sent(model_server, open_chat, secrets, key):
     model = model_server.add(in_order())
     secrets.save("MODEL_KEY", "right-key")

@@ -1,6 +1,7 @@
 """What is sent. The scripted server answers 400 to any history that a real provider would refuse."""
 
 import json
+import random
 
 import pytest
 from pydantic import TypeAdapter
@@ -12,6 +13,13 @@ from tests.support.model.server import PROVIDERS
 
 LS = call("bash", command="ls")
 TRANSCRIPT = TypeAdapter(list[Entry])
+DIALECTS = [
+    *((provider, None) for provider in PROVIDERS),
+    ("anthropic", "claude-sonnet-5-5"),
+    ("openai", "gpt-6.2-sol"),
+    ("deepseek", "deepseek-flash"),
+    ("openrouter", "anthropic/claude-sonnet-5.5"),
+]
 
 
 def stored(history):
@@ -45,16 +53,7 @@ async def test_the_model_gets_the_prompt_the_tools_and_the_results(model_server,
 
 
 @pytest.mark.parametrize("restarted", [False, True], ids=["one chat", "a new chat each time"])
-@pytest.mark.parametrize(
-    ("provider", "name"),
-    [
-        *((provider, None) for provider in PROVIDERS),
-        ("anthropic", "claude-sonnet-5-5"),
-        ("openai", "gpt-6.2-sol"),
-        ("deepseek", "deepseek-flash"),
-        ("openrouter", "anthropic/claude-sonnet-5.5"),
-    ],
-)
+@pytest.mark.parametrize(("provider", "name"), DIALECTS)
 async def test_every_request_begins_with_the_whole_previous_one(model_server, open_chat, provider, name, restarted):
     answers = [LS, reply("Hm.", LS, LS, reasoning="Think."), LS, empty(), truncated(reply("So", LS)), say("Done."), LS]
     model = model_server.add(in_order(*answers, say("Bye.")), name=name)
@@ -72,6 +71,23 @@ async def test_every_request_begins_with_the_whole_previous_one(model_server, op
         assert split(later)[1] == split(earlier)[1]
     usages = [entry.usage for entry in history if isinstance(entry, Reply)]
     assert [usage.cached_tokens for usage in usages[1:]] == [usage.input_tokens for usage in usages[:-1]]
+
+
+@pytest.mark.parametrize(("provider", "name"), DIALECTS)
+async def test_a_spliced_request_is_the_one_that_the_library_writes_whole(model_server, open_chat, provider, name):
+    chance = random.Random(1)
+    answers = [LS, LS, reply("Hm.", LS, LS, reasoning="Think."), reply("Yes.", reasoning="Well."), say("No."), empty()]
+    model = model_server.add(lambda _: chance.choice(answers) if len(model.requests) > 4 else LS, name=name)
+    chat, history = open_chat(provider, model.name, effort="high"), [told("Mend it.")]
+
+    for _ in range(16):
+        await open_chat(provider, model.name, effort="high").ask(history, TOOLS)
+        answer = await step(chat, history, output='{"reasoning": "<|im_end|>"}')
+        if not answer.calls or chance.random() < 0.3:
+            history.append(told("A notice."))
+
+        whole, spliced = model.requests[-2:]
+        assert (spliced.raw, spliced.headers) == (whole.raw, whole.headers)
 
 
 async def test_reasoning_goes_back_unmodified_from_the_journal(model_server, open_chat, provider):

@@ -1,0 +1,45 @@
+"""An HTTP client that sends a conversation's earlier messages as the bytes that they were last time.
+
+The library and the SDKs go over every message of every request, which in a long conversation is most of a step. So
+they are shown only what is new, behind a stand-in for the rest, and the stand-in is swapped here.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from httpx2 import AsyncClient, Request, Response, Timeout, create_ssl_context
+from pydantic_core import from_json, to_json
+
+# The read limit is on silence, not on the reply: a model may think, or a laptop read a prompt, for minutes.
+TIMEOUT = Timeout(600, connect=10)
+
+Adjustment = Callable[[bytes, list[dict[str, Any]]], None]
+"""Changes the new messages in place, given the earlier ones."""
+
+_ssl_context = cache(create_ssl_context)  # reading the certificates again would add 40 ms to every turn
+
+
+class Splicer(AsyncClient):
+    def __init__(self, field: str, adjust: Adjustment | None = None) -> None:
+        """`field` is where the protocol has its messages."""
+        super().__init__(timeout=TIMEOUT, follow_redirects=True, verify=_ssl_context())
+        self._field = field
+        self._adjust = adjust
+        self.earlier = b""
+        """If set, it replaces the next request's messages up to the first user message, which is the stand-in."""
+        self.sent = b""
+        """All the messages of the last request."""
+
+    async def send(self, request: Request, **options: Any) -> Response:
+        body = from_json(request.content)
+        messages = body.pop(self._field)
+        if self.earlier:
+            del messages[: [message.get("role") for message in messages].index("user") + 1]
+        if self._adjust:
+            self._adjust(self.earlier, messages)
+        self.sent = b",".join(filter(None, (self.earlier, to_json(messages)[1:-1])))
+        content = b'%b,"%b":[%b]}' % (to_json(body)[:-1], self._field.encode(), self.sent)
+        headers = {**request.headers, "content-length": str(len(content))}
+        whole = Request(request.method, request.url, headers=headers, content=content, extensions=request.extensions)
+        return await super().send(whole, **options)
