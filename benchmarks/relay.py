@@ -10,6 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from a2d2.domain.assignment import Application
+from benchmarks.figures import report
 from tests.support.gitea import running_gitea
 from tests.support.model.server import ModelServer
 from tests.support.product import Service, Task
@@ -102,10 +103,6 @@ def requests_per_poll(proxy, project):
     wait_until(lambda: not any("/comments" in path for poll in next_polls(3) for path in poll), PATIENCE_SECONDS)
     counts = Counter(map(len, next_polls(COUNTED_POLLS)))
     return ", ".join(f"{requests} in {polls} of {COUNTED_POLLS} polls" for requests, polls in counts.most_common())
-
-
-def report(figure):
-    print(f"{figure}. Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import psutil
 
 from a2d2.adapters.service import running
 from a2d2.domain.assignment import Application
+from benchmarks.figures import report
 from tests.support.github.site import running_github
 from tests.support.model.answers import call
 from tests.support.model.server import ModelServer
@@ -111,10 +112,6 @@ def measure_waiting(service, count):
         listed = len(service.json("status"))
         seconds.append(time.time() - began)
     report(f"`status --json` of {listed} tasks: median {statistics.median(seconds):.1f} s")
-
-
-def report(figure):
-    print(f"{figure}. Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.", flush=True)
 
 
 if __name__ == "__main__":

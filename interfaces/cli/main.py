@@ -3,7 +3,9 @@
 Help and completion import every command's module. So those import only click at the top, and the rest inside commands.
 """
 
+import atexit
 import difflib
+import gc
 import importlib
 import io
 import sys
@@ -139,4 +141,7 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A command is mostly imports, which leave next to no garbage. Looking for it, then and at exit, is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     cli(prog_name="a2d2")

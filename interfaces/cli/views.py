@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from rich.console import Group, RenderableType
-from rich.markdown import Markdown
 from rich.panel import Panel
 from rich.spinner import Spinner
 from rich.table import Column, Table
@@ -81,6 +80,8 @@ def gauges(status: Status, spinner: Spinner) -> RenderableType:
 
 
 def document(text: str, title: str) -> RenderableType:
+    from rich.markdown import Markdown  # slow, and most statuses have no document
+
     # Links are spelt out, so that the words of one cannot hide where it leads.
     page = Markdown(FRONT_MATTER.sub("", plain(text)), hyperlinks=False, code_theme="ansi_dark")
     return Panel(page, title=Text(one_line(title), "bold"), title_align="left", border_style="yellow")

@@ -32,6 +32,7 @@ class ScriptedModel:
     requests: list[Request] = field(default_factory=list, repr=False)
     request_times: list[float] = field(default_factory=list, repr=False)
     """When each request came, kept or not."""
+    usages: list[Usage] = field(default_factory=list, repr=False)
     violations: list[str] = field(default_factory=list)
     """Why each 400 that the script did not ask for was given."""
     _cached_prefixes: set[int] = field(default_factory=set, repr=False)
@@ -79,7 +80,7 @@ class ScriptedModel:
             return answer
         number = next(_numbers)
         answer = self._issue(answer, request.api, number)
-        usage = self._count(request, prefixes, answer)
+        self.usages.append(usage := self._count(request, prefixes, answer))
         return Stream(protocol.stream(body, answer, usage, number), dropped=answer.ending == "dropped")
 
     def _check_reasoning(self, request: Request) -> None:
