@@ -2,10 +2,9 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Label, func, insert, literal, select
+from sqlalchemy import bindparam, func, insert, literal, select
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
@@ -22,6 +21,20 @@ from a2d2.domain.value import Value
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 ROSTER = Stored(stored="roster")
+
+# These run before every model call, and building one takes longer than running it.
+_calls = tables.calls.c
+_TOTALS = (
+    func.count().label("calls"),
+    *(func.sum(_calls[name]).label(name) for name in Usage.model_fields),
+    # No prompt is empty, so a bill for no tokens is one whose tokens are not known.
+    func.count().filter(_calls.input_tokens == 0).label("unreported"),
+)
+_SPENDS = [
+    select(key.label("key"), *_TOTALS).where(key.in_(bindparam("wanted", expanding=True))).group_by(key)
+    for key in (_calls.account, _calls.task)
+]
+_USD_SINCE = select(func.sum(_calls.usd)).where(_calls.sent_at >= bindparam("since"))
 
 
 class Outline(Value):
@@ -138,9 +151,8 @@ class Journal:
         return self._spends([task]).get(task, Spend())
 
     def usd_since(self, timestamp: float) -> float:
-        query = select(func.sum(tables.calls.c.usd)).where(tables.calls.c.sent_at >= timestamp)
         with self.database.transaction() as connection:
-            return connection.scalar(query) or 0
+            return connection.scalar(_USD_SINCE, {"since": timestamp}) or 0
 
     def last_call(self, task: str) -> datetime | None:
         with self.database.transaction() as connection:
@@ -169,15 +181,11 @@ class Journal:
 
     def _spends(self, tasks: Collection[str]) -> dict[str, Spend]:
         """That of a task which a person started includes its subtasks', since they share its budget."""
-        columns, spends = tables.calls.c, {}
-        totals: list[Label[Any]] = [func.sum(columns[name]).label(name) for name in Usage.model_fields]
-        # No prompt is empty, so a bill for no tokens is one whose tokens are not known.
-        totals.append(func.count().filter(columns.input_tokens == 0).label("unreported"))
+        spends: dict[str, Spend] = {}
         with self.database.transaction() as connection:
-            for key in columns.account, columns.task:
+            for query in _SPENDS:
                 if wanted := [task for task in tasks if task not in spends]:
-                    query = select(key.label("key"), func.count().label("calls"), *totals).where(key.in_(wanted))
-                    for row in connection.execute(query.group_by(key)).mappings():
+                    for row in connection.execute(query, {"wanted": wanted}).mappings():
                         spends[row["key"]] = Spend.model_validate({k: v for k, v in row.items() if v is not None})
         return spends
 

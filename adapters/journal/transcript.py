@@ -44,10 +44,14 @@ class Started(ToolStatus):
     process: Process | None = None
 
 
+# Every step runs these, and building one takes longer than running it.
 _held = tables.conversations.c
 _HOLD = update(tables.conversations).where(
     _held.id == bindparam("held"), _held.turn == bindparam("at_turn"), _held.attempt == bindparam("at_attempt")
 )
+_COUNT = insert(tables.calls).returning(tables.calls.c.id)
+_APPEND = insert(tables.entries)
+_YIELDING = select(tables.turns.c.yielding).filter_by(conversation=bindparam("conversation"), turn=bindparam("turn"))
 _BILL = update(tables.calls).where(tables.calls.c.id == bindparam("call"))
 
 
@@ -89,7 +93,7 @@ class Transcript:
 
     def asked_to_yield(self) -> bool:
         with self.database.transaction() as connection:
-            return bool(connection.scalar(select(tables.turns.c.yielding).filter_by(**self._turn)))
+            return bool(connection.scalar(_YIELDING, self._turn))
 
     def learnt(self) -> bool:
         """Whether this turn has had a result that its task had not seen."""
@@ -102,7 +106,7 @@ class Transcript:
         row = {"task": self.task, "conversation": self.conversation, "route": route, "sent_at": time.time()}
         row["account"] = account or self.task
         with self._writing() as connection:
-            number: int = connection.execute(insert(tables.calls).returning(tables.calls.c.id), row).scalar_one()
+            number: int = connection.execute(_COUNT, row).scalar_one()
         return number
 
     def add_messages(self, messages: Sequence[Message]) -> None:
@@ -153,6 +157,6 @@ class Transcript:
             if not connection.execute(_HOLD, {**hold, "turn": self.epoch.turn, **changes}).rowcount:
                 raise Superseded
             if rows:
-                connection.execute(insert(tables.entries), rows)
+                connection.execute(_APPEND, rows)
             yield connection
         self.entries.extend(entries)

@@ -67,7 +67,8 @@ async def test_publishing_again_gives_the_same_pull_request_at_its_new_head(proj
 
     second = await forge.publish_pull(DRAFT.but(title="Round to cents"), 1)
 
-    assert second == first.but(head_sha=sha) == await forge.pull(first.number)
+    for pull in second, await forge.pull(first.number):
+        assert pull == first.but(head_sha=sha, mergeable=pull.mergeable)  # a forge takes a moment to know that
     assert second.checks != "success"
 
 
