@@ -45,7 +45,9 @@ def find_source(path: Path) -> Path:
 
 
 def import_project(source: Path, project: Path) -> Imported:
-    copied, present, left = [], [], []
+    copied: list[str] = []
+    present: list[str] = []
+    left = []
     for relative in _entries(source, source):
         try:
             text = _checked_text(source, relative)
