@@ -73,6 +73,8 @@ class View(Value):
     filter: str
     fields: tuple[str, ...]
     group_by: str | None
+    groups: tuple[str, ...]
+    """In their order, if the field has one."""
     sort_by: str | None
     descending: bool
 

@@ -65,8 +65,8 @@ query Views($owner: String!, $number: Int!) {
           nodes {
             number name filter
             fields(first: 100) { nodes { ...field } }
-            groupByFields(first: 1) { nodes { ...field } }
-            verticalGroupByFields(first: 1) { nodes { ...field } }
+            groupByFields(first: 1) { nodes { ...field ...options } }
+            verticalGroupByFields(first: 1) { nodes { ...field ...options } }
             sortByFields(first: 1) { nodes { direction field { ...field } } }
           }
         }
@@ -75,6 +75,7 @@ query Views($owner: String!, $number: Int!) {
   }
 }
 fragment field on ProjectV2FieldCommon { name dataType }
+fragment options on ProjectV2SingleSelectField { options { name } }
 """
 
 PROJECTS = """
@@ -121,6 +122,7 @@ class Issue(_Draft):
 class _Field(_Reply):
     name: str
     data_type: str
+    options: tuple[_Label, ...] = ()
 
 
 class _FieldValue(_Reply):

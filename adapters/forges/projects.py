@@ -135,6 +135,7 @@ def _view(view: graph.View) -> View:
         filter=view.filter or "",
         fields=tuple(field.name for field in _present(view.fields)),
         group_by=groups[0].name if groups else None,
+        groups=tuple(option.name for option in groups[0].options) if groups else (),
         sort_by=order.field.name if order else None,
         descending=bool(order and order.direction == "DESC"),
     )

@@ -1,12 +1,13 @@
 """Anyone's Markdown as GitHub shows it, except that HTML stays text and an image becomes a link to it."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 import nh3
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from mdit_py_plugins.tasklists import tasklists_plugin
 
 
@@ -30,3 +31,8 @@ CLEANER = nh3.Cleaner(
 @lru_cache(maxsize=512)  # a live page shows the same texts again and again
 def markdown(text: str) -> Markup:
     return Markup(CLEANER.clean(PARSER.render(text)))
+
+
+def code_spans(text: str) -> Markup:
+    """For a2d2's own messages, whose only Markdown is backticks around a command or a key."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from a2d2.domain.refs import IssueRef
 from a2d2.domain.status import Status
 from a2d2.interfaces.cli.views import CHECKS, tokens
-from a2d2.interfaces.panel.markdown import markdown
+from a2d2.interfaces.panel.markdown import code_spans, markdown
 
 
 def task_url(status: Status) -> str:
@@ -36,7 +36,13 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters.update(
-    markdown=markdown, task_url=task_url, issue_url=issue_url, tokens=tokens, usd=usd, checks=CHECKS.get
+    markdown=markdown,
+    code_spans=code_spans,
+    task_url=task_url,
+    issue_url=issue_url,
+    tokens=tokens,
+    usd=usd,
+    checks=CHECKS.get,
 )
 
 

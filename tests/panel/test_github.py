@@ -124,8 +124,8 @@ def test_a_large_table_loads_in_batches_outlasts_a_failure_and_is_laid_out_at_wi
 
 def test_a_project_is_added_from_the_list_and_shown_by_its_saved_views(user, visit):
     project = user.site.repository()
-    todo, done = add_issues(project, "Round the tax", "Round the total")
-    cards = Card(project.record, todo, status="Todo"), Card(project.record, done, status=MARKUP)
+    todo, done = add_issues(project, "Round the tax", MARKUP)
+    cards = Card(project.record, todo, status="Todo"), Card(project.record, done, status="Done")
     board = user.site.board(*cards, Card(status="Todo"), project.card(todo.number, archived=True))
     user.site.server.state.boards["maintainer", board.number].views = {1: ("Next up", "status:Todo"), 2: (MARKUP, "")}
     page = visit(user, "/sources")
@@ -133,14 +133,16 @@ def test_a_project_is_added_from_the_list_and_shown_by_its_saved_views(user, vis
     page.get_by_label("Link or filter").fill("roadm")
     expect(page.locator("#available li:visible")).to_have_count(1)
     press(page, "Add Roadmap")
-    expect(column(page, "Status")).to_have_text(["Todo", MARKUP, "Todo"])
+    expect(column(page, "Status")).to_have_text(["Todo", "Done", "Todo"])
     page.get_by_role("link", name="Next up").click()
     expect(page.locator("#rows .group")).to_have_text(["Todo · 2"])
     expect(column(page, "Labels")).to_have_count(0)
     page.get_by_role("link", name=MARKUP).click()
-    expect(page.locator("#rows .group")).to_have_count(2)
+    expect(page.locator("#rows .group")).to_have_text(["Todo · 2", "Done · 1"])
     assert_no_markup(page)
 
-    page.get_by_role("link", name="Round the tax").click()
+    page.get_by_role("link", name="Sources").click()
+    page.get_by_label("Link or filter").fill(project.issue_url(todo.number))
+    page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Round the tax")
     assert {request.url.path for request in user.proxy.requests if request.method != "GET"} == {"/api/graphql"}

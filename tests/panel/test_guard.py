@@ -56,5 +56,6 @@ def test_the_api_gives_what_the_command_line_does_and_describes_itself(service, 
     assert listed in service.json("status")
     assert listed in [row["task"] for row in http.get("/api").json()["needs_you"]["rows"]]
     paths = http.get("/api/openapi.json").json()["paths"]
-    assert {"/api", "/api/tasks"} <= paths.keys()
+    assert {"/api", "/api/tasks", "/api/sources", "/api/queues", "/api/settings", "/api/account"} <= paths.keys()
+    assert all(http.get(path).raise_for_status().json() for path in paths if "{" not in path and "get" in paths[path])
     assert {method for path in paths.values() for method in path} <= {"get", "post"}

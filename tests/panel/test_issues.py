@@ -10,8 +10,15 @@ from tests.support.product import REST
 from tests.support.queues import Queued
 
 
-def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit):
-    organize = call("work_organize", goal="Right totals.", spec="Round once.", criteria=["It is right", "It is fast"])
+def organize(*criteria):
+    return call("work_organize", goal="Right totals.", spec="Round once.", criteria=criteria)
+
+
+def split_and_report(request):
+    if any(message.calls for message in request.messages):
+        return REST
+    if "Only the timing." in request.messages[0].text:
+        return organize("It is timed")
     report = call(
         "work_report",
         summary="Half done.",
@@ -20,9 +27,12 @@ def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit)
         verdicts=[{"criterion": 1, "passed": True, "evidence": MARKUP}],
         blocks=[{"id": "B1", "title": "Rounding", "status": "done", "evidence": "See total.txt"}],
     )
-    task = service.prepare(
-        reply("", organize, report), REST, title=MARKUP, body=f"Mend **all**. {MARKUP}", tools={"bootstrap": False}
-    )
+    return reply("", organize("It is right"), report, call("open_subtask", title="Timing", body="Only the timing."))
+
+
+def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit):
+    body = f"Mend **all**. {MARKUP}"
+    task = service.prepare(script=split_and_report, title=MARKUP, body=body, tools={"bootstrap": False})
     project = task.project
     project.close_issue(project.open_issue("Long settled"))
     project.push("tidy", {"a.txt": "a"})
@@ -56,9 +66,11 @@ def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit)
     page.get_by_role("link", name=str(task.ref)).click()
     expect(page.locator("#standing")).to_contain_text("Next step: Time it.")
     expect(page.locator("#standing")).to_contain_text("No stopwatch")
-    expect(page.locator("#acceptance li")).to_contain_text([MARKUP, "It is fast", "See total.txt"])
-    expect(page.locator("#acceptance .badge")).to_have_text(["Met", "Open", "Done"])
+    expect(page.locator("#acceptance li")).to_contain_text([MARKUP, "See total.txt", "Timing", "It is timed"])
+    expect(page.locator("#acceptance .badge")).to_have_text(["Met", "Done", "Your turn", "Open"])
     assert_no_markup(page)
+    task.send("end")
+    expect(page.locator("#start summary")).to_have_text("Start again")
 
     page.get_by_role("link", name="Sources").click()
     press(page, f"Remove {project.repository}")

@@ -10,7 +10,7 @@ from a2d2.adapters.journal.journal import Outline
 from a2d2.config.settings import PanelSettings
 from a2d2.domain.states import State
 from a2d2.domain.status import ConversationStatus, Status, SubagentStatus
-from a2d2.interfaces.panel.markdown import markdown
+from a2d2.interfaces.panel.markdown import code_spans, markdown
 from a2d2.interfaces.panel.nesting import nest
 from a2d2.interfaces.panel.task.cast import cast
 from a2d2.interfaces.panel.task.gauges import gauge, pulse
@@ -44,6 +44,10 @@ def test_only_the_web_is_linked_and_no_image_is_loaded(target):
 
     assert "href" not in html
     assert "<img" not in html
+
+
+def test_a_message_gets_code_spans_and_no_other_markup():
+    assert code_spans("<b>Run `a <i>`, *now*") == "&lt;b&gt;Run <code>a &lt;i&gt;</code>, *now*"
 
 
 @given(st.lists(st.integers(0, 12), max_size=10))

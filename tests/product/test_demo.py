@@ -6,8 +6,7 @@ import signal
 import pexpect
 import pytest
 
-from tests.support.demo import Newcomer, assert_in_order
-from tests.support.installed import COMMAND
+from tests.support.demo import Newcomer, assert_in_order, on_a_terminal
 from tests.support.model.answers import call, refuse, say
 from tests.support.waiting import wait_until
 
@@ -16,11 +15,6 @@ from tests.support.waiting import wait_until
 def user(tmp_path):
     with Newcomer(tmp_path) as user:
         yield user
-
-
-def on_a_terminal(user):
-    env = user.env | {"TERM": "xterm", "NO_COLOR": "1"}
-    return pexpect.spawn(str(COMMAND), ["demo"], env=env, encoding="utf-8", timeout=120, dimensions=(40, 200))
 
 
 def refuse_bubblewrap(user):

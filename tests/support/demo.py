@@ -1,8 +1,9 @@
 """A user who runs the demo, with a temporary folder of their own in which its leftovers would show."""
 
+import pexpect
 import psutil
 
-from tests.support.installed import A2d2
+from tests.support.installed import COMMAND, A2d2
 
 
 class Newcomer(A2d2):
@@ -23,6 +24,11 @@ class Newcomer(A2d2):
 
     def leftovers(self):
         return [*self.processes(), *self.temporary.iterdir()]
+
+
+def on_a_terminal(user):
+    env = user.env | {"TERM": "xterm", "NO_COLOR": "1"}
+    return pexpect.spawn(str(COMMAND), ["demo"], env=env, encoding="utf-8", timeout=120, dimensions=(40, 200))
 
 
 def assert_in_order(text, *parts):

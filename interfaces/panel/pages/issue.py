@@ -44,7 +44,7 @@ class Setup(Value):
 class IssuePage(Value):
     ref: IssueRef
     issue: Issue
-    work: Work | None
+    work: Work | None = None
     setup: Setup
 
 
@@ -61,12 +61,16 @@ async def _ref(host: str, owner: str, repository: str, number: int, settings: Us
 Ref = Annotated[IssueRef, Depends(_ref)]
 
 
-@router.page(ISSUE, "issue.html")
-async def issue(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePage:
+async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePage:
+    """A dependency, so that an open page asks the forge once and not at every update."""
     async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
         found = await forge.issue(ref.number)
-    setup = await asyncio.to_thread(_setup, tasks.home, ref.repository)
-    return IssuePage(ref=ref, issue=found, work=await _work(tasks, ref), setup=setup)
+    return IssuePage(ref=ref, issue=found, setup=await asyncio.to_thread(_setup, tasks.home, ref.repository))
+
+
+@router.page(ISSUE, "issue.html", live=True)
+async def issue(tasks: Client, opened: Annotated[IssuePage, Depends(_as_opened)]) -> IssuePage:
+    return opened.but(work=await _work(tasks, opened.ref))
 
 
 @router.action(f"{ISSUE}/start")
@@ -78,10 +82,11 @@ async def start(tasks: Client, ref: Ref, form: Order) -> Notice:
     return Notice(text=text, progress="accepted" if started.warnings else "done", location=task_url(started.status))
 
 
-async def _work(tasks: Tasks, ref: IssueRef) -> Work | None:
-    if (status := await tasks.find(ref)) is None:
+async def _work(tasks: Tasks, ref: IssueRef, above: tuple[int, ...] = ()) -> Work | None:
+    if ref.number in above or (status := await tasks.find(ref)) is None:
         return None
-    parts = {each.number: await _work(tasks, ref.but(number=each.number)) for each in status.subtasks}
+    above = (*above, ref.number)
+    parts = {each.number: await _work(tasks, ref.but(number=each.number), above) for each in status.subtasks}
     return Work(task=status, subtasks={number: work for number, work in parts.items() if work})
 
 

@@ -1,21 +1,24 @@
 """Repositories and Projects, and the tables of what is in them. Browsing starts no model and changes no forge."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Response
 
 from a2d2.adapters.forges.browsing import Browser, Selection
-from a2d2.adapters.forges.hosts import known_forges
-from a2d2.adapters.forges.locate import locate_source
+from a2d2.adapters.forges.hosts import host, known_forges
+from a2d2.adapters.forges.locate import locate_issue, locate_source
 from a2d2.adapters.forges.sources import Sources
 from a2d2.config.bookmarks import add_bookmark, bookmarks, remove_bookmark
 from a2d2.config.secrets import Secrets
-from a2d2.domain.errors import Problem
+from a2d2.config.settings import ForgeSettings
+from a2d2.domain.errors import BadCredentials, Problem
 from a2d2.domain.sources import Card, Project, Titled, View
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import NamedSource, UserSettings
+from a2d2.interfaces.panel.rendering import issue_url
 from a2d2.interfaces.panel.routing import Client, Notice, PublicStatus, Router
 
 router = Router()
@@ -31,6 +34,8 @@ Browsing = Annotated[Browser, Depends(_browser)]
 class SourceList(Value):
     sources: tuple[Titled, ...]
     troubles: tuple[str, ...] = ()
+    logged_out: tuple[str, ...] = ()
+    """The hosts that have no working token."""
 
 
 class Link(Value):
@@ -69,17 +74,21 @@ async def available(tasks: Client, browser: Browsing, settings: UserSettings) ->
     """What the forges' accounts work on, and is not added yet."""
     added, forges = {each.source.key for each in bookmarks(tasks.home)}, known_forges(settings)
     lists = await asyncio.gather(
-        *(_ask(read(it)) for read in (browser.projects, browser.repositories) for it in forges)
+        *(_ask(read, it) for read in (browser.projects, browser.repositories) for it in forges)
     )
     return SourceList(
         sources=tuple(each for found in lists for each in found.sources if each.source.key not in added),
         troubles=tuple(dict.fromkeys(trouble for found in lists for trouble in found.troubles)),
+        logged_out=tuple(dict.fromkeys(name for found in lists for name in found.logged_out)),
     )
 
 
 @router.action("/sources")
 async def add(tasks: Client, settings: UserSettings, form: Link) -> Notice:
-    """By its URL, or as owner/repo."""
+    """By its URL, or as owner/repo. An issue's link adds nothing, and leads to the issue's page."""
+    with suppress(Problem):
+        ref = await asyncio.to_thread(locate_issue, form.link, tasks.home.path, settings)
+        return Notice(text=f"{ref} is an issue.", location=issue_url(ref))
     source = await asyncio.to_thread(locate_source, form.link, tasks.home.path, settings)
     added = await Sources(settings, Secrets(tasks.home)).titled(source)
     await asyncio.to_thread(add_bookmark, tasks.home, added)
@@ -120,8 +129,10 @@ async def rows(
     return Rows(of=of, selection=selection, rows=tuple(found), cursor=batch.cursor)
 
 
-async def _ask(listing: Awaitable[list[Titled]]) -> SourceList:
+async def _ask(read: Callable[[ForgeSettings], Awaitable[list[Titled]]], forge: ForgeSettings) -> SourceList:
     try:
-        return SourceList(sources=tuple(await listing))
+        return SourceList(sources=tuple(await read(forge)))
+    except BadCredentials:
+        return SourceList(sources=(), logged_out=(host(forge),))
     except Problem as problem:
         return SourceList(sources=(), troubles=(str(problem),))

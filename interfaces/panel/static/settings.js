@@ -1,5 +1,10 @@
 // Adding, removing and reordering a role's candidates. Nothing is sent until the form is.
 
+function forgetWhatWasSaved(role) {
+  document.getElementById("outcome")?.remove();
+  role?.querySelector(".badge.success")?.remove();
+}
+
 document.addEventListener("click", ({ target }) => {
   const role = target.closest(".role");
   const line = target.closest("li");
@@ -14,6 +19,6 @@ document.addEventListener("click", ({ target }) => {
     else line.nextElementSibling?.after(line);
     target.focus();
   } else return;
-  document.getElementById("outcome")?.remove();
+  forgetWhatWasSaved(role);
 });
-document.addEventListener("input", () => document.getElementById("outcome")?.remove());
+document.addEventListener("input", ({ target }) => forgetWhatWasSaved(target.closest(".role")));

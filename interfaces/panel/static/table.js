@@ -23,6 +23,8 @@ const isShown = (column) =>
 function order(a, b, column, descending) {
   const [x, y] = [value(a, column), value(b, column)];
   if (!x || !y) return !x - !y; // blanks go last either way
+  const ranks = column === view?.group_by ? view.groups : [];
+  if (ranks.includes(x) && ranks.includes(y)) return (ranks.indexOf(x) - ranks.indexOf(y)) * (descending ? -1 : 1);
   return (Number.isNaN(x - y) ? collator.compare(x, y) : x - y) * (descending ? -1 : 1);
 }
 

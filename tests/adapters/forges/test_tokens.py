@@ -1,10 +1,14 @@
+import asyncio
+
 import pytest
 
+from a2d2.adapters.forges.accounts import Login
 from a2d2.adapters.forges.directory import held_tokens
 from a2d2.adapters.forges.hosts import known_forges
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.domain.errors import BadCredentials
 from tests.adapters.forges.samples import settings_with
+from tests.support.waiting import wait_until
 
 GITEA = {"kind": "gitea", "url": "https://gitea.example.org"}
 ENTERPRISE = {"kind": "github", "url": "https://code.example.org"}
@@ -46,6 +50,15 @@ def test_ghs_login_for_the_host_is_used_and_held_for_redaction(secrets, tmp_path
 
     assert first_forges_token(secrets, ENTERPRISE) == "login-at-code.example.org"
     assert {"public", "login-at-code.example.org"} <= set(held_tokens(settings_with(ENTERPRISE), secrets))
+
+
+async def test_a_login_that_nobody_completes_expires(tmp_path):
+    (tmp_path / "gh").write_text("#!/bin/sh\nexec /bin/sleep 600\n")
+    (tmp_path / "gh").chmod(0o755)
+
+    login = Login("code.example.org", seconds=0.1)
+
+    await asyncio.to_thread(wait_until, lambda: login.status.state == "expired")
 
 
 def test_a_token_that_was_pasted_badly_is_refused_and_not_shown(secrets):

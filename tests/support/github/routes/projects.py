@@ -18,6 +18,7 @@ PATH = "/api/graphql"
 
 TITLE = {"__typename": "ProjectV2Field", "name": "Title", "dataType": "TITLE"}
 STATUS = {"__typename": "ProjectV2SingleSelectField", "name": "Status", "dataType": "SINGLE_SELECT"}
+STATUS["options"] = [{"name": name} for name in ("Todo", "In progress", "Done")]
 
 
 @cache
