@@ -14,7 +14,7 @@ def test_the_demo_prints_a_link_at_which_it_is_answered_and_approved(tmp_path, b
         page.get_by_label("Your answer").fill("The first.")
         press(page, "Answer")
         demo.expect_exact("Your decision:")
-        expect(page.locator(".plan")).to_contain_text("cents")
+        expect(page.locator(".plan")).to_contain_text("odd cent")
         press(page, "Approve")
 
         demo.expect_exact("That was settled elsewhere.")

@@ -25,6 +25,8 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     add_the_new_model()
     press(page, "Test the models")
     expect(page.locator("#trials li", has_text="engineer").locator(".badge")).to_have_text(["ok", "refused"])
+    press(page, "Hide the results")
+    expect(page.locator("#trials li")).to_have_count(0)
     file.write_text(edited := f"# Mine.\nstage_roles: {{build: reviewer}}\n{file.read_text()}")
     press(page, "Save")
     expect(page.locator("#outcome")).to_contain_text("Not saved")

@@ -8,6 +8,7 @@ function forgetWhatWasSaved(role) {
 document.addEventListener("click", ({ target }) => {
   const role = target.closest(".role");
   const line = target.closest("li");
+  if (target.id === "hide-trials") return document.getElementById("trials").replaceChildren();
   if (target.matches("[data-add]")) {
     role.querySelector("ol").append(role.querySelector("template").content.cloneNode(true));
     role.querySelector("li:last-child input").focus();
