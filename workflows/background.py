@@ -16,6 +16,9 @@ LAST_TRIES = 6
 
 
 class Chore(ABC):
+    outlasts_ending = False
+    """Whether it goes on while the task winds up. The others stop, and leave the last word to `insist`."""
+
     def __init__(self, carrier: Carrier) -> None:
         self.carrier = carrier
 
@@ -68,19 +71,19 @@ class Background:
         for kind in last:
             await self.chores[kind].insist()
 
-    def _stopping(self) -> bool:
-        return self.finishing or self.carrier.task.ending is not None
+    def _stopping(self, chore: Chore) -> bool:
+        return self.finishing or (self.carrier.task.ending is not None and not chore.outlasts_ending)
 
     async def _keep(self, chore: Chore) -> None:
         failures = 0
-        while not self._stopping():
+        while not self._stopping(chore):
             if not chore.due():
                 await self._rest(chore, chore.alarm())
             elif pause := await chore.attempt(failures):
                 failures += 1
-                await wait(lambda: self._stopping() or chore.urgent(), until=workflow.now() + pause)
+                await wait(lambda: self._stopping(chore) or chore.urgent(), until=workflow.now() + pause)
             else:
                 failures = 0
 
     async def _rest(self, chore: Chore, alarm: datetime | None) -> None:
-        await wait(lambda: self._stopping() or chore.due() or chore.alarm() != alarm, until=alarm)
+        await wait(lambda: self._stopping(chore) or chore.due() or chore.alarm() != alarm, until=alarm)

@@ -19,6 +19,8 @@ ROLL_CALL_EVERY = timedelta(minutes=5)
 
 
 class Tending(Chore):
+    outlasts_ending = True  # so that subagents stop at once, however long the rest takes
+
     def due(self) -> bool:
         return bool(asides.untended(self.task))
 

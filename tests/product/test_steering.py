@@ -1,14 +1,8 @@
 """Starting, steering and stopping a task, and what stops it unasked."""
 
-import psutil
-
 from tests.support.model.answers import call, cut_off, empty, reply, say, truncated
-from tests.support.product import DELIVER, FIX, HOLD, REST
+from tests.support.product import DELIVER, FIX, HOLD, REST, processes_with
 from tests.support.waiting import wait_until
-
-
-def running(mark):
-    return [each for each in psutil.process_iter(["cmdline"]) if mark in (each.info["cmdline"] or ())]
 
 
 def test_messages_reach_a_running_model_after_its_step_once_and_in_order(service):
@@ -59,11 +53,11 @@ def test_no_process_outlives_its_command_or_the_task(service):
     assert busy.startswith("busy\n[stopped after 1 s")
     assert (left, read) == ("left", "read")
     assert "[exit code 1]" in commit
-    assert not running("600.25")
-    wait_until(lambda: running("600.75"))
+    assert not processes_with("600.25")
+    wait_until(lambda: processes_with("600.75"))
     task.run("end")
 
-    assert not running("600.75")
+    assert not processes_with("600.75")
     assert (task.status.state, task.document["state"], task.clone.exists()) == ("ended", "paused", True)
     assert task.project.issue_is_open(task.number)
     assert "--again" in task.refused("resume")

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from tests.support.model.answers import call, empty, reply, say
-from tests.support.product import DELIVER, FIX, HOLD, REST, Task
+from tests.support.product import DELIVER, FIX, HOLD, REST, Task, processes_with
 from tests.support.waiting import wait_until
 
 OPEN, WAIT = say("It is open."), say("I will wait.")
@@ -85,6 +85,21 @@ def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_su
 
     assert "interrupted" in cast.requests["one"][1].last
     assert task.project.read("a2d2/issue-1", "total.txt") == b"right\n"
+
+
+def test_end_stops_a_subagent_and_its_command_without_waiting_for_the_task_to_wind_up(service):
+    cast = Cast(main=[dispatch("judge", "[one] Look."), WAIT], one=[call("bash", command="sleep 600.5; echo")])
+    task = service.start(script=cast, stages=[BUILD, JUDGE])
+    task.until("waiting-event", lambda _: processes_with("600.5"))
+
+    task.run("end")
+
+    wait_until(lambda: not processes_with("600.5"))
+    history = service.complete(service.temporal().get_workflow_handle(task.ref.workflow_id).fetch_history()).events
+    told = [event.signal_external_workflow_execution_initiated_event_attributes.signal_name for event in history]
+    begun = [event.activity_task_scheduled_event_attributes.activity_type.name for event in history]
+    finished = [event.activity_task_completed_event_attributes.scheduled_event_id for event in history]
+    assert told.index("end") < finished.index(history[begun.index("wind_up")].event_id)
 
 
 def test_a_subagent_that_fails_loops_or_runs_out_of_budget_gives_a_result(service):

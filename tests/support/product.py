@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 from uuid import uuid4
 
+import psutil
 import pytest
 import yaml
 from temporalio.testing import WorkflowEnvironment
@@ -39,6 +40,10 @@ HANDOFF = say("Decided: mend the total. Next: do it.")
 
 # A command that goes on until the test lets it end.
 HOLD = call("bash", command="touch ~/held; until [ -e ~/go ]; do sleep 0.05; done; rm ~/held ~/go; echo released")
+
+
+def processes_with(argument):
+    return [each for each in psutil.process_iter(["cmdline"]) if argument in (each.info["cmdline"] or ())]
 
 
 class Service(A2d2):
