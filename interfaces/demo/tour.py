@@ -41,13 +41,14 @@ def run_demo(route: str | None, *, attended: bool) -> None:
     with scratch() as place, real_model(route) if route else scripted_model(place.home) as settings:
         tell("It all happens in a temporary folder, and Ctrl-C ends it at any time.")
         place.furnish(settings)
-        Tour(place, scripted=route is None, attended=attended).take()
+        with asyncio.Runner() as loop:  # one for all of it: Ctrl-C while a loop is being made ends in a traceback
+            Tour(place, loop, scripted=route is None, attended=attended).take()
     _show_next_steps()
 
 
 class Tour:
-    def __init__(self, place: Scratch, *, scripted: bool, attended: bool) -> None:
-        self.place, self.scripted, self.attended = place, scripted, attended
+    def __init__(self, place: Scratch, loop: asyncio.Runner, *, scripted: bool, attended: bool) -> None:
+        self.place, self.loop, self.scripted, self.attended = place, loop, scripted, attended
         self.tasks = Tasks(place.home, load_settings(place.home))
         self.bookmark = Bookmark(self.tasks)
         self.ref = enrol_issue_file(Path("issue.md"), place.checkout)
@@ -72,7 +73,7 @@ class Tour:
             service = ensure_service(self.place.home, self.tasks.settings, with_worker=True)
             # The sample's tests need a python3, and this is the one that is sure to exist.
             path = os.pathsep.join((str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)))
-            status = asyncio.run(self.tasks.start(Application(ref=self.ref, path=path))).status
+            status = self.loop.run(self.tasks.start(Application(ref=self.ref, path=path))).status
         err.print()
         err.print(views.heading(status), soft_wrap=True)
         err.print(f"Follow it in the browser too: {service.panel}", soft_wrap=True)
@@ -90,7 +91,7 @@ class Tour:
             if _has_stopped(before):
                 return
             try:
-                asyncio.run(self.tasks.send(before, Rotate()))
+                self.loop.run(self.tasks.send(before, Rotate()))
             except Refused:
                 return
         number = before.conversation.number
@@ -125,7 +126,7 @@ class Tour:
         tell(f"$ git merge {status.branch}", "yellow")
         self.place.git("merge", status.branch)
         with spinner("Waiting for a2d2 to see the merge"):
-            status = asyncio.run(self.tasks.wait(status, lambda now: now.state.needs_person))
+            status = self.loop.run(self.tasks.wait(status, lambda now: now.state.needs_person))
         if status.state != State.DONE:
             raise Problem(f"The branch is merged, but the task is not done. {_obstacle(status)}")
         _narrate("a2d2 saw the merge, and the task is done.")
@@ -138,7 +139,7 @@ class Tour:
         tell(f"The bill: {views.cost(spend)}, {usage}" + (" (at made-up prices)" if self.scripted else ""))
 
     def _follow(self, until: Callable[[Status], bool]) -> Status:
-        return asyncio.run(
+        return self.loop.run(
             follow(
                 self.tasks,
                 self.ref,

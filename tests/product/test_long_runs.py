@@ -21,7 +21,7 @@ def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path
     rest = iter([*steps, FIX, REST])
 
     def script(request):
-        if request.last.endswith("Deliver."):
+        if any(message.text.endswith("Deliver.") for message in request.messages[-2:]):  # a refusal may follow it
             return DELIVER
         if request.last.endswith("Hold."):
             return HOLD
