@@ -1,6 +1,7 @@
 """Installs one conda-forge package, as a process: PACKAGE PREFIX CACHE. The cause of a failure goes to stdout."""
 
 import asyncio
+import os
 import signal
 import sys
 from pathlib import Path
@@ -19,8 +20,11 @@ async def install(package: str, prefix: Path, cache: Path) -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     package, prefix, cache = sys.argv[1:]
+    status = 0
     try:
         asyncio.run(install(package, Path(prefix), Path(cache)))
     except Exception as error:  # rattler's errors share no base class
-        print(error)
-        sys.exit(1)
+        print(error, flush=True)
+        status = 1
+    # Rattler's threads cannot be stopped, and now and then they crash an interpreter that is shutting down.
+    os._exit(status)
