@@ -52,8 +52,9 @@ def toolbox_for(desk: Desk) -> Toolbox:
     return Toolbox(tuple(tools), desk.word)
 
 
-def offer_for(desk: Desk, entries: Sequence[Entry], route: Route) -> Offer:
-    built_in = {spec.name: spec for spec in toolbox_for(desk).specs}
+def offer_for(desk: Desk, entries: Sequence[Entry], route: Route, toolbox: Toolbox | None = None) -> Offer:
+    """Whoever asks at every step passes its toolbox, which describes its tools only once."""
+    built_in = {spec.name: spec for spec in (toolbox or toolbox_for(desk)).specs}
     try:
         phase, unlocked = _phase(desk, entries, route), {spec.name: spec for spec in unlocked_tools(entries)}
         names = dict.fromkeys([*_given(desk, phase, list(built_in)), *unlocked])

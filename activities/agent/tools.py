@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -96,7 +96,7 @@ class Toolbox:
     tools: tuple[type[Tool], ...]
     word: Wording
 
-    @property
+    @cached_property
     def specs(self) -> list[ToolSpec]:
         return [describe(tool, self.word) for tool in self.tools]
 

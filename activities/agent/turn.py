@@ -80,7 +80,7 @@ class Turn:
             await self.calls.answer()
             if stop := self.transcript.stop or self._finished() or self._called_away(model):
                 return stop
-            offer = offer_for(self.desk, self.transcript.entries, model.route)
+            offer = offer_for(self.desk, self.transcript.entries, model.route, self.calls.toolbox)
             bare = offer.phase == "bootstrap" and not model.route.provider.external
             due = [] if bare else notices(self.desk, self.transcript.entries)
             try:

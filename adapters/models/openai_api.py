@@ -40,7 +40,10 @@ def connect(route: Route, key: str, cache_key: str) -> Connection:
     if route.provider.api == "openai-responses":
         build, http = _responses, Splicer("input")
     else:
-        build, http = _chat_completions, Splicer("messages", None if _dialect(route) == "deepseek" else _steady)
+        build, http = (
+            _chat_completions,
+            Splicer("messages", None if _dialect(route) == "deepseek" else _SteadyReasoning()),
+        )
     client = AsyncOpenAI(api_key=key, base_url=route.provider.base_url, max_retries=0, http_client=http)
     return Connection(build(route, client, cache_key), http)
 
@@ -87,16 +90,21 @@ def _openrouter(route: Route, client: AsyncOpenAI) -> Model:
     return OpenRouterModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
 
 
-def _steady(earlier: bytes, messages: list[dict[str, Any]]) -> None:
-    """Give every call a reasoning field, which some servers demand, from the first reasoning on.
+class _SteadyReasoning:
+    """Gives every call a reasoning field, which some servers demand, from the first reasoning on.
 
     The library adds blank ones only after the last user message, so that messages already sent would change.
     """
-    field = next((wanted for name, wanted in REASONING_FIELDS.items() if f'"{name}":'.encode() in earlier), None)
-    for message in messages:
-        field = field or next((wanted for name, wanted in REASONING_FIELDS.items() if message.get(name)), None)
-        if field is None:
-            for name in REASONING_FIELDS:
-                message.pop(name, None)
-        elif message.get("tool_calls"):
-            message.setdefault(field, "")
+
+    field: str | None = None
+
+    def __call__(self, messages: list[dict[str, Any]], follow: bool) -> None:
+        field = self.field if follow else None
+        for message in messages:
+            field = field or next((wanted for name, wanted in REASONING_FIELDS.items() if message.get(name)), None)
+            if field is None:
+                for name in REASONING_FIELDS:
+                    message.pop(name, None)
+            elif message.get("tool_calls"):
+                message.setdefault(field, "")
+        self.field = field

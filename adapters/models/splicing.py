@@ -14,8 +14,8 @@ from pydantic_core import from_json, to_json
 # The read limit is on silence, not on the reply: a model may think, or a laptop read a prompt, for minutes.
 TIMEOUT = Timeout(600, connect=10)
 
-Adjustment = Callable[[bytes, list[dict[str, Any]]], None]
-"""Changes the new messages in place, given the earlier ones."""
+Adjustment = Callable[[list[dict[str, Any]], bool], None]
+"""Changes the new messages in place, given whether they follow those of its last call."""
 
 _ssl_context = cache(create_ssl_context)  # reading the certificates again would add 40 ms to every turn
 
@@ -37,7 +37,7 @@ class Splicer(AsyncClient):
         if self.earlier:
             del messages[: [message.get("role") for message in messages].index("user") + 1]
         if self._adjust:
-            self._adjust(self.earlier, messages)
+            self._adjust(messages, bool(self.earlier))
         self.sent = b",".join(filter(None, (self.earlier, to_json(messages)[1:-1])))
         content = b'%b,"%b":[%b]}' % (to_json(body)[:-1], self._field.encode(), self.sent)
         headers = {**request.headers, "content-length": str(len(content))}
