@@ -66,6 +66,7 @@ def test_a_person_logs_out_and_in_again_with_a_one_time_code(user, visit):
 
     press(account, "Log in with gh")
     expect(page.locator("#code")).to_have_text("AB12-CD34")
+    expect(page.get_by_role("link", name=f"https://{user.host}/login/device")).to_be_visible()
     press(page, "Cancel")
     expect(page.locator("main")).to_contain_text("The login was cancelled")
     assert not psutil.pid_exists(int((user.gh / "pid").read_text()))
