@@ -1,6 +1,7 @@
 """Two bugs that real packages once shipped, from issue to merged pull request."""
 
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 
@@ -21,6 +22,11 @@ FIXES = {
 }
 
 
+def noon_zone():
+    """A time zone in which it is about noon. One of schedule's own tests fails between midnight and five."""
+    return f"ZONE{datetime.now(UTC).hour - 12:+}"
+
+
 def passes(check, project, folder):
     """On the default branch as the forge has it, and with no help from a2d2."""
     for name in project.files("main"):
@@ -33,7 +39,7 @@ def passes(check, project, folder):
 def test_a_real_bug_goes_from_issue_to_merged_pull_request(service, tmp_path, package, approver):
     (bug,) = (bug for bug in read_bugs(shared_data("real-bugs.json")) if bug.package == package)
     path, old, new = FIXES[package]
-    check = f"{bug.reproduction} && {bug.suite}"
+    check = f"export TZ={noon_zone()}; {bug.reproduction} && {bug.suite}"
     task = service.prepare(
         call("bash", command=bug.reproduction),
         call("goto_stage", stage="implement", handoff=f"Reproduced. Mend {path}."),
