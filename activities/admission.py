@@ -11,7 +11,7 @@ from temporalio import activity
 from a2d2.activities.desk import Desk
 from a2d2.activities.orders import first_route
 from a2d2.activities.status import render_status
-from a2d2.activities.thread import THREAD, word_thread
+from a2d2.activities.thread import save_thread
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.directory import open_forge
@@ -101,7 +101,7 @@ class Applicant:
             desk = Desk(task.but(read_up_to={issue.number: read_up_to}))
             if desk.assignment.movable:
                 desk.fleet.place(desk.assignment)
-            desk.store(THREAD, await word_thread(forge, issue, comments, desk.word))
+            await save_thread(desk, forge, issue, comments)
         keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
         return Admission(
             task=desk.task,

@@ -5,7 +5,7 @@ from temporalio import activity
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import background
 from a2d2.activities.desk import Desk
-from a2d2.activities.thread import word_thread
+from a2d2.activities.thread import read_thread
 from a2d2.adapters.git.workspace import open_workspace
 from a2d2.config.prompts import system_prompt
 from a2d2.domain.phrases import Stored, clip
@@ -40,8 +40,9 @@ async def _open_subagent(desk: Desk) -> None:
     task, messages = desk.task, background(desk)
     if number := task.aside.issue:
         async with desk.forge() as forge:
-            thread = await word_thread(forge, await forge.issue(number), await forge.comments(number), desk.word)
-        messages.append(Message(id="other-issue", text=desk.word("model.other_issue", number=number, thread=thread)))
+            thread = await read_thread(forge, await forge.issue(number), await forge.comments(number), desk.word)
+        text = desk.word("model.other_issue", number=number, thread=thread.text)
+        messages.append(Message(id="other-issue", text=text))
     prompt = system_prompt(task.stage.role, desk.home, desk.project)
     desk.journal.create_conversation(desk.assignment.id, task.conversation_id, prompt)
     if not (transcript := desk.transcript()).entries:

@@ -6,7 +6,7 @@ from temporalio import activity
 
 from a2d2.activities.desk import Desk
 from a2d2.activities.grievances import find_grievances
-from a2d2.activities.thread import THREAD, new_remarks, word_thread
+from a2d2.activities.thread import new_remarks, save_thread
 from a2d2.adapters.forges.directory import open_forge
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.forges.transport import Forbidden
@@ -37,7 +37,7 @@ async def look(task: Task) -> Sighting:
         threads = {number: await forge.comments(number)}
         if pull and pull.state != "not_found":
             threads[pull.number] = await forge.comments(pull.number)
-        desk.store(THREAD, await word_thread(forge, issue, threads[number], desk.word))
+        await save_thread(desk, forge, issue, threads[number])
         remarks, read_up_to, more = await new_remarks(desk, forge, issue, threads, REMARKS_PER_LOOK)
         grievances = (
             await find_grievances(desk, forge, pull, threads[pull.number]) if pull and pull.state == "open" else []

@@ -1,7 +1,8 @@
 """Commands on an issue that has no task to hear them. `start` begins one, and `say` asks one that is over."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from temporalio import activity
 
@@ -37,20 +38,19 @@ async def receive(visit: Visit) -> None:
     journal, tasks = Journal.open(home, settings), Tasks(home, settings)
     word = load_wording(home, project, settings.language, ref=str(ref))
     async with open_forge(visit.repository, settings, secrets) as forge:
-        for comment in await forge.comments(visit.number):
-            line, mark = command_line(comment.body), received(comment)
-            if not (line and by_person(comment)) or comment.created_at < visit.standing.since - CLOCK_SKEW:
-                continue
-            task = journal.last_task(ref.workflow_id)
+        commands = _commands(await forge.comments(visit.number), since=visit.standing.since - CLOCK_SKEW)
+        issue = _issue_of(journal, ref) if commands else ref
+        for comment, line in commands:
+            task, mark = journal.last_task(issue.workflow_id), received(comment)
             heard_by_task = task and comment.id <= task.read_up_to.get(visit.number, 0)
             if heard_by_task or journal.find(ref.workflow_id, mark) or not await forge.can_write(comment.author):
                 if line.verb == "start" and task and task.assignment.comment == comment.id:
                     await forge.react(comment.id, "+1")  # an earlier attempt started it, and may have died
                 continue
-            if (status := await tasks.find(ref)) and not status.state.over:
+            if (status := await tasks.find(issue)) and not status.state.over:
                 return  # it has a task by now, which hears the rest
             if status:
-                refusal = await _ask(tasks, status, line, comment)
+                refusal = await _ask(tasks, status, line, comment, visit.number)
             else:
                 refusal = await _start(tasks, ref, line, comment.id, visit.standing.path)
             await forge.react(comment.id, "confused" if refusal else "+1")
@@ -60,12 +60,26 @@ async def receive(visit: Visit) -> None:
             journal.store(ref.workflow_id, mark, line.verb)
 
 
-async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment) -> Phrase | None:
+def _commands(comments: Sequence[Comment], *, since: datetime) -> list[tuple[Comment, CommandLine]]:
+    recent = (comment for comment in comments if by_person(comment) and comment.created_at >= since)
+    return [(comment, line) for comment in recent if (line := command_line(comment.body))]
+
+
+def _issue_of(journal: Journal, thread: IssueRef) -> IssueRef:
+    """A task's pull request stands for its issue."""
+    for status in journal.last_statuses():
+        ref, pull = status.assignment.ref, status.pull_request
+        if pull and ref.but(number=pull.number).workflow_id == thread.workflow_id:
+            return ref
+    return thread
+
+
+async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment, thread: int) -> Phrase | None:
     """Returns why not, if not."""
     if line.verb == "say":
         with suppress(Refused):
             say = Say(by=comment.author, text=strip_hidden(line.text))
-            await tasks.ask_afterwards(status, say, comment=comment.id)
+            await tasks.ask_afterwards(status, say, comment=comment.id, thread=thread)
             return None
     return phrase("thread.refused.over")
 

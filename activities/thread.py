@@ -11,9 +11,22 @@ from a2d2.config.wording import Wording
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.phrases import Stored
 from a2d2.domain.remarks import Remark, command_line
+from a2d2.domain.rules.thread import is_still_to_come
 from a2d2.domain.untrusted import fence, strip_hidden
+from a2d2.domain.value import Value
 
 THREAD = Stored(stored="thread")
+
+
+class Thread(Value):
+    """In words for the model."""
+
+    issue: str
+    comments: dict[int, str]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.issue, *self.comments.values()])
 
 
 def by_person(comment: Comment) -> bool:
@@ -26,16 +39,34 @@ def received(comment: Comment) -> Stored:
     return Stored(stored=f"received/{comment.id}")
 
 
-async def word_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> str:
+async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> Thread:
     body = strip_hidden(issue.body).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
-    parts = [fence(text, word("model.issue_by", author=issue.author))]
-    writers = {author for author in {it.author for it in comments if by_person(it)} if await forge.can_write(author)}
-    for comment in filter(by_person, comments):
-        line = command_line(comment.body)
-        if (comment.author in writers or comment.author == issue.author) and (line is None or line.text):
-            parts.append(word_comment(comment, comment.author in writers, word))
-    return "\n\n".join(parts)
+    spoken = [comment for comment in comments if by_person(comment) and _speaks_to_model(comment)]
+    writers = {author for author in {comment.author for comment in spoken} if await forge.can_write(author)}
+    return Thread(
+        issue=fence(text, word("model.issue_by", author=issue.author)),
+        comments={
+            comment.id: word_comment(comment, comment.author in writers, word)
+            for comment in spoken
+            if comment.author in writers or comment.author == issue.author
+        },
+    )
+
+
+def _speaks_to_model(comment: Comment) -> bool:
+    line = command_line(comment.body)
+    return line is None or (line.verb in ("say", "approve", "reject") and bool(line.text))
+
+
+async def save_thread(desk: Desk, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:
+    desk.store(THREAD, (await read_thread(forge, issue, comments, desk.word)).model_dump_json())
+
+
+def thread_so_far(desk: Desk) -> str:
+    thread = Thread.model_validate_json(desk.read(THREAD))
+    heard = {id: text for id, text in thread.comments.items() if not is_still_to_come(desk.task, id)}
+    return thread.but(comments=heard).text
 
 
 def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
@@ -49,17 +80,18 @@ async def new_remarks(
     """With how far each thread has now been read, and whether there are more."""
     read_up_to, remarks = dict(desk.task.read_up_to), list[Remark]()
     everything = [(comment, thread) for thread, comments in threads.items() for comment in comments]
-    review, review_key = None, f"{desk.assignment.id}/review/"
+    above: dict[str, str] = {}  # the name of the task's latest notice of each kind
     for comment, thread in sorted(everything, key=lambda each: each[0].id):
-        if comment.own and comment.key and comment.key.startswith(review_key):
-            review = comment.key.removeprefix(review_key)
+        match (comment.key or "").split("/"):
+            case [desk.assignment.id, kind, name] if comment.own:
+                above[kind] = name
         if comment.id <= read_up_to.get(thread, 0):
             continue
         if len(remarks) == limit:
             return tuple(remarks), read_up_to, True
         read_up_to[thread] = comment.id
         if by_person(comment) and (remark := await _remark(desk, forge, issue, comment, thread)):
-            remarks.append(remark.but(review=review))
+            remarks.append(remark.but(review=above.get("review"), question=above.get("question")))
     return tuple(remarks), read_up_to, False
 
 

@@ -20,6 +20,7 @@ reason:
   wait_pull: "Pull request #{number} waits for its checks, a review and the merge. Waiting costs nothing."
   wait_others: It waits for a subagent, a subtask or a pull request that it watches. Waiting costs nothing.
   slot: It waits for a free slot in its queue, ahead of new issues. Waiting costs nothing.
+  held_up: Subagent {id} is held up. {reason}
   lent: Subagent {id} is at work in the clone.
   completed: Its acceptance is complete.
   fix_unchanged: 'The fix round changed nothing. Read why with a2d2 log {ref}, then: a2d2 say {ref} "MESSAGE"'

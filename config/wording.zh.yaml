@@ -16,6 +16,7 @@ reason:
   dismissed: '审批已搁置。请说明接下来怎么做：a2d2 say {ref} "消息"'
   wait_pull: "PR #{number} 正在等待检查、评审和合并。等待不产生费用。"
   wait_others: 正在等待子代理、子任务或所关注的 PR。等待不产生费用。
+  held_up: 子代理 {id} 暂时受阻。{reason}
   lent: 子代理 {id} 正在工作副本中工作。
   completed: 验收已完成。
   fix_unchanged: '本轮修复没有任何改动。先用 a2d2 log {ref} 查看原因，再运行：a2d2 say {ref} "消息"'

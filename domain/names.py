@@ -25,6 +25,9 @@ SUBSCRIBE = "subscribe"
 ANSWER = "answer"
 """The signal that tells a task what one of its asides came to."""
 
+HOLDUP = "holdup"
+"""The signal that tells a task that one of its asides waits out a rate limit or an outage, or no longer does."""
+
 STAND = "stand"
 """The signal that tells a watch to take commands on any issue, or with null to stop."""
 

@@ -58,6 +58,8 @@ class Remark(Value):
     line: CommandLine | None = None
     review: str | None = None
     """The review whose own comment is the last before it."""
+    question: str | None = None
+    """The same, for a question."""
 
 
 def command_line(body: str) -> CommandLine | None:

@@ -45,7 +45,7 @@ def _wait(on: str) -> Callable[[Task], Phrase | None]:
     return lambda task: task.wait.reason if task.wait and task.wait.on == on else None
 
 
-def _delay(task: Task) -> Phrase | None:
+def delay_reason(task: Task) -> Phrase | None:
     if task.delay is None:
         return None
     return phrase("reason.delay", cause=task.delay.cause, until=f"{task.delay.until:%F %T} UTC")
@@ -59,7 +59,7 @@ def _rotating(task: Task) -> Phrase | None:
     if task.succession is None or (task.review and task.review.subject == "rotation"):
         return None
     under_way = phrase("reason.rotating", step=task.succession.steps[0], number=task.succession.successor)
-    return _delay(task) or _slot(task) or under_way
+    return delay_reason(task) or _slot(task) or under_way
 
 
 def _review(task: Task) -> Phrase | None:
@@ -67,6 +67,13 @@ def _review(task: Task) -> Phrase | None:
         return None
     reason = phrase(f"reason.review.{task.review.subject}", to=task.review.to or "")
     return phrase("reason.reopened", reason=reason) if task.review.reopened else reason
+
+
+def _held_up(task: Task) -> Phrase | None:
+    for aside in task.asides if task.wait or task.borrower else ():
+        if aside.holdup and aside.kind == "subagent":
+            return phrase("reason.held_up", id=aside.name, reason=aside.holdup)
+    return None
 
 
 def _lent(task: Task) -> Phrase | None:
@@ -82,7 +89,8 @@ STATES = (
     Row(State.WAITING_HUMAN, "a review is open", _review),
     Row(State.WAITING_HUMAN, "a question is open", lambda task: phrase("reason.question") if task.question else None),
     Row(State.WAITING_HUMAN, "it waits for a person's word", _wait("human")),
-    Row(State.WAITING_EVENT, "a rate limit or an outage lasts", _delay),
+    Row(State.WAITING_EVENT, "a rate limit or an outage lasts", delay_reason),
+    Row(State.WAITING_EVENT, "one holds up a subagent that it waits for", _held_up),
     Row(State.WAITING_EVENT, "a subagent has its clone", _lent),
     Row(State.WAITING_EVENT, "it waits for a pull request, subagent or subtask", _wait("event")),
     Row(State.WAITING_EVENT, "its queue has yet to give it a slot", _slot),

@@ -29,6 +29,8 @@ class Input(Value):
     by: str | None = None
     wakes: bool = True
     """False for news that needs no work, which waits for the next turn rather than paying for one."""
+    comment: int | None = None
+    """The comment that it comes from."""
 
 
 class Conversation(Value):
@@ -200,6 +202,7 @@ class Task(Value):
     """IDs of recent commands. Temporal's own deduplication does not survive continue-as-new."""
     inputs_made: int = 0
     reviews_made: int = 0
+    questions_made: int = 0
     notices_made: int = 0
     asides_made: int = 0
     commands_heard: int = 0
@@ -239,6 +242,10 @@ class Task(Value):
     def helped(self) -> bool:
         """Whether the result of a subagent or a subtask is still to come."""
         return any(each.kind == "subagent" for each in self.asides) or not all(each.absorbed for each in self.subtasks)
+
+    @property
+    def question_id(self) -> str | None:
+        return f"q{self.questions_made}" if self.question else None
 
     @property
     def human_wait(self) -> Wait | None:
@@ -299,6 +306,10 @@ class Task(Value):
     def with_errand(self, *errand: Errand) -> Self:
         """Replaces the current errand with its next step, or with nothing."""
         return self.but(errands=(*errand, *self.errands[1:]))
+
+    def with_aside(self, id: str | None, **changes: object) -> Self:
+        """Changes nothing if that aside has answered."""
+        return self.but(asides=tuple(each.but(**changes) if each.id == id else each for each in self.asides))
 
     def with_review(self, review: Review) -> Self:
         """Opens a review under an ID that no earlier one had."""

@@ -32,6 +32,8 @@ class Aside(Value):
     """The earlier subagent whose conversation it goes on with."""
     told: Nudge | None = None
     """What its workflow was last told."""
+    holdup: Phrase | None = None
+    """The rate limit or the outage that it waits out."""
 
     @property
     def name(self) -> str:

@@ -7,9 +7,10 @@ from temporalio.common import RawValue
 
 from a2d2.activities.asides import close_aside, yield_aside
 from a2d2.activities.consult import consult
-from a2d2.domain.names import ANSWER, ASIDE_WORKFLOW
+from a2d2.domain.names import ANSWER, ASIDE_WORKFLOW, HOLDUP
 from a2d2.domain.rules import asides, turns
-from a2d2.domain.rules.asides import Answer
+from a2d2.domain.rules.asides import Answer, Holdup
+from a2d2.domain.states import delay_reason
 from a2d2.domain.task import Task
 from a2d2.workflows.background import Background, Chore
 from a2d2.workflows.calling import Failed, signal
@@ -32,6 +33,18 @@ class Yielding(Chore):
         self.told_turn = turn
 
 
+class Reporting(Chore):
+    """So that its task's status can say why nothing happens, and until when."""
+
+    def due(self) -> bool:
+        return delay_reason(self.task) != self.task.aside.holdup
+
+    async def do(self) -> None:
+        reason = delay_reason(self.task)
+        await signal(self.task.assignment.ref.workflow_id, HOLDUP, Holdup(aside=self.task.aside.id, reason=reason))
+        self.carrier.apply(asides.reported, reason)
+
+
 @workflow.defn(name=ASIDE_WORKFLOW)
 class AsideWorkflow:
     @workflow.init
@@ -42,7 +55,7 @@ class AsideWorkflow:
     async def run(self, task: Task) -> Answer:
         if task.aside.kind == "consult":
             return await self.conclude(consult)
-        background = Background(self.carrier, [Yielding])
+        background = Background(self.carrier, [Yielding, Reporting])
         await take_steps(self.carrier, until=asides.is_over)
         await background.finish()
         if not asides.is_over(self.carrier.task):

@@ -12,9 +12,9 @@ from a2d2.domain import machines
 from a2d2.domain.commands import parse_command
 from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
-from a2d2.domain.names import ANSWER, FINISHED, GRANT, RING
+from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, RING
 from a2d2.domain.rules import announcements, asides, setbacks, sightings, slots, steering, subtasks, thread
-from a2d2.domain.rules.asides import Answer
+from a2d2.domain.rules.asides import Answer, Holdup
 from a2d2.domain.slots import Grant
 from a2d2.domain.task import Task
 from a2d2.domain.team import Subtask
@@ -45,6 +45,8 @@ class Carrier:
                 self.apply(sightings.rung, Bell.model_validate_json(b"".join(arguments) or b"{}"), workflow.now())
             elif name == ANSWER:
                 self.apply(asides.hear, Answer.model_validate_json(b"".join(arguments)))
+            elif name == HOLDUP:
+                self.apply(asides.hear_holdup, Holdup.model_validate_json(b"".join(arguments)))
             elif name == GRANT:
                 self.apply(slots.take, Grant.model_validate_json(b"".join(arguments)))
             elif name == FINISHED:

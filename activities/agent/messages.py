@@ -3,7 +3,7 @@
 from a2d2.activities.acceptance import read_acceptance, word_charter, word_verdicts
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.desk import Desk
-from a2d2.activities.thread import THREAD
+from a2d2.activities.thread import thread_so_far
 from a2d2.domain.phrases import Stored
 from a2d2.domain.rules.switches import approved_text
 from a2d2.domain.task import Input
@@ -30,7 +30,7 @@ def stage_message(desk: Desk) -> str:
 def background(desk: Desk, *, without: Stored | None = None) -> list[Message]:
     """What every conversation of the task starts from: the issue, and all that a person has approved."""
     word, acceptance = desk.word, read_acceptance(desk)
-    texts = {"issue": word("model.issue", branch=desk.assignment.branch, thread=THREAD)}
+    texts = {"issue": word("model.issue", branch=desk.assignment.branch, thread=thread_so_far(desk))}
     for name in desk.task.approved:
         if approved_text(name) != without and (text := desk.find(approved_text(name))):
             texts[f"approved-{name}"] = word("model.approved", stage=name, text=text)

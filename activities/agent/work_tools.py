@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from a2d2.activities.agent.tools import Mark, Refused, WorkTool, refusing
 from a2d2.activities.desk import Desk
-from a2d2.activities.thread import word_thread
+from a2d2.activities.thread import read_thread
 from a2d2.adapters.editor import Editor
 from a2d2.adapters.shell.output import Output
 from a2d2.config.wording import Wording
@@ -87,6 +87,6 @@ class ReadIssue(WorkTool):
         with refusing():
             async with desk.forge() as forge:
                 issue = await forge.issue(self.number)
-                thread = await word_thread(forge, issue, await forge.comments(self.number), desk.word)
+                thread = (await read_thread(forge, issue, await forge.comments(self.number), desk.word)).text
         state = desk.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
         return f"{state}\n\n{clip(thread, THREAD_CHARACTERS)}"

@@ -242,18 +242,19 @@ class Tasks:
             raise Refused(f"The task has no conversation yet. See where it stands: a2d2 status {status.ref}")
         return task
 
-    async def ask_afterwards(self, seen: Status, command: Command, *, comment: int | None = None) -> Sent:
+    async def ask_afterwards(
+        self, seen: Status, command: Command, *, comment: int | None = None, thread: int | None = None
+    ) -> Sent:
         """No workflow is left to take a signal, but the conversations are still there to be asked.
 
-        A comment is answered on the issue, and only once.
+        A comment is answered on its thread, and only once.
         """
         task = await asyncio.to_thread(self._journal.last_task, seen.workflow_id)
         if not (isinstance(command, Say) and command.text.strip() and task and task.set_up):
             raise _over(seen)
         if (command.conversation or 0) > task.conversation.number:
             raise Refused(f"There is no conversation {command.conversation}. The latest is {task.conversation.number}.")
-        aside = asides.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}")
-        aside = aside.but(thread=task.assignment.ref.number if comment else None)
+        aside = asides.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}").but(thread=thread)
         await self._runs.begin_aside(asides.task_of(task, aside))
         note = f"The task is over ({seen.state}), so the model answers on the side."
         return Sent(id=command.id, progress="done", note=note, status=seen, aside=aside.id)

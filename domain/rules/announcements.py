@@ -25,7 +25,7 @@ def _ready_head(task: Task) -> object:
 # Each matter is announced when it arises, unless it has passed by then.
 MATTERS: dict[Kind, Callable[[Task], object]] = {
     "review": lambda task: task.review and task.review.id,
-    "question": lambda task: task.question,
+    "question": lambda task: task.question_id,
     "block": lambda task: task.block,
     "wait": lambda task: task.human_wait,
     "pause": _pause,
@@ -58,7 +58,7 @@ def _ended(task: Task, ending: Ending) -> Task:
 
 
 def _raise(task: Task, kind: Kind, matter: object, now: datetime) -> Task:
-    name = matter if kind in ("review", "ready") else task.notices_made + 1
+    name = matter if kind in ("review", "question", "ready") else task.notices_made + 1
     return task.announce(
         Notice(id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None)
     )

@@ -2,7 +2,7 @@
 
 from a2d2.domain.commands import Say
 from a2d2.domain.notices import Notice
-from a2d2.domain.phrases import Stored, phrase
+from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.states import standing
 from a2d2.domain.task import Conversation, Task
 from a2d2.domain.team import Aside, Nudge
@@ -20,6 +20,11 @@ class Answer(Value):
     aside: str
     text: Stored | None = None
     failure: str | None = None
+
+
+class Holdup(Value):
+    aside: str
+    reason: Phrase | None = None
 
 
 def reply_to(task: Task, say: Say, id: str) -> Aside:
@@ -75,7 +80,16 @@ def _nudge(task: Task, aside: Aside) -> Nudge | None:
 
 
 def tended(task: Task, aside: Aside, told: Nudge) -> Task:
-    return task.but(asides=tuple(each.but(told=told) if each.id == aside.id else each for each in task.asides))
+    return task.with_aside(aside.id, told=told)
+
+
+def reported(own: Task, holdup: Phrase | None) -> Task:
+    """For an aside's own copy of the task."""
+    return own.but(conversation=own.conversation.but(aside=own.aside.but(holdup=holdup)))
+
+
+def hear_holdup(task: Task, holdup: Holdup) -> Task:
+    return task.with_aside(holdup.aside, holdup=holdup.reason)
 
 
 def post(own: Task, answer: Answer) -> Task:

@@ -11,6 +11,18 @@ COMMAND_PREFIX = "comment/"
 
 
 def hear(task: Task, remark: Remark) -> Task:
+    heard = _hear(task, remark)
+    told = (item.but(comment=remark.id) for item in heard.inbox[len(task.inbox) :])
+    return heard.but(inbox=(*task.inbox, *told))
+
+
+def is_still_to_come(task: Task, comment: int) -> bool:
+    """Whether one of the issue's comments will reach the model through the inbox, so that no opening must hold it."""
+    read_up_to = task.read_up_to.get(task.assignment.ref.number)
+    return read_up_to is not None and (comment > read_up_to or any(item.comment == comment for item in task.inbox))
+
+
+def _hear(task: Task, remark: Remark) -> Task:
     comment = phrase("model.comment", text=remark.text)
     if not remark.writer:
         return task.tell(comment, wakes=False)
@@ -19,6 +31,8 @@ def hear(task: Task, remark: Remark) -> Task:
     if task.review:
         hint = Notice(id=f"hint/{task.review.id}", kind="response", text=phrase("comment.during_review"))
         return task.tell(comment, wakes=False).announce(hint)
+    if task.question and remark.question != task.question_id:
+        return task.tell(comment, wakes=False)  # its writer had not seen the question
     if task.question or task.human_wait:
         return steering.answer(task, remark.by, remark.text)
     return task.tell(comment, by=remark.by, wakes=False).interrupted()
@@ -46,8 +60,7 @@ def acknowledge(before: Task, task: Task) -> Task:
         from_comment = receipt.id.startswith(COMMAND_PREFIX) and len(place) == 2 and all(map(str.isdecimal, place))
         if from_comment and receipt.outcome != "accepted" and receipt not in before.receipts:
             task = _respond(task, int(place[0]), int(place[1]), receipt.note if receipt.outcome == "refused" else None)
-            asides = (each.but(thread=int(place[0])) if each.id == receipt.aside else each for each in task.asides)
-            task = task.but(asides=tuple(asides))
+            task = task.with_aside(receipt.aside, thread=int(place[0]))
     return task
 
 

@@ -82,7 +82,7 @@ def _take(task: Task, request: Request) -> Task:
         case Question() | Report(action="wait-human" | "end") if task.unread:
             return task.tell(phrase("model.overtaken"))
         case Question():
-            return task.but(question=request.text)
+            return task.but(question=request.text, questions_made=task.questions_made + 1)
         case Dispatch():
             return asides.dispatch(task, request.aside)
         case Report():

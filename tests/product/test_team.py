@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from tests.support.model.answers import call, empty, reply, say
+from tests.support.model.answers import call, empty, refuse, reply, say
 from tests.support.product import DELIVER, FIX, HOLD, REST, Task, processes_with
 from tests.support.waiting import wait_until
 
@@ -118,6 +118,16 @@ def test_a_subagent_that_fails_loops_or_runs_out_of_budget_gives_a_result(servic
     task.send("resume", budget_calls=26)
 
     assert "stopped before it finished: The task has made 25 model calls" in task.asked(26).last
+
+
+def test_the_status_says_how_long_a_rate_limit_holds_up_a_subagent(service):
+    cast = Cast(main=[dispatch("build", "[one] Mend."), REST], one=[refuse(429, retry_after=8), HOLD, say("Mended.")])
+    task = service.start(script=cast, stages=[BUILD])
+
+    held = task.until("waiting-event", lambda status: "is held up" in status.reason)
+
+    assert re.search(r"tries again by itself at [\d-]+ [\d:]+ UTC", held.reason)
+    task.until("waiting-event", lambda status: "is at work in the clone" in status.reason)
 
 
 def test_a_subagent_and_a_subtask_that_are_terminated_in_temporal_count_as_ended(service):

@@ -4,7 +4,7 @@ import json
 
 from tests.support.loopback import LoopbackServer, Reply
 from tests.support.model.answers import call, reply, say
-from tests.support.product import DELIVER, FIX, PLAN_AND_BUILD, REST, Service
+from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST, Service
 from tests.support.proxy import Proxy
 from tests.support.waiting import wait_until
 
@@ -107,7 +107,7 @@ def test_a_block_is_one_comment_and_the_thread_can_ask_steer_and_end(service):
 
 
 def test_a_finished_task_answers_on_the_issue_and_its_old_commands_stay_answered(service):
-    task = service.start(FIX, DELIVER, say("Open."), say("Floats were to blame."))
+    task = service.start(FIX, DELIVER, say("Open."), say("Floats were to blame."), say("Cents, now."))
     pull = task.delivered().number
     assert task.reaction(task.project.comment(pull, "/a2d2 pause")) == "+1"
     task.project.merge(pull)
@@ -121,6 +121,44 @@ def test_a_finished_task_answers_on_the_issue_and_its_old_commands_stay_answered
     assert len(task.posts()) == 2  # status; answer
     task.posted("✅ Done")
     assert [each.body for each in task.project.comments(pull)] == ["/a2d2 pause", "Thanks!"]
+
+    assert task.reaction(task.project.comment(pull, "/a2d2 say And now?")) == "+1"
+    wait_until(lambda: task.project.comments(pull)[-1].body.endswith("Cents, now."))
+
+
+def test_a_comment_reaches_a_fresh_conversation_once_whether_or_not_the_last_one_read_it(service):
+    task = service.start(REST, REST, HANDOFF, REST)
+    task.rests(1)
+    task.comment("Mind the cents.")
+    task.rests(2)
+    task.send("pause")
+    task.comment("/a2d2 say And the euros.", by="stranger")
+    task.comment("And the pounds.")
+    task.until("paused", lambda status: status.pending_events == 1)
+
+    task.run("rotate")
+    task.until("paused", lambda status: status.conversation.number == 2)
+    task.send("resume")
+
+    told = task.asked(4).text
+    assert [told.count(money) for money in ("the cents", "the euros", "the pounds")] == [1, 0, 1]
+
+
+def test_a_comment_from_before_a_question_is_not_its_answer(tmp_path, github, model_server):
+    with Proxy(github) as proxy, Service(tmp_path, github, model_server, forges=[proxy.settings]) as service:
+        task = service.prepare(HOLD, call("ask_user_question", question="Which total?"), REST).start()
+        task.holds()
+        task.posted("keeps this comment up to date")
+        proxy.intercept("POST", "/comments", lambda forward: task.comment("Mind the cents.") and forward())
+        task.release()
+
+        assert task.until("waiting-human", lambda status: status.pending_events).question == "Which total?"
+        task.posted("Which total?")
+        task.comment("The grand one.")
+
+        early, answer = (message.text for message in task.asked(3).messages[-2:])
+        assert ("Mind the cents." in early, "Which total?" in early) == (True, False)
+        assert ("The grand one." in answer, "Which total?" in answer) == (True, True)
 
 
 def test_commands_written_between_a_start_and_its_task_are_obeyed(service):
