@@ -58,6 +58,8 @@ def start(service, count, script):
         async def start_one(number):
             async with turns:
                 await service.client.start(Application(ref=first.ref.but(number=number), path=os.environ["PATH"]))
+            if number % 100 == 0:
+                report(f"Started {number} of {count}.")
 
         await asyncio.gather(*map(start_one, numbers))
 

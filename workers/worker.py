@@ -50,6 +50,7 @@ from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.stages import Role
 from a2d2.workers.attempts import Attempts
 from a2d2.workers.machine import Membership
+from a2d2.workers.pace import paced
 from a2d2.workers.steps import Steps
 from a2d2.workflows.admission import AdmissionWorkflow
 from a2d2.workflows.aside import AsideWorkflow
@@ -143,8 +144,7 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
         interceptors=[attempts, *others],
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         identity=attempts.identity,
-        # Turns and watches last long and cost little, and a status must never queue behind them.
-        max_concurrent_activities=1000,
+        tuner=paced(),
         # A dead worker's own queue holds its workflows back for this long.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
         # Cancellation reaches an activity with its heartbeat.

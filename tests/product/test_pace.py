@@ -1,0 +1,52 @@
+"""How a worker takes a burst of activities, on a real Temporal."""
+
+import asyncio
+from datetime import timedelta
+
+from temporalio import activity, workflow
+from temporalio.client import Client
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from a2d2.workers.pace import YOUNG_AT_ONCE, paced
+
+BURST = 5 * YOUNG_AT_ONCE
+
+
+@workflow.defn
+class Burst:
+    @workflow.run
+    async def run(self, name: str) -> list[int]:
+        limit = timedelta(seconds=60)
+        return await asyncio.gather(
+            *(workflow.execute_activity(name, schedule_to_close_timeout=limit) for _ in range(BURST))
+        )
+
+
+async def burst(cluster, name, work):
+    client, activities = await Client.connect(cluster), [activity.defn(name=name)(work)]
+    options = {"tuner": paced(), "workflow_runner": UnsandboxedWorkflowRunner()}
+    async with Worker(client, task_queue="burst", workflows=[Burst], activities=activities, **options):
+        return await client.execute_workflow(Burst.run, name, id="burst", task_queue="burst")
+
+
+async def test_most_of_a_burst_waits_in_temporal(cluster):
+    under_way = set()
+
+    async def work():
+        under_way.add(asyncio.current_task())
+        await asyncio.sleep(1)
+        company = len(under_way)
+        under_way.remove(asyncio.current_task())
+        return company
+
+    # Polls that were open when the limit was reached may each bring one more.
+    assert max(await burst(cluster, "set_up", work)) < 2 * YOUNG_AT_ONCE
+
+
+async def test_any_number_of_turns_can_wait_side_by_side(cluster):
+    everyone = asyncio.Barrier(BURST)
+
+    async def work():
+        return await everyone.wait()
+
+    assert sorted(await burst(cluster, "run_turn", work)) == list(range(BURST))

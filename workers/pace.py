@@ -1,0 +1,64 @@
+"""Leaves a burst of activities waiting in Temporal, where that costs nothing.
+
+A worker that took hundreds at once would miss their heartbeats. They would all time out, begin again together, and
+never end. A plain limit would not do, since turns, watches and checks last long, and no status may queue behind them.
+So an activity counts towards the limit only while it is young.
+"""
+
+import asyncio
+import time
+
+from temporalio.worker import (
+    ActivitySlotInfo,
+    CustomSlotSupplier,
+    FixedSizeSlotSupplier,
+    SlotMarkUsedContext,
+    SlotPermit,
+    SlotReleaseContext,
+    SlotReserveContext,
+    WorkerTuner,
+)
+
+from a2d2.activities.agent.turn import run_turn
+from a2d2.activities.listening import listen
+
+YOUNG_AT_ONCE = 16
+YOUTH_SECONDS = 8
+MOSTLY_WAITING = {run_turn.__name__: 0.5, listen.__name__: 0.1}
+"""The shorter youths of those that soon do little but wait."""
+
+RECHECK_SECONDS = 0.01
+SDK_SLOTS = FixedSizeSlotSupplier(100)
+
+
+def paced() -> WorkerTuner:
+    return WorkerTuner.create_composite(
+        activity_supplier=Pace(),
+        workflow_supplier=SDK_SLOTS,
+        local_activity_supplier=SDK_SLOTS,
+        nexus_supplier=SDK_SLOTS,
+    )
+
+
+class Pace(CustomSlotSupplier):
+    """The SDK calls all but `reserve_slot` from threads of its own."""
+
+    def __init__(self) -> None:
+        self.young_until: dict[SlotPermit, float] = {}
+
+    async def reserve_slot(self, ctx: SlotReserveContext) -> SlotPermit:
+        while not (permit := self.try_reserve_slot(ctx)):
+            await asyncio.sleep(RECHECK_SECONDS)
+        return permit
+
+    def try_reserve_slot(self, ctx: SlotReserveContext) -> SlotPermit | None:
+        now = time.monotonic()
+        young = sum(until > now for until in self.young_until.copy().values())
+        return SlotPermit() if young < YOUNG_AT_ONCE else None
+
+    def mark_slot_used(self, ctx: SlotMarkUsedContext) -> None:
+        assert isinstance(ctx.slot_info, ActivitySlotInfo)
+        self.young_until[ctx.permit] = time.monotonic() + MOSTLY_WAITING.get(ctx.slot_info.activity_type, YOUTH_SECONDS)
+
+    def release_slot(self, ctx: SlotReleaseContext) -> None:
+        self.young_until.pop(ctx.permit, None)
