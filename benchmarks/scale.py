@@ -59,7 +59,7 @@ def start(service, count, script):
             async with turns:
                 await service.client.start(Application(ref=first.ref.but(number=number), path=os.environ["PATH"]))
             if number % 100 == 0:
-                report(f"Started {number} of {count}.")
+                report(f"Started {number} of {count}")
 
         await asyncio.gather(*map(start_one, numbers))
 

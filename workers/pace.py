@@ -1,11 +1,13 @@
 """Leaves a burst of activities waiting in Temporal, where that costs nothing.
 
-A worker that took hundreds at once would miss their heartbeats. They would all time out, begin again together, and
-never end. A plain limit would not do, since turns, watches and checks last long, and no status may queue behind them.
-So an activity counts towards the limit only while it is young.
+An activity's heartbeats are due from the moment that the SDK fetches it, and the SDK fetches as many as it has slots
+for. A busy worker would get to them only after they had timed out, and the same would befall their retries. A plain
+limit would not do, since turns, watches and checks last long, and no status may queue behind them. So an activity
+counts towards the limit from when it is asked for, and only while it is young.
 """
 
 import asyncio
+import math
 import time
 
 from temporalio.worker import (
@@ -22,7 +24,9 @@ from temporalio.worker import (
 from a2d2.activities.agent.turn import run_turn
 from a2d2.activities.listening import listen
 
-YOUNG_AT_ONCE = 16
+YOUNG_AT_ONCE = 20
+"""The SDK's open polls, five at most, are among them."""
+
 YOUTH_SECONDS = 8
 MOSTLY_WAITING = {run_turn.__name__: 0.5, listen.__name__: 0.1}
 """The shorter youths of those that soon do little but wait."""
@@ -53,8 +57,10 @@ class Pace(CustomSlotSupplier):
 
     def try_reserve_slot(self, ctx: SlotReserveContext) -> SlotPermit | None:
         now = time.monotonic()
-        young = sum(until > now for until in self.young_until.copy().values())
-        return SlotPermit() if young < YOUNG_AT_ONCE else None
+        if sum(until > now for until in self.young_until.copy().values()) >= YOUNG_AT_ONCE:
+            return None
+        self.young_until[permit := SlotPermit()] = math.inf
+        return permit
 
     def mark_slot_used(self, ctx: SlotMarkUsedContext) -> None:
         assert isinstance(ctx.slot_info, ActivitySlotInfo)

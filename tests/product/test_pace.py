@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from temporalio import activity, workflow
 from temporalio.client import Client
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import SlotReleaseContext, UnsandboxedWorkflowRunner, Worker
 
-from a2d2.workers.pace import YOUNG_AT_ONCE, paced
+from a2d2.workers.pace import YOUNG_AT_ONCE, Pace, paced
 
 BURST = 5 * YOUNG_AT_ONCE
 
@@ -39,7 +39,6 @@ async def test_most_of_a_burst_waits_in_temporal(cluster):
         under_way.remove(asyncio.current_task())
         return company
 
-    # Polls that were open when the limit was reached may each bring one more.
     assert max(await burst(cluster, "set_up", work)) < 2 * YOUNG_AT_ONCE
 
 
@@ -50,3 +49,13 @@ async def test_any_number_of_turns_can_wait_side_by_side(cluster):
         return await everyone.wait()
 
     assert sorted(await burst(cluster, "run_turn", work)) == list(range(BURST))
+
+
+def test_activities_that_are_fetched_but_not_yet_begun_count_too():
+    pace = Pace()
+
+    permits = [pace.try_reserve_slot(None) for _ in range(YOUNG_AT_ONCE + 1)]
+
+    assert (all(permits[:-1]), permits[-1]) == (True, None)
+    pace.release_slot(SlotReleaseContext(slot_info=None, permit=permits[0]))
+    assert pace.try_reserve_slot(None)
