@@ -95,6 +95,13 @@ def measure_running(service, count):
     wait_for_rest(service)
 
 
+def percent_of_a_core(processes):
+    for process in processes:
+        process.cpu_percent()
+    time.sleep(IDLE_SECONDS)
+    return sum(process.cpu_percent() for process in processes)
+
+
 def measure_waiting(service, count):
     began, earlier = time.time(), len(service.complete(service.client.statuses()))
     start(service, count - earlier, lambda _: REST)
@@ -103,10 +110,10 @@ def measure_waiting(service, count):
     pids = running(service.home).pids
     processes = [psutil.Process(pid) for pid in (pids.worker, pids.temporal, pids.supervisor)]
     time.sleep(IDLE_SECONDS)  # each wait's one reminder falls due after 30 s
-    for process in processes:
-        process.cpu_percent()
-    time.sleep(IDLE_SECONDS)
-    idle = sum(process.cpu_percent() for process in processes)
+    before, idle = percent_of_a_core(processes), percent_of_a_core(processes)
+    while max(before, idle) > 1.5 * min(before, idle):  # it was still working off the starts
+        report(f"Not yet steady: {before:.1f}% of a core, then {idle:.1f}%")
+        before, idle = idle, percent_of_a_core(processes)
     report(f"{count} waiting: worker {processes[0].memory_info().rss / 1e6:.0f} MB, service {idle:.1f}% of a core")
     seconds = []
     for _ in range(3):

@@ -5,7 +5,10 @@ from datetime import timedelta
 TASK_QUEUE = "a2d2"
 
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=4)
-"""How long a workflow stands still if its worker dies while deciding. A replay of its whole history must fit in it."""
+"""How long a workflow stands still if its worker dies while deciding. A replay of its whole history must fit in it.
+
+A watch, which may serve a thousand tasks, keeps Temporal's own 10 s.
+"""
 
 TASK_WORKFLOW = "task"
 ASIDE_WORKFLOW = "aside"

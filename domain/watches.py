@@ -121,7 +121,7 @@ class Watch(Value):
         if not (subscription.numbers or subscription.everything):
             return self.without(name)
         known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
-        watch = self.but(subscriptions={**self.subscriptions, name: subscription})
+        watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(standing=None)})
         return watch if known else watch.but(standing=self.standing or subscription.standing)._ring([name])
 
     def stand(self, standing: Standing | None) -> "Watch":

@@ -145,6 +145,8 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         identity=attempts.identity,
         tuner=paced(),
+        # Each holds about 250 KB. One that is not cached is replayed when it wakes.
+        max_cached_workflows=250,
         # A dead worker's own queue holds its workflows back for this long.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
         # Cancellation reaches an activity with its heartbeat.

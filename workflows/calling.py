@@ -84,6 +84,6 @@ async def wait(condition: Callable[[], bool], *, until: datetime | None = None) 
             await workflow.wait_condition(condition, timeout=until - workflow.now() if until else None)
 
 
-def history_is_long() -> bool:
+def history_is_long(events: int = LONG_HISTORY_EVENTS) -> bool:
     info = workflow.info()
-    return info.get_current_history_length() > LONG_HISTORY_EVENTS or info.is_continue_as_new_suggested()
+    return info.get_current_history_length() > events or info.is_continue_as_new_suggested()

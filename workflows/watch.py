@@ -15,6 +15,11 @@ from a2d2.domain.watches import News, Standing, Subscription, Visit, Watch
 from a2d2.workflows.calling import Failed, call, history_is_long, signal, wait
 
 PAUSE_AFTER_FAILURE_SECONDS = 10
+LONG_HISTORY_EVENTS = 250
+"""A busy worker replays slowly, and a watch's many signals keep Temporal from ever granting a replay more time."""
+
+RINGS_AT_ONCE = 20
+"""An outage rings every task, and a thousand signals would not fit in one workflow task's timeout."""
 
 
 @workflow.defn(name=WATCH_WORKFLOW)
@@ -32,7 +37,7 @@ class WatchWorkflow:
 
     def closing(self) -> bool:
         """Once it holds it stays so, or a new subscription would keep one loop going after the others have left."""
-        self.leaving = self.leaving or history_is_long() or not self.watch.wanted
+        self.leaving = self.leaving or history_is_long(LONG_HISTORY_EVENTS) or not self.watch.wanted
         return self.leaving
 
     async def keep_listening(self) -> None:
@@ -50,7 +55,8 @@ class WatchWorkflow:
 
     async def keep_ringing(self) -> None:
         while not self.closing():
-            names, self.watch = self.watch.unrung, self.watch.but(unrung=())
+            names, later = self.watch.unrung[:RINGS_AT_ONCE], self.watch.unrung[RINGS_AT_ONCE:]
+            self.watch = self.watch.but(unrung=later)
             await asyncio.gather(*map(self.ring, names))
             await wait(lambda: self.closing() or bool(self.watch.unrung))
 

@@ -232,7 +232,6 @@ async def tell_watch(
         task_queue=machine if repository.kind == "local" else TASK_QUEUE,
         start_signal=signal,
         start_signal_args=[argument],
-        task_timeout=WORKFLOW_TASK_TIMEOUT,
     )
 
 

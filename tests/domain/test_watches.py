@@ -57,7 +57,7 @@ def test_the_next_poll_waits_for_the_forge_but_not_for_a_clock_that_was_set_back
 
 
 def test_a_watch_that_began_to_close_does_so_wholly_although_it_is_wanted_again(monkeypatch):
-    monkeypatch.setattr("a2d2.workflows.watch.history_is_long", lambda: False)
+    monkeypatch.setattr("a2d2.workflows.watch.history_is_long", lambda _: False)
     watch = WatchWorkflow(Watch(repository=SHOP))
     assert watch.closing()  # the loop that listens leaves, while another is still in an activity
 

@@ -94,7 +94,7 @@ def journal_file(service, scrubber):
 
 def project_files(service, scrubber):
     for number, folder in enumerate(dict.fromkeys(task.folder for task in service.tasks), start=1):
-        for file in (*folder.glob("tasks/*.yaml"), *folder.glob("handoffs/**/*.md")):
+        for file in (*folder.glob("tasks/*.yaml"), *folder.glob("handoffs/**/*.md"), *folder.glob("task-stack/*")):
             text = scrubber.text(file.read_text(encoding="utf-8"))
             yield f"projects/{number}/{file.relative_to(folder.parent)}", text.encode()
 

@@ -3,11 +3,13 @@
 They run side by side on one service, and each is recorded as it stands when its function returns.
 """
 
+import json
 import os
 
 from tests.support.model.answers import call, empty, refuse, reply, say
 from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
 from tests.support.queues import Queued
+from tests.support.waiting import wait_until
 
 PLAN, BUILD = PLAN_AND_BUILD
 TWO_ROLES = [PLAN, BUILD | {"role": "engineer"}]
@@ -112,6 +114,48 @@ def with_a_team(service):
         return say("Waiting.") if any(message.calls for message in request.messages) else reply("", subagent, subtask)
 
     service.start(script=script).until("waiting-human")
+
+
+@scenario
+def with_a_subagent_held_up_and_paused(service):
+    task = service.start(call("dispatch_subagent", stage="build", prompt="Look."), refuse(429, retry_after=3), HOLD)
+    task.holds()
+    task.send("pause")
+    aside = service.temporal().get_workflow_handle(
+        task.status.assignment.aside_workflow_id(task.status.subagents[0].id)
+    )
+    wait_until(lambda: "yield_aside" in service.complete(aside.fetch_history()).to_json())
+    task.release()
+    wait_until(lambda: not service.complete(aside.describe()).raw_description.pending_activities)
+
+
+@scenario
+def with_goals_and_advice(service):
+    goals = [call("focus_task", description=goal) for goal in ("Round totals", "Find the cause")]
+    charter = call("work_organize", goal="No half cents", spec="Round once.", criteria=["Totals are whole cents."])
+    moves = [{"move": "continue", "message": "Go on."}, {"move": "clear"}]
+    opinion = {
+        "position": "road",
+        "summary": "Begun.",
+        "stage_finished": False,
+        "next_stage": None,
+        "suggestions": moves,
+    }
+    found = call("focus_complete", conclusion="Floats.")
+    task = service.start(reply("", *goals, found, charter, REST), say(json.dumps(opinion)))
+    task.rests(1)
+    task.run("next")
+
+
+@scenario
+def continued_as_new(service):
+    task = service.start(REST)
+    task.rests(1)
+    handle = service.temporal().get_workflow_handle(task.ref.workflow_id)
+    first = service.complete(handle.describe()).run_id
+    while service.complete(handle.describe()).run_id == first:
+        task.send("set", rotate_tokens=100_000)
+    task.send("pause")
 
 
 @scenario

@@ -1,6 +1,7 @@
 """What any version left behind, this one can go on from."""
 
 import lzma
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -10,12 +11,16 @@ from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
+from a2d2.activities.acceptance import ACCEPTANCE
+from a2d2.activities.thread import THREAD, Thread
 from a2d2.adapters.documents import Documents
+from a2d2.adapters.focus import FocusStacks
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
+from a2d2.domain.acceptance import Acceptance
 from a2d2.domain.handoffs import parse_handoff
 from a2d2.domain.phrases import Stored
 from a2d2.domain.rules.turns import Stop
@@ -84,6 +89,8 @@ def read_whole(journal):
     assert journal.live(journal.last_statuses())
     assert all(isinstance(journal.last_task(row.workflow_id), Task) for row in rows[tables.tasks])
     assert all(journal.text(row.task, Stored(stored=row.name)) == row.text for row in rows[tables.texts])
+    for name, kind in {THREAD: Thread, ACCEPTANCE: Acceptance}.items():
+        assert [kind.model_validate_json(row.text) for row in rows[tables.texts] if row.name == name.stored]
     assert all(Stop.model_validate_json(row.stop) for row in rows[tables.turns] if row.stop)
     transcripts = [Transcript(journal, row.id, Epoch(row.turn, row.attempt)) for row in rows[tables.conversations]]
     assert sum(len(transcript.entries) for transcript in transcripts) == len(rows[tables.entries]) > 0
@@ -97,3 +104,14 @@ def test_every_task_document_and_handoff_opens(folder):
     assert tasks
     assert [task for task in tasks if isinstance(task, Exception)] == []
     assert any(handoff.summary for handoff in handoffs)
+
+
+@every_version
+def test_every_focus_stack_opens(folder, tmp_path):
+    projects = shutil.copytree(folder / "projects", tmp_path / "projects")  # an unreadable one would be renamed
+    settings = load_settings(Home(tmp_path)).focus
+
+    readings = [FocusStacks(file.parents[2], settings).read(file.stem) for file in projects.glob("*/*/task-stack/*")]
+
+    assert readings
+    assert all(reading.focus.stack and reading.focus.history for reading in readings)
