@@ -42,7 +42,8 @@ def main():
         ):
             service.run("up")
             if options.running:
-                measure_running(service, options.running)
+                measure_running(service, options.running, in_step=False)
+                measure_running(service, options.running, in_step=True)
             if options.waiting:
                 measure_waiting(service, options.waiting)
 
@@ -64,7 +65,6 @@ def start(service, count, script):
         await asyncio.gather(*map(start_one, numbers))
 
     service.complete(start_all())
-    return first.model
 
 
 def wait_for_rest(service):
@@ -75,23 +75,30 @@ def wait_for_rest(service):
     wait_until(resting, PATIENCE_SECONDS)
 
 
-def measure_running(service, count):
-    """The clock starts once every task has made its first request, so it times steps and not cloning."""
-    gate, opened = threading.Barrier(count, action=lambda: opened.append(time.time())), []
+def measure_running(service, count, *, in_step):
+    """The clocks start once every task has made its first request, so they time steps and not cloning.
+
+    Tasks that set off in the same instant stay in step, since every call takes exactly as long. That is the worst case.
+    """
+    gate, began, ended = threading.Barrier(count), [], []
 
     def script(request):
         step = sum(message.role == "tool" for message in request.messages)
         if step == 0:
-            gate.wait()
+            place = gate.wait()
+            time.sleep(0 if in_step else MODEL_SECONDS * place / count)
+            began.append(time.time())
         if step == STEPS:
+            ended.append(time.time())
             return REST
         time.sleep(MODEL_SECONDS)
         return call("bash", command=f"echo {step}")
 
-    model = start(service, count, script)
-    wait_until(lambda: len(model.request_times) == count * (STEPS + 1), PATIENCE_SECONDS)
-    share = STEPS * MODEL_SECONDS / (max(model.request_times) - opened[0])
-    report(f"{count} tasks at once, {STEPS} commands each, {MODEL_SECONDS} s a call: {share:.0%} of the ideal rate")
+    start(service, count, script)
+    wait_until(lambda: len(ended) == count, PATIENCE_SECONDS)
+    share = count * STEPS * MODEL_SECONDS / (sum(ended) - sum(began))
+    manner = "in step" if in_step else "spread over a call"
+    report(f"{count} tasks {manner}, {STEPS} commands each, {MODEL_SECONDS} s a call: {share:.0%} of the ideal rate")
     wait_for_rest(service)
 
 
