@@ -146,6 +146,9 @@ class Status(Value):
 
     def moved(self, workspaces: PurePath, project: PurePath) -> Self:
         """With its paths in those folders."""
+        places = (self.document, f"{project}/.a2d2/"), (self.workspace, f"{workspaces}/")
+        if all(path is None or path.startswith(folder) for path, folder in places):
+            return self  # nearly always, and taking a thousand tasks' paths apart is slow
         review, earlier = self.review, PurePath(self.document).parents[2]
         if review and review.document:
             review = review.but(document=str(project / PurePath(review.document).relative_to(earlier)))

@@ -128,8 +128,8 @@ class Tasks:
 
     async def statuses(self) -> list[Status]:
         """Those that need a person first and those that are over last; otherwise the newest first."""
-        found = [*await asyncio.to_thread(self._journal.last_statuses), *await self._runs.statuses()]
-        statuses = list({status.workflow_id: status for status in found}.values())
+        saved, current = await asyncio.gather(asyncio.to_thread(self._journal.last_statuses), self._runs.statuses())
+        statuses = list({status.workflow_id: status for status in (*saved, *current)}.values())
         statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
         statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
         return await asyncio.to_thread(self._as_now, statuses)
