@@ -73,7 +73,7 @@ class Listener:
                 states = {number: (await forge.pull(number)).fingerprint for number in pulls}
         except Problem as problem:
             asked = problem.retry_after_seconds if isinstance(problem, Unavailable) else None
-            await self.tell(failing=True, polled_at=datetime.now(UTC), wait_seconds=asked or 0)
+            await self.tell(regardless=bool(asked), failing=True, polled_at=datetime.now(UTC), wait_seconds=asked or 0)
             return
         await self.tell(
             changes.numbers | self.differing(states),

@@ -1,5 +1,6 @@
 """Commands on an issue that has no task to hear them. `start` begins one, and `say` asks one that is over."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -39,7 +40,7 @@ async def receive(visit: Visit) -> None:
     word = load_wording(home, project, settings.language, ref=str(ref))
     async with open_forge(visit.repository, settings, secrets) as forge:
         commands = _commands(await forge.comments(visit.number), since=visit.standing.since - CLOCK_SKEW)
-        issue = _issue_of(journal, ref) if commands else ref
+        issue = await asyncio.to_thread(_issue_of, journal, ref) if commands else ref
         for comment, line in commands:
             task, mark = journal.last_task(issue.workflow_id), received(comment)
             heard_by_task = task and comment.id <= task.read_up_to.get(visit.number, 0)

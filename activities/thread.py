@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from a2d2.activities.desk import Desk
 from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
+from a2d2.domain.commands import Order
 from a2d2.domain.issues import Comment, Issue
 from a2d2.domain.phrases import Stored
 from a2d2.domain.remarks import Remark, command_line
@@ -55,8 +56,11 @@ async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], w
 
 
 def _speaks_to_model(comment: Comment) -> bool:
-    line = command_line(comment.body)
-    return line is None or (line.verb in ("say", "approve", "reject") and bool(line.text))
+    """A command does if it has words of its own. Those of an order come when it is carried out."""
+    if (line := command_line(comment.body)) is None:
+        return True
+    command = line.command()
+    return not isinstance(command, Order) and bool(command.text if command else line.words[1])
 
 
 async def save_thread(desk: Desk, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:

@@ -22,13 +22,15 @@ from temporalio.worker import (
 )
 
 from a2d2.activities.agent.turn import run_turn
+from a2d2.activities.delivery import run_check
 from a2d2.activities.listening import listen
+from a2d2.activities.machines import find_machine
 
 YOUNG_AT_ONCE = 20
 """The SDK's open polls, five at most, are among them."""
 
 YOUTH_SECONDS = 8
-MOSTLY_WAITING = {run_turn.__name__: 0.5, listen.__name__: 0.1}
+MOSTLY_WAITING = {run_check.__name__: 2, run_turn.__name__: 0.5, listen.__name__: 0.1, find_machine.__name__: 0.1}
 """The shorter youths of those that soon do little but wait."""
 
 RECHECK_SECONDS = 0.01

@@ -27,7 +27,7 @@ class WatchWorkflow:
     @workflow.init
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
-        self.leaving = False
+        self.leaving = self.receiving = False
 
     @workflow.run
     async def run(self, watch: Watch) -> None:
@@ -36,8 +36,12 @@ class WatchWorkflow:
             workflow.continue_as_new(self.watch)
 
     def closing(self) -> bool:
-        """Once it holds it stays so, or a new subscription would keep one loop going after the others have left."""
-        self.leaving = self.leaving or history_is_long(LONG_HISTORY_EVENTS) or not self.watch.wanted
+        """Once it holds it stays so, or a new subscription would keep one loop going after the others have left.
+
+        It waits for a visit to end, which may fetch a large repository: no task would be rung meanwhile.
+        """
+        due = history_is_long(LONG_HISTORY_EVENTS) or not self.watch.wanted
+        self.leaving = self.leaving or (due and not self.receiving)
         return self.leaving
 
     async def keep_listening(self) -> None:
@@ -76,13 +80,20 @@ class WatchWorkflow:
     async def receive(self, number: int, standing: Standing) -> None:
         self.watch = self.watch.but(unread=self.watch.unread[1:])  # first, so that a change meanwhile is not lost
         try:
-            await call(receive, Visit(repository=self.watch.repository, number=number, standing=standing))
+            await self.visit(Visit(repository=self.watch.repository, number=number, standing=standing))
         except Failed as failed:
             if failed.failure.kind in ("unavailable", "credentials"):
                 self.watch = self.watch.to_read([number])
                 with suppress(TimeoutError):
                     seconds = failed.failure.retry_after_seconds or PAUSE_AFTER_FAILURE_SECONDS
                     await workflow.wait_condition(self.closing, timeout=seconds)
+
+    async def visit(self, visit: Visit) -> None:
+        self.receiving = True
+        try:
+            await call(receive, visit)
+        finally:
+            self.receiving = False
 
     @workflow.signal(name=SUBSCRIBE)
     def subscribe(self, subscription: Subscription) -> None:

@@ -64,3 +64,13 @@ def test_a_watch_that_began_to_close_does_so_wholly_although_it_is_wanted_again(
     watch.subscribe(Subscription(workflow_id="task", numbers=(1,)))
 
     assert watch.closing()
+
+
+def test_a_watch_goes_on_ringing_through_a_visit_however_long_its_history(monkeypatch):
+    monkeypatch.setattr("a2d2.workflows.watch.history_is_long", lambda _: True)
+    watch = WatchWorkflow(QUIET)
+
+    watch.receiving = True
+    assert not watch.closing()
+    watch.receiving = False
+    assert watch.closing()

@@ -121,7 +121,7 @@ def test_a_subagent_that_fails_loops_or_runs_out_of_budget_gives_a_result(servic
 
 
 def test_the_status_says_how_long_a_rate_limit_holds_up_a_subagent(service):
-    cast = Cast(main=[dispatch("build", "[one] Mend."), REST], one=[refuse(429, retry_after=8), HOLD, say("Mended.")])
+    cast = Cast(main=[dispatch("build", "[one] Mend."), REST], one=[refuse(429, retry_after=15), HOLD, say("Mended.")])
     task = service.start(script=cast, stages=[BUILD])
 
     held = task.until("waiting-event", lambda status: "is held up" in status.reason)

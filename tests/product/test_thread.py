@@ -20,7 +20,7 @@ def test_a_maintainer_with_only_the_thread_takes_an_issue_to_its_merge(service):
     task.comment("/a2d2 start", by="stranger")
     assert task.reaction(task.comment("/a2d2 approve")) == "confused"
     task.posted("This issue has no task")
-    assert task.reaction(task.comment("/A2D2 Start")) == "+1"
+    assert task.reaction(task.comment("/A2D2 Start plan\nUse decimals.")) == "+1"
     task.posted("Which total?")
     task.comment("The grand one.")
     task.posted("Approve the move to `build`?")
@@ -33,6 +33,7 @@ def test_a_maintainer_with_only_the_thread_takes_an_issue_to_its_merge(service):
     task.merge()
 
     task.posted("✅ Done")
+    assert task.model.requests[0].text.count("Use decimals.") == 1
     assert "The grand one." in task.model.requests[1].last
     assert task.model.requests[2].last.endswith("Say how.\nIn detail.")
     assert all(text in task.model.requests[3].text for text in ("the cents", "the euros", "no more than that"))
