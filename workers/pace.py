@@ -27,7 +27,7 @@ from a2d2.activities.listening import listen
 from a2d2.activities.machines import find_machine
 
 YOUNG_AT_ONCE = 20
-"""The SDK's open polls, five at most, are among them."""
+"""The SDK's open polls are among them."""
 
 YOUTH_SECONDS = 8
 MOSTLY_WAITING = {run_check.__name__: 2, run_turn.__name__: 0.5, listen.__name__: 0.1, find_machine.__name__: 0.1}

@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import Any, get_args
 
 from temporalio.client import Client
-from temporalio.worker import Interceptor, Worker
+from temporalio.worker import Interceptor, PollerBehaviorSimpleMaximum, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
 from a2d2.activities import (
@@ -145,6 +145,8 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         identity=attempts.identity,
         tuner=paced(),
+        # Each open poll of a frozen worker swallows an activity until its heartbeat is missed.
+        activity_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
         # Each holds about 250 KB. One that is not cached is replayed when it wakes.
         max_cached_workflows=250,
         # A dead worker's own queue holds its workflows back for this long.
