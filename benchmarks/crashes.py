@@ -13,17 +13,17 @@ from tests.support.chaos.storm import plan, storm_over
 from tests.support.gitea import running_gitea
 from tests.support.model.server import ModelServer
 
-KILLS_PER_FREEZE = 10
 KILLS_PER_LOSS = 4
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.crashes", description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--freezes", type=int, default=4, help="each takes about half a minute")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     kills = options.kills
-    aims = plan(options.seed, kills=kills, freezes=kills // KILLS_PER_FREEZE, losses=kills // KILLS_PER_LOSS)
+    aims = plan(options.seed, kills=kills, freezes=options.freezes, losses=kills // KILLS_PER_LOSS)
     folder = Path(tempfile.mkdtemp(prefix="a2d2-crashes-"))
     (folder / "gitea").mkdir()
     with (
