@@ -154,6 +154,7 @@ class Storm:
             self.aftermath.result()
         self.latest = None
         check_invariants(scenario, task.until("done"))
+        self.service.end_tasks()  # or every earlier repository is still polled, five times a second
 
     @contextmanager
     def _watching(self, task):
