@@ -9,7 +9,7 @@ from a2d2.domain.following import Fix, Followed, Watched
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.pulls import Pull
-from a2d2.domain.requests import Errand
+from a2d2.domain.requests import Delivery, Errand
 from a2d2.domain.slots import Slot
 from a2d2.domain.stages import Stage
 from a2d2.domain.team import Aside, Subtask
@@ -232,6 +232,10 @@ class Task(Value):
     @property
     def open_pull(self) -> Pull | None:
         return self.pull if self.pull and self.pull.state == "open" else None
+
+    @property
+    def pushing(self) -> bool:
+        return any(isinstance(errand, Delivery) and errand.step == "push" for errand in self.errands)
 
     @property
     def outstanding(self) -> bool:

@@ -69,7 +69,7 @@ def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
     """With no pull request, somebody else pushed first."""
     delivery = task.errand(Delivery)
     if pull is None:
-        return task.with_errand(delivery.but(step="sync"))
+        return task.with_errand(delivery.but(step="sync")).but(look_at=now)
     task = fixes.end(task, changed=task.kept != task.pushed)
     before = task.watched if task.watched and task.watched.pull.number == pull.number else None
     if before and before.pull.head_sha == task.kept:

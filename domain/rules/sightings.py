@@ -63,15 +63,21 @@ def see(task: Task, sighting: Sighting, now: datetime) -> Task:
         task = _see_pull(task, task.watched, sighting.pull, now)
     for followed in sighting.followed:
         task = _see_followed(task, followed)
-    merged = task.pull is not None and task.pull.state == "merged"
-    if task.issue_open and not sighting.issue_open and not merged:
-        task = task.but(pause=phrase("reason.issue_closed")).interrupted()
+    task = _see_issue(task, is_open=sighting.issue_open)
     for remark in sighting.remarks:
         if remark.id > task.read_up_to.get(remark.thread, 0):
             task = thread.hear(task, remark)
     task = fixes.heed(task, sighting.grievances, now)
-    task = task.but(issue_open=sighting.issue_open, read_up_to=task.read_up_to | sighting.read_up_to)
+    task = task.but(read_up_to=task.read_up_to | sighting.read_up_to)
     return look_by(task, fixes.due(task))
+
+
+def _see_issue(task: Task, *, is_open: bool) -> Task:
+    if is_open or not task.issue_open or (task.pull and task.pull.state == "merged"):
+        return task.but(issue_open=is_open)
+    if task.pushing and not task.open_pull:
+        return task  # closed, perhaps, by the merge of a pull request that it has yet to hear of; a look follows
+    return task.but(issue_open=False, pause=phrase("reason.issue_closed")).interrupted()
 
 
 def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:

@@ -64,6 +64,16 @@ def test_a_closed_issue_pauses_once_and_not_when_the_merge_closed_it():
     assert see(WAITING, issue_open=False, state="merged").pause is None
 
 
+def test_a_closed_issue_is_judged_only_after_a_push_whose_end_is_not_yet_known():
+    pushing = NEW_TASK.but(errands=(Delivery(title="Round", body=Stored(stored="body"), step="push"),))
+    unsure = sightings.see(pushing, Sighting(title="Totals", issue_open=False), NOON)
+    overtaken = deliveries.pushed(unsure, None, NOON)
+
+    assert (unsure.pause, overtaken.look_at) == (None, NOON)
+    assert state_of(see(overtaken, issue_open=False)) == "paused"
+    assert state_of(see(deliveries.pushed(unsure, PULL, NOON), issue_open=False)) == "paused"
+
+
 def test_a_merge_is_the_end_unless_something_is_open():
     merged = see(WAITING, state="merged")
 

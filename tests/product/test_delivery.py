@@ -88,6 +88,21 @@ def test_two_starts_and_a_lost_reply_give_one_pull_request_whatever_the_names(tm
     assert (len(task.model.requests), len(proxy.seen("POST", "/pulls"))) == (4, 1)
 
 
+def test_a_pull_request_merged_before_the_task_has_heard_of_it_ends_the_task(tmp_path, gitea, model_server):
+    with Proxy(gitea) as proxy, Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
+        task = service.prepare(FIX, DELIVER)
+
+        def open_merge_and_lose_the_reply(forward):
+            forward()
+            task.project.merge(2)
+
+        proxy.intercept("POST", "/pulls", open_merge_and_lose_the_reply)
+        task.start()
+
+        assert task.until(holds=lambda status: status.state in ("done", "paused")).state == "done"
+    assert [pull.state for pull in task.project.pulls()] == ["merged"]
+
+
 def test_a_file_in_a_checkout_needs_no_forge(service, tmp_path):
     model = service.model_server.add(in_order(FIX, DELIVER, OPEN))
     git(tmp_path, "init", "-b", "master")
