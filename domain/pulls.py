@@ -68,7 +68,8 @@ class Pull(Value):
 
     @property
     def fingerprint(self) -> str:
-        return f"{self.state} {self.head_sha} {self.checks} {self.review} {self.mergeable}"
+        """Only a conflict counts, since a relay never says whether it merges, and polls must agree with it."""
+        return f"{self.state} {self.head_sha} {self.checks} {self.review} {self.mergeable is False}"
 
 
 def verdict(checks: Iterable[Check]) -> Verdict:

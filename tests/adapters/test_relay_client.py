@@ -121,6 +121,7 @@ async def test_frames_are_heard_and_noise_is_not(booth, sockets):
     async with live(booth, sockets) as (stream, socket, heard):
         red = Pull(number=7, url="", state="open", head_sha="a", checks="failure")
         assert (heard.reconnected, heard.fingerprints, heard.numbers) == (True, {7: red.fingerprint}, set())
+        assert heard.fingerprints[7] == red.but(mergeable=True).fingerprint, "The next poll would ring its task again."
         for text in ("{", '{"type": "dance"}', '{"type": "pr", "pr": {"number": 3}}', '{"type": "error", "code": "x"}'):
             await socket.send(text)
         await socket.send(json.dumps({"type": "pr", "pr": RED}))
