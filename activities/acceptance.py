@@ -51,12 +51,12 @@ def word_for_review(desk: Desk) -> str:
     return "\n\n".join(filter(None, [charter, verdicts]))
 
 
-@activity.defn
+@activity.defn(name="find_open_after_merge")
 async def find_open_after_merge(task: Task) -> Open:
     return await _find_open(Desk(task), loose_files=[])
 
 
-@activity.defn
+@activity.defn(name="find_open")
 async def find_open(task: Task) -> Open:
     desk = Desk(task)
     open = await _find_open(desk, await desk.workspace.changed_files(task.kept) if task.stage.edits else [])

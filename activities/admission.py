@@ -47,7 +47,7 @@ from a2d2.domain.status import Admission
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="admit")
 async def admit(application: Application) -> Admission:
     home = Home.locate()
     settings, _ = current_settings(home, None)

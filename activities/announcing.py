@@ -28,7 +28,7 @@ TITLES = {
 EXCERPT_CHARACTERS = 300
 
 
-@activity.defn
+@activity.defn(name="announce")
 async def announce(task: Task) -> Announced:
     """Notifications go first, since the forge may be the very thing that has stopped the task."""
     desk, notices, posted = Desk(task), due(task, activity.info().scheduled_time), []

@@ -16,7 +16,7 @@ from a2d2.domain.transcript import Message, last_words
 LAST_WORDS_CHARACTERS = 1500
 
 
-@activity.defn
+@activity.defn(name="open_aside")
 async def open_aside(task: Task) -> str:
     """Returns its work tree's fingerprint."""
     desk, aside = Desk(task), task.aside
@@ -49,12 +49,12 @@ async def _open_subagent(desk: Desk) -> None:
         transcript.add_messages(messages)
 
 
-@activity.defn
+@activity.defn(name="yield_aside")
 async def yield_aside(task: Task) -> None:
     Desk(task).journal.ask_to_yield(task.conversation_id, task.conversation.turn)
 
 
-@activity.defn
+@activity.defn(name="close_aside")
 async def close_aside(task: Task) -> Answer:
     desk, aside, said = Desk(task), task.aside, ""
     if task.set_up:

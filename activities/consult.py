@@ -27,7 +27,7 @@ SKILL = "ask-matt"
 CONTEXT_FILES = ("CONTEXT.md", "CONTEXT-MAP.md", "AGENTS.md")
 
 
-@activity.defn
+@activity.defn(name="consult")
 async def consult(task: Task) -> Answer:
     """The answer's text is an `Advice`, as JSON."""
     desk = Desk(task)

@@ -17,7 +17,7 @@ from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="ready_delivery")
 async def ready_delivery(task: Task) -> Readied:
     desk = Desk(task)
     if not task.stage.edits and (files := await desk.workspace.changes(task.kept)):
@@ -27,7 +27,7 @@ async def ready_delivery(task: Task) -> Readied:
     return Readied(settled=await settle(desk, task.errand(Delivery).title))
 
 
-@activity.defn
+@activity.defn(name="compare")
 async def compare(task: Task) -> Compared:
     desk = Desk(task)
     refreshed = await refresh(desk, leave_conflicts=False)
@@ -47,7 +47,7 @@ async def _ci_changes(desk: Desk, refreshed: Refreshed, files: set[str]) -> Stor
     return desk.store(Stored(stored=f"ci/{kept}"), desk.word("review.ci", patch=code_block(patch, "diff")))
 
 
-@activity.defn
+@activity.defn(name="run_check")
 async def run_check(task: Task) -> Checked:
     desk = Desk(task)
     command, seconds = desk.settings.workspace.check, desk.settings.runtime.command_timeout_seconds
@@ -60,7 +60,7 @@ async def run_check(task: Task) -> Checked:
     return Checked(command=command, refusal=phrase("model.check_failed", command=command, output=said))
 
 
-@activity.defn
+@activity.defn(name="open_pull_request")
 async def open_pull_request(task: Task) -> Pull | None:
     """None if somebody has pushed to the branch since it was compared."""
     desk, assignment, delivery = Desk(task), task.assignment, task.errand(Delivery)

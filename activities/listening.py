@@ -23,7 +23,7 @@ PERIODS_PER_SLOW_POLL = 3
 """Polling goes on beside a relay: webhooks get lost, and some relays say nothing of comments."""
 
 
-@activity.defn
+@activity.defn(name="listen")
 async def listen(listening: Listening) -> None:
     """However many periods this runs, Temporal's history hears only of news. If it ends, the watch starts it again."""
     if activity.info().attempt > 1:

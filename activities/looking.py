@@ -21,13 +21,13 @@ REMARKS_PER_LOOK = 5
 """It keeps a sighting within the size of a payload. The rest come with the next look."""
 
 
-@activity.defn
+@activity.defn(name="subscribe")
 async def subscribe(task: Task) -> None:
     for repository, subscription in subscriptions_of(task).items():
         await tell_watch(activity.client(), repository, SUBSCRIBE, subscription, machine=task.assignment.machine)
 
 
-@activity.defn
+@activity.defn(name="look")
 async def look(task: Task) -> Sighting:
     desk, number = Desk(task), task.assignment.ref.number
     async with desk.forge() as forge:

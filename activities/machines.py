@@ -22,7 +22,7 @@ LOST_CALLS_SHOWN = 40
 CALL_CHARACTERS = 200
 
 
-@activity.defn
+@activity.defn(name="find_machine")
 async def find_machine(task: Task) -> Found:
     """Lasts until that machine is back or the task has moved, so the wait leaves no history."""
     desk = Desk(task)

@@ -10,7 +10,7 @@ from a2d2.domain.requests import NetworkCommand
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="run_with_network")
 async def run_with_network(task: Task) -> Stored:
     """Like any of the model's commands, it is marked before it starts and never starts twice."""
     desk, errand = Desk(task), task.errand(NetworkCommand)

@@ -14,14 +14,14 @@ from a2d2.domain.stages import Role, Stage
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="find_stage")
 async def find_stage(task: Task) -> Stage:
     order = task.orders[0]
     assert isinstance(order, SwitchStage)
     return task.stage if order.name == task.stage.name else Desk(task).settings.stage(order.name)
 
 
-@activity.defn
+@activity.defn(name="check_choices")
 async def check_choices(task: Task) -> None:
     desk, order = Desk(task), task.orders[0]
     assert isinstance(order, Set)

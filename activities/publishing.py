@@ -12,7 +12,7 @@ from a2d2.domain.status import Status
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="publish")
 async def publish(task: Task) -> Status:
     """Returns the memo. A full disk must not keep people from reading it, so a failed save only shows in it."""
     desk = Desk(task)

@@ -31,7 +31,7 @@ from a2d2.domain.watches import Visit
 CLOCK_SKEW = timedelta(seconds=30)
 
 
-@activity.defn
+@activity.defn(name="receive")
 async def receive(visit: Visit) -> None:
     home, ref = Home.locate(), IssueRef(repository=visit.repository, number=visit.number)
     project = project_folder(home, visit.repository)

@@ -18,7 +18,7 @@ from a2d2.domain.task import Task
 PATIENCE_SECONDS = 20
 
 
-@activity.defn
+@activity.defn(name="watch_pull")
 async def watch_pull(task: Task) -> Following:
     desk, request = Desk(task), task.errand(WatchRequest)
     followed = Followed(repository=request.repository, number=request.number)
@@ -56,7 +56,7 @@ async def _ask_relay(desk: Desk, followed: Followed) -> tuple[str, str]:
     return "watching", ""
 
 
-@activity.defn
+@activity.defn(name="reply_to_review")
 async def reply_to_review(task: Task) -> Phrase:
     desk, reply = Desk(task), task.errand(ReviewReply)
     assert task.pull, "the tool is refused without one"

@@ -10,7 +10,7 @@ from a2d2.domain.rules.switches import approved_text
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="accept_draft")
 async def accept_draft(task: Task) -> bool:
     """Stores the approved text as it stands now. False if its file is empty or missing."""
     desk, switch = Desk(task), task.errand(Switch)
@@ -24,7 +24,7 @@ async def accept_draft(task: Task) -> bool:
     return True
 
 
-@activity.defn
+@activity.defn(name="withdraw_draft")
 async def withdraw_draft(task: Task) -> Stored | None:
     """Returns the draft as edited, if it was."""
     desk, withdrawal = Desk(task), task.errand(Withdrawal)

@@ -11,7 +11,7 @@ from a2d2.domain.rules.roll_call import Absent
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="call_the_roll")
 async def call_the_roll(task: Task) -> Absent:
     """Any machine can do it."""
     desk, assignment = Desk(task), task.assignment

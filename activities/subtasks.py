@@ -15,7 +15,7 @@ from a2d2.domain.rules.subtasks import Opening
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="admit_subtask")
 async def admit_subtask(task: Task) -> Opening:
     """What the model can mend, such as a wrong number, is a refusal. What it cannot stops the task as ever."""
     try:
@@ -44,6 +44,6 @@ async def _admit(desk: Desk, request: SubtaskRequest) -> Opening:
     return Opening(task=admission.task, status=admission.status)
 
 
-@activity.defn
+@activity.defn(name="take_in_base")
 async def take_in_base(task: Task) -> Refreshed:
     return await refresh(Desk(task), leave_conflicts=task.stage.edits, take_base=True)

@@ -16,12 +16,12 @@ from a2d2.domain.stages import Role
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="prepare_handoff")
 async def prepare_handoff(task: Task) -> str:
     return await _write_handoff(Desk(task), summary=None)
 
 
-@activity.defn
+@activity.defn(name="write_handoff")
 async def write_handoff(task: Task) -> str:
     desk, succession = Desk(task), current(task)
     transcript = desk.transcript()
@@ -33,12 +33,12 @@ async def write_handoff(task: Task) -> str:
     return await _write_handoff(desk, summary, skill.source if skill else None)
 
 
-@activity.defn
+@activity.defn(name="create_successor")
 async def create_successor(task: Task) -> None:
     create_conversation(Desk(task), current(task).successor, current(task).stage.role)
 
 
-@activity.defn
+@activity.defn(name="take_handoff")
 async def take_handoff(task: Task) -> Stored | None:
     desk = Desk(task)
     desk.focus.copy(task.conversation_id, desk.assignment.conversation_id(current(task).successor))
@@ -48,7 +48,7 @@ async def take_handoff(task: Task) -> Stored | None:
     return desk.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{handoff.facts}\n\n{handoff.summary}")
 
 
-@activity.defn
+@activity.defn(name="deliver_handoff")
 async def deliver_handoff(task: Task) -> None:
     open_conversation(Desk(task), current(task).text)
 

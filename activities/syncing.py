@@ -11,7 +11,7 @@ from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="refresh_clone")
 async def refresh_clone(task: Task) -> Refreshed:
     """For a stage that edits, which can resolve whatever conflicts."""
     return await refresh(Desk(task), leave_conflicts=True)

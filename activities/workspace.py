@@ -14,7 +14,7 @@ from a2d2.domain.rules.switches import Settled
 from a2d2.domain.task import Task
 
 
-@activity.defn
+@activity.defn(name="set_up")
 async def set_up(task: Task) -> str:
     """Returns the work tree's fingerprint."""
     desk = Desk(task)
@@ -35,7 +35,7 @@ async def run_set_up(desk: Desk, workspace: Workspace) -> None:
             raise Problem(desk.word("cause.setup_failed", command=command, output=said))
 
 
-@activity.defn
+@activity.defn(name="settle_stage")
 async def settle_stage(task: Task) -> Settled:
     return await settle(Desk(task), task.title)
 
@@ -53,7 +53,7 @@ async def settle(desk: Desk, message: str) -> Settled:
     return Settled(kept=task.kept, aside=notice)
 
 
-@activity.defn
+@activity.defn(name="wind_up")
 async def wind_up(task: Task) -> None:
     desk = Desk(task)
     if task.set_up:

@@ -21,17 +21,12 @@ from temporalio.worker import (
     WorkerTuner,
 )
 
-from a2d2.activities.agent.turn import run_turn
-from a2d2.activities.delivery import run_check
-from a2d2.activities.listening import listen
-from a2d2.activities.machines import find_machine
-
 YOUNG_AT_ONCE = 20
 """The SDK's open polls are among them."""
 
 YOUTH_SECONDS = 8
-MOSTLY_WAITING = {run_check.__name__: 2, run_turn.__name__: 0.5, listen.__name__: 0.1, find_machine.__name__: 0.1}
-"""The shorter youths of those that soon do little but wait."""
+MOSTLY_WAITING = {"run_check": 2, "run_turn": 0.5, "listen": 0.1, "find_machine": 0.1}
+"""Seconds for which a mostly idle activity counts against the limit, by its name in Temporal."""
 
 RECHECK_SECONDS = 0.01
 SDK_SLOTS = FixedSizeSlotSupplier(100)

@@ -26,7 +26,7 @@ from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Message, Reply
 EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 
 
-@activity.defn
+@activity.defn(name="run_turn")
 async def run_turn(task: Task) -> Outcome:
     desk = Desk(task)
     transcript = desk.transcript()
