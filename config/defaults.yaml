@@ -41,6 +41,7 @@ sandbox:
   network: ask      # for the model's commands: ask, never or always
   read: []          # more paths that commands may read
   env: []           # names of more environment variables that commands get
+  allow: []         # hosts that the model's commands may reach unasked; one on this machine needs its port
 
 # Where to send notifications, as Apprise URLs such as ntfy://TOPIC.
 notify: []
@@ -57,6 +58,7 @@ machine:
   max_tasks: 8             # with this many tasks at work it is given no new one; 0: only those started here
   gone_after_seconds: 300  # the tasks of a machine that is silent for this long move to another
   metrics_address: null    # IP:PORT at which the worker serves Prometheus metrics
+  cache_gb: 20             # beyond this size, the cached environments that were used longest ago are removed
 
 # A relay passes on the forge's webhooks, so that tasks hear of events at once.
 relay:
@@ -178,8 +180,13 @@ budget:
 
 workspace:
   base: null      # the branch to start from and merge into; null is the repository's default
-  setup: null     # a shell command run in the clone, with network, before the first turn
-  check: null     # a shell command that must pass before anything is pushed
+  auto: true      # with neither `setup` nor `check`, work out what follows from the base branch
+  packages: []    # from conda-forge, such as redis-server or nodejs=22
+  setup: null     # a shell command that installs the project's dependencies, with network
+  check: null     # a shell command, or a list of them, that tests a commit before it is pushed
+  env: {}         # variables for every command; a value may use $PWD, $HOME, $PATH and $CONDA_PREFIX
+  services: {}    # servers that the tests need: {redis: {command: "redis-server --save ''", ready: redis-cli ping}}
+  setup_timeout_seconds: 1800
   signoff: false  # add Signed-off-by to commits
 
 panel:

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from a2d2.domain.budgets import Budget
+from a2d2.domain.environment.recipe import Packages, Services, Variables
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, suggest
 from a2d2.domain.phases import Promotion
@@ -58,6 +59,13 @@ def _server_name(text: str) -> str:
     return text
 
 
+def _allowed_host(text: str) -> str:
+    found = re.fullmatch(r"(?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[0-9a-fA-F:.]+\])(?::(\d{1,5}))?", text)
+    if not found or int(found[1] or 1) not in range(1, 65536):
+        raise ValueError("should be a host or host:port, such as example.org, *.example.org or localhost:5432")
+    return text.lower()
+
+
 def _not_a_switch(given: object) -> object:
     # YAML reads `no` and `off` as false, which would pass for 0.
     if isinstance(given, bool):
@@ -69,6 +77,7 @@ Count = Annotated[int, Field(gt=0), BeforeValidator(_not_a_switch)]
 CountOrZero = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
 AmountOrZero = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
+AllowedHost = Annotated[str, AfterValidator(_allowed_host)]
 ServerName = Annotated[str, AfterValidator(_server_name)]
 Route = Annotated[str, AfterValidator(_route)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -135,6 +144,7 @@ class SandboxSettings(Section):
     network: Literal["ask", "never", "always"]
     read: tuple[str, ...]
     env: tuple[str, ...]
+    allow: tuple[AllowedHost, ...]
 
     @model_validator(mode="after")
     def _launcher_is_named(self) -> Self:
@@ -166,6 +176,7 @@ class MachineSettings(Section):
     max_tasks: CountOrZero
     gone_after_seconds: Amount
     metrics_address: str | None
+    cache_gb: Amount
 
     @property
     def beat_seconds(self) -> float:
@@ -210,8 +221,13 @@ class Runtime(Section):
 
 class WorkspaceSettings(Section):
     base: str | None
+    auto: bool
+    packages: Packages
     setup: str | None
     check: str | None
+    env: Variables
+    services: Services
+    setup_timeout_seconds: Amount
     signoff: bool
 
 

@@ -48,6 +48,8 @@ class ReviewStatus(Value):
     """What is under review, where there is no file."""
     acceptance: str = ""
     """The charter and its verdicts, in Markdown. An approval covers the charter too."""
+    recipe: str = ""
+    """In a task's first review, the recipe of its environment if a model wrote that, in Markdown."""
 
 
 class PullStatus(Value):
@@ -137,6 +139,8 @@ class Status(Value):
     parent: int | None = None
     subtasks: tuple[Subtask, ...] = ()
     subagents: tuple[SubagentStatus, ...] = ()
+    network_refusal: str | None = None
+    """The hosts that its commands were last refused, and the setting that would allow them."""
     relay_error: str | None = None
     """Why polling has taken over from the relay."""
     assignment: Assignment

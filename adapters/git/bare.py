@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
+from typing import NamedTuple
 from urllib.parse import quote
 from uuid import uuid4
 
@@ -45,6 +46,11 @@ UNREACHABLE = re.compile(
 
 class NotFastForward(Problem):
     """The branch has commits that the pushed one lacks."""
+
+
+class Blob(NamedTuple):
+    id: str
+    size: int
 
 
 @dataclass(frozen=True)
@@ -101,22 +107,29 @@ class Bare:
             raise kind(f"{remote.url} refused the push to {branch}: {refusal[1]}\n{reply.complaint}")
         raise _remote_failure(remote, reply)
 
-    async def read_folder(self, commit: str, folder: str, *, only: re.Pattern[str]) -> dict[str, bytes]:
-        """Its regular files whose paths within it match, by those paths. The others count towards no limit."""
-        listing = await self._git("ls-tree", "-r", "-l", "-z", commit, "--", f"{folder}/")
+    async def list_files(self, commit: str, folder: str = "") -> dict[str, Blob]:
+        """Its regular files, by their paths within the folder."""
+        prefix = f"{folder}/" if folder else ""
+        listing = await self._git("ls-tree", "-r", "-l", "-z", commit, "--", prefix or ".")
         rows = (entry.split("\t", 1) for entry in listing.text.split("\0") if entry.startswith("100"))
-        listed = {path.removeprefix(f"{folder}/"): facts.split()[2:] for facts, path in rows}
-        # Git stores any name that it is given, and callers make files of these.
-        files = {path: facts for path, facts in listed.items() if only.fullmatch(path) and ".." not in path.split("/")}
-        sizes = {path: int(size) for path, (_, size) in files.items()}
-        _check_sizes(folder, sizes)
-        wanted = "".join(f"{blob}\n" for blob, _ in files.values())
+        return {path.removeprefix(prefix): Blob(facts.split()[2], int(facts.split()[3])) for facts, path in rows}
+
+    async def read_files(self, files: Mapping[str, Blob]) -> dict[str, bytes]:
+        wanted = "".join(f"{blob.id}\n" for blob in files.values())
         data = (await self._git("cat-file", "--batch", stdin=wanted.encode())).data
         contents, end = {}, -1
-        for path, size in sizes.items():
+        for path, blob in files.items():
             start = data.index(b"\n", end + 1) + 1
-            contents[path] = data[start : (end := start + size)]
+            contents[path] = data[start : (end := start + blob.size)]
         return contents
+
+    async def read_folder(self, commit: str, folder: str, *, only: re.Pattern[str]) -> dict[str, bytes]:
+        """Its regular files whose paths within it match, by those paths. The others count towards no limit."""
+        listed = await self.list_files(commit, folder)
+        # Git stores any name that it is given, and callers make files of these.
+        files = {path: blob for path, blob in listed.items() if only.fullmatch(path) and ".." not in path.split("/")}
+        _check_sizes(folder, {path: blob.size for path, blob in files.items()})
+        return await self.read_files(files)
 
     async def changed_files(self, a: str, b: str) -> list[str]:
         """A renamed file is listed under both names."""

@@ -7,11 +7,11 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
+from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.ledger import ABSENT, GIT, TIMEOUT_SECONDS
 from a2d2.adapters.git.leftovers import CACHES
 from a2d2.adapters.git.notes import Notes
 from a2d2.adapters.shell.shell import Shell
-from a2d2.domain.assignment import Assignment
 from a2d2.domain.errors import Fault
 
 UNFINISHED = "MERGE_HEAD MERGE_MSG CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply sequencer"
@@ -19,34 +19,34 @@ MAX_EXCLUDES_CHARACTERS = 20_000  # they travel in the command
 MAX_STAGES_CHARACTERS = 20_000
 
 
-async def update_clone(shell: Shell, ledger: Path, assignment: Assignment, notes: Notes) -> None:
+async def update_clone(shell: Shell, ledger: Path, branch: Branch, notes: Notes) -> None:
     refs = {
-        f"refs/remotes/origin/{assignment.base}": notes.base_tip or notes.base,
-        f"refs/heads/{assignment.branch}": notes.head,
+        f"refs/remotes/origin/{branch.base}": notes.base_tip or notes.base,
+        f"refs/heads/{branch.name}": notes.head,
         **notes.asides,
     }
     merge = notes.merge_on(notes.head)
     tips = [*refs.values(), notes.base, *([merge.draft] if merge else [])]
     mend = ["test ! -L .git", _git("cat-file", "-e", notes.base), _copy(ledger, [*tips, f"^{notes.base}"])]
     # Whatever the model has broken, a new .git mends.
-    rebuild = [*_initialise(ledger, assignment), _copy(ledger, tips)]
+    rebuild = [*_initialise(ledger, branch), _copy(ledger, tips)]
     for steps in (mend, rebuild):
-        script = "\n".join(["set -eo pipefail", *steps, *_point(assignment, refs, notes)])
+        script = "\n".join(["set -eo pipefail", *steps, *_point(branch, refs, notes)])
         output = await shell.run(script, timeout_seconds=TIMEOUT_SECONDS)
         if output.exit_code == 0:
             return
     raise Fault(f"git failed in the task's clone: {output.text.strip() or 'it was stopped'}")
 
 
-def _initialise(ledger: Path, assignment: Assignment) -> list[str]:
+def _initialise(ledger: Path, branch: Branch) -> list[str]:
     shallow = shlex.quote(str(ledger / "shallow"))
     return [
         "rm -rf .git",
         shlex.join([*GIT, "init", "--quiet", "--template=", "."]),
         "mkdir .git/hooks",
         f"if test -f {shallow}; then cp {shallow} .git; fi",
-        _git("config", "user.name", assignment.author_name),
-        _git("config", "user.email", assignment.author_email),
+        _git("config", "user.name", branch.author.name),
+        _git("config", "user.email", branch.author.email),
         _git("config", "core.quotePath", "false"),
     ]
 
@@ -56,12 +56,12 @@ def _copy(ledger: Path, revisions: list[str]) -> str:
     return f"{_lines(revisions)} | {pack} | {_git('index-pack', '--stdin')}"
 
 
-def _point(assignment: Assignment, refs: Mapping[str, str], notes: Notes) -> list[str]:
+def _point(branch: Branch, refs: Mapping[str, str], notes: Notes) -> list[str]:
     excludes = "\n".join([*CACHES, *notes.left_files, ""])[:MAX_EXCLUDES_CHARACTERS].rpartition("\n")[0]
     return [
         f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)",
         f"{_lines([f'update {ref} {commit}' for ref, commit in refs.items()])} | {_git('update-ref', '--stdin')}",
-        _git("symbolic-ref", "HEAD", f"refs/heads/{assignment.branch}"),
+        _git("symbolic-ref", "HEAD", f"refs/heads/{branch.name}"),
         *_fill_index(notes),
         f"mkdir -p .git/info && rm -f .git/info/exclude && {_lines([excludes])} >.git/info/exclude",
     ]

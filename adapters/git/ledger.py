@@ -92,6 +92,11 @@ class Ledger:
             index.replace(self.path / "index")
         return tree
 
+    async def untracked(self, commit: str) -> list[str]:
+        with self._index() as index:
+            await self._git("read-tree", "--reset", commit, index=index)
+            return (await self._git("ls-files", "-z", "--others", "--directory", index=index)).split("\0")[:-1]
+
     async def check_out(self, current: str, wanted: str) -> None:
         """Turns the work tree from one tree into another. Files that are in neither stay."""
         with self._index() as index:

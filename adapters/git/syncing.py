@@ -6,9 +6,8 @@ It is worked out in the bare repository, from commits alone, so the same questio
 from dataclasses import dataclass, field
 
 from a2d2.adapters.git.bare import Bare, Merge
-from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.notes import OpenMerge
-from a2d2.domain.assignment import Assignment
 from a2d2.domain.value import Value
 
 MAX_COMMITS_TOLD = 30
@@ -31,7 +30,7 @@ class Sync:
     """Takes in the branch, then the base, moving `head` as it goes."""
 
     bare: Bare
-    assignment: Assignment
+    branch: Branch
     head: str
     leave_conflicts: bool
     signoff: bool
@@ -56,7 +55,7 @@ class Sync:
             self.conflicts = merge.conflicts
             if merge.conflicts and not self.leave_conflicts:
                 return
-            await self._take(tip, merge, f"Merge the commits pushed to {self.assignment.branch}")
+            await self._take(tip, merge, f"Merge the commits pushed to {self.branch.name}")
         self.theirs = await self.bare.log(tip, beyond=(kept, base_tip), limit=MAX_COMMITS_TOLD)
 
     async def take_base(self, tip: str, *, even_if_clean: bool) -> None:
@@ -69,7 +68,7 @@ class Sync:
         merge = await self.bare.merge(self.head, tip)
         if self.leave_conflicts if merge.conflicts else even_if_clean:
             self.conflicts += merge.conflicts
-            await self._take(tip, merge, f"Merge {self.assignment.base} into {self.assignment.branch}")
+            await self._take(tip, merge, f"Merge {self.branch.base} into {self.branch.name}")
 
     def result(self, base_commit: str, saved_as: str | None) -> Synced:
         return Synced(
@@ -88,7 +87,7 @@ class Sync:
         return await self.bare.contains(self.head, pushed) or not await self.bare.contains(self.head, tip)
 
     async def _take(self, tip: str, merge: Merge, subject: str) -> None:
-        author = Identity(name=self.assignment.author_name, email=self.assignment.author_email)
+        author = self.branch.author
         message = author.message(subject, signoff=self.signoff)
         commit = await self.bare.commit(merge.tree, (self.head, tip), message, author)
         if merge.conflicts:

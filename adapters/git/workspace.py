@@ -5,13 +5,15 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
 from a2d2.adapters.git.bare import Bare, open_bare
+from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.clone import update_clone
-from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
 from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
 from a2d2.adapters.git.notes import Notes, OpenMerge
@@ -52,17 +54,17 @@ def open_workspace(home: Home, settings: Settings, assignment: Assignment, *, co
     sandbox = Sandbox(settings.sandbox, Home(root).workspaces / assignment.id, assignment.path, hidden=root)
     if copy:
         sandbox = replace(sandbox, folder=sandbox.folder.with_name(f"{assignment.id}-{copy}"), original=sandbox.clone)
-    return Workspace(sandbox, open_bare(home, assignment.ref.repository), assignment)
+    return Workspace(sandbox, open_bare(home, assignment.ref.repository), Branch.of(assignment))
 
 
 class Workspace:
-    def __init__(self, sandbox: Sandbox, bare: Bare, assignment: Assignment) -> None:
+    def __init__(self, sandbox: Sandbox, bare: Bare, branch: Branch) -> None:
         self.clone = sandbox.clone
         self.shell = Shell(sandbox)
-        self._sandbox = sandbox
+        self.sandbox = sandbox
         self._bare = bare
-        self._assignment = assignment
-        self._author = Identity(name=assignment.author_name, email=assignment.author_email)
+        self._branch = branch
+        self._author = branch.author
         self._ledger = Ledger(sandbox)
         self._notes_file = sandbox.folder / NOTES_FILE
 
@@ -71,7 +73,7 @@ class Workspace:
         if self._notes_file.exists() and self.clone.exists():
             return
         await self.remove()
-        self._sandbox.create()
+        self.sandbox.create()
         await self._ledger.create()
         await self._ledger.receive(self._bare, base_commit, beyond=None)
         await self._ledger.check_out(base_commit, base_commit)
@@ -86,11 +88,11 @@ class Workspace:
                 await self._settle(notes)
             return
         await self.remove()
-        self._sandbox.create()
-        folder, notes = self._sandbox.folder, await source._notes()
+        self.sandbox.create()
+        folder, notes = self.sandbox.folder, await source._notes()
         # In the source's sandbox, where no link that its model swaps in meanwhile can lead anywhere else.
-        shell = Shell(replace(source._sandbox, also_writable=(folder,)))
-        parts = (source.clone, source._sandbox.home, source._ledger.path)
+        shell = Shell(replace(source.sandbox, also_writable=(folder,)))
+        parts = (source.clone, source.sandbox.home, source._ledger.path)
         await shell.run(shlex.join(["cp", "-RPp", *map(str, parts), str(folder)]), timeout_seconds=TIMEOUT_SECONDS)
         notes.write(self._notes_file)
 
@@ -113,17 +115,29 @@ class Workspace:
         await self._ledger.check_out(notes.base, work)
         await self._settle(replace(notes, left_edits={}, before_set_up=None))
 
-    async def set_up(self, command: str, timeout_seconds: float) -> Output:
+    @asynccontextmanager
+    async def setting_up(self) -> AsyncIterator[None]:
+        """Whatever happens to the work tree inside is set-up's doing, and is never committed."""
         notes = await self._notes()
         if notes.before_set_up is None:
             notes.before_set_up = await self._scan(notes, notes.head)
             notes.write(self._notes_file)
-        output = await self.shell.run(command, timeout_seconds=timeout_seconds, network=True, long=True)
+        yield
         edits = await self._note_leftovers(notes, notes.before_set_up)
         notes.left_edits |= {change.path: change.new for change in edits}
         notes.before_set_up = None
         await self._settle(notes)
-        return output
+
+    async def set_up(self, command: str, timeout_seconds: float) -> Output:
+        async with self.setting_up():
+            return await self.shell.run(command, timeout_seconds=timeout_seconds, network=True, long=True)
+
+    async def untracked(self) -> list[str]:
+        """Every path that the last commit lacks, ignored or not. A folder of nothing else ends in a slash."""
+        return await self._ledger.untracked((await self._notes()).head)
+
+    async def edited_by_set_up(self) -> list[str]:
+        return list((await self._notes()).left_edits)
 
     async def keep(self, kept: str, message: str, *, signoff: bool) -> str:
         """Commits the work tree on top of `kept`, into the bare repository. Returns `kept` if nothing has changed.
@@ -162,7 +176,7 @@ class Workspace:
         An unfinished merge stays as it is if it is still the one to make. Otherwise it is set aside.
         """
         notes = await self._notes(kept)
-        sync = Sync(self._bare, self._assignment, kept, leave_conflicts, signoff)
+        sync = Sync(self._bare, self._branch, kept, leave_conflicts, signoff)
         if branch_tip:
             await sync.take_branch(branch_tip, pushed=pushed, base_tip=base_tip)
         await sync.take_base(base_tip, even_if_clean=take_base)
@@ -240,7 +254,7 @@ class Workspace:
         await self.shell.stop()
 
     async def remove(self) -> None:
-        await asyncio.to_thread(remove_workspace, self._sandbox.folder)
+        await asyncio.to_thread(remove_workspace, self.sandbox.folder)
 
     async def _notes(self, commit: str | None = None) -> Notes:
         """Also makes sure that the ledger has the commit."""
@@ -252,7 +266,7 @@ class Workspace:
         return notes
 
     async def _settle(self, notes: Notes) -> None:
-        await update_clone(self.shell, self._ledger.path, self._assignment, notes)
+        await update_clone(self.shell, self._ledger.path, self._branch, notes)
         notes.write(self._notes_file)
 
     async def _scan(self, notes: Notes, base: str) -> str:

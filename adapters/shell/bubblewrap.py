@@ -38,7 +38,7 @@ def bubblewrap_command(program: Path, sandbox: Sandbox, *, network: bool) -> lis
         *_each("--tmpfs", before),
         *_each("--ro-bind-try", readable, twice=True),
         *_each("--tmpfs", after),
-        *_each("--ro-bind", [sandbox.folder], twice=True),
+        *_each("--ro-bind", [sandbox.folder, *sandbox.also_readable], twice=True),
         *_each("--bind", [sandbox.clone, sandbox.home, *sandbox.also_writable], twice=True),
         *(("--bind", str(sandbox.clone), str(sandbox.original)) if sandbox.original else ()),
         *_each("--remount-ro", [*before, *after, Path("/")]),

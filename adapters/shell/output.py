@@ -1,6 +1,7 @@
 """What a command printed: its head and tail in memory, and as much as is sensible on disk."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,8 @@ class Output(Value):
     omitted_bytes: int = 0
     saved_at: str | None = None
     """A file with the first SAVED_BYTES, which later commands can read. Only if something was omitted."""
+    refused_hosts: tuple[str, ...] = ()
+    """Each `host:port` that the proxy refused while the command ran."""
 
     @property
     def text(self) -> str:
@@ -37,13 +40,16 @@ class Output(Value):
 
 
 class Capture:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, on_output: Callable[[bytes], None] | None = None) -> None:
+        self._on_output = on_output
         self._file = folder / f"{time.time_ns()}.txt"
         self._is_saved = True
         self._held = bytearray()
         self._total = 0
 
     def add(self, chunk: bytes) -> None:
+        if self._on_output:
+            self._on_output(chunk)
         self._held += chunk
         if len(self._held) > HEAD_BYTES + TAIL_BYTES:
             if self._total <= HEAD_BYTES + TAIL_BYTES:

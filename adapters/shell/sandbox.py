@@ -6,6 +6,7 @@ from pathlib import Path
 
 from a2d2.adapters.shell.toolchains import rustup_home
 from a2d2.config.settings import SandboxSettings
+from a2d2.domain.environment.recipe import Recipe
 
 WORKSPACE_VARIABLE = "A2D2_WORKSPACE"
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -32,6 +33,11 @@ class Sandbox:
     hidden: Path
     """a2d2's home."""
     also_writable: tuple[Path, ...] = ()
+    also_readable: tuple[Path, ...] = ()
+    recipe: Recipe | None = None
+    """None for a2d2's own commands, which must not find a program that the project or the model supplies."""
+    packages: Path | None = None
+    """The prefix that holds the recipe's packages."""
     original: Path | None = None
     """The clone that this one is a copy of. The copy shows there too, since installed tools name that path."""
 

@@ -38,10 +38,12 @@ class Shell:
         timeout_seconds: float,
         network: bool = False,
         on_start: Callable[[Process], None] | None = None,
+        on_output: Callable[[bytes], None] | None = None,
         long: bool = False,
     ) -> Output:
         """The command begins only after `on_start` has returned. A backup does not wait for a `long` one."""
-        transport, listener = await self._spawn(command, network or self._sandbox.settings.network == "always")
+        network = network or self._sandbox.settings.network == "always"
+        transport, listener = await self._spawn(command, network, Capture(self._sandbox.outputs, on_output))
         try:
             process = Process.of(transport.get_pid())
             if on_start:
@@ -97,13 +99,15 @@ class Shell:
                 await asyncio.shield(asyncio.to_thread(kill, process))
         return code if code is None or code >= 0 else 128 - code
 
-    async def _spawn(self, command: str, network: bool) -> tuple[asyncio.SubprocessTransport, "_Listener"]:
+    async def _spawn(
+        self, command: str, network: bool, capture: Capture
+    ) -> tuple[asyncio.SubprocessTransport, "_Listener"]:
         if "\0" in command:
             raise Problem("A command cannot contain a NUL character. Write it as an escape, such as printf '\\0'.")
         wrapper = await asyncio.to_thread(self._wrapper, network)
         try:
             return await asyncio.get_running_loop().subprocess_exec(
-                lambda: _Listener(Capture(self._sandbox.outputs)),
+                lambda: _Listener(capture),
                 *(*GATE, *wrapper, "bash", "--norc", "-c", command.encode(errors="replace")),
                 stderr=asyncio.subprocess.STDOUT,
                 cwd=self._sandbox.clone,
