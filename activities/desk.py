@@ -1,6 +1,7 @@
 """What an activity has to hand when it works on a task. Made afresh each time, so edits to settings apply at once."""
 
 from contextlib import AbstractAsyncContextManager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,12 +19,14 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.adapters.mcp_servers import Servers
 from a2d2.adapters.models.routes import held_keys
+from a2d2.adapters.shell.sandbox import Sandbox
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.skills import Skill, installed_skills
 from a2d2.config.wording import load_wording
+from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Phrase, Stored, phrase
 from a2d2.domain.redaction import redact
@@ -75,6 +78,12 @@ class Desk:
         return open_workspace(
             self.home, self.settings, self.assignment, copy=aside.id if aside and not aside.edits else None
         )
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        """The workspace's sandbox with the project's environment, for the project's and the model's commands."""
+        wanted = self.settings.workspace
+        return replace(self.workspace.sandbox, recipe=Recipe(env=wanted.env, services=wanted.services))
 
     @cached_property
     def bare(self) -> Bare:

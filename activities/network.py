@@ -5,6 +5,7 @@ from temporalio import activity
 from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
 from a2d2.adapters.shell.processes import Process, kill
+from a2d2.adapters.shell.shell import Shell
 from a2d2.domain.phrases import Stored
 from a2d2.domain.requests import NetworkCommand
 from a2d2.domain.task import Task
@@ -25,7 +26,7 @@ async def run_with_network(task: Task) -> Stored:
         desk.store(mark, process.model_dump_json())
 
     seconds = desk.settings.runtime.command_timeout_seconds
-    output = await desk.workspace.shell.run(
+    output = await Shell(desk.sandbox).run(
         errand.command, timeout_seconds=seconds, network=True, on_start=mark_started, long=True
     )
     return desk.store(result, describe_output(output, seconds, desk.word))

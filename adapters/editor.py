@@ -27,6 +27,8 @@ CONTEXT_LINES = 3
 @dataclass(frozen=True)
 class Editor:
     clone: Path
+    clone_inside: Path | None = None
+    """The path at which the model's commands see the clone."""
 
     def view(self, path: str, view_range: Sequence[int] | None = None) -> str:
         with self._locate(path) as place:
@@ -77,13 +79,19 @@ class Editor:
                 lines = ending + lines.removesuffix(ending)
             return _splice(place, content, at, at, lines)
 
+    def _relative(self, path: Path) -> Path:
+        inside = self.clone_inside
+        return path.relative_to(inside) if inside and path.is_relative_to(inside) else path
+
     @contextmanager
     def _locate(self, path: str, *, make_folders: bool = False) -> Iterator["Place"]:
         try:
             root = self.clone.resolve()
-            real = Path(os.path.realpath(root / path))
+            real = Path(os.path.realpath(root / self._relative(Path(path))))
+            real = Path(os.path.realpath(root / self._relative(real)))  # a link may hold the path that commands see
             if not real.is_relative_to(root):
-                raise Problem(f"{path} leads out of the clone, {root}. The editor works only in there; try bash.")
+                shown = self.clone_inside or root
+                raise Problem(f"{path} leads out of the clone, {shown}. The editor works only in there; try bash.")
             parts = real.relative_to(root).parts
             if ".git" in map(str.lower, parts):
                 raise Problem(f"{path} is git's own. Use git commands in bash instead.")

@@ -85,9 +85,9 @@ class Prompt:
         desk, aside = self.desk, self.desk.task.conversation.aside
         if aside and aside.kind == "consult":  # it has no clone
             with scratch_sandbox(desk.settings.sandbox) as sandbox:
-                yield Shell(replace(sandbox, path=desk.assignment.path, hidden=desk.home.path)), sandbox.clone
+                yield Shell(replace(sandbox, path=desk.assignment.path, hidden=desk.home.path)), sandbox.clone_inside
         else:
-            yield desk.workspace.shell, desk.workspace.clone
+            yield Shell(desk.sandbox), desk.sandbox.clone_inside
 
     async def _converse(self, shell: Shell, folder: Path, count_call: Callable[[], int]) -> End | None:
         session, tools = self.session, self.toolbox.specs

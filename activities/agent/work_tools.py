@@ -10,6 +10,7 @@ from a2d2.activities.desk import Desk
 from a2d2.activities.thread import read_thread
 from a2d2.adapters.editor import Editor
 from a2d2.adapters.shell.output import Output
+from a2d2.adapters.shell.standing import StandingSandbox
 from a2d2.config.wording import Wording
 from a2d2.domain.phrases import clip
 
@@ -30,8 +31,8 @@ class Bash(WorkTool):
         seconds = min(self.timeout_seconds or limit, limit)
         if "\0" in self.command or len(self.command.encode()) > COMMAND_LIMIT_BYTES:
             raise Refused(desk.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
-        output = await desk.workspace.shell.run(
-            self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process), long=True
+        output = await StandingSandbox(desk.sandbox).run(
+            self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process)
         )
         return describe_output(output, seconds, desk.word)
 
@@ -59,7 +60,8 @@ class StrReplaceEditor(WorkTool):
         if self.command != "view":
             mark(f"{self.command} {self.path}", None)
         with refusing():
-            return await asyncio.to_thread(self._apply, Editor(desk.workspace.clone), desk.word)
+            editor = Editor(desk.sandbox.clone, desk.sandbox.clone_inside)
+            return await asyncio.to_thread(self._apply, editor, desk.word)
 
     def _apply(self, editor: Editor, word: Wording) -> str:
         def needed(value: Given | None, argument: str) -> Given:

@@ -21,7 +21,7 @@ async def ask_once(route: Route, secrets: Secrets, settings: SandboxSettings, te
     with scratch_sandbox(settings) as sandbox:
         shell = Shell(replace(sandbox, hidden=secrets.home.path))
         async with run_agent(route, secrets, shell, [], on_start=lambda _: None) as agent:
-            await agent.open(sandbox.clone, None)
+            await agent.open(sandbox.clone_inside, None)
             agent.prompt(text, permitting=False)
             while not isinstance(event := await agent.next_event(1), End):
                 said += event.text if isinstance(event, Words) else ""

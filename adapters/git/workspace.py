@@ -53,7 +53,7 @@ def open_workspace(home: Home, settings: Settings, assignment: Assignment, *, co
     root = home.path.resolve()
     sandbox = Sandbox(settings.sandbox, Home(root).workspaces / assignment.id, assignment.path, hidden=root)
     if copy:
-        sandbox = replace(sandbox, folder=sandbox.folder.with_name(f"{assignment.id}-{copy}"), original=sandbox.clone)
+        sandbox = replace(sandbox, folder=sandbox.folder.with_name(f"{assignment.id}-{copy}"))
     return Workspace(sandbox, open_bare(home, assignment.ref.repository), Branch.of(assignment))
 
 

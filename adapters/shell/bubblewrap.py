@@ -24,8 +24,9 @@ def bubblewrap_command(program: Path, sandbox: Sandbox, *, network: bool) -> lis
     homes = {Path.home(), Path.home().resolve()} - {Path("/")}
     covered = [path for path in (*homes, *_roots_secrets()) if _is_within(path, system)]
     readable = _readable(sandbox, system, homes)
+    own = [sandbox.folder, *sandbox.also_readable, *filter(None, [sandbox.packages])]
     # /tmp is the command's to rearrange, so whatever is mounted below it gets a footing that cannot be moved.
-    footings = {TMP / path.parts[2] for path in (*readable, sandbox.folder) if TMP in path.parents and path.is_dir()}
+    footings = {TMP / path.parts[2] for path in (*readable, *own) if TMP in path.parents and path.is_dir()}
     before = sorted({*filter(Path.is_dir, covered), *footings})
     after = [path for path in _names_of(sandbox.hidden, readable) if _is_within(path, [*system, *readable])]
     return [
@@ -38,11 +39,13 @@ def bubblewrap_command(program: Path, sandbox: Sandbox, *, network: bool) -> lis
         *_each("--tmpfs", before),
         *_each("--ro-bind-try", readable, twice=True),
         *_each("--tmpfs", after),
-        *_each("--ro-bind", [sandbox.folder, *sandbox.also_readable], twice=True),
+        *_each("--ro-bind", own, twice=True),
         *_each("--bind", [sandbox.clone, sandbox.home, *sandbox.also_writable], twice=True),
-        *(("--bind", str(sandbox.clone), str(sandbox.original)) if sandbox.original else ()),
+        *("--bind", str(sandbox.clone), str(sandbox.clone_inside)),
+        *("--bind", str(sandbox.home), str(sandbox.home_inside)),
+        *("--bind-try", str(sandbox.reports), str(sandbox.reports_inside)),
         *_each("--remount-ro", [*before, *after, Path("/")]),
-        *("--chdir", str(sandbox.clone), "--", *INIT),
+        *("--chdir", str(sandbox.clone_inside), "--", *INIT),
     ]
 
 

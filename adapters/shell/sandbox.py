@@ -1,8 +1,10 @@
 """What a command is given: its folders and its environment."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 
 from a2d2.adapters.shell.toolchains import rustup_home
 from a2d2.config.settings import SandboxSettings
@@ -12,16 +14,8 @@ WORKSPACE_VARIABLE = "A2D2_WORKSPACE"
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 INHERITED = ("USER", "LOGNAME", "TZ", "JAVA_HOME", "GOROOT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE")
 PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-UNATTENDED = {
-    "TERM": "dumb",
-    "NO_COLOR": "1",
-    "PAGER": "cat",
-    "EDITOR": "true",
-    "GIT_EDITOR": "true",
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_CONFIG_NOSYSTEM": "1",  # it may name a credential helper
-    "PYTHONUNBUFFERED": "1",  # or a program that times out has printed nothing
-}
+FIXED_FOLDER = Path("/workspace")
+NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -38,8 +32,6 @@ class Sandbox:
     """None for a2d2's own commands, which must not find a program that the project or the model supplies."""
     packages: Path | None = None
     """The prefix that holds the recipe's packages."""
-    original: Path | None = None
-    """The clone that this one is a copy of. The copy shows there too, since installed tools name that path."""
 
     @property
     def clone(self) -> Path:
@@ -58,23 +50,49 @@ class Sandbox:
         return self.folder / "outputs"
 
     @property
+    def reports(self) -> Path:
+        """Where a check may write JUnit XML. Commands can write here, so follow no link in it."""
+        return self.folder / "reports"
+
+    @property
+    def fixed_paths(self) -> bool:
+        """Whether commands see every clone and home at the same path, as cached builds with absolute paths need."""
+        return self.settings.kind == "bubblewrap"
+
+    @property
+    def clone_inside(self) -> Path:
+        return self._inside(self.clone)
+
+    @property
+    def home_inside(self) -> Path:
+        return self._inside(self.home)
+
+    @property
+    def reports_inside(self) -> Path:
+        return self._inside(self.reports)
+
+    def _inside(self, folder: Path) -> Path:
+        return FIXED_FOLDER / folder.name if self.fixed_paths else folder
+
+    @property
     def program_folders(self) -> list[Path]:
         # A relative entry would let a file in the clone stand in for git.
         entries = dict.fromkeys(map(os.path.normpath, (*self.path.split(os.pathsep), *SYSTEM_PATH)))
         return [folder for folder in map(Path, entries) if folder.is_absolute()]
 
     def create(self) -> None:
-        for folder in (self.clone, self.home, self.temporary, self.outputs):
+        for folder in (self.clone, self.home, self.temporary, self.outputs, self.reports):
             folder.mkdir(parents=True, exist_ok=True)
 
     def environment(self, *, network: bool) -> dict[str, str]:
+        """Sets nothing like TERM, NO_COLOR or PAGER, which change tests' results. With no terminal, nothing prompts."""
         proxies = [name for name in PROXIES if network and "@" not in os.environ.get(name, "")]  # "@" follows a login
         return {
-            **UNATTENDED,
+            "GIT_CONFIG_NOSYSTEM": "1",  # it may name a credential helper
             "LANG": "C.UTF-8",
             **({"RUSTUP_HOME": str(rustup_home())} if rustup_home().exists() else {}),
             **{name: os.environ[name] for name in (*INHERITED, *proxies, *self.settings.env) if name in os.environ},
-            "HOME": str(self.home),
+            "HOME": str(self.home_inside),
             "PATH": os.pathsep.join(map(str, self.program_folders)),
             "A2D2_NETWORK": "1" if network else "0",
             WORKSPACE_VARIABLE: str(self.folder),

@@ -14,7 +14,8 @@ from a2d2.adapters.service_steps import long_wait
 from a2d2.adapters.shell.bubblewrap import bubblewrap_command
 from a2d2.adapters.shell.output import Capture, Output
 from a2d2.adapters.shell.processes import COMMAND_VARIABLE, Process, kill, kill_marked
-from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE, Sandbox
+from a2d2.adapters.shell.project_env import in_project_env
+from a2d2.adapters.shell.sandbox import NO_VARIABLES, WORKSPACE_VARIABLE, Sandbox
 from a2d2.domain.errors import Problem
 
 # Holds the command back until a line arrives. If the worker dies first, none does.
@@ -39,11 +40,13 @@ class Shell:
         network: bool = False,
         on_start: Callable[[Process], None] | None = None,
         on_output: Callable[[bytes], None] | None = None,
+        variables: Mapping[str, str] = NO_VARIABLES,
         long: bool = False,
     ) -> Output:
         """The command begins only after `on_start` has returned. A backup does not wait for a `long` one."""
         network = network or self._sandbox.settings.network == "always"
-        transport, listener = await self._spawn(command, network, Capture(self._sandbox.outputs, on_output))
+        capture = Capture(self._sandbox.outputs, on_output)
+        transport, listener = await self._spawn(command, variables, network, capture)
         try:
             process = Process.of(transport.get_pid())
             if on_start:
@@ -65,6 +68,7 @@ class Shell:
         """A program to talk to through pipes, with network. It begins only after `on_start` has returned."""
         sandbox, pipe = self._sandbox, asyncio.subprocess.PIPE
         wrapper = await asyncio.to_thread(self._wrapper, True)
+        command = in_project_env(sandbox, command, NO_VARIABLES)
         child = await asyncio.create_subprocess_exec(
             *(*OPEN_GATE, *wrapper, *(OWN_STDERR if sandbox.settings.kind == "bubblewrap" else ()), *command),
             stdin=pipe,
@@ -100,15 +104,20 @@ class Shell:
         return code if code is None or code >= 0 else 128 - code
 
     async def _spawn(
-        self, command: str, network: bool, capture: Capture
+        self, command: str, variables: Mapping[str, str], network: bool, capture: Capture
     ) -> tuple[asyncio.SubprocessTransport, "_Listener"]:
         if "\0" in command:
             raise Problem("A command cannot contain a NUL character. Write it as an escape, such as printf '\\0'.")
         wrapper = await asyncio.to_thread(self._wrapper, network)
+        bash = ("bash", "--norc", "-c", command.encode(errors="replace").decode())
         try:
             return await asyncio.get_running_loop().subprocess_exec(
                 lambda: _Listener(capture),
-                *(*GATE, *wrapper, "bash", "--norc", "-c", command.encode(errors="replace")),
+                *(
+                    *GATE,
+                    *wrapper,
+                    *(word.encode(errors="surrogateescape") for word in in_project_env(self._sandbox, bash, variables)),
+                ),
                 stderr=asyncio.subprocess.STDOUT,
                 cwd=self._sandbox.clone,
                 env=self._sandbox.environment(network=network),
