@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Set
 from datetime import UTC, datetime
+from typing import Any
 
 from temporalio import activity
 
@@ -109,7 +110,7 @@ class Listener:
     def differing(self, states: dict[int, str]) -> set[int]:
         return {number for number, state in states.items() if self.cursor.pulls.get(number) != state}
 
-    async def tell(self, numbers: Set[int] = frozenset(), *, regardless: bool = False, **changes: object) -> None:
+    async def tell(self, numbers: Set[int] = frozenset(), *, regardless: bool = False, **changes: Any) -> None:
         before, self.cursor = self.cursor, self.cursor.but(**changes)
         if numbers or regardless or self.cursor.concerns_everyone(before):
             # Shielded: what was taken from the stream is not there for the next listener.

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from a2d2.config import prompts
 from a2d2.config.files import locked, project_file, read_if_present, read_text, write_text
@@ -93,7 +93,9 @@ def _handoff(text: str, source: str) -> str:
     """Redacted like any other, since it goes to a folder that people commit."""
     handoff = parse_handoff(text)
     handoff.check(source)
-    texts = {name: redact(value, []) for name in ("focus", "facts", "summary") if (value := getattr(handoff, name))}
+    texts: dict[str, Any] = {
+        name: redact(value, []) for name in ("focus", "facts", "summary") if (value := getattr(handoff, name))
+    }
     return render_handoff(handoff.but(**texts))
 
 

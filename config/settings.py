@@ -326,7 +326,7 @@ class Settings(Section):
     @field_validator("stages")
     @classmethod
     def _apply_reviews(cls, stages: tuple[Stage, ...], info: ValidationInfo) -> tuple[Stage, ...]:
-        reviews = info.data.get("reviews", {})
+        reviews: ReviewRule | dict[str, ReviewRule] = info.data.get("reviews", {})
         if isinstance(reviews, str):
             return tuple(stage.but(review=reviews) for stage in stages)
         return tuple(stage.but(review=reviews.get(stage.name, stage.review)) for stage in stages)

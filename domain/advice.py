@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, assert_never
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -137,6 +137,8 @@ def _signal(task: Task, proposal: Proposal, target: Stage, fill: Callable[[Phras
             return Rotate(text=message)
         case "handoff":
             return SwitchStage(name=target.name, text=message)
+        case _:
+            assert_never(proposal.move)
 
 
 def _side_effect(task: Task, signal: Signal) -> Phrase | None:

@@ -1,6 +1,21 @@
 """When a sender may say that its command has taken effect. A receipt says only that the task has begun on it."""
 
-from a2d2.domain.commands import Command, End, Pause, Recover, Rotate, SwitchStage
+from typing import assert_never
+
+from a2d2.domain.commands import (
+    Approve,
+    Command,
+    Dismiss,
+    End,
+    Pause,
+    Recover,
+    Reject,
+    Resume,
+    Rotate,
+    Say,
+    Set,
+    SwitchStage,
+)
 from a2d2.domain.states import State
 from a2d2.domain.status import Status
 
@@ -18,4 +33,7 @@ def has_taken_effect(command: Command, before: Status, now: Status) -> bool:
         case Rotate() | Recover():
             held = now.review is not None and now.review.subject == "rotation" and now.review != before.review
             return held or (now.conversation.number > before.conversation.number and now.rotation is None)
-    return True
+        case Approve() | Reject() | Dismiss() | Say() | Resume() | Set():
+            return True
+        case _:
+            assert_never(command)

@@ -6,7 +6,7 @@ A slot is taken back only on its task's own word, or once that task's workflow h
 from collections.abc import Container
 from datetime import datetime, timedelta
 from enum import Enum, auto
-from typing import Literal
+from typing import Literal, assert_never
 
 from pydantic import ConfigDict, JsonValue, TypeAdapter
 
@@ -222,8 +222,10 @@ class Queue(Value):
                 queue = queue.but(state="paused")
             case "remove":
                 queue = queue.but(state="removed")
-            case "end" if command.item:
-                queue = queue.but(ending=(*self.ending, command.item))
+            case "end":
+                queue = queue.but(ending=(*self.ending, command.item)) if command.item else queue
+            case _:
+                assert_never(command.command)
         return queue._deal()
 
     def hear(self, need: Need) -> "Queue":

@@ -1,7 +1,7 @@
 """Everything that a task's workflow carries, as one value. `domain.rules` changes it; `states` and `agenda` read it."""
 
 from datetime import datetime
-from typing import Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from a2d2.domain.assignment import Assignment, Choices
 from a2d2.domain.commands import Order
@@ -311,7 +311,7 @@ class Task(Value):
         """Replaces the current errand with its next step, or with nothing."""
         return self.but(errands=(*errand, *self.errands[1:]))
 
-    def with_aside(self, id: str | None, **changes: object) -> Self:
+    def with_aside(self, id: str | None, **changes: Any) -> Self:
         """Changes nothing if that aside has answered."""
         return self.but(asides=tuple(each.but(**changes) if each.id == id else each for each in self.asides))
 

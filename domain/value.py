@@ -1,8 +1,13 @@
 """The base of everything that crosses a boundary."""
 
-from typing import Self
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict
+
+TypeCheck = Callable[[Any], bool]
 
 
 class Value(BaseModel):
@@ -12,7 +17,50 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: object) -> Self:
-        """A copy with some fields changed."""
-        if unknown := changes.keys() - type(self).model_fields.keys():
-            raise AttributeError(f"{type(self).__name__} has no field {min(unknown)}")
+        """Returns a copy with some fields changed. Their types are checked here, and by a mypy plugin."""
+        model = type(self)
+        checks = _field_checks(model)
+        for name, value in changes.items():
+            if name not in checks:
+                raise AttributeError(f"{model.__name__} has no field {name}")
+            if not checks[name](value):
+                expected = model.model_fields[name].annotation
+                raise TypeError(f"{model.__name__}.{name} takes {expected}, which this {type(value).__name__} is not")
         return self.model_copy(update=changes)
+
+
+@cache
+def _field_checks(model: type[Value]) -> dict[str, TypeCheck]:
+    return {name: _type_check(field.annotation) for name, field in model.model_fields.items()}
+
+
+def _type_check(annotation: Any) -> TypeCheck:
+    """Builds a test of a value's type alone.
+
+    Pydantic's validators would also coerce, and apply limits that a running workflow's values need not meet.
+    """
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _type_check(arguments[0])
+    if origin is Literal:
+        return lambda value: value in arguments
+    if origin in (Union, UnionType):
+        options = [_type_check(each) for each in arguments]
+        return lambda value: any(fits(value) for fits in options)
+    if isinstance(origin, type):
+        return _container_check(origin, [_type_check(each) for each in arguments if each is not ...], ... in arguments)
+    if annotation is Any or not isinstance(annotation, type):  # such as a type variable or a recursive alias
+        return lambda value: True
+    accepted = (int, float) if annotation is float else annotation
+    return lambda value: isinstance(value, accepted)
+
+
+def _container_check(kind: type[Any], parts: list[TypeCheck], any_length: bool) -> TypeCheck:
+    def holds_its_parts(value: Any) -> bool:
+        if kind is tuple and not any_length:
+            return len(value) == len(parts) and all(fits(each) for fits, each in zip(parts, value, strict=True))
+        if isinstance(value, Mapping):
+            return all(map(parts[0], value)) and all(map(parts[-1], value.values()))
+        return not isinstance(value, Collection) or all(map(parts[0], value))
+
+    return lambda value: isinstance(value, kind) and holds_its_parts(value)

@@ -8,7 +8,7 @@ import signal
 import time
 from contextlib import suppress
 from importlib.metadata import version
-from typing import TextIO
+from typing import Any, TextIO
 
 from a2d2.adapters.service import Part, Pids, ServiceInfo, ServiceRecord
 from a2d2.adapters.service_logs import Log
@@ -136,7 +136,8 @@ class Supervisor:
         return os.fstat(self.lock.fileno()).st_nlink > 0
 
     def _set_pid(self, part: Part, pid: int | None) -> None:
-        self.info = self.info.but(pids=self.info.pids.but(**{part: pid}))
+        change: dict[str, Any] = {part: pid}
+        self.info = self.info.but(pids=self.info.pids.but(**change))
         self._publish()
 
     def _record(self) -> ServiceRecord:

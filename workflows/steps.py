@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import TypeVar, assert_never
 
 from temporalio import workflow
 
@@ -54,7 +54,7 @@ async def take_steps(carrier: Carrier, *, until: Callable[[Task], bool]) -> None
     async def work() -> None:
         while not (until(carrier.task) or history_is_long()):
             carrier.apply(slots.reckon)
-            await STEPS[next_step(carrier.task)](carrier)
+            await take_next_step(carrier)
 
     working = asyncio.create_task(work())
     await workflow.wait_condition(lambda: working.done() or carrier.task.ending is not None)
@@ -81,19 +81,13 @@ async def take_turn(carrier: Carrier) -> None:
 
 
 async def run_errand(carrier: Carrier) -> None:
-    match carrier.task.errands[0]:
-        case Switch(step="propose"):
-            carrier.apply(switches.propose)
-        case Switch(step="accept"):
-            await _operate(carrier, reviews.accept_draft, switches.accept)
-        case Switch(step="leave"):
-            await _operate(carrier, workspace.settle_stage, switches.leave)
+    match errand := carrier.task.errands[0]:
+        case Switch():
+            await _switch_stage(carrier, errand)
         case Withdrawal():
             await _operate(carrier, reviews.withdraw_draft, switches.withdrawn)
-        case NetworkCommand(step="propose"):
-            carrier.apply(network.propose)
-        case NetworkCommand(step="run"):
-            await _operate(carrier, run_with_network, network.ran)
+        case NetworkCommand():
+            await _run_network_command(carrier, errand)
         case SubtaskRequest():
             await open_subtask(carrier)
         case Completion():
@@ -102,24 +96,56 @@ async def run_errand(carrier: Carrier) -> None:
             await _operate(carrier, requests.watch_pull, sightings.follow)
         case ReviewReply():
             await _operate(carrier, requests.reply_to_review, lambda task, said: task.with_errand().tell(said))
-        case Delivery(step="keep"):
+        case Delivery():
+            await _deliver(carrier, errand)
+        case _:
+            assert_never(errand)
+
+
+async def _switch_stage(carrier: Carrier, errand: Switch) -> None:
+    match errand.step:
+        case "propose":
+            carrier.apply(switches.propose)
+        case "accept":
+            await _operate(carrier, reviews.accept_draft, switches.accept)
+        case "leave":
+            await _operate(carrier, workspace.settle_stage, switches.leave)
+        case _:
+            assert_never(errand.step)
+
+
+async def _run_network_command(carrier: Carrier, errand: NetworkCommand) -> None:
+    match errand.step:
+        case "propose":
+            carrier.apply(network.propose)
+        case "run":
+            await _operate(carrier, run_with_network, network.ran)
+        case _:
+            assert_never(errand.step)
+
+
+async def _deliver(carrier: Carrier, errand: Delivery) -> None:
+    match errand.step:
+        case "keep":
             await _operate(carrier, delivery.ready_delivery, deliveries.readied)
-        case Delivery(step="sync"):
+        case "sync":
             await _operate(
                 carrier, delivery.compare, lambda task, result: deliveries.compared(task, result, workflow.now())
             )
-        case Delivery(step="check"):
+        case "check":
             await _operate(carrier, delivery.run_check, deliveries.checked)
-        case Delivery(step="review"):
+        case "review":
             carrier.apply(deliveries.propose)
-        case Delivery(step="push"):
+        case "push":
             await _operate(
                 carrier, delivery.open_pull_request, lambda task, pull: deliveries.pushed(task, pull, workflow.now())
             )
+        case _:
+            assert_never(errand.step)
 
 
 async def hand_over(carrier: Carrier) -> None:
-    match successions.current(carrier.task).steps[0]:
+    match step := successions.current(carrier.task).steps[0]:
         case "prepare":
             await _operate(carrier, succession.prepare_handoff, successions.filed)
         case "write":
@@ -134,6 +160,8 @@ async def hand_over(carrier: Carrier) -> None:
         case "deliver":
             carrier.apply(turns.claim)
             await _operate(carrier, succession.deliver_handoff, lambda task, _: successions.advance(task))
+        case _:
+            assert_never(step)
 
 
 async def begin_fix(carrier: Carrier) -> None:
@@ -161,6 +189,8 @@ async def obey_order(carrier: Carrier) -> None:
             await carrier.do(check_choices, lambda task, _: orders.choose(task, order), orders.fail)
         case Rotate() | Recover():
             carrier.apply(orders.rotate, order)
+        case _:
+            assert_never(order)
 
 
 async def stand_by(carrier: Carrier) -> None:
@@ -185,14 +215,25 @@ async def wind_up(carrier: Carrier) -> None:
     carrier.apply(slots.reckon)
 
 
-STEPS: dict[Step, Callable[[Carrier], Awaitable[None]]] = {
-    Step.CONCLUDE: conclude,
-    Step.SUCCESSION: hand_over,
-    Step.ORDER: obey_order,
-    Step.SET_UP: set_up,
-    Step.ERRAND: run_errand,
-    Step.ABSORB: absorb_subtasks,
-    Step.FIX: begin_fix,
-    Step.TURN: take_turn,
-    Step.WAIT: stand_by,
-}
+async def take_next_step(carrier: Carrier) -> None:
+    match step := next_step(carrier.task):
+        case Step.CONCLUDE:
+            await conclude(carrier)
+        case Step.SUCCESSION:
+            await hand_over(carrier)
+        case Step.ORDER:
+            await obey_order(carrier)
+        case Step.SET_UP:
+            await set_up(carrier)
+        case Step.ERRAND:
+            await run_errand(carrier)
+        case Step.ABSORB:
+            await absorb_subtasks(carrier)
+        case Step.FIX:
+            await begin_fix(carrier)
+        case Step.TURN:
+            await take_turn(carrier)
+        case Step.WAIT:
+            await stand_by(carrier)
+        case _:
+            assert_never(step)

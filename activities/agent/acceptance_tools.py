@@ -63,13 +63,14 @@ class WorkReport(WorkTool):
             blockers=self.blockers and tuple(map(hide, self.blockers)),
             verdicts=tuple(each.but(evidence=hide(each.evidence)[:1000]) for each in self.verdicts),
             blocks=tuple(
-                each.but(**{name: hide(getattr(each, name))[:limit] for name, limit in BLOCK_TEXTS.items()})
+                each.but(
+                    title=hide(each.title)[:500],
+                    description=hide(each.description)[:1000],
+                    evidence=hide(each.evidence)[:1000],
+                )
                 for each in self.blocks
             ),
         )
-
-
-BLOCK_TEXTS = {"title": 500, "description": 1000, "evidence": 1000}
 
 
 class CompleteTask(ControlTool):

@@ -69,8 +69,10 @@ class Recorder:
 
     def end(self) -> None:
         """The agent has gone, so whatever it had not finished was interrupted."""
-        cut_short = {"status": "failed", "output": self.desk.word("result.interrupted")}
-        self.reported = {id: call if call.over else call.but(**cut_short) for id, call in self.reported.items()}
+        output = self.desk.word("result.interrupted")
+        self.reported = {
+            id: call if call.over else call.but(status="failed", output=output) for id, call in self.reported.items()
+        }
         self._catch_up()
         self.transcript.add_results([])
 

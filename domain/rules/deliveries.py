@@ -48,8 +48,8 @@ def compared(task: Task, result: Compared, now: datetime) -> Task:
 
 def checked(task: Task, result: Checked) -> Task:
     delivery = task.errand(Delivery)
-    step = "review" if delivery.ci_changes else "push"
-    return _go_on(task, delivery.but(step=step, check=result.command), result.refusal)
+    delivery = delivery.but(step="review" if delivery.ci_changes else "push", check=result.command)
+    return _go_on(task, delivery, result.refusal)
 
 
 def propose(task: Task) -> Task:

@@ -3,11 +3,25 @@
 A decision is bound here, to the review that is open now, so it can never pass a later one.
 """
 
-from typing import Literal
+from typing import Literal, assert_never
 
-from a2d2.domain.commands import Approve, Command, Dismiss, End, Order, Pause, Reject, Resume, Say, SwitchStage
+from a2d2.domain.commands import (
+    Approve,
+    Command,
+    Dismiss,
+    End,
+    Order,
+    Pause,
+    Recover,
+    Reject,
+    Resume,
+    Rotate,
+    Say,
+    Set,
+    SwitchStage,
+)
 from a2d2.domain.phrases import Filler, Phrase, clip, phrase
-from a2d2.domain.requests import Switch
+from a2d2.domain.requests import Delivery, NetworkCommand, Switch
 from a2d2.domain.rules import asides, successions, switches
 from a2d2.domain.states import State, state_of
 from a2d2.domain.task import Counters, Ending, Receipt, Review, Task, Wait
@@ -16,8 +30,6 @@ RECEIPTS_KEPT = 20
 IDS_KEPT = 200
 BACKLOG_LIMIT_BYTES = 150_000
 """The task travels whole in Temporal's payloads, so what waits in it is bounded."""
-
-STEP_AFTER_APPROVAL = {"switch": "accept", "network": "run", "ci": "push"}
 
 
 class Refusal(Exception):
@@ -66,7 +78,10 @@ def _apply(task: Task, command: Command) -> tuple[Task, Phrase]:
         case SwitchStage() if task.review and task.review.to == command.name and _was_seen(task.review, command):
             own = task.with_errand(task.errand(Switch).but(by=command.by))
             return _decide(own, task.review, Approve(by=command.by, text=command.text))
-    return task.but(orders=(*task.orders, command)).interrupted(), phrase("receipt.ordered")
+        case SwitchStage() | Rotate() | Recover() | Set():
+            return task.but(orders=(*task.orders, command)).interrupted(), phrase("receipt.ordered")
+        case _:
+            assert_never(command)
 
 
 def _backlog_bytes(task: Task, command: Command) -> int:
@@ -100,9 +115,17 @@ def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Sa
 
 
 def _approve(task: Task, review: Review) -> Task:
-    if review.subject == "rotation":
-        return successions.advance(task)
-    return task.with_errand(task.errands[0].but(step=STEP_AFTER_APPROVAL[review.subject]))
+    match review.subject:
+        case "rotation":
+            return successions.advance(task)
+        case "switch":
+            return task.with_errand(task.errand(Switch).but(step="accept"))
+        case "network":
+            return task.with_errand(task.errand(NetworkCommand).but(step="run"))
+        case "ci":
+            return task.with_errand(task.errand(Delivery).but(step="push"))
+        case _:
+            assert_never(review.subject)
 
 
 def _refuse(task: Task, review: Review) -> Task:

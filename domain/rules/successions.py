@@ -3,6 +3,8 @@
 Each step can be repeated. Until `take`, the source is still in charge; `take` changes stage and conversation at once.
 """
 
+from typing import Any
+
 from a2d2.domain.phrases import Stored, phrase
 from a2d2.domain.stages import Stage
 from a2d2.domain.task import Cause, Conversation, Review, Succession, SuccessionStep, Task
@@ -63,7 +65,7 @@ def source_id(task: Task) -> str:
     return task.predecessor if task.predecessor and not source else task.assignment.conversation_id(source)
 
 
-def advance(task: Task, **learnt: object) -> Task:
+def advance(task: Task, **learnt: Any) -> Task:
     succession = current(task)
     steps = succession.steps[1:]
     return task.but(succession=succession.but(steps=steps, **learnt) if steps else None)

@@ -65,6 +65,5 @@ def acknowledge(before: Task, task: Task) -> Task:
 
 
 def _respond(task: Task, thread: int, comment: int, refusal: Phrase | None) -> Task:
-    reaction = "confused" if refusal else "+1"
     notice = Notice(id=f"response/{comment}", kind="response", text=refusal, thread=thread, comment=comment)
-    return task.announce(notice.but(reaction=reaction))
+    return task.announce(notice.but(reaction="confused" if refusal else "+1"))

@@ -1,11 +1,23 @@
 """How a turn begins, and what its outcome does to the task."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, assert_never
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.phrases import phrase
-from a2d2.domain.requests import Dispatch, NetworkCommand, Question, Report, Request, Switch
+from a2d2.domain.requests import (
+    Completion,
+    Delivery,
+    Dispatch,
+    NetworkCommand,
+    Question,
+    Report,
+    Request,
+    ReviewReply,
+    SubtaskRequest,
+    Switch,
+    WatchRequest,
+)
 from a2d2.domain.rules import asides, fixes, setbacks, successions
 from a2d2.domain.rules.switches import needs_review
 from a2d2.domain.task import Ending, Limits, Task, Wait, Working
@@ -87,7 +99,12 @@ def _take(task: Task, request: Request) -> Task:
             return asides.dispatch(task, request.aside)
         case Report():
             return _report(task, request)
-    return task.but(errands=(*task.errands, request))
+        case (
+            Switch() | Delivery() | NetworkCommand() | WatchRequest() | ReviewReply() | SubtaskRequest() | Completion()
+        ):
+            return task.but(errands=(*task.errands, request))
+        case _:
+            assert_never(request)
 
 
 def _report(task: Task, report: Report) -> Task:
@@ -102,7 +119,10 @@ def _report(task: Task, report: Report) -> Task:
             return task.but(pause=phrase("reason.paused_by_model", note=report.note))
         case "end" if not task.ending:
             return task.but(ending=Ending(state="ended", reason=phrase("reason.ended_by_model", note=report.note)))
-    return task
+        case "continue" | "wait-event" | "end":
+            return task
+        case _:
+            assert_never(report.action)
 
 
 def _wait_for_events(task: Task) -> Task:

@@ -78,7 +78,7 @@ class Driver(Carrier):
             match self.at:
                 case None:
                     self.apply(slots.reckon)
-                    self.step = steps.STEPS[next_step(self.task)](self)
+                    self.step = steps.take_next_step(self)
                     self._resume(lambda: self.step.send(None))
                 case Waiting(condition) if condition():
                     self._resume(lambda: self.step.send(None))
