@@ -1,13 +1,16 @@
 """The base of everything that crosses a boundary."""
 
 from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
 from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 TypeCheck = Callable[[Any], bool]
+
+RUN_TIME_TYPES = {float: (int, float), AwareDatetime: datetime}
 
 
 class Value(BaseModel):
@@ -49,9 +52,10 @@ def _type_check(annotation: Any) -> TypeCheck:
         return lambda value: any(fits(value) for fits in options)
     if isinstance(origin, type):
         return _container_check(origin, [_type_check(each) for each in arguments if each is not ...], ... in arguments)
-    if annotation is Any or not isinstance(annotation, type):  # such as a type variable or a recursive alias
+    accepted = RUN_TIME_TYPES.get(annotation, annotation)
+    # Left to mypy: type variables, recursive aliases, and pydantic's other markers, which have no instances.
+    if not isinstance(annotation, type) or getattr(accepted, "__module__", "") in ("typing", "pydantic.types"):
         return lambda value: True
-    accepted = (int, float) if annotation is float else annotation
     return lambda value: isinstance(value, accepted)
 
 

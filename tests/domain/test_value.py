@@ -1,10 +1,10 @@
 """`Value.but` checks the types of what it changes, and nothing else."""
 
-from datetime import UTC, datetime
-from typing import Annotated, Literal
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal
 
 import pytest
-from pydantic import Field
+from pydantic import AwareDatetime, Field, PastDate
 
 from a2d2.domain.phrases import Stored
 from a2d2.domain.value import Value
@@ -17,7 +17,9 @@ class Sample(Value):
     pair: tuple[int, str] = (0, "")
     read: dict[int, str] = {}
     usd: float = 0
-    at: datetime | None = None
+    at: AwareDatetime | None = None
+    day: PastDate | None = None
+    anything: Any = None
 
 
 @pytest.mark.parametrize(
@@ -54,6 +56,8 @@ def test_values_of_the_right_type_are_kept_as_they_are_whatever_their_limits():
         "read": {1: "a"},
         "usd": 1,
         "at": datetime.now(UTC),
+        "day": date(2020, 1, 1),
+        "anything": object(),
     }
 
     changed = Sample().but(**changes)
