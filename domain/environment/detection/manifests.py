@@ -1,0 +1,94 @@
+"""Which tracked files decide what a set-up installs."""
+
+import re
+from collections.abc import Collection
+
+from a2d2.domain.environment.detection.files import is_auxiliary, is_foreign, join
+from a2d2.domain.environment.detection.node.projects import LOCKS
+from a2d2.domain.environment.detection.python.install import REQUIREMENTS
+from a2d2.domain.environment.detection.versions import VERSION_FILES
+
+
+def _named(*names: str) -> str:
+    """A pattern for the paths that end in one of these names, in which `*` is a wildcard."""
+    return "(^|/)(" + "|".join(names).replace(".", "[.]").replace("*", "[^/]*") + ")$"
+
+
+_MANIFESTS = {
+    r"uvx?|pip[3x]?|python[0-9.]*|poetry|pdm|pipenv|hatch|tox|nox": REQUIREMENTS
+    + "|"
+    + _named(
+        *("pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "pdm.lock"),
+        *("Pipfile", "Pipfile.lock", "pylock*.toml", "hatch.toml"),
+    ),
+    r"tox": _named("tox.ini", "tox.toml"),
+    r"nox": _named("noxfile.py"),
+    r"npm|npx|pnpm|yarn|bun|corepack": _named(
+        *("package.json", *LOCKS, "pnpm-workspace.yaml", ".pnpmfile.cjs", ".npmrc", ".yarnrc", ".yarnrc.yml"),
+        *("bunfig.toml", "patches/*.patch", ".yarn/(releases|plugins|patches)/*"),
+    ),
+    r"go": _named("go.mod", "go.sum", "go.work", "go.work.sum"),
+    r"cargo|rustup": _named("Cargo.toml", "Cargo.lock", "rust-toolchain", "rust-toolchain.toml", ".cargo/config.toml"),
+    r"mvnw?": _named("pom.xml", ".mvn/*.(xml|config)", ".mvn/wrapper/*"),
+    r"gradlew?": _named("*.gradle", "*.gradle.kts", "gradle.properties", "*.versions.toml", "gradle/wrapper/*"),
+    r"bundler?|gem": _named("Gemfile", "Gemfile.lock", "*.gemspec", "gems.rb", "gems.locked"),
+    r"composer": _named("composer.json", "composer.lock"),
+    r"meson": _named("subprojects/*.wrap"),
+    r"conan|vcpkg": _named("conanfile.(txt|py)", "conan.lock", "vcpkg.json"),
+    r"dotnet": _named("*.[cf]sproj", "packages.lock.json", "Directory.*.props", "global.json"),
+    r"mix": _named("mix.exs", "mix.lock"),
+    r"(micro)?mamba|conda|pixi": _named("environment.ya?ml", "pixi.toml", "pixi.lock"),
+}
+"""The files that each group of programs reads."""
+_TASK_FILES = {
+    "g?make": _named("GNUmakefile", "[Mm]akefile"),
+    "just": _named("[Jj]ustfile"),
+    "rake": _named("Rakefile"),
+}
+_TOOLS_THAT_ARE_TRACKED = re.compile("gradlew|mvnw")
+_ANY_MANIFEST = re.compile("|".join([*_MANIFESTS.values(), _named(*VERSION_FILES)]))
+
+
+def manifests(paths: Collection[str], setup: str) -> list[str]:
+    """The tracked files whose content decides what this set-up installs."""
+    words = set(re.findall(r"""[^\s;&|()<>="'\[\]]+""", setup))
+    words |= {single or double for single, double in re.findall(r"""'([^']*)'|"([^"]*)\"""", setup)}
+    words = {re.sub(r"^(-r|\$PWD/|\$\{PWD\}/)", "", word) for word in words}
+    programs = {word.rpartition("/")[2] for word in words}
+
+    def runs(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, program) for program in programs)
+
+    tracked = set(paths)
+    entered = re.findall(
+        r"""(?:\bcd|-C|--directory|--prefix|--project)[ =]+(?:'([^']+)'|"([^"]+)"|([^\s;&|)]+))""", setup
+    )
+    folders = {"", *(join("".join(groups)) for groups in entered)}
+    named = {join(folder, word) for folder in folders for word in words} & tracked
+    task_files = [pattern for program, pattern in _TASK_FILES.items() if runs(program)]
+    # A script or a Makefile may run any installer.
+    is_opaque = bool(task_files) or any(_is_script(path) for path in named)
+    patterns = [pattern for program, pattern in _MANIFESTS.items() if is_opaque or runs(program)]
+    if not patterns:
+        return sorted(named)
+    wanted = re.compile("|".join([*patterns, _named(*VERSION_FILES)]))
+    used = folders | {join(word) for word in words}
+    for path in tracked:
+        folder, _, name = path.rpartition("/")
+        if (folder in folders and any(re.search(pattern, name) for pattern in task_files)) or (
+            wanted.search(path) and (folder in used or _is_the_projects(path))
+        ):
+            named.add(path)
+    return sorted(named)
+
+
+def _is_script(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return not _TOOLS_THAT_ARE_TRACKED.fullmatch(name) and not _ANY_MANIFEST.search(path) and not name.endswith(".txt")
+
+
+def _is_the_projects(path: str) -> bool:
+    """Whether a manifest is the project's own, and not that of a fixture, an example or vendored code."""
+    # These folders belong to the manifest above them.
+    path = re.sub(r"(^|/)(\.(yarn|mvn|cargo)|subprojects(?=/[^/]+$)|tests?(?=/[^/]+\.(txt|in)$))/", r"\1", path)
+    return not is_foreign(path) and not is_auxiliary(path)
