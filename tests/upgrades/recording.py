@@ -16,14 +16,11 @@ from tempfile import TemporaryDirectory
 
 from google.protobuf.message import Message
 
-from a2d2.workers.worker import ACTIVITIES
 from tests.support.github.site import running_github
 from tests.support.model.server import ModelServer
 from tests.support.product import Service
+from tests.upgrades.fixtures import ACTIVITY_DEFINITIONS, FIXTURES, RELEASED, ROOT
 from tests.upgrades.scenarios import SCENARIOS
-
-ROOT = Path(__file__).parents[2]
-FIXTURES = ROOT / "tests" / "fixtures"
 
 
 class Scrubber:
@@ -102,7 +99,7 @@ def project_files(service, scrubber):
 def unrecorded_activities(histories):
     events = (event for history in histories for event in history.events)
     recorded = {event.activity_task_scheduled_event_attributes.activity_type.name for event in events}
-    return [activity.__name__ for activity in ACTIVITIES if activity.__name__ not in recorded]
+    return sorted(ACTIVITY_DEFINITIONS.keys() - recorded)
 
 
 def record(scratch):
@@ -119,9 +116,11 @@ def record(scratch):
 
 
 def main():
+    folder = FIXTURES / version("a2d2")
+    if folder.name in RELEASED:
+        sys.exit(f"{folder.name} is released, so its fixtures are final. Raise the version in pyproject.toml first.")
     with TemporaryDirectory() as scratch:
         files = record(Path(scratch).resolve())
-    folder = FIXTURES / version("a2d2")
     shutil.rmtree(folder, ignore_errors=True)
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,13 +1,11 @@
 """What any version left behind, this one can go on from."""
 
-import lzma
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 from sqlalchemy import select
-from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
@@ -25,30 +23,60 @@ from a2d2.domain.handoffs import parse_handoff
 from a2d2.domain.phrases import Stored
 from a2d2.domain.rules.turns import Stop
 from a2d2.domain.task import Task
+from a2d2.workers.pace import MOSTLY_WAITING
 from a2d2.workers.worker import RUNNER, WORKFLOWS
-from tests.upgrades.recording import FIXTURES
+from tests.upgrades import recording
+from tests.upgrades.fixtures import (
+    ACTIVITY_DEFINITIONS,
+    FIXTURES,
+    RELEASED,
+    WORKFLOW_DEFINITIONS,
+    digest,
+    every_version,
+    read_history,
+    unpack,
+)
 
 ADVICE = """A task that {version} began would be stuck after an upgrade to this code.
 If {version} is not released yet, run bin/record-fixtures and commit the result.
 If it is, leave its fixtures alone: put the change behind workflow.patched("a-name"), and give new fields defaults.
 """
 
-every_version = pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*.*.*/")), ids=lambda folder: folder.name)
+
+@pytest.mark.parametrize("version", RELEASED)
+def test_the_fixtures_of_a_released_version_never_change(version):
+    assert digest(FIXTURES / version) == RELEASED[version], f"Restore tests/fixtures/{version} from git."
 
 
-def unpack(file):
-    return lzma.decompress(file.read_bytes()).decode()
+def test_a_released_version_is_not_recorded_again(monkeypatch):
+    monkeypatch.setattr(recording, "version", lambda _: "0.1.0")
+    monkeypatch.setattr(recording, "record", lambda _: pytest.fail("It began to record."))
+
+    with pytest.raises(SystemExit, match=r"0\.1\.0 is released"):
+        recording.main()
 
 
-def read_history(file):
-    history = WorkflowHistory.from_json("", unpack(file))
-    return WorkflowHistory(history.events[0].workflow_execution_started_event_attributes.workflow_id, history.events)
+@every_version
+def test_every_recorded_activity_and_workflow_is_still_registered(folder):
+    """A replay runs no activity, so it would pass with one that no worker takes."""
+    events = [event for file in folder.glob("histories/*") for event in read_history(file).events]
+
+    activities = {event.activity_task_scheduled_event_attributes.activity_type.name for event in events} - {""}
+    workflows = {event.workflow_execution_started_event_attributes.workflow_type.name for event in events} - {""}
+
+    assert activities
+    assert activities <= ACTIVITY_DEFINITIONS.keys()
+    assert workflows <= WORKFLOW_DEFINITIONS.keys()
+
+
+def test_the_slot_supplier_names_only_registered_activities():
+    assert MOSTLY_WAITING.keys() <= ACTIVITY_DEFINITIONS.keys()
 
 
 def test_every_workflow_has_a_recorded_history():
     recorded = {file.name.rpartition("-")[0] for file in FIXTURES.glob("*/histories/*")}
 
-    missing = {workflow.__temporal_workflow_definition.name for workflow in WORKFLOWS} - recorded
+    missing = WORKFLOW_DEFINITIONS.keys() - recorded
 
     assert not missing, "Add a scenario that runs it to tests/upgrades/scenarios.py, and run bin/record-fixtures."
 
