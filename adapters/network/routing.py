@@ -1,0 +1,77 @@
+"""Applies the policy to one destination, and says which addresses to dial for it."""
+
+import asyncio
+import socket
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+import psutil
+
+from a2d2.adapters.network.policy import Address, Destination, Place, Policy, place_of, place_of_unresolved
+from a2d2.adapters.network.upstream import Upstream, upstream_for
+
+
+class Refused(Exception):
+    """The policy forbids the destination. The message is one line, for the sandbox."""
+
+    def __init__(self, destination: Destination, reason: str) -> None:
+        super().__init__(f"a2d2 refused {destination}: {reason}")
+        self.destination = destination
+
+
+class Unreachable(Exception):
+    """The destination is allowed but cannot be reached. The message is one line, for the sandbox."""
+
+
+@dataclass(frozen=True)
+class Route:
+    addresses: list[Address]
+    """Of the upstream proxy if there is one, else of the destination. They are checked: dial these, never a name."""
+    port: int
+    upstream: Upstream | None = None
+    pinned: Destination | None = None
+    """The checked address to ask the upstream proxy for, where it must not resolve the name again."""
+
+
+async def find_route(policy: Policy, scheme: str, destination: Destination, resolver: Executor) -> Route:
+    if not policy.may_resolve(destination):
+        raise Refused(destination, "it is not in sandbox.allow")
+    return await asyncio.get_running_loop().run_in_executor(resolver, _route, policy, scheme, destination)
+
+
+def _route(policy: Policy, scheme: str, destination: Destination) -> Route:
+    addresses, own = _resolve(destination.host), _own_addresses()
+    place = place_of(addresses, own) if addresses else place_of_unresolved(destination.host)
+    if place is Place.FORBIDDEN:
+        raise Refused(destination, "it is a link-local, multicast or metadata address, which sandbox.allow cannot open")
+    if not policy.may_reach(destination, place):
+        raise Refused(destination, "it is on this machine, and sandbox.allow does not name it with its port")
+    try:
+        upstream = upstream_for(scheme, destination, addresses) if place is Place.ELSEWHERE else None
+    except ValueError:
+        raise Unreachable(f"the user's {scheme}_proxy is not an http:// or https:// URL") from None
+    if upstream is None:
+        return Route(addresses, destination.port)
+    upstream_addresses = _resolve(upstream.at.host)
+    if policy.lists(destination) or place_of(upstream_addresses, own) is Place.ELSEWHERE:
+        # It gets the name, since a company's proxy filters by name and may be alone in resolving it.
+        return Route(upstream_addresses, upstream.at.port, upstream)
+    # The upstream proxy is on this machine, and a second DNS answer could send it to loopback.
+    if not addresses:
+        raise Refused(destination, "its address cannot be checked, and it is not in sandbox.allow")
+    return Route(upstream_addresses, upstream.at.port, upstream, Destination(str(addresses[0]), destination.port))
+
+
+def _resolve(host: str) -> list[Address]:
+    """The host's addresses, with IPv4 first because a broken IPv6 route costs a timeout."""
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except socket.gaierror:
+        return []
+    return sorted(dict.fromkeys(ip_address(entry[4][0]) for entry in found), key=lambda address: address.version)
+
+
+def _own_addresses() -> list[Address]:
+    entries = [entry for interface in psutil.net_if_addrs().values() for entry in interface]
+    return [ip_address(entry.address) for entry in entries if entry.family in (socket.AF_INET, socket.AF_INET6)]
