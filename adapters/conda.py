@@ -1,30 +1,60 @@
-"""Installs one conda-forge package, as a process: PACKAGE PREFIX CACHE. The cause of a failure goes to stdout."""
+"""Installs conda-forge packages, as a process: PREFIX CACHE SPEC...
+
+Progress goes to stderr, and the cause of a failure to stdout.
+"""
 
 import asyncio
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import rattler
+from rattler.exceptions import FetchRepoDataError, GatewayError, InstallerError
 
 
-async def install(package: str, prefix: Path, cache: Path) -> None:
-    gateway = rattler.Gateway(cache_dir=cache / "repodata", show_progress=sys.stderr.isatty())
+class ProgressLines(rattler.InstallerReporter):
+    def on_link_start(self, operation: int, package_name: str) -> int:
+        sys.stderr.write(f"Installing {package_name}\n")
+        return operation
+
+
+async def install(specs: Sequence[str], prefix: Path, cache: Path) -> None:
+    if any(set(spec) & set(":/[") for spec in specs):  # these would name another channel, a URL or a file
+        raise ValueError("a package is a name with an optional version, such as nodejs=22")
+    on_terminal = sys.stderr.isatty()
+    gateway = rattler.Gateway(cache_dir=cache / "repodata", show_progress=on_terminal)
     records = await rattler.solve(
-        ["conda-forge"], [package], gateway=gateway, virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"],
+        specs,
+        gateway=gateway,
+        virtual_packages=rattler.VirtualPackage.detect(),
+        add_pip_as_python_dependency=True,
     )
-    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=sys.stderr.isatty())
+    await rattler.install(
+        records,
+        prefix,
+        cache_dir=cache / "packages",
+        execute_link_scripts=False,  # they would run outside the sandbox
+        reporter=None if on_terminal else ProgressLines(),  # type: ignore[abstract]
+    )
+
+
+def is_outage(error: Exception) -> bool:
+    # One class covers both a failed download and a full disk.
+    is_download = isinstance(error, InstallerError) and "failed to fetch" in str(error) and "No space" not in str(error)
+    return is_download or isinstance(error, GatewayError | FetchRepoDataError)
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    package, prefix, cache = sys.argv[1:]
+    prefix, cache, *specs = sys.argv[1:]
     status = 0
     try:
-        asyncio.run(install(package, Path(prefix), Path(cache)))
+        asyncio.run(install(specs, Path(prefix), Path(cache)))
     except Exception as error:  # rattler's errors share no base class
         print(error, flush=True)
-        status = 1
+        status = os.EX_TEMPFAIL if is_outage(error) else 1
     # Rattler's threads cannot be stopped, and now and then they crash an interpreter that is shutting down.
     os._exit(status)
