@@ -27,6 +27,7 @@ from a2d2.domain.assignment import Application
 from a2d2.domain.budgets import midnights
 from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say, SwitchStage
 from a2d2.domain.effects import has_taken_effect
+from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.phrases import Stored
 from a2d2.domain.refs import IssueRef, Repository
@@ -153,6 +154,10 @@ class Tasks:
 
     async def text(self, status: Status, stored: Stored) -> str:
         return await asyncio.to_thread(self._journal.text, status.assignment.id, stored)
+
+    async def setup_log(self, status: Status) -> SetupLog:
+        stored = await asyncio.to_thread(self._journal.find, status.assignment.id, SETUP_LOG)
+        return SetupLog.model_validate_json(stored or "{}")
 
     def is_here(self, status: Status) -> bool:
         """Whether this machine has its clone and its documents."""

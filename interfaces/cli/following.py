@@ -71,6 +71,8 @@ async def show_review(tasks: Tasks, status: Status, console: Console = err) -> N
     text = await tasks.under_review(status, review)
     title = f"Review {review.id}: {review.title}"
     _show_document(f"{text.strip()}\n\n{review.acceptance}", title, console)
+    if review.recipe:  # apart, so that no unclosed comment in the model's text can hide it
+        _show_document(review.recipe, "Recipe", console)
     if review.document and tasks.is_here(status):
         console.print(plain(review.document), style="dim", soft_wrap=True)
 

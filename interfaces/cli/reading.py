@@ -62,7 +62,7 @@ async def log(ref: str, follow: bool, conversation: int | None, subagent: str | 
     if subagent and not await tasks.entries(task, subagent):
         raise Problem(f"{task.ref} has no subagent {subagent}. Their IDs are in: a2d2 log {task.ref}")
     if as_json and not follow:
-        print_json([line.public() for line in await bookmark.read(task)])
+        print_json([line.public() for line in await bookmark.read(task, last_time=True)])
         return
     async for line in read_on(bookmark, task, follow=follow):
         print_json(line.public(), indent=None) if as_json else out.print(in_full(line), soft_wrap=True)

@@ -1,4 +1,4 @@
-"""A task's conversations as one growing text: in full for `log`, and in brief for following."""
+"""A task's set-up and conversations as one growing text: in full for `log`, and in brief for following."""
 
 import asyncio
 import json
@@ -11,12 +11,17 @@ from rich.text import Text
 
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.phrases import clip
+from a2d2.domain.states import State
 from a2d2.domain.status import Status
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
+from a2d2.interfaces.cli.setup_output import RECIPE_CONVERSATION, SETUP_NUMBER, SetupOutput, readable, unread_output
 from a2d2.interfaces.cli.terminal import one_line, plain
 
 POLL_SECONDS = 0.25
 BRIEF_CHARACTERS = 400
+SETUP_ROWS = 8
+"""Of the set-up output that arrives at once. After FLOOD_CHARACTERS in all, only its last row shows."""
+FLOOD_CHARACTERS = 20_000
 
 STAGE_OPENING = re.compile(r"Current stage: (\S+)")
 SWITCH_OPENING = "Stage switched to "
@@ -36,28 +41,49 @@ class Line(NamedTuple):
         return {"conversation": self.conversation, **self.entry.model_dump(mode="json", exclude={"replay"})}
 
 
-class Bookmark:
-    """How far someone has read, through one conversation after another."""
+class _Cursor:
+    """How far someone has read in one conversation."""
 
-    def __init__(self, tasks: Tasks, *, first: int = 1, last: int | None = None, subagent: str | None = None) -> None:
-        self.tasks = tasks
-        self._conversation = first
-        self._last = first if subagent else last
-        self._subagent = subagent
+    def __init__(self, number: int, name: str | None = None) -> None:
+        self.number = number
+        self._name = name or number
         self._read = 0
         self._opening = True
 
-    async def read(self, status: Status) -> list[Line]:
+    async def read(self, tasks: Tasks, status: Status) -> list[Line]:
+        lines = []
+        for entry in await tasks.entries(status, self._name, self._read):
+            self._opening = self._opening and not isinstance(entry, Reply)
+            lines.append(Line(self.number, self._read, entry, self._opening))
+            self._read += 1
+        return lines
+
+
+class Bookmark:
+    """How far someone has read, through one conversation after another, and the set-up unless only some are wanted."""
+
+    def __init__(self, tasks: Tasks, *, first: int = 1, last: int | None = None, subagent: str | None = None) -> None:
+        self.tasks = tasks
+        self._cursor = _Cursor(first, subagent)
+        self._last = first if subagent else last
+        self._subagent = subagent
+        self._recipe = _Cursor(SETUP_NUMBER, RECIPE_CONVERSATION)
+        self._setup_position = 0
+
+    async def read(self, status: Status, *, last_time: bool = False) -> list[Line | SetupOutput]:
         """What is new. A conversation is left only once `status` shows a later one, so nothing is missed."""
-        lines: list[Line] = []
+        lines = await self._read_setup(status, last_time) if self._last is None else []
         while True:
-            for entry in await self.tasks.entries(status, self._subagent or self._conversation, self._read):
-                self._opening = self._opening and not isinstance(entry, Reply)
-                lines.append(Line(self._conversation, self._read, entry, self._opening))
-                self._read += 1
-            if self._conversation >= min(status.conversation.number, self._last or status.conversation.number):
+            lines += await self._cursor.read(self.tasks, status)
+            if self._cursor.number >= min(status.conversation.number, self._last or status.conversation.number):
                 return lines
-            self._conversation, self._read, self._opening = self._conversation + 1, 0, True
+            self._cursor = _Cursor(self._cursor.number + 1)
+
+    async def _read_setup(self, status: Status, last_time: bool) -> list[Line | SetupOutput]:
+        log, may_grow = await self.tasks.setup_log(status), status.state == State.RUNNING and not last_time
+        if output := unread_output(log, self._setup_position, whole_lines=may_grow):
+            self._setup_position = output.end
+        return [*([output] if output else []), *await self._recipe.read(self.tasks, status)]
 
     def at_end(self, status: Status) -> bool:
         if self._subagent:
@@ -65,9 +91,9 @@ class Bookmark:
         return status.state.over or (self._last is not None and status.conversation.number > self._last)
 
 
-async def read_on(bookmark: Bookmark, status: Status, *, follow: bool) -> AsyncIterator[Line]:
+async def read_on(bookmark: Bookmark, status: Status, *, follow: bool) -> AsyncIterator[Line | SetupOutput]:
     while True:
-        for line in await bookmark.read(status):
+        for line in await bookmark.read(status, last_time=not follow):
             yield line
         if not follow or bookmark.at_end(status):
             return
@@ -75,10 +101,13 @@ async def read_on(bookmark: Bookmark, status: Status, *, follow: bool) -> AsyncI
         status = await bookmark.tasks.status_through_outages(status.assignment.ref)
 
 
-def in_full(line: Line) -> Text:
+def in_full(line: Line | SetupOutput) -> Text:
+    if isinstance(line, SetupOutput):
+        return _setup_in_full(line)
     text = Text()
     if line.position == 0:
-        text.append(f"═══ Conversation {line.conversation} ═══\n\n", "bold")
+        title = "Mending the recipe" if line.conversation == SETUP_NUMBER else f"Conversation {line.conversation}"
+        text.append(f"═══ {title} ═══\n\n", "bold")
     match line.entry:
         case Message(by=by, text=body):
             _add_part(text, by or "a2d2", "bold yellow", body)
@@ -91,8 +120,13 @@ def in_full(line: Line) -> Text:
     return text
 
 
-def in_brief(line: Line) -> Iterator[Text]:
+def in_brief(line: Line | SetupOutput) -> Iterator[Text]:
     """What a person who looks on needs: the stage, what the model says and runs, and what it is told or refused."""
+    if isinstance(line, SetupOutput):
+        yield from _setup_in_brief(line)
+        return
+    if line.position == 0 and line.conversation == SETUP_NUMBER:
+        yield Text("\n● Mending the recipe", "bold cyan", no_wrap=True)
     if line.position == 0 and line.conversation > 1:
         yield _row(f"↻ Conversation {line.conversation} takes over", "blue")
     match line.entry:
@@ -109,6 +143,24 @@ def in_brief(line: Line) -> Iterator[Text]:
             yield from (_row(f"→ {call.name} {gist_of(call)}", "dim") for call in calls)
         case Result(refused=True, text=body):
             yield _row(f"✗ {body}", "red")
+
+
+def _setup_in_full(output: SetupOutput) -> Text:
+    """Each line has a margin, which sets it apart from a conversation that goes on meanwhile."""
+    text = Text()
+    if output.start == output.missed:
+        text.append("═══ Set-up ═══\n\n", "bold")
+    if output.missed:
+        text.append(f"… {output.missed:,} characters of set-up output were not kept\n", "dim")
+    return text.append("\n".join(f"│ {row}" for row in readable(output.text.removesuffix("\n")).split("\n")))
+
+
+def _setup_in_brief(output: SetupOutput) -> Iterator[Text]:
+    rows = list(filter(str.strip, readable(output.text).split("\n")))
+    shown = rows[-(SETUP_ROWS if output.start < FLOOD_CHARACTERS else 1) :]
+    for index, row in enumerate(shown):
+        follows_gap = index == 0 and (output.missed or len(shown) < len(rows))
+        yield _row(f"{'⋮' if follows_gap else '│'} {row}", "dim")
 
 
 def _row(text: str, style: str) -> Text:

@@ -115,6 +115,7 @@ def task_page(status: Status) -> Text:
         "Pull request": f"{pull.url} ({_pull(pull)})" if pull else None,
         "Branch": status.branch,
         "Workspace": status.workspace,
+        "Network": status.network_refusal,
         "Relay": status.relay_error and f"Polling instead. {status.relay_error}",
         "Last error": status.last_error,
     }

@@ -12,16 +12,18 @@ from a2d2.adapters.journal.journal import Journal, Outline
 from a2d2.adapters.service import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.secrets import Secrets
+from a2d2.domain.environment.setup_log import SetupLog
 from a2d2.domain.handoffs import END, START
 from a2d2.domain.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.cli.arguments import settings_of
 from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
 from a2d2.interfaces.panel.task.address import TASK, Addressed
-from a2d2.interfaces.panel.task.cast import Member, Stop, cast, route_of, stops
+from a2d2.interfaces.panel.task.cast import Member, Stop, cast, recipe_member, route_of, stops
 from a2d2.interfaces.panel.task.focus import focus_stacks
 from a2d2.interfaces.panel.task.gauges import Gauge, Pulse, gauge, pulse
 from a2d2.interfaces.panel.task.patch import FilePatch, parse_patch
+from a2d2.interfaces.panel.task.setup import Setup, setup_of
 from a2d2.interfaces.panel.task.transcript import Stretch, read_stretch
 
 router = Router()
@@ -34,7 +36,11 @@ class TaskPage(Value):
     stages: tuple[str, ...]
     pulse: Pulse
     gauge: Gauge
+    setup: Setup | None
+    recipe_conversation: Member | None
     conversations: tuple[Member, ...]
+    latest_conversation: str
+    """The one that shows unless another is asked for."""
     focus: Reading
     transcript: Stretch
     temporal_url: str | None
@@ -51,8 +57,8 @@ async def task(
     """With the end of its latest conversation, or of another, or with what came `before` a position."""
     status = await address.status()
     text = await address.tasks.under_review(status, status.review) if status.review else None
-    name = conversation or str(status.conversation.number)
-    return await asyncio.to_thread(_gather, address.tasks, service, status, text, name, before)
+    log = await address.tasks.setup_log(status)
+    return await asyncio.to_thread(_gather, address.tasks, service, status, text, log, conversation, before)
 
 
 @router.page(f"{TASK}/diff", "task/diff.html")
@@ -63,13 +69,24 @@ async def diff(address: Addressed) -> Diff:
 
 
 def _gather(
-    tasks: Tasks, service: ServiceInfo, status: Status, text: str | None, name: str, before: int | None
+    tasks: Tasks,
+    service: ServiceInfo,
+    status: Status,
+    text: str | None,
+    log: SetupLog,
+    name: str | None,
+    before: int | None,
 ) -> TaskPage:
     journal, assignment, talk = Journal.open(tasks.home, tasks.settings), status.assignment, status.conversation
     settings, secrets = settings_of(tasks.home, assignment.ref.repository), Secrets(tasks.home)
     saved, route = journal.last_task(status.workflow_id), route_of(talk.role, talk.model, settings, secrets)
     prefix = assignment.conversation_id("")
     outlines = {id.removeprefix(prefix): each for id, each in journal.outlines(assignment.id).items()}
+    has_begun = talk.number > 1 or outlines.get("1", Outline()).length > 0
+    setting_up = bool(status.doing) and not has_begun
+    recipe = recipe_member(outlines, setting_up=setting_up)
+    latest = recipe.name if recipe and not has_begun else str(talk.number)
+    name = name or latest
     history = f"/namespaces/{quote(service.namespace)}/workflows/{quote(status.workflow_id, safe='')}"
     return TaskPage(
         task=status,
@@ -78,7 +95,10 @@ def _gather(
         stages=tuple(stage.name for stage in settings.stages),
         pulse=pulse(status, journal.last_call(assignment.id)),
         gauge=gauge(talk.context_tokens, route.context_window if route else None, settings.panel),
+        setup=setup_of(log, under_way=setting_up),
+        recipe_conversation=recipe,
         conversations=cast(status, outlines),
+        latest_conversation=latest,
         focus=focus_stacks(tasks.home, status).read(talk.id),
         transcript=read_stretch(journal, prefix + name, name, outlines.get(name, Outline()).length, before),
         temporal_url=service.temporal_ui and service.temporal_ui + history,

@@ -12,6 +12,7 @@ from a2d2.domain.states import State
 from a2d2.domain.status import Milestone, Status
 from a2d2.domain.team import SUBAGENT_PREFIX
 from a2d2.domain.value import Value
+from a2d2.interfaces.cli.setup_output import RECIPE_CONVERSATION
 
 
 class Stop(Milestone):
@@ -41,6 +42,15 @@ def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secre
     models = {role: route and route.name for role, route in routes.items()}
     models[status.conversation.role] = status.conversation.model or models.get(status.conversation.role)
     return tuple(Stop(**dict(each), model=models[each.role]) for each in status.road)
+
+
+def recipe_member(outlines: dict[str, Outline], *, setting_up: bool) -> Member | None:
+    """The conversation in which a model mended the recipe, if one had to."""
+    if (outline := outlines.get(RECIPE_CONVERSATION)) is None:
+        return None
+    return Member(
+        name=RECIPE_CONVERSATION, route=outline.route, context_tokens=outline.context_tokens, running=setting_up
+    )
 
 
 def cast(status: Status, outlines: dict[str, Outline]) -> tuple[Member, ...]:
