@@ -34,7 +34,7 @@ Headers = list[tuple[bytes, bytes]]
 async def serve_proxy(
     listener: socket.socket, policy: Policy, on_refusal: Callable[[str], None]
 ) -> AsyncIterator[None]:
-    """Serves on a bound Unix socket, and closes it and every connection at the end. `on_refusal` gets `host:port`."""
+    """Serves on a bound socket, and closes it and every connection at the end. `on_refusal` gets `host:port`."""
     listener.setblocking(False)
     listener.listen(socket.SOMAXCONN)
     # With threads of its own, a sandbox that asks for slow names holds up nothing else.
@@ -117,7 +117,7 @@ class _Proxy:
     async def _serve(self, accepted: socket.socket) -> None:
         with accepted, suppress(OSError, h11.ProtocolError):  # a side hung up or timed out, and the other is cut off
             async with asyncio.timeout(REQUEST_SECONDS) as deadline:
-                streams = await asyncio.open_unix_connection(sock=accepted)
+                streams = await asyncio.open_connection(sock=accepted)
                 async with _Peer(*streams, h11.Connection(h11.SERVER, MAX_HEADER_BYTES), deadline) as client:
                     await self._answer(client)
 

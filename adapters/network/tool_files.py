@@ -70,7 +70,7 @@ def go_variables() -> dict[str, str]:
 def tool_files(proxy_url: str | None, certificates: Certificates) -> dict[str, str]:
     files = {
         ".config/pip/pip.conf": _pip(certificates),
-        ".config/uv/uv.toml": _uv(proxy_url),
+        ".config/uv/uv.toml": _uv(),
         ".npmrc": _npm(certificates),
         ".yarnrc": _yarn_classic(),
         ".yarnrc.yml": _yarn(proxy_url, certificates),
@@ -99,14 +99,13 @@ def _pip(certificates: Certificates) -> str:
     return (lines := _lines("{} = {}", kept)) and f"[global]\n{lines}"
 
 
-def _uv(proxy_url: str | None) -> str:
+def _uv() -> str:
     def parse(text: str) -> dict[str, Any]:
         saved, keys = tomllib.loads(text), "index-url|extra-index-url|allow-insecure-host|python-install-mirror"
         indexes = [_mirrors(index, "name|url|default|explicit|format") for index in saved.get("index", [])]
         return _mirrors(saved, keys) | {"index": indexes, "pip": _mirrors(saved.get("pip", {}), keys)}
 
-    # Without native TLS uv trusts only its built-in roots, and not a company's that the system has.
-    return _toml(_read(_path("UV_CONFIG_FILE", _config_home() / "uv/uv.toml"), parse) | {"native-tls": bool(proxy_url)})
+    return _toml(_read(_path("UV_CONFIG_FILE", _config_home() / "uv/uv.toml"), parse))
 
 
 def _npm(certificates: Certificates) -> str:

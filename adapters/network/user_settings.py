@@ -44,6 +44,9 @@ def sandbox_network_settings(proxy_url: str | None) -> NetworkSettings:
         variables |= dict.fromkeys(PROXY_VARIABLES, proxy_url) | dict.fromkeys(
             ("no_proxy", "NO_PROXY"), SANDBOX_LOOPBACK
         )
-        variables["NODE_USE_ENV_PROXY"] = "1"  # for Node's own fetch
+        variables["NODE_USE_ENV_PROXY"] = "1"  # for Node's own fetch, and so for Corepack
+        # uv trusts only its built-in roots otherwise, and not a company's. Older versions know only the second name.
+        for name in ("UV_SYSTEM_CERTS", "UV_NATIVE_TLS"):
+            variables[name] = variables[name] or "1"
     files = tool_files(proxy_url, certificates)
     return NetworkSettings({name: value for name, value in variables.items() if value}, certificates.paths, files)

@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
@@ -57,14 +58,15 @@ def test_start_and_log_show_the_set_up_and_the_recipes_job_ahead_of_the_first_co
     log = task.run("log").stdout
     parts = ("═ Set-up ═", "│ Fetching 100%\n", "═ Mending the recipe ═", "It needs Redis.", "═ Conversation 1 ═")
     assert sorted(parts, key=log.index) == list(parts)
-    lines = json.loads(task.run("log", "--json").stdout)
-    assert [(line["conversation"], line["kind"]) for line in lines[:4]] == [
-        *((0, "setup"), (0, "message"), (0, "reply"), (1, "message"))
-    ]
-    assert "Fetching" not in task.run("log", "--conversation", "1").stdout
     task.send("pause")
     followed = task.run("start", check=False).stderr
     assert followed.count("│ Fetching 100%") == followed.count("It needs Redis.") == 1
+    assert "Fetching" not in task.run("log", "--conversation", "1").stdout
+    task.send("end")
+    lines = [json.loads(line) for line in task.run("log", "--json", "--follow").stdout.splitlines()]
+    assert [(line["conversation"], line["kind"]) for line in lines[:4]] == [
+        *((0, "setup"), (0, "message"), (0, "reply"), (1, "message"))
+    ]
 
 
 def test_the_panel_follows_a_set_up_and_folds_it_when_the_conversation_begins(service, visit, http):
@@ -85,6 +87,7 @@ def test_the_panel_follows_a_set_up_and_folds_it_when_the_conversation_begins(se
         expect(page.locator(".setup pre")).to_contain_text("No module named redis")
         expect(page.locator("#transcript")).to_contain_text("It needs Redis.")
         assert http.get(f"/api{task_url(status)}").json()["setup"]["cut"]
+        expect(page.locator("#diff")).to_have_count(0)
 
         converse(journal, assignment, 1, "I have a plan.")
         review = ReviewStatus(id="r1", subject="switch", title="a move", to=None, document=None, recipe="Runs **tox**")
@@ -98,4 +101,5 @@ def test_the_panel_follows_a_set_up_and_folds_it_when_the_conversation_begins(se
         assert "Runs **tox**" in shown
         assert "Refused example.org:443" in shown
     finally:
-        journal.save(saved, status.but(state=State.ENDED))
+        with journal.database.transaction() as connection:
+            connection.execute(tables.tasks.delete().filter_by(workflow_id=status.workflow_id))

@@ -36,6 +36,8 @@ class TaskPage(Value):
     stages: tuple[str, ...]
     pulse: Pulse
     gauge: Gauge
+    has_begun: bool
+    """Its first conversation has. Until then there is no change, and there may be no clone."""
     setup: Setup | None
     recipe_conversation: Member | None
     conversations: tuple[Member, ...]
@@ -95,6 +97,7 @@ def _gather(
         stages=tuple(stage.name for stage in settings.stages),
         pulse=pulse(status, journal.last_call(assignment.id)),
         gauge=gauge(talk.context_tokens, route.context_window if route else None, settings.panel),
+        has_begun=has_begun,
         setup=setup_of(log, under_way=setting_up),
         recipe_conversation=recipe,
         conversations=cast(status, outlines),
