@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from a2d2.domain.environment.detection.files import ProjectFiles, at, items, join, parse, string, strings, table
@@ -31,6 +31,9 @@ class Job:
     inputs: Mapping[str, list[str]] = field(default_factory=dict)
     """The inputs of its actions, such as `node-version`, each with every value that the matrix gives it."""
     services: Mapping[str, Any] = field(default_factory=dict)
+    actions: tuple[str, ...] = ()
+    is_main: bool = True
+    """False if its name says that it releases, lints or runs a special kind of test."""
 
     def versions(self, name: str) -> list[Version]:
         return sorted(version_in(value) for value in self.inputs.get(name, ()) if re.match(r"v?[0-9]", value))
@@ -44,8 +47,8 @@ class CI:
     """How Copilot's set-up steps or the devcontainer install the project."""
 
     def job_running(self, wanted: Callable[[Command], object]) -> Job:
-        """The first job with such a command; an empty one if there is none."""
-        return next((job for job in self.jobs if any(map(wanted, job.commands))), Job())
+        """The first main job with such a command; an empty one if there is none."""
+        return next((job for job in self.jobs if job.is_main and any(map(wanted, job.commands))), Job())
 
 
 def read_ci(files: ProjectFiles) -> CI:
@@ -58,8 +61,9 @@ def read_ci(files: ProjectFiles) -> CI:
             if name == "copilot-setup-steps":
                 preparation = _job(workflow, job)
             elif not re.match("windows|macos", string(job, "runs-on"), re.IGNORECASE):
-                rank = (bool(_NOT_THE_MAIN_TESTS.search(label)), "test" not in name, "test" not in label)
-                ranked.append((rank, _job(workflow, job)))
+                is_main = not _NOT_THE_MAIN_TESTS.search(label)
+                rank = (not is_main, "test" not in name, "test" not in label, len(label))
+                ranked.append((rank, replace(_job(workflow, job), is_main=is_main)))
     return CI(tuple(job for _, job in sorted(ranked, key=lambda pair: pair[0])), preparation)
 
 
@@ -81,7 +85,8 @@ def _job(workflow: dict[str, Any], job: object) -> Job:
         places = (step, at(job, "defaults", "run"), at(workflow, "defaults", "run"))
         folder = next(filter(None, (string(place, "working-directory") for place in places)), "")
         found += commands(_plain(string(step, "run")), join(_plain(folder)), env, string(step, "name"))
-    return Job(tuple(found), inputs, table(job, "services"))
+    actions = tuple(string(step, "uses") for step in items(job, "steps"))
+    return Job(tuple(found), inputs, table(job, "services"), actions)
 
 
 def _plain(text: str) -> str:

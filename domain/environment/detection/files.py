@@ -66,6 +66,12 @@ class ProjectFiles:
         """The folders with one of these files that are inside no other such folder."""
         return outermost(self.folders_with(*names))
 
+    def owners(self, folders: list[str], pattern: str) -> list[str]:
+        """Those of the folders that are the nearest one above some path with this pattern."""
+        known = set(folders)
+        nearest = {next((each for each in parents(path) if each in known), None) for path in self.matching(pattern)}
+        return [folder for folder in folders if folder in nearest]
+
     def _document(self, form: str, path: str) -> dict[str, Any]:
         if path not in self._documents:
             self._documents[path] = parse(form, self.text(path))

@@ -13,7 +13,7 @@ WANTED_PROGRAMS: Mapping[str, tuple[str, ...] | None] = {
     "ruby": ("--version",),
     "cmake": ("--version",),
     **dict.fromkeys(("uv", "npm", "bun", "cc", "c++", "make", "meson", "ninja", "pkg-config")),
-    **dict.fromkeys(("javac", "mvn", "gradle", "bundle", "php", "composer")),
+    **dict.fromkeys(("javac", "mvn", "gradle", "bundle", "php", "autoconf", "automake", "libtool")),
 }
 """Each program to look for, with the arguments that print its version where that matters."""
 

@@ -33,6 +33,7 @@ _MANIFESTS = {
     r"gradlew?": _named("*.gradle", "*.gradle.kts", "gradle.properties", "*.versions.toml", "gradle/wrapper/*"),
     r"bundler?|gem": _named("Gemfile", "Gemfile.lock", "*.gemspec", "gems.rb", "gems.locked"),
     r"composer": _named("composer.json", "composer.lock"),
+    r"cmake": r"^CMakeLists[.]txt$",
     r"meson": _named("subprojects/*.wrap"),
     r"conan|vcpkg": _named("conanfile.(txt|py)", "conan.lock", "vcpkg.json"),
     r"dotnet": _named("*.[cf]sproj", "packages.lock.json", "Directory.*.props", "global.json"),
@@ -68,7 +69,9 @@ def manifests(paths: Collection[str], setup: str) -> list[str]:
     task_files = [pattern for program, pattern in _TASK_FILES.items() if runs(program)]
     # A script or a Makefile may run any installer.
     is_opaque = bool(task_files) or any(_is_script(path) for path in named)
-    patterns = [pattern for program, pattern in _MANIFESTS.items() if is_opaque or runs(program)]
+    patterns = [
+        pattern for program, pattern in _MANIFESTS.items() if runs(program) or (is_opaque and program != "cmake")
+    ]
     if not patterns:
         return sorted(named)
     wanted = re.compile("|".join([*patterns, _named(*VERSION_FILES)]))

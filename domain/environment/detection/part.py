@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from a2d2.domain.environment.recipe import REPORTS_VARIABLE
+from a2d2.domain.environment.recipe import REPORTS_VARIABLE, Service
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,9 @@ class Part:
     env: Mapping[str, str] = field(default_factory=dict)
     path: Sequence[str] = ()
     """Folders to put on PATH."""
+    services: Mapping[str, Service] = field(default_factory=dict)
+    essential: bool = False
+    """Whether another part's set-up needs it, although it has no check of its own."""
 
 
 def setup_in(folder: str, *steps: str) -> list[str]:
@@ -31,8 +34,12 @@ def check_in(folder: str, *steps: str) -> str:
 
 def report_file(runner: str, folder: str) -> str:
     """A shell word for the JUnit file of one runner in one folder."""
-    name = "".join(letter if letter.isalnum() else "-" for letter in f"{folder}/{runner}".lstrip("/"))
-    return f'"${{{REPORTS_VARIABLE}:-/tmp}}/{name}.xml"'
+    return f'"${{{REPORTS_VARIABLE}:-/tmp}}/{slug(folder, runner)}.xml"'
+
+
+def slug(folder: str, name: str) -> str:
+    """A file name that differs from folder to folder and needs no quoting."""
+    return "".join(letter if letter.isalnum() else "-" for letter in f"{folder}/{name}".lstrip("/"))
 
 
 def path_entry(folder: str, programs: str) -> list[str]:

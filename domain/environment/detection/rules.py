@@ -6,17 +6,25 @@ so it fetches all that the check needs. The check runs on later commits, so it d
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from pydantic import ValidationError
 
-from a2d2.domain.environment.detection.ci import DEVCONTAINERS, WORKFLOW, read_ci
+from a2d2.domain.environment.detection.ci import CI, DEVCONTAINERS, WORKFLOW, read_ci
 from a2d2.domain.environment.detection.files import MAX_DEPTH, ProjectFiles, is_foreign
+from a2d2.domain.environment.detection.go import go_parts
+from a2d2.domain.environment.detection.jvm import GRADLE_FILES, jvm_parts
 from a2d2.domain.environment.detection.machine import WANTED_PROGRAMS, Machine
 from a2d2.domain.environment.detection.manifests import manifests
+from a2d2.domain.environment.detection.native import MAKEFILES, make_part, native_parts
 from a2d2.domain.environment.detection.node.projects import node_parts
 from a2d2.domain.environment.detection.part import Part
+from a2d2.domain.environment.detection.php import php_parts
 from a2d2.domain.environment.detection.python.install import REQUIREMENTS
-from a2d2.domain.environment.detection.python.projects import python_parts
+from a2d2.domain.environment.detection.python.projects import loose_python_parts, python_parts
+from a2d2.domain.environment.detection.ruby import ruby_parts
+from a2d2.domain.environment.detection.rust import rust_parts
+from a2d2.domain.environment.detection.servers import COMPOSE, server_parts
 from a2d2.domain.environment.detection.versions import VERSION_FILES
 from a2d2.domain.environment.recipe import Recipe
 
@@ -31,13 +39,16 @@ __all__ = [
     "needs_machine",
 ]
 
-_LANGUAGES = (python_parts, node_parts)
+_LANGUAGES = (rust_parts, python_parts, node_parts, go_parts, native_parts, jvm_parts, ruby_parts, php_parts)
 _READ_NAMES = {
     *VERSION_FILES,
     *("pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "pytest.ini", "tox.ini", "tox.toml", "noxfile.py"),
     *("package.json", "pnpm-workspace.yaml", "pnpm-lock.yaml", ".yarnrc.yml"),
+    *("go.mod", "Cargo.toml", "rust-toolchain", "rust-toolchain.toml", "Gemfile", "Rakefile", "composer.json"),
+    *("CMakeLists.txt", "meson.build", "meson_options.txt", "meson.options", "pom.xml", *GRADLE_FILES),
 }
-_READ_PATHS = re.compile(f"{WORKFLOW}|{REQUIREMENTS}")
+_READ_PATHS = re.compile(rf"{WORKFLOW}|{REQUIREMENTS}|{COMPOSE}|\.(gemspec|cmake)$")
+_READ_AT_THE_ROOT = (*DEVCONTAINERS, *MAKEFILES, ".env")
 _TESTS = re.compile(
     r"(^|/)((?i:_*tests?_*|specs?|testing|testsuite)/.*\.(?!(md|rst|txt|json|ya?ml|html|png|gitkeep)$)\w+$|t/.*\.t$)"
     r"|((^|/)tests?(_[^/]*)?|[._-](tests?|spec)|[a-z0-9](Tests?|Spec))\.(?!(md|rst|txt|json|ya?ml|html|png)$)\w+$"
@@ -49,7 +60,7 @@ def is_read(path: str) -> bool:
     """Whether the rules want the content of this file."""
     if path.count("/") > MAX_DEPTH + 1 or is_foreign(path):
         return False
-    return path.rpartition("/")[2] in _READ_NAMES or path in DEVCONTAINERS or bool(_READ_PATHS.search(path))
+    return path.rpartition("/")[2] in _READ_NAMES or path in _READ_AT_THE_ROOT or bool(_READ_PATHS.search(path))
 
 
 def needs_machine(files: ProjectFiles) -> bool:
@@ -65,9 +76,9 @@ def has_tests(paths: Collection[str]) -> bool:
 def find_recipe(files: ProjectFiles, machine: Machine) -> Recipe:
     """The best guess at a recipe; an empty one if there is nothing to set up or run."""
     ci = read_ci(files)
-    parts = [part for language in _LANGUAGES for part in language(files, machine, ci)]
-    # Beside a project with tests, one without is mostly tooling: not worth the time, the disk or the risk.
-    parts = [part for part in parts if part.check] or parts
+    parts = _project_parts(files, machine, ci)
+    if any(part.check for part in parts):
+        parts += server_parts(files, ci)
     accepted: list[Part] = []
     recipe = Recipe()
     for part in parts:
@@ -77,6 +88,17 @@ def find_recipe(files: ProjectFiles, machine: Machine) -> Recipe:
             continue
         accepted.append(part)
     return recipe
+
+
+def _project_parts(files: ProjectFiles, machine: Machine, ci: CI) -> list[Part]:
+    parts = [part for language in _LANGUAGES for part in language(files, machine, ci)]
+    if any(part.check for part in parts):
+        # Beside a project with tests, one without is mostly tooling: not worth the time, the disk or the risk.
+        return [part for part in parts if part.check or part.essential]
+    loose = list(loose_python_parts(files, machine, ci))
+    if make := make_part(files, machine):
+        return [*parts, *(replace(part, check=()) for part in loose), make]
+    return [part for part in parts if part.setup] + loose
 
 
 def _joined(parts: Sequence[Part]) -> Recipe:
@@ -92,4 +114,5 @@ def _joined(parts: Sequence[Part]) -> Recipe:
         setup=" && ".join(dict.fromkeys(step for part in parts for step in part.setup)) or None,
         check=tuple(dict.fromkeys(check for part in parts for check in part.check)),
         env=env,
+        services={name: service for part in parts for name, service in part.services.items()},
     )

@@ -22,6 +22,7 @@ from a2d2.domain.environment.detection.versions import pinned_version
 MARKERS = ("pyproject.toml", "setup.py", "requirements.txt", "requirements-dev.txt", "Pipfile", "manage.py", "tox.ini")
 TESTS = r"(^|/)(test_[^/]*|[^/]*_tests?|tests|tests?/[^/]+)\.py$"
 
+_TESTS_AT_THE_TOP = r"^(tests?/(.*/)?)?(test_[^/]*|[^/]*_test)\.py$"
 _MINORS = (13, 12, 11, 10, 14, 9, 8, 15)
 """The Python 3 releases to try, the one with the most wheels first."""
 _ENV = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_CACHE": "1"}
@@ -37,7 +38,15 @@ class _Tests:
 
 
 def python_parts(files: ProjectFiles, machine: Machine, ci: CI) -> Iterator[Part]:
-    projects = _projects(files)
+    return _parts(files, _projects(files), machine, ci)
+
+
+def loose_python_parts(files: ProjectFiles, machine: Machine, ci: CI) -> Iterator[Part]:
+    """The part for Python tests in a repository that has no manifest."""
+    return _parts(files, {"": [""]} if files.matching(_TESTS_AT_THE_TOP) else {}, machine, ci)
+
+
+def _parts(files: ProjectFiles, projects: dict[str, list[str]], machine: Machine, ci: CI) -> Iterator[Part]:
     python, packages = _interpreter(files, list(projects), machine, ci)
     for folder, tested in projects.items():
         suites = [_tests(files, member, python, ci) for member in tested]
@@ -58,13 +67,8 @@ def python_parts(files: ProjectFiles, machine: Machine, ci: CI) -> Iterator[Part
 def _projects(files: ProjectFiles) -> dict[str, list[str]]:
     """Each folder that gets an environment, with the folders whose tests run in it."""
     folders = files.folders_with(*MARKERS)
-    known = set(folders)
-    tests = files.matching(TESTS)
-    if not folders:
-        return {"": [""]} if any(re.match(r"(tests?/)?test_[^/]*$", path) for path in tests) else {}
-    owners = {next((parent for parent in parents(path) if parent in known), None) for path in tests}
-    tested = [folder for folder in folders if folder in owners]
-    if not tested and tests:  # the tests are beside the project, not in it
+    tested = files.owners(folders, TESTS)
+    if not tested and files.matching(_TESTS_AT_THE_TOP):  # the tests are beside the project, not in it
         return {folder: [""] for folder in outermost(folders)[:1]}
     projects: dict[str, list[str]] = {}
     for folder in outermost(tested):
@@ -80,7 +84,9 @@ def _has_dependencies(files: ProjectFiles, folder: str) -> bool:
 
 
 def _tests(files: ProjectFiles, folder: str, python: Version, ci: CI) -> _Tests:
-    jobs = ([command for command in job.commands if is_inside(command.folder, folder)] for job in ci.jobs)
+    jobs = (
+        [command for command in job.commands if is_inside(command.folder, folder)] for job in ci.jobs if job.is_main
+    )
     for source in chain(tox_environments(files, folder, python), nox_sessions(files, folder), jobs):
         for index, command in enumerate(source):
             script = script_command(command, files) if re.search(r"test[^ /]*\.sh", command.text) else None
