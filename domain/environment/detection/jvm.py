@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from a2d2.domain.environment.detection.ci import CI
-from a2d2.domain.environment.detection.files import ProjectFiles
+from a2d2.domain.environment.detection.files import ProjectFiles, is_inside
 from a2d2.domain.environment.detection.machine import Machine, Version
 from a2d2.domain.environment.detection.part import Part, check_in, setup_in
 from a2d2.domain.environment.detection.versions import pinned_version
@@ -25,21 +25,22 @@ _LEVEL = re.compile(
 
 def jvm_parts(files: ProjectFiles, machine: Machine, ci: CI) -> Iterator[Part]:
     for folder in files.projects("pom.xml", *GRADLE_FILES):
-        if folder.rpartition("/")[2] == "android":  # needs the Android SDK, which conda-forge lacks
+        is_tested = any(is_inside(path, folder) for path in files.matching(r"(?i)test.*\.(java|kt|scala|groovy)$"))
+        if not is_tested or folder.rpartition("/")[2] == "android":  # conda-forge has no Android SDK
             continue
         jdk = _jdk(files, folder, machine, ci)
         java_home = {"JAVA_HOME": "$CONDA_PREFIX/lib/jvm"} if jdk else {}
         tool = "mvn" if files.has(folder, "pom.xml") else "gradle"
         is_wrapped = files.has(folder, f"{tool}w")
         program = f"./{tool}w" if is_wrapped else tool
-        # A JVM takes its home from the user database, not from $HOME.
         if tool == "mvn":
             setup = (f"{program} -B -q test -Dmaven.test.failure.ignore", f"{program} -B -q clean")
             check = f"{program} -B --offline --fail-at-end test"
-            home = {"MAVEN_OPTS": "-Duser.home=$HOME"}
+            home = {}
         else:
             setup = (f"{program} testClasses", f"{{ {program} --continue test; {program} clean; }}")
             check = f"{program} --offline --no-build-cache --continue test"
+            # A JVM takes its home from the user database, not from $HOME.
             home = {"GRADLE_USER_HOME": "$HOME/.gradle", "GRADLE_OPTS": "-Dorg.gradle.daemon=false"}
         yield Part(
             packages=(*jdk, *(() if is_wrapped else machine.packages_for(tool))),

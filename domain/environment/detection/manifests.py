@@ -94,4 +94,5 @@ def _is_the_projects(path: str) -> bool:
     """Whether a manifest is the project's own, and not that of a fixture, an example or vendored code."""
     # These folders belong to the manifest above them.
     path = re.sub(r"(^|/)(\.(yarn|mvn|cargo)|subprojects(?=/[^/]+$)|tests?(?=/[^/]+\.(txt|in)$))/", r"\1", path)
-    return not is_foreign(path) and not is_auxiliary(path)
+    is_for_docs = re.search(r"\bdocs?\b[^/]*\.(txt|in)$", path)
+    return not is_for_docs and not is_foreign(path) and not is_auxiliary(path)

@@ -51,7 +51,7 @@ _READ_PATHS = re.compile(rf"{WORKFLOW}|{REQUIREMENTS}|{COMPOSE}|\.(gemspec|cmake
 _READ_AT_THE_ROOT = (*DEVCONTAINERS, *MAKEFILES, ".env")
 _TESTS = re.compile(
     r"(^|/)((?i:_*tests?_*|specs?|testing|testsuite)/.*\.(?!(md|rst|txt|json|ya?ml|html|png|gitkeep)$)\w+$|t/.*\.t$)"
-    r"|((^|/)tests?(_[^/]*)?|[._-](tests?|spec)|[a-z0-9](Tests?|Spec))\.(?!(md|rst|txt|json|ya?ml|html|png)$)\w+$"
+    r"|((^|/)tests?(_[^/]*)?|[._-](tests?|spec)|[A-Za-z0-9](Tests?|Spec))\.(?!(md|rst|txt|json|ya?ml|html|png)$)\w+$"
     r"|\.bats$"
 )
 

@@ -36,8 +36,9 @@ def _first_use(jobs: list[Job], composed: Mapping[str, Any], server: str) -> tup
     for job in jobs:
         texts = [command.text for command in job.commands]
         composes = any(re.match(r"docker[ -]compose .*\b(up|run)\b", text) for text in texts)
-        for container in (*job.services.values(), *(composed.values() if composes else ())):
-            if re.search(rf"(^|/)({server})(ql|-stack(-server)?)?([:@]|$)", string(container, "image")):
+        for name, container in {**(composed if composes else {}), **job.services}.items():
+            labels = (name, string(container, "image"))
+            if any(re.search(rf"(^|/)({server})(ql|-stack(-server)?)?([:@]|$)", label) for label in labels):
                 return job, container
         starts = rf"(docker run|apt(-get)? .*install|systemctl start|service) (.* )?({server})|^({server})-server"
         if any(re.search(starts, text) for text in texts) or any(re.search(server, name) for name in job.actions):

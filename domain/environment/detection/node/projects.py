@@ -57,6 +57,8 @@ def _part(files: ProjectFiles, folder: str, machine: Machine, ci: CI) -> Part:
         return command.folder == folder and bool(_RUNS_TESTS.match(command.text))
 
     job = ci.job_running(runs_tests)
+    # A job that tests another job's build has variables that point the tests at it.
+    tests_source = not any("download-artifact" in action for action in job.actions)
     manager = _manager(files, folder)
     checks = _checks(files, folder, manager, builds=_builds_first(job, folder))
     manifest = files.json(folder, "package.json")
@@ -72,7 +74,7 @@ def _part(files: ProjectFiles, folder: str, machine: Machine, ci: CI) -> Part:
         ),
         setup=[*get_manager, *(setup_in(folder, manager.install) if installs else ())],
         check=checks,
-        env=next((test_variables(command.env) for command in job.commands if runs_tests(command)), {}),
+        env=next((test_variables(command.env) for command in job.commands if tests_source and runs_tests(command)), {}),
         path=[*(["$HOME/.local/bin"] if manager.package else []), *path_entry(folder, "node_modules/.bin")],
     )
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from a2d2.domain.environment.detection.files import ProjectFiles, is_inside, join, relative, string, table
+from a2d2.domain.environment.detection.files import ProjectFiles, is_inside, items, join, relative, string, table
 from a2d2.domain.environment.detection.python.instructions import ALL, Needs
 
 REQUIREMENTS = r"(^|/)([^/]*(requirements|constraints)[^/]*|requirements/[^/]+)\.(txt|in|pip)$"
@@ -22,25 +22,27 @@ def install_steps(files: ProjectFiles, folder: str, needs: Needs, *, pytest: boo
     manifest = files.toml(folder, "pyproject.toml")
     extras, groups = _extras(files, folder), _groups(manifest)
     needs = replace(needs, extras=_known(needs.extras, extras), groups=_known(needs.groups, groups))
-    lists = {path: files.text(path) for path in files.matching(REQUIREMENTS) if _list_name(path, folder) is not None}
+    lists = _requirement_files(files, folder)
 
-    def names_pytest() -> bool:
+    def has_pytest() -> bool:
         chosen = [*map(extras.get, needs.extras), *map(groups.get, needs.groups), *map(files.text, needs.files)]
-        return "pytest" in str([chosen, needs.requirements])
+        return "pytest" in str([chosen, needs.requirements, files.text(folder, "Pipfile")])
 
-    if not (needs.extras or needs.groups or needs.files or names_pytest()):
-        needs.groups = _for_tests(groups)
-        needs.extras = [] if names_pytest() else _for_tests(extras)
-        by_name = {_list_name(path, folder) or "": path for path in lists if path.endswith(".txt")}
-        chosen = [] if names_pytest() else _for_tests({name: lists[path] for name, path in by_name.items()})
-        needs.files = [by_name[name] for name in ("", *chosen) if name in by_name]
-    missing = ["pytest"] if pytest and not names_pytest() else []
-    if locked := _from_lock(files, folder, needs):
-        more = [*_file_options(needs.files if missing or not needs.groups else (), folder), *needs.requirements]
-        return [*locked, *([f"{_PIP} {shlex.join([*more, *missing])}"] if more or missing else [])]
-    wanted = [*_project(files, folder, needs.extras), *_flags("--group", needs.groups)]
-    wanted += [*_file_options(needs.files, folder), *dict.fromkeys(needs.requirements), *missing]
-    return [_VENV, *([f"{_PIP} {shlex.join(wanted)}"] if wanted else [])]
+    # Each kind of list is tried in turn, until one of them has brought the test runner.
+    if not has_pytest() and (pytest or not (needs.extras or needs.groups or needs.files)):
+        needs.groups = [*needs.groups, *_for_tests(groups)]
+        needs.extras = [*needs.extras, *([] if has_pytest() else _for_tests(extras))]
+        names = [] if has_pytest() else _for_tests({name: files.text(path) for name, path in lists.items()})
+        needs.files = [*needs.files, *(lists[name] for name in names)]
+    locked = _from_lock(files, folder, needs)
+    project = [] if locked else _project(files, folder, list(dict.fromkeys(needs.extras)))
+    # A package declares its own dependencies, but setup.py and plain folders often leave them to requirements.txt.
+    is_declared = "project" in manifest and bool(project) and has_pytest()
+    if "" in lists and not locked and not is_declared:
+        needs.files = [lists[""], *needs.files]
+    wanted = [*project, *([] if locked else _flags("--group", needs.groups)), *_file_options(needs.files, folder)]
+    wanted += [*dict.fromkeys(needs.requirements), *(["pytest"] if pytest and not has_pytest() else [])]
+    return [*(locked or [_VENV]), *([f"{_PIP} {shlex.join(wanted)}"] if wanted else [])]
 
 
 def _from_lock(files: ProjectFiles, folder: str, needs: Needs) -> list[str]:
@@ -51,14 +53,15 @@ def _from_lock(files: ProjectFiles, folder: str, needs: Needs) -> list[str]:
         words += ["--all-packages"] if table(manifest, "tool", "uv", "workspace") else []
         return [shlex.join([*words, *_flags("--extra", extras), *_flags("--group", groups)])]
     if files.has(folder, "poetry.lock") or table(manifest, "tool", "poetry", "dependencies"):
-        words = ["poetry", "install", "--no-cache", *_flags("--extras", extras), *_flags("--with", groups)]
+        words = ["poetry", "install", *_flags("--extras", extras), *_flags("--with", groups)]
     elif files.has(folder, "pdm.lock"):
-        words = ["pdm", "--no-cache", "sync", *_flags("--group", [*extras, *groups])]
+        words = ["pdm", "sync", *_flags("--group", [*extras, *groups])]
     elif files.has(folder, "Pipfile"):
         words = ["pipenv", *(["sync"] if files.has(folder, "Pipfile.lock") else ["install", "--skip-lock"]), "--dev"]
     else:
         return []
-    return [_VENV, f'VIRTUAL_ENV="$PWD/.venv" uv tool run {shlex.join(words)}']
+    # Their downloads stay out of the home, which is copied to every task.
+    return [_VENV, f'VIRTUAL_ENV="$PWD/.venv" XDG_CACHE_HOME="$(mktemp -d)" uv tool run {shlex.join(words)}']
 
 
 def _project(files: ProjectFiles, folder: str, extras: Sequence[str]) -> list[str]:
@@ -84,10 +87,17 @@ def _extras(files: ProjectFiles, folder: str) -> dict[str, object]:
 
 
 def _groups(manifest: Mapping[str, object]) -> dict[str, object]:
-    return {
+    """Each dependency group, with its content and that of the groups which it includes."""
+    older = table(manifest, "tool", "poetry", "dev-dependencies")
+    groups = {
+        **({"dev": older} if older else {}),
         **table(manifest, "tool", "poetry", "group"),
         **table(manifest, "tool", "pdm", "dev-dependencies"),
         **table(manifest, "dependency-groups"),
+    }
+    return {
+        name: [content, *(groups.get(string(entry, "include-group")) for entry in items(content))]
+        for name, content in groups.items()
     }
 
 
@@ -102,16 +112,15 @@ def _for_tests(lists: Mapping[str, object]) -> list[str]:
     return [*(name for name in by_name if name in (*_TEST_NAMES, *with_pytest)), *with_pytest, *by_name][:1]
 
 
-def _list_name(path: str, folder: str) -> str | None:
-    """What a folder's requirements file is for: "test" for requirements/test.txt, "" for the main one."""
-    name = relative(path, folder).rpartition(".")[0]
-    if (
-        not is_inside(path, folder)
-        or "constraints" in name
-        or not re.fullmatch(r"((requirements|tests?)/)?[^/]+", name)
-    ):
-        return None
-    return "-".join(word for word in re.split(r"[-_./]", name) if word not in ("requirements", "base", "common"))
+def _requirement_files(files: ProjectFiles, folder: str) -> dict[str, str]:
+    """The folder's requirements files by purpose: "test" for requirements/test.txt, "" for the main one."""
+    found = {}
+    for path in files.matching(REQUIREMENTS):
+        name = re.fullmatch(r"((?:(?:requirements|tests?)/)?[^/]+)\.txt", relative(path, folder))
+        if name and is_inside(path, folder) and "constraints" not in path:
+            words = re.split(r"[-_./]", name[1])
+            found["-".join(word for word in words if word not in ("requirements", "base", "common"))] = path
+    return found
 
 
 def _file_options(paths: Iterable[str], folder: str) -> list[str]:

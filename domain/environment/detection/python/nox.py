@@ -43,7 +43,13 @@ def _words(node: ast.expr, names: Mapping[str, ast.expr]) -> list[str]:
         case ast.Constant(value=str(word)):
             return [word]
         case ast.Starred(value=inner):
-            return _words(inner, names)
+            # A list holds whole options, so the command still makes sense without it.
+            words = _words(inner, names)
+            return [] if UNKNOWN in words else words
+        case ast.Subscript(
+            value=ast.Subscript(slice=ast.Constant("dependency-groups")), slice=ast.Constant(str(group))
+        ):
+            return [f"--group={group}"]
         case ast.List(elts=elements) | ast.Tuple(elts=elements):
             return [word for element in elements for word in _words(element, names)]
         case ast.Name(id=name) if name in names:

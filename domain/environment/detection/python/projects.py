@@ -9,7 +9,7 @@ from itertools import chain
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from a2d2.domain.environment.detection.ci import CI, test_variables
-from a2d2.domain.environment.detection.files import ProjectFiles, is_inside, outermost, parents, string, table
+from a2d2.domain.environment.detection.files import ProjectFiles, is_inside, outermost, parents, relative, string, table
 from a2d2.domain.environment.detection.machine import Machine, Version, dotted
 from a2d2.domain.environment.detection.part import Part, check_in, path_entry, setup_in
 from a2d2.domain.environment.detection.python.install import install_steps
@@ -23,6 +23,7 @@ MARKERS = ("pyproject.toml", "setup.py", "requirements.txt", "requirements-dev.t
 TESTS = r"(^|/)(test_[^/]*|[^/]*_tests?|tests|tests?/[^/]+)\.py$"
 
 _TESTS_AT_THE_TOP = r"^(tests?/(.*/)?)?(test_[^/]*|[^/]*_test)\.py$"
+_MAX_NAMED_FILES = 30
 _MINORS = (13, 12, 11, 10, 14, 9, 8, 15)
 """The Python 3 releases to try, the one with the most wheels first."""
 _ENV = {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_CACHE": "1"}
@@ -51,7 +52,7 @@ def _parts(files: ProjectFiles, projects: dict[str, list[str]], machine: Machine
     for folder, tested in projects.items():
         suites = [_tests(files, member, python, ci) for member in tested]
         source = [command for suite in suites for command in suite.source]
-        source = source or [command for command in ci.preparation.commands if command.folder == folder]
+        source = source or _installation(folder, ci)
         pytest = any("pytest" in step for suite in suites for step in suite.steps)
         # Only one environment can be first on PATH.
         activate = [f". {shlex.quote(f'./{folder}/.venv/bin/activate')}"] if folder and len(projects) > 1 else []
@@ -62,6 +63,14 @@ def _parts(files: ProjectFiles, projects: dict[str, list[str]], machine: Machine
             env=_ENV | {name: value for suite in suites for name, value in suite.env.items()},
             path=path_entry(folder, ".venv/bin"),
         )
+
+
+def _installation(folder: str, ci: CI) -> list[Command]:
+    """The commands that CI runs in the folder, for when its tests start in a way that the rules cannot follow."""
+    tests = ci.job_running(
+        lambda command: command.folder == folder and re.search(r"\b(tests?|coverage)\b", command.text)
+    )
+    return [command for command in (*ci.preparation.commands, *tests.commands) if command.folder == folder]
 
 
 def _projects(files: ProjectFiles) -> dict[str, list[str]]:
@@ -97,8 +106,13 @@ def _tests(files: ProjectFiles, folder: str, python: Version, ci: CI) -> _Tests:
     settings = "".join(files.text(folder, name) for name in ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"))
     if files.has(folder, "manage.py") and "DJANGO_SETTINGS_MODULE" not in settings:
         return _Tests(folder, ["python manage.py test"])
-    runner = next((name for name in ("runtests.py", "tests/runtests.py") if files.has(folder, name)), "-m pytest")
-    return _Tests(folder, [f"python {runner}"])
+    if runner := next((name for name in ("runtests.py", "tests/runtests.py") if files.has(folder, name)), None):
+        return _Tests(folder, [f"python {runner}"])
+    names = [relative(path, folder) for path in files.matching(TESTS) if is_inside(path, folder)]
+    if "python_files" in settings or any(re.search(r"(^|/)test_[^/]*$|_test\.py$", name) for name in names):
+        return _Tests(folder, ["python -m pytest"])
+    # Pytest would not look in these files by itself.
+    return _Tests(folder, [shlex.join(["python", "-m", "pytest", *(f"./{name}" for name in names[:_MAX_NAMED_FILES])])])
 
 
 def _runs_in(command: Command, project: str) -> bool:

@@ -22,17 +22,18 @@ def tox_environments(files: ProjectFiles, folder: str, python: Version) -> Itera
     """The commands of each environment, the most ordinary one for this Python first."""
     manifest = files.toml(folder, "pyproject.toml")
     settings = files.toml(folder, "tox.toml") or table(manifest, "tool", "tox")
-    sections = _ini(files.text(folder, "tox.ini") or string(settings, "legacy_tox_ini")) or _from_toml(settings)
-    listed = _setting(sections.get("tox", {}), "env_list")[:_MAX_SETTING]
+    texts = (files.text(folder, "tox.ini"), files.text(folder, "setup.cfg"), string(settings, "legacy_tox_ini"))
+    sections = _ini(next((text for text in texts if "[testenv" in text), "")) or _from_toml(settings)
+    listed = _setting(sections.get("tox") or sections.get("tox:tox", {}), "env_list")[:_MAX_SETTING]
     names = [name for entry in re.findall(r"(?:\{[^{}]*\}|[^\s,{])+", listed) for name in _expanded(entry)]
     names = sorted(names[:_MAX_ENVIRONMENTS], key=lambda name: _rank(name, python))
     for name in [*names, "py", "test", "tests"]:
         yield _commands(sections, name, folder)
 
 
-def _rank(name: str, python: Version) -> tuple[bool, int]:
+def _rank(name: str, python: Version) -> tuple[bool, int, int]:
     minors = [int(match[1]) for factor in name.split("-") if (match := _INTERPRETER.fullmatch(factor))]
-    return bool(_UNUSUAL.search(name)), abs(minors[0] - python[1]) if minors else 1
+    return not minors, len(_UNUSUAL.findall(name)), abs(minors[0] - python[1]) if minors else 0
 
 
 def _commands(sections: Sections, name: str, folder: str) -> list[Command]:
