@@ -7,7 +7,7 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from a2d2.domain.forms import Invalid, parse_yaml
@@ -55,7 +55,9 @@ class ProjectFiles:
 
     def matching(self, pattern: str) -> list[str]:
         """The paths in which the pattern is found, without vendored code, examples, docs and fixtures."""
-        return list(filter(re.compile(pattern).search, self._own))
+        if pattern not in self._matches:
+            self._matches[pattern] = list(filter(re.compile(pattern).search, self._own))
+        return self._matches[pattern]
 
     def folders_with(self, *names: str) -> list[str]:
         """The folders that hold one of these files and may be a project, outermost first. The root is ""."""
@@ -82,12 +84,17 @@ class ProjectFiles:
         return {}
 
     @cached_property
+    def _matches(self) -> dict[str, list[str]]:
+        return {}
+
+    @cached_property
     def _tracked(self) -> frozenset[str]:
         return frozenset(self.paths)
 
     @cached_property
     def _own(self) -> list[str]:
-        return sorted(path for path in self._tracked if not is_foreign(path))
+        is_foreign_folder = cache(is_foreign)
+        return sorted(path for path in self._tracked if not is_foreign_folder(path[: path.rfind("/") + 1]))
 
     @cached_property
     def _folders_by_name(self) -> Mapping[str, list[str]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from a2d2.domain.environment.detection.files import is_auxiliary, is_foreign, join
+from a2d2.domain.environment.detection.native import MAKEFILES
 from a2d2.domain.environment.detection.node.projects import LOCKS
 from a2d2.domain.environment.detection.python.install import REQUIREMENTS
 from a2d2.domain.environment.detection.versions import VERSION_FILES
@@ -33,7 +34,6 @@ _MANIFESTS = {
     r"gradlew?": _named("*.gradle", "*.gradle.kts", "gradle.properties", "*.versions.toml", "gradle/wrapper/*"),
     r"bundler?|gem": _named("Gemfile", "Gemfile.lock", "*.gemspec", "gems.rb", "gems.locked"),
     r"composer": _named("composer.json", "composer.lock"),
-    r"cmake": r"^CMakeLists[.]txt$",
     r"meson": _named("subprojects/*.wrap"),
     r"conan|vcpkg": _named("conanfile.(txt|py)", "conan.lock", "vcpkg.json"),
     r"dotnet": _named("*.[cf]sproj", "packages.lock.json", "Directory.*.props", "global.json"),
@@ -41,48 +41,54 @@ _MANIFESTS = {
     r"(micro)?mamba|conda|pixi": _named("environment.ya?ml", "pixi.toml", "pixi.lock"),
 }
 """The files that each group of programs reads."""
-_TASK_FILES = {
-    "g?make": _named("GNUmakefile", "[Mm]akefile"),
-    "just": _named("[Jj]ustfile"),
-    "rake": _named("Rakefile"),
+_BUILD_FILES = {
+    "g?make": MAKEFILES,
+    "just": ("justfile", "Justfile"),
+    "rake": ("Rakefile",),
+    "task": ("Taskfile.yml", "Taskfile.yaml"),
+    "cmake": ("CMakeLists.txt",),
 }
+"""The file that each program reads in the folder where it runs."""
+_QUOTED = r"'([^']*)'" + r'|"([^"]*)"'
+_ENTERS_FOLDER = re.compile(rf"(?:\bcd|-C|--directory|--prefix|--project)[ =]+(?:{_QUOTED}|([^\s;&|)]+))")
 _TOOLS_THAT_ARE_TRACKED = re.compile("gradlew|mvnw")
 _ANY_MANIFEST = re.compile("|".join([*_MANIFESTS.values(), _named(*VERSION_FILES)]))
 
 
 def manifests(paths: Collection[str], setup: str) -> list[str]:
     """The tracked files whose content decides what this set-up installs."""
-    words = set(re.findall(r"""[^\s;&|()<>="'\[\]]+""", setup))
-    words |= {single or double for single, double in re.findall(r"""'([^']*)'|"([^"]*)\"""", setup)}
-    words = {re.sub(r"^(-r|\$PWD/|\$\{PWD\}/)", "", word) for word in words}
+    tracked = set(paths)
+    words = _words(setup)
     programs = {word.rpartition("/")[2] for word in words}
+    folders = {"", *(join("".join(groups)) for groups in _ENTERS_FOLDER.findall(setup))}
 
     def runs(pattern: str) -> bool:
         return any(re.fullmatch(pattern, program) for program in programs)
 
-    tracked = set(paths)
-    entered = re.findall(
-        r"""(?:\bcd|-C|--directory|--prefix|--project)[ =]+(?:'([^']+)'|"([^"]+)"|([^\s;&|)]+))""", setup
-    )
-    folders = {"", *(join("".join(groups)) for groups in entered)}
+    words |= {name for program, names in _BUILD_FILES.items() if runs(program) for name in names}
     named = {join(folder, word) for folder in folders for word in words} & tracked
-    task_files = [pattern for program, pattern in _TASK_FILES.items() if runs(program)]
     # A script or a Makefile may run any installer.
-    is_opaque = bool(task_files) or any(_is_script(path) for path in named)
-    patterns = [
-        pattern for program, pattern in _MANIFESTS.items() if runs(program) or (is_opaque and program != "cmake")
-    ]
+    is_opaque = any(map(_is_script, named))
+    patterns = [pattern for program, pattern in _MANIFESTS.items() if is_opaque or runs(program)]
     if not patterns:
         return sorted(named)
     wanted = re.compile("|".join([*patterns, _named(*VERSION_FILES)]))
     used = folders | {join(word) for word in words}
-    for path in tracked:
-        folder, _, name = path.rpartition("/")
-        if (folder in folders and any(re.search(pattern, name) for pattern in task_files)) or (
-            wanted.search(path) and (folder in used or _is_the_projects(path))
-        ):
-            named.add(path)
-    return sorted(named)
+    found = (path for path in tracked if any(map(wanted.match, _endings(path))))
+    return sorted(named | {path for path in found if path.rpartition("/")[0] in used or _is_the_projects(path)})
+
+
+def _words(setup: str) -> set[str]:
+    """Everything in a command that could be a path or a program, also inside quotes and options."""
+    bare = re.findall(r"""[^\s;&|()<>="'\[\]]+""", setup)
+    quoted = map("".join, re.findall(_QUOTED, setup))
+    return {re.sub(r"^(-r|\$PWD/|\$\{PWD\}/)", "", word) for word in (*bare, *quoted)}
+
+
+def _endings(path: str) -> list[str]:
+    """The file's name, then with one and with two folders. Matching these is much quicker than searching the path."""
+    parts = path.split("/")
+    return [parts[-1], "/".join(parts[-2:]), "/".join(parts[-3:])]
 
 
 def _is_script(path: str) -> bool:

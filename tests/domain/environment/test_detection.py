@@ -368,22 +368,6 @@ SAMPLES = WITH_CI | {
     "test_a.py": "",
 }
 KEYS = ["jobs", "steps", "run", "env", "with", "services", "image", "scripts", "test", "workspaces", "strategy"]
-    "jobs",
-    "steps",
-    "run",
-    "env",
-    "with",
-    "services",
-    "image",
-    "scripts",
-    "test",
-    "project",
-    "tool",
-    "poetry",
-    "workspaces",
-    "strategy",
-    "matrix",
-]
 DOCUMENTS = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["pytest", "uv run", "cd ..", "'", "${{ matrix.a }}"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
