@@ -21,7 +21,7 @@ VERSIONS = {"python3": "3.11.7", "node": "v22.3.0", "java": "21.0.1", "go": "1.2
 EQUIPPED = dict.fromkeys(WANTED_PROGRAMS, "") | VERSIONS | {"cmake": "3.28.1", "ruby": "3.3.0"}
 
 PACKAGE = '[project]\nname = "p"\n'
-PYTHON = {"pyproject.toml": PACKAGE, "tests/test_p.py": ""}
+PYTHON = {"pyproject.toml": PACKAGE, "p/__init__.py": "", "tests/test_p.py": ""}
 CMAKE = (
     'cmake_minimum_required(VERSION 3.10)\noption(P_BUILD_TESTS "" OFF)\noption(P_FUZZ_TESTS "" OFF)\nenable_testing()'
 )
@@ -56,6 +56,7 @@ jobs:
       - run: |
           sudo apt-get install -y gettext
           pip install -r requirements.txt freezegun ${{ matrix.django }}
+      - run: pytest --version
       - run: alembic upgrade head
       - run: pytest --cov api -m "not slow" --junitxml=out.xml | tee log
         env: {DATABASE_URL: "postgres://shop@db:5432/shop_test", KEY: "${{ secrets.KEY }}"}
@@ -100,6 +101,7 @@ def test_a_repository_with_nothing_to_run_needs_no_recipe_and_no_look_at_the_mac
         ({"poetry.lock": "", "pyproject.toml": '[tool.poetry.dev-dependencies]\npytest="*"'}, "--with dev"),
         ({"pdm.lock": ""}, "pdm sync && uv pip install -p .venv pytest"),
         ({"Pipfile": '[dev-packages]\npytest="*"', "Pipfile.lock": ""}, "pipenv sync --dev"),
+        ({"pyproject.toml": '[project]\nname = "an-application"'}, ".venv -r pyproject.toml pytest"),
         ({"pyproject.toml": "[broken"}, "-e . pytest"),
     ],
 )
@@ -167,7 +169,10 @@ def tests(session):
 def test_ci_gives_the_folder_commands_and_variables_but_nothing_that_only_its_runner_has():
     found = recipe(WITH_CI)
 
-    assert found.setup == "(cd api && uv venv -p python3 && uv pip install -p .venv -r requirements.txt freezegun)"
+    assert (
+        found.setup
+        == "(cd api && uv venv -p python3 --allow-existing && uv pip install -p .venv -r requirements.txt freezegun)"
+    )
     assert found.check == ("cd api && alembic upgrade head && python -m pytest -m 'not slow'",)
     assert (found.env["MODE"], found.env["PATH"]) == ("test", "$PWD/api/.venv/bin:$PATH")
     assert not found.env.keys() & {"FORCE_COLOR", "KEY"}
@@ -205,9 +210,9 @@ def test_a_devcontainer_or_the_steps_for_copilot_say_what_to_install(preparation
 
 def test_a_workspace_is_installed_once_and_its_member_is_tested_in_its_own_folder():
     root = {"pyproject.toml": '[tool.uv.workspace]\nmembers=["api"]', "uv.lock": ""}
-    found = recipe(root | {f"api/{path}": text for path, text in PYTHON.items()})
+    found = recipe(root | {"api/pyproject.toml": PACKAGE + '[dependency-groups]\ntest=["pytest"]', "api/test_a.py": ""})
 
-    assert found.setup.startswith("uv sync -p python3 --frozen --all-packages")
+    assert found.setup == "uv sync -p python3 --frozen --all-packages --group test"
     assert found.check == ("cd api && python -m pytest",)
 
 

@@ -12,15 +12,21 @@ REQUIREMENTS = r"(^|/)([^/]*(requirements|constraints)[^/]*|requirements/[^/]+)\
 
 _TEST_NAMES = ("test", "tests", "testing")
 _DEVELOPMENT_NAMES = ("dev", "develop", "development", "local")
-_VENV = "uv venv -p python3"
+_VENV = "uv venv -p python3 --allow-existing"
 # Without -p, uv would install into $CONDA_PREFIX.
 _PIP = "uv pip install -p .venv"
 
 
-def install_steps(files: ProjectFiles, folder: str, needs: Needs, *, pytest: bool) -> list[str]:
-    """The steps to run in the folder. What `needs` leaves open is chosen from the project's own lists."""
+def install_steps(files: ProjectFiles, folder: str, needs: Needs, *, members: Sequence[str], pytest: bool) -> list[str]:
+    """The steps to run in the folder. What `needs` leaves open is chosen from the project's own lists.
+
+    `members` are the folders of its workspace whose tests will run.
+    """
     manifest = files.toml(folder, "pyproject.toml")
     extras, groups = _extras(files, folder), _groups(manifest)
+    for member in members:
+        extras |= _extras(files, member)
+        groups |= _groups(files.toml(member, "pyproject.toml"))
     needs = replace(needs, extras=_known(needs.extras, extras), groups=_known(needs.groups, groups))
     lists = _requirement_files(files, folder)
 
@@ -68,8 +74,11 @@ def _project(files: ProjectFiles, folder: str, extras: Sequence[str]) -> list[st
     manifest = files.toml(folder, "pyproject.toml")
     unreadable = bool(files.text(folder, "pyproject.toml").strip()) and not manifest
     buildable = files.has(folder, "setup.py") or "build-system" in manifest or unreadable
-    is_application = files.has(folder, "manage.py") or string(manifest, "tool", "uv", "package") == "false"
-    if buildable or ("project" in manifest and not is_application):
+    # With no build system named, only the layout tells a package from an application, which would fail to build.
+    name = string(manifest, "project", "name").lower().replace("-", "_")
+    modules = (f"src/{name}/__init__.py", f"{name}/__init__.py", f"src/{name}.py")
+    is_package = table(manifest, "tool", "setuptools") or any(files.has(folder, module) for module in modules)
+    if buildable or (name and is_package and not files.has(folder, "manage.py")):
         return ["-e", f".[{','.join(extras)}]" if extras else "."]
     return ["-r", "pyproject.toml", *_flags("--extra", extras)] if "project" in manifest else []
 

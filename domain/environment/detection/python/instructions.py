@@ -61,6 +61,8 @@ def needs_of(commands: Iterable[Command], files: ProjectFiles) -> Needs:
 def test_command(command: Command, files: ProjectFiles) -> str | None:
     """The command as a check, without its wrappers and reports; None if it runs no Python tests."""
     words = unwrapped(command).words
+    if {"--version", "--help", "--collect-only", "--co", "--fixtures"} & set(words):
+        return None
     if words[:3] == ("python", "-m", "pytest"):
         return _joined(words[:3], list(_without_reports(words[3:])))
     if words[:3] in (("python", "-m", "unittest"), ("python", "-m", "nose2")):

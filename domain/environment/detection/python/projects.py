@@ -56,9 +56,11 @@ def _parts(files: ProjectFiles, projects: dict[str, list[str]], machine: Machine
         pytest = any("pytest" in step for suite in suites for step in suite.steps)
         # Only one environment can be first on PATH.
         activate = [f". {shlex.quote(f'./{folder}/.venv/bin/activate')}"] if folder and len(projects) > 1 else []
+        members = [member for member in tested if member != folder and is_inside(member, folder)]
+        steps = install_steps(files, folder, needs_of(source, files), members=members, pytest=pytest)
         yield Part(
             packages=(*packages, *machine.packages_for("uv")),
-            setup=setup_in(folder, *install_steps(files, folder, needs_of(source, files), pytest=pytest)),
+            setup=setup_in(folder, *steps),
             check=[" && ".join([*activate, check_in(suite.folder, *suite.steps)]) for suite in suites],
             env=_ENV | {name: value for suite in suites for name, value in suite.env.items()},
             path=path_entry(folder, ".venv/bin"),
