@@ -1,10 +1,11 @@
 // The task page: fetching the diff anew when it may have changed, leaving the editor, and dropping advice once taken.
 
-let diffVersion = document.getElementById("diff").dataset.version;
+// There is no diff until the first conversation has begun.
+let diffVersion = document.getElementById("diff")?.dataset.version;
 
 document.addEventListener("htmx:sse:after:message", () => {
   const diff = document.getElementById("diff");
-  if (diff.dataset.version === diffVersion) return;
+  if (!diff || diff.dataset.version === diffVersion) return;
   diffVersion = diff.dataset.version;
   htmx.trigger(diff, "stale");
 });
