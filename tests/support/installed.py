@@ -19,6 +19,8 @@ INHERITED = ("PATH", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "
 
 
 class A2d2:
+    command = COMMAND
+
     def __init__(self, folder):
         self.folder = Path(folder).resolve()
         self.home = Home(self.folder / "a2d2-home")
@@ -49,7 +51,7 @@ class A2d2:
         """Starts the command with its output piped. `env` adds to the clean environment."""
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
-            [COMMAND, *map(str, args)],
+            [self.command, *map(str, args)],
             cwd=cwd or self.folder,
             env=self.env | (env or {}),
             encoding="utf-8",
