@@ -98,7 +98,7 @@ review:
 
     The model's reason: {reason}
 
-    With network, this command and any file of the clone that it runs can reach the internet and this machine's own ports.
+    With network, this command and any file of the clone that it runs can reach the internet and your local network.
   ci: |
     CI runs these with the repository's secrets as soon as they are pushed.
 
@@ -139,6 +139,7 @@ refused:
   hold_in_review: A review is already open. Decide it first, or rotate without --hold.
 
 warning:
+  network_refused: The sandbox refused to connect to {hosts}. To allow a host, add it to `sandbox.allow` in your own settings.
   fork: >-
     {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge will not tell that account
     who has write access, so only the repository's owner and the issue's author are heard on the issue.
@@ -649,6 +650,11 @@ result:
     Check what took effect before you redo it.
   not_run: This call did not run, because the step was interrupted before it. Make it again if you still need it.
   no_tools_now: This call did not run. No tools run while the handoff is written.
+  background_started: "Started in the background. Its output goes to {log}. Stop it with: kill {pid}"
+  background_ended: "[The sandbox was restarted, which ended these background commands. Start again those that you need: {commands}]"
+  service_failed: "[{cause}]"
+  hosts_refused: "[The sandbox refused to connect to {hosts}. Only the user can allow a host, with `sandbox.allow`.]"
+  ask_for_network: "[To ask for the internet for one command, call run_with_network.]"
   requested: Requested; the answer follows.
   noted: Noted.
   not_on_the_side: This tool cannot be used here. Finish by replying in plain text.
@@ -709,8 +715,9 @@ result:
 tool:
   bash:
     does: >-
-      Runs a command in a fresh bash shell at the root of the clone, with no terminal and no input. Only files last
-      between calls: every process that the command started ends when it returns. Long output is cut to its head and tail.
+      Runs a command in a fresh bash shell at the root of the clone, with no terminal and no input. Every process that
+      it started ends when it returns. Long output is cut to its head and tail.
+    background: Keeps it running, as for a server, until the task waits. Leave out `&`.
     timeout_seconds: Lowers the project's time limit.
   str_replace_editor:
     does: >-

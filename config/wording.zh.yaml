@@ -84,7 +84,7 @@ review:
 
     模型给出的理由：{reason}
 
-    联网后，这条命令及其运行的工作副本中的任何文件，都能访问互联网和本机端口。
+    联网后，这条命令及其运行的工作副本中的任何文件，都能访问互联网和你的局域网。
   ci: |
     这些文件一经推送，CI 就会带着仓库的密钥运行它们。
 
@@ -124,6 +124,7 @@ refused:
   hold_in_review: 已有事项待审批。请先处理，或在交接时去掉 --hold。
 
 warning:
+  network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
   no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。`a2d2 init` 可给出建议。"

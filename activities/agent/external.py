@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 from a2d2.activities.agent.acceptance_tools import WorkOrganize, WorkReport
 from a2d2.activities.agent.control_tools import RunWithNetwork
@@ -15,13 +15,14 @@ from a2d2.activities.agent.offer import toolbox_for
 from a2d2.activities.agent.tools import ControlTool, Toolbox
 from a2d2.activities.agent.work_tools import ReadIssue
 from a2d2.activities.desk import Desk
+from a2d2.activities.network_refusals import store_refusal
 from a2d2.adapters.acp.agent import Agent, run_agent
 from a2d2.adapters.acp.events import End, Event, Gauge, OwnCall, TaskCall, Words
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.service_steps import long_wait
 from a2d2.adapters.shell.check import scratch_sandbox
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.shell.sandbox import Sandbox
 from a2d2.domain.errors import Fault
 from a2d2.domain.transcript import Message, Usage
 
@@ -65,8 +66,8 @@ class Prompt:
 
     async def run(self, count_call: Callable[[], int]) -> None:
         try:
-            with self._workplace() as (shell, folder):
-                end = await self._converse(shell, folder, count_call)
+            with self._workplace() as sandbox:
+                end = await self._converse(sandbox, count_call)
         except Fault:
             if not (self.transcript.stop or self.cancelled_at):
                 raise
@@ -81,19 +82,19 @@ class Prompt:
         self.recorder.reply(truncated=end.reason == "max_tokens")
 
     @contextmanager
-    def _workplace(self) -> Iterator[tuple[Shell, Path]]:
+    def _workplace(self) -> Iterator[Sandbox]:
         desk, aside = self.desk, self.desk.task.conversation.aside
         if aside and aside.kind == "consult":  # it has no clone
             with scratch_sandbox(desk.settings.sandbox) as sandbox:
-                yield Shell(replace(sandbox, path=desk.assignment.path, hidden=desk.home.path)), sandbox.clone_inside
+                yield replace(sandbox, path=desk.assignment.path, hidden=desk.home.path)
         else:
-            yield Shell(desk.sandbox), desk.sandbox.clone_inside
+            yield desk.sandbox
 
-    async def _converse(self, shell: Shell, folder: Path, count_call: Callable[[], int]) -> End | None:
-        session, tools = self.session, self.toolbox.specs
-        async with run_agent(self.route, self.desk.secrets, shell, tools, self.recorder.begin) as agent:
+    async def _converse(self, sandbox: Sandbox, count_call: Callable[[], int]) -> End | None:
+        session, tools, refused = self.session, self.toolbox.specs, partial(store_refusal, self.desk)
+        async with run_agent(self.route, self.desk.secrets, sandbox, tools, self.recorder.begin, refused) as agent:
             async with long_wait():
-                restored = await agent.open(folder, session.id)
+                restored = await agent.open(sandbox.clone_inside, session.id)
             text = session.resume(self.messages) if restored else session.begin(agent.session, self.messages)
             self._bill(call := count_call(), Usage())
             agent.prompt(text, permitting=self.called_away is not None)

@@ -1,22 +1,26 @@
 """The tools with which the model works in its clone."""
 
 import asyncio
+from functools import partial
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from a2d2.activities.agent.tools import Mark, Refused, WorkTool, refusing
 from a2d2.activities.desk import Desk
+from a2d2.activities.network_refusals import store_refusal
 from a2d2.activities.thread import read_thread
 from a2d2.adapters.editor import Editor
+from a2d2.adapters.shell.background import NoBackground
 from a2d2.adapters.shell.output import Output
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.shell.standing import OnServiceFailure, OnStart, ServiceFailed, StandingSandbox
 from a2d2.config.wording import Wording
 from a2d2.domain.phrases import clip
 
 Given = TypeVar("Given")
 
 THREAD_CHARACTERS = 30_000
+QUOTED_CHARACTERS = 200
 COMMAND_LIMIT_BYTES = 120_000
 """Linux takes no argument above 128 KiB."""
 
@@ -25,16 +29,41 @@ class Bash(WorkTool):
     name = "bash"
     command: str = Field(min_length=1)
     timeout_seconds: PositiveFloat | None = None
+    background: bool = False
 
     async def run(self, desk: Desk, mark: Mark) -> str:
-        limit = desk.settings.runtime.command_timeout_seconds
-        seconds = min(self.timeout_seconds or limit, limit)
         if "\0" in self.command or len(self.command.encode()) > COMMAND_LIMIT_BYTES:
             raise Refused(desk.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
-        output = await StandingSandbox(desk.sandbox).run(
-            self.command, timeout_seconds=seconds, on_start=lambda process: mark(self.command, process)
+        standing, failures = StandingSandbox(desk.sandbox), list[ServiceFailed]()
+        run = self._start_in_background if self.background else self._run_to_end
+        said = await run(desk, standing, partial(mark, self.command), failures.append)
+        notes = [desk.word("result.service_failed", cause=str(failure)) for failure in failures]
+        if ended := standing.take_ended_commands():
+            commands = "; ".join(clip(command, QUOTED_CHARACTERS) for command in ended)
+            notes.append(desk.word("result.background_ended", commands=commands))
+        return "\n".join([*notes, said])
+
+    async def _run_to_end(
+        self, desk: Desk, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
+    ) -> str:
+        limit = desk.settings.runtime.command_timeout_seconds
+        seconds = min(self.timeout_seconds or limit, limit)
+        output = await standing.run(
+            self.command, timeout_seconds=seconds, on_start=on_start, on_service_failure=on_failure
         )
-        return describe_output(output, seconds, desk.word)
+        store_refusal(desk, output.refused_hosts)
+        said = describe_output(output, seconds, desk.word)
+        can_ask = desk.settings.sandbox.network == "ask" and not desk.task.conversation.aside
+        return f"{said}\n{desk.word('result.ask_for_network')}" if output.refused_hosts and can_ask else said
+
+    async def _start_in_background(
+        self, desk: Desk, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
+    ) -> str:
+        try:
+            started = await standing.run_in_background(self.command, on_start=on_start, on_service_failure=on_failure)
+        except NoBackground as refusal:
+            raise Refused(str(refusal)) from refusal
+        return desk.word("result.background_started", log=started.log, pid=started.pid)
 
 
 def describe_output(output: Output, timeout_seconds: float, word: Wording) -> str:
@@ -43,6 +72,8 @@ def describe_output(output: Output, timeout_seconds: float, word: Wording) -> st
         lines.append(word("result.timed_out", seconds=f"{timeout_seconds:g}"))
     elif output.exit_code:
         lines.append(word("result.exit_code", code=output.exit_code))
+    if output.refused_hosts:
+        lines.append(word("result.hosts_refused", hosts=", ".join(output.refused_hosts)))
     return "\n".join(lines)
 
 

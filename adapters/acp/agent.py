@@ -4,9 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar, cast
+from urllib.parse import urlsplit
 
 from acp import Client, RequestError, schema
 from acp.client.connection import ClientSideConnection
@@ -16,8 +18,10 @@ from a2d2.adapters.acp.events import End, Event
 from a2d2.adapters.acp.listener import Listener
 from a2d2.adapters.acp.tool_server import serve_tools
 from a2d2.adapters.models.routes import Route
+from a2d2.adapters.shell.job import Job
 from a2d2.adapters.shell.processes import Process
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.shell.sandbox import Sandbox
+from a2d2.adapters.shell.standing import StandingSandbox
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import BadCredentials, Fault, Problem
 from a2d2.domain.forms import suggest
@@ -37,7 +41,12 @@ AUTH_REQUIRED = RequestError.auth_required().code
 
 @asynccontextmanager
 async def run_agent(
-    route: Route, secrets: Secrets, shell: Shell, tools: Sequence[ToolSpec], on_start: Callable[[Process], None]
+    route: Route,
+    secrets: Secrets,
+    sandbox: Sandbox,
+    tools: Sequence[ToolSpec],
+    on_start: Callable[[Process], None] = lambda _: None,
+    on_refusals: Callable[[Sequence[str]], None] = lambda _: None,
 ) -> AsyncIterator["Agent"]:
     provider = route.provider
     variable = provider.api_key_env
@@ -45,7 +54,9 @@ async def run_agent(
     events: asyncio.Queue[Event | Exception] = asyncio.Queue()
     async with (
         serve_tools(tools, events.put_nowait) as server,
-        shell.attach(provider.command, provider.env | login, on_start) as child,
+        StandingSandbox(_allowing(sandbox, server.url)).attach(
+            provider.command, provider.env | login, on_start, on_refusals
+        ) as child,
     ):
         agent = Agent(route, secrets, child, server, events)
         try:
@@ -54,12 +65,17 @@ async def run_agent(
             await agent.close()
 
 
+def _allowing(sandbox: Sandbox, url: str) -> Sandbox:
+    allow = (*sandbox.settings.allow, urlsplit(url).netloc)
+    return replace(sandbox, settings=sandbox.settings.but(allow=allow))
+
+
 class Agent:
     def __init__(
         self,
         route: Route,
         secrets: Secrets,
-        child: asyncio.subprocess.Process,
+        child: Job,
         server: schema.HttpMcpServer,
         events: asyncio.Queue[Event | Exception],
     ) -> None:
@@ -186,14 +202,11 @@ class Agent:
         return " ".join(redact(text, [key] if key else []).split())
 
     async def _keep_complaint(self) -> None:
-        assert self._child.stderr
         while chunk := await self._child.stderr.read(2**16):
             self._complaint = (self._complaint + chunk)[-COMPLAINT_BYTES:]
 
     async def _exit_code(self) -> int | None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._child.wait(), EXIT_SECONDS)
-        return self._child.returncode
+        return await self._child.wait(EXIT_SECONDS)
 
 
 def _usage(reported: schema.Usage | None) -> Usage | None:

@@ -7,7 +7,6 @@ from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.acp.events import End, Words
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.shell.check import scratch_sandbox
-from a2d2.adapters.shell.shell import Shell
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import SandboxSettings
 from a2d2.domain.transcript import Reply
@@ -19,8 +18,7 @@ async def ask_once(route: Route, secrets: Secrets, settings: SandboxSettings, te
 
     said = ""
     with scratch_sandbox(settings) as sandbox:
-        shell = Shell(replace(sandbox, hidden=secrets.home.path))
-        async with run_agent(route, secrets, shell, [], on_start=lambda _: None) as agent:
+        async with run_agent(route, secrets, replace(sandbox, hidden=secrets.home.path), []) as agent:
             await agent.open(sandbox.clone_inside, None)
             agent.prompt(text, permitting=False)
             while not isinstance(event := await agent.next_event(1), End):

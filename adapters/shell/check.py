@@ -9,13 +9,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from a2d2.adapters.programs import ensure_program
+from a2d2.adapters.shell.output import Output
 from a2d2.adapters.shell.sandbox import Sandbox
+from a2d2.adapters.shell.session import StartFailed
 from a2d2.adapters.shell.shell import Shell
 from a2d2.config.home import Home
 from a2d2.config.settings import SandboxSettings
 from a2d2.domain.errors import Problem
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+PROBE = "git --version && touch reached"
 TIMEOUT_SECONDS = 120  # a launcher may have an image to pull
 
 
@@ -28,7 +31,10 @@ async def check_sandbox(settings: SandboxSettings) -> None:
         )
     with scratch_sandbox(settings) as sandbox:
         try:
-            output = await Shell(sandbox).run("git --version && touch reached", timeout_seconds=TIMEOUT_SECONDS)
+            # With network, since that needs the most of the sandbox.
+            output = await Shell(sandbox).run(PROBE, timeout_seconds=TIMEOUT_SECONDS, network=True)
+        except StartFailed as failure:
+            output = Output(exit_code=1, head=failure.said)
         except Problem as problem:
             raise Problem(f"{problem}\n{_way_out()}") from problem
         if (sandbox.clone / "reached").exists():

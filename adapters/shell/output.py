@@ -11,6 +11,9 @@ HEAD_BYTES = 8_000
 TAIL_BYTES = 16_000
 SAVED_BYTES = 10_000_000
 SAVED_FILES = 20
+CHUNK_BYTES = 2**16
+DRAIN_SECONDS = 1
+"""How long to wait for the rest of the output once a command has ended."""
 
 
 class Output(Value):

@@ -28,6 +28,13 @@ class Process(Value):
         return cls(pid=pid, started_at=round(psutil.Process(pid).create_time() - origin, 2))
 
     @property
+    def is_alive(self) -> bool:
+        try:
+            return Process.of(self.pid) == self and is_alive(psutil.Process(self.pid))
+        except psutil.Error:
+            return False
+
+    @property
     def mark(self) -> str:
         """Inherited through the environment, it gives away processes that have left the family tree."""
         return f"{self.pid}:{self.started_at}"

@@ -12,8 +12,7 @@ from a2d2.domain.environment.recipe import Recipe
 
 WORKSPACE_VARIABLE = "A2D2_WORKSPACE"
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
-INHERITED = ("USER", "LOGNAME", "TZ", "JAVA_HOME", "GOROOT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE")
-PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+INHERITED = ("USER", "LOGNAME", "TZ", "JAVA_HOME", "GOROOT")
 FIXED_FOLDER = Path("/workspace")
 NO_VARIABLES: Mapping[str, str] = MappingProxyType({})
 
@@ -55,9 +54,13 @@ class Sandbox:
         return self.folder / "reports"
 
     @property
+    def is_bubblewrap(self) -> bool:
+        return self.settings.kind == "bubblewrap"
+
+    @property
     def fixed_paths(self) -> bool:
         """Whether commands see every clone and home at the same path, as cached builds with absolute paths need."""
-        return self.settings.kind == "bubblewrap"
+        return self.is_bubblewrap
 
     @property
     def clone_inside(self) -> Path:
@@ -70,6 +73,10 @@ class Sandbox:
     @property
     def reports_inside(self) -> Path:
         return self._inside(self.reports)
+
+    @property
+    def temporary_inside(self) -> Path:
+        return Path("/tmp") if self.fixed_paths else self.temporary
 
     def _inside(self, folder: Path) -> Path:
         return FIXED_FOLDER / folder.name if self.fixed_paths else folder
@@ -86,12 +93,11 @@ class Sandbox:
 
     def environment(self, *, network: bool) -> dict[str, str]:
         """Sets nothing like TERM, NO_COLOR or PAGER, which change tests' results. With no terminal, nothing prompts."""
-        proxies = [name for name in PROXIES if network and "@" not in os.environ.get(name, "")]  # "@" follows a login
         return {
             "GIT_CONFIG_NOSYSTEM": "1",  # it may name a credential helper
             "LANG": "C.UTF-8",
             **({"RUSTUP_HOME": str(rustup_home())} if rustup_home().exists() else {}),
-            **{name: os.environ[name] for name in (*INHERITED, *proxies, *self.settings.env) if name in os.environ},
+            **{name: os.environ[name] for name in (*INHERITED, *self.settings.env) if name in os.environ},
             "HOME": str(self.home_inside),
             "PATH": os.pathsep.join(map(str, self.program_folders)),
             "A2D2_NETWORK": "1" if network else "0",

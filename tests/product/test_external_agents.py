@@ -39,7 +39,8 @@ def opencode(model_server, model):
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory, gitea, model_server):
-    with Service(tmp_path_factory.mktemp("agents"), gitea, model_server, sandbox=SANDBOX) as service:
+    sandbox = SANDBOX | {"allow": [f"127.0.0.1:{model_server.server_port}"]}
+    with Service(tmp_path_factory.mktemp("agents"), gitea, model_server, sandbox=sandbox) as service:
         yield service
 
 

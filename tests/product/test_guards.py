@@ -20,8 +20,7 @@ def test_the_model_reaches_neither_secrets_nor_the_tasks_own_temporal(service):
 
 
 def test_one_command_gets_the_network_once_a_person_approves_it(service):
-    port = service.model_server.server_port
-    command = f"(echo > /dev/tcp/127.0.0.1/{port}) && echo reached | tee -a log"
+    command = 'test "$A2D2_NETWORK" = 1 && echo reached | tee -a log'
     ask = call("run_with_network", command=command, reason="To add a dependency.")
     task = service.start(ask, ask, call("bash", command=command), REST)
 

@@ -43,17 +43,6 @@ async def test_the_workers_process_is_out_of_sight(workspace):
     assert not await works(workspace, f"test -e /proc/{os.getpid()}")
 
 
-async def test_a_loopback_port_is_reached_only_when_network_is_given(workspace, open_with):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        connect = f"exec 3<>/dev/tcp/127.0.0.1/{server.getsockname()[1]}"
-        head = (await bash(workspace, "git rev-parse HEAD")).strip()
-        assert not await works(workspace, connect)
-        assert (await workspace.check(head, connect, 60)).exit_code == 1
-        assert await works(workspace, connect, network=True)
-        assert await works(open_with(network="always"), connect)
-        assert (await workspace.set_up(connect, 60)).exit_code == 0
-
-
 async def test_a_socket_on_the_host_is_hidden_even_with_network(workspace, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with socket.socket(socket.AF_UNIX) as server:
@@ -115,7 +104,7 @@ async def test_macos_is_told_the_alternatives(sandbox, monkeypatch):
 @pytest.mark.parametrize(("restricted", "fix"), [("1", "apparmor_parser"), ("0", "max_user_namespaces")])
 async def test_a_refused_bubblewrap_gets_the_fix_for_its_cause(sandbox, tmp_path, monkeypatch, restricted, fix):
     refusing = plant(tmp_path / "bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied'; exit 1")
-    monkeypatch.setattr("a2d2.adapters.shell.shell._bubblewrap", lambda: refusing)
+    monkeypatch.setattr("a2d2.adapters.shell.launch._bubblewrap", lambda: refusing)
     monkeypatch.setattr(check, "APPARMOR_SWITCH", plant(tmp_path / "switch", restricted))
     with pytest.raises(Problem, match=rf"(?s)uid map.*{fix}.*kind: none"):
         await check_sandbox(sandbox)

@@ -1,0 +1,1 @@
+"""Programs that run in the sandbox, where only the standard library can be imported."""
