@@ -24,6 +24,10 @@ SANDBOX = {"read": [acp_agent.__file__, sys.prefix, sys.base_prefix, *filter(Non
 ASK = call("a2d2_ask_user_question", question="Which total?")
 
 
+def sandbox_for(model_server):
+    return SANDBOX | {"allow": [f"127.0.0.1:{model_server.server_port}"]}
+
+
 def small_agent(model_server, model, *options):
     env = {"MODEL": model.name, "MODEL_URL": model_server.url}
     return {"api": "acp", "command": [sys.executable, "-I", "-S", acp_agent.__file__, *options], "env": env}
@@ -39,8 +43,7 @@ def opencode(model_server, model):
 
 @pytest.fixture(scope="module")
 def service(tmp_path_factory, gitea, model_server):
-    sandbox = SANDBOX | {"allow": [f"127.0.0.1:{model_server.server_port}"]}
-    with Service(tmp_path_factory.mktemp("agents"), gitea, model_server, sandbox=sandbox) as service:
+    with Service(tmp_path_factory.mktemp("agents"), gitea, model_server, sandbox=sandbox_for(model_server)) as service:
         yield service
 
 
@@ -190,7 +193,7 @@ def test_models_tries_agents_and_doctor_looks_for_them(tmp_path, model_server):
     a2d2, model = A2d2(tmp_path), model_server.add(in_order(say("ready")))
     providers = {"small": small_agent(model_server, model), "absent": {"api": "acp", "command": ["no-such-agent"]}}
     roles = {"ceo": ["small/default"], "engineer": ["absent/default"], "reviewer": ["small/third"]}
-    a2d2.configure({"providers": providers, "roles": roles, "sandbox": SANDBOX})
+    a2d2.configure({"providers": providers, "roles": roles, "sandbox": sandbox_for(model_server)})
 
     ceo, engineer, reviewer, _ = a2d2.json("models", "--test", check=False)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from a2d2.adapters.environment.packages import install_packages
 from a2d2.adapters.shell.standing import StandingSandbox
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.services import POSTGRESQL, REDIS
@@ -10,9 +11,8 @@ from tests.adapters.workspace.test_standing import said
 
 async def test_redis_and_postgresql_answer_and_come_back_after_being_killed(workspace):
     recipe = Recipe(env=REDIS.env | POSTGRESQL.env, services=REDIS.services | POSTGRESQL.services)
-    from pathlib import Path
 
-    packages = Path("/tmp/sbx-pk")
+    packages = await install_packages(REDIS.packages + POSTGRESQL.packages, print, 600)
     standing = StandingSandbox(replace(workspace.sandbox, recipe=recipe, packages=packages))
 
     assert await said(standing, "redis-cli set a 1; psql -qc 'create table t as select 7'") == "OK\n"
