@@ -203,6 +203,7 @@ class Applicant:
             choices=application.choices,
             stage=stage,
             approved=(stage.name,) if application.stage else (),
+            environment_stale=True,
             base_commit=commit,
             kept=commit,
             slot=slot if application.queue else None,
@@ -224,9 +225,10 @@ def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
         yield desk.word("warning.imported", source=source, stage=desk.task.stage.name, base=desk.assignment.base)
     if fork := desk.assignment.fork:
         yield desk.word("warning.fork", account=fork.owner, repository=str(desk.repository), fork=str(fork))
-    if desk.settings.workspace.setup is None:
+    workspace = desk.settings.workspace
+    if not (workspace.setup or workspace.finds_recipe):
         yield desk.word("warning.no_setup")
-    if desk.settings.workspace.check is None:
+    if not (workspace.check or workspace.finds_recipe):
         yield desk.word("warning.no_check")
     for name, route in {route.name: route for route in routes.values() if not route.priced}.items():
         yield desk.word("warning.external_agent" if route.provider.external else "warning.no_price", route=name)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from a2d2.activities.admission import Applicant
 from a2d2.activities.desk import Desk
-from a2d2.activities.workspace import run_set_up
+from a2d2.activities.workspace import supply_environment
 from a2d2.adapters.git.packing import Packed
 from a2d2.adapters.git.workspace import open_workspace
 from a2d2.adapters.journal.checkpoints import Checkpoints
@@ -66,4 +66,4 @@ async def restore_clone(task: Task) -> None:
     await workspace.remove()  # the task may have been here before
     if (checkpoint := checkpoints.latest()) and checkpoint.clone:
         await workspace.restore(checkpoint.clone, await asyncio.to_thread(checkpoints.bundle))
-        await run_set_up(desk, workspace)
+        await supply_environment(desk, workspace)

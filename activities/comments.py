@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from a2d2.activities.acceptance import word_for_review
 from a2d2.activities.desk import Desk
+from a2d2.activities.environment.describing import recipe_for_review
 from a2d2.domain.defusing import defuse
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Phrase, clip, code_block, phrase
@@ -47,7 +48,7 @@ class Comments:
                 draft = self.desk.documents.read(review.document) if review.document else None
                 text = draft or (self.desk.read(review.text) if review.text else "")
                 charter = word_for_review(self.desk) if review.subject == "switch" else ""
-                text = f"{text.strip()}\n\n{charter}"
+                text = "\n\n".join(filter(None, (text.strip(), charter, recipe_for_review(self.desk))))
                 return word(
                     "comment.review", subject=self.subject, document=self._folded(text) or word("comment.nothing_said")
                 )

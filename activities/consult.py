@@ -97,5 +97,5 @@ def _missing_setup(desk: Desk) -> Iterator[str]:
     clone = open_workspace(desk.home, desk.settings, desk.assignment).clone
     if not any(os.path.lexists(clone / name) for name in CONTEXT_FILES):
         yield desk.word("setup.no_context", files=", ".join(CONTEXT_FILES))
-    if desk.settings.workspace.check is None:
+    if not (desk.task.environment.recipe if desk.task.environment else desk.settings.workspace).check:
         yield desk.word("setup.no_check")

@@ -3,16 +3,15 @@
 from temporalio import activity
 
 from a2d2.activities.acceptance import read_acceptance, word_verdicts
-from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
 from a2d2.activities.syncing import refresh
 from a2d2.activities.workspace import settle
 from a2d2.adapters.git.bare import NotFastForward
-from a2d2.domain.defusing import defuse_description, defuse_plain
+from a2d2.domain.defusing import defuse, defuse_description, defuse_plain
 from a2d2.domain.phrases import Stored, code_block, listing, phrase
 from a2d2.domain.pulls import Draft, Pull
 from a2d2.domain.requests import Delivery
-from a2d2.domain.rules.deliveries import Checked, Compared, Readied, is_ci_file
+from a2d2.domain.rules.deliveries import Compared, Readied, is_ci_file
 from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.task import Task
 
@@ -47,19 +46,6 @@ async def _ci_changes(desk: Desk, refreshed: Refreshed, files: set[str]) -> Stor
     return desk.store(Stored(stored=f"ci/{kept}"), desk.word("review.ci", patch=code_block(patch, "diff")))
 
 
-@activity.defn(name="run_check")
-async def run_check(task: Task) -> Checked:
-    desk = Desk(task)
-    command, seconds = desk.settings.workspace.check, desk.settings.runtime.command_timeout_seconds
-    if command is None:
-        return Checked(command=None)
-    output = await desk.workspace.check(task.kept, command, seconds)
-    if output.exit_code == 0:
-        return Checked(command=command)
-    said = desk.store(Stored(stored=f"check/{task.stages_left}"), describe_output(output, seconds, desk.word))
-    return Checked(command=command, refusal=phrase("model.check_failed", command=command, output=said))
-
-
 @activity.defn(name="open_pull_request")
 async def open_pull_request(task: Task) -> Pull | None:
     """None if somebody has pushed to the branch since it was compared."""
@@ -75,7 +61,11 @@ async def open_pull_request(task: Task) -> Pull | None:
 
 
 def _body(desk: Desk, delivery: Delivery) -> str:
-    command = desk.redact(" ".join((delivery.check or "").split()))
-    check = phrase("pull.checked" if command else "pull.unchecked", command=command, commit=desk.task.kept[:10])
+    command = desk.redact(" ".join((delivery.check or "").split())).replace("`", "'")
+    facts = {"command": command, "commit": desk.task.kept[:10]}
+    if delivery.check_failed:
+        check = phrase("pull.check_failed", **facts, why=defuse(desk.redact(desk.word.fill(delivery.check_failed))))
+    else:
+        check = phrase("pull.checked" if command else "pull.unchecked", **facts)
     body = defuse_description(f"{desk.read(delivery.body)}\n\n{word_verdicts(desk, read_acceptance(desk))}".strip())
     return desk.word("pull.body", body=body, number=desk.assignment.ref.number, check=check, spend=desk.bill())

@@ -1,13 +1,13 @@
 """What an activity has to hand when it works on a task. Made afresh each time, so edits to settings apply at once."""
 
 from contextlib import AbstractAsyncContextManager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from temporalio import activity
 
 from a2d2.adapters.documents import Documents
+from a2d2.adapters.environment.builder import with_recipe
 from a2d2.adapters.focus import FocusStacks
 from a2d2.adapters.forges.directory import held_tokens, open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
@@ -26,6 +26,7 @@ from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.skills import Skill, installed_skills
 from a2d2.config.wording import load_wording
+from a2d2.domain.budgets import Budget
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import Phrase, Stored, phrase
@@ -82,8 +83,12 @@ class Desk:
     @cached_property
     def sandbox(self) -> Sandbox:
         """The workspace's sandbox with the project's environment, for the project's and the model's commands."""
-        wanted = self.settings.workspace
-        return replace(self.workspace.sandbox, recipe=Recipe(env=wanted.env, services=wanted.services))
+        environment = self.task.environment
+        return with_recipe(self.workspace.sandbox, environment.recipe if environment else Recipe())
+
+    @property
+    def budget(self) -> Budget:
+        return self.settings.budget.chosen(self.task.choices)
 
     @cached_property
     def bare(self) -> Bare:

@@ -2,9 +2,10 @@
 
 from temporalio import activity
 
-from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
+from a2d2.activities.environment.manifests import approve_manifests_in_clone
 from a2d2.activities.network_refusals import store_refusal
+from a2d2.adapters.shell.describing import describe_output
 from a2d2.adapters.shell.processes import Process, kill
 from a2d2.adapters.shell.shell import Shell
 from a2d2.domain.phrases import Stored
@@ -31,4 +32,5 @@ async def run_with_network(task: Task) -> Stored:
         errand.command, timeout_seconds=seconds, network=True, on_start=mark_started, long=True
     )
     store_refusal(desk, output.refused_hosts)
+    await approve_manifests_in_clone(desk)
     return desk.store(result, describe_output(output, seconds, desk.word))

@@ -4,6 +4,8 @@ from contextlib import suppress
 
 from a2d2.activities.acceptance import read_acceptance, word_for_review
 from a2d2.activities.desk import Desk
+from a2d2.activities.environment.describing import recipe_for_review
+from a2d2.activities.network_refusals import NETWORK_REFUSAL
 from a2d2.activities.orders import first_route
 from a2d2.domain.acceptance import Acceptance
 from a2d2.domain.agenda import Step, next_step
@@ -49,6 +51,7 @@ def render_status(desk: Desk) -> Status:
         workspace=str(desk.workspace.clone) if task.set_up and state != State.DONE else None,
         document=str(desk.documents.task_path(assignment.document_id)),
         last_error=desk.settings_error or desk.word.fault or task.last_error or task.forge_error or task.post_error,
+        network_refusal=_network_refusal(desk),
         relay_error=task.relay_error,
         road=road(task, desk.settings.stages),
         doing=_doing(desk) if state == State.RUNNING else None,
@@ -92,6 +95,7 @@ def _review(desk: Desk) -> ReviewStatus | None:
         document=document,
         text=review.text,
         acceptance=word_for_review(desk) if review.subject == "switch" else "",
+        recipe=recipe_for_review(desk),
     )
 
 
@@ -109,6 +113,12 @@ def _acceptance(desk: Desk) -> AcceptanceStatus | None:
         criteria=tuple(acceptance.criteria),
         **{name: getattr(acceptance, name) for name in ("status", "summary", "next_step", "blockers", "blocks")},
     )
+
+
+def _network_refusal(desk: Desk) -> str | None:
+    with suppress(Problem):
+        return desk.find(NETWORK_REFUSAL)
+    return None
 
 
 def _subagents(task: Task) -> tuple[SubagentStatus, ...]:
@@ -129,6 +139,10 @@ def _rotation(task: Task) -> RotationStatus | None:
 
 def _doing(desk: Desk) -> str | None:
     match next_step(desk.task), desk.task.errands:
+        case Step.PREPARE_ENVIRONMENT, _:
+            return desk.word("doing.environment")
+        case Step.AWAIT_BASE_CHECK, _:
+            return desk.word("doing.base_check")
         case Step.SET_UP, _:
             return desk.word("doing.set_up")
         case Step.ERRAND, (Delivery(step=step), *_):

@@ -7,6 +7,7 @@ from temporalio import activity
 from a2d2.activities.desk import Desk
 from a2d2.adapters.git.syncing import Synced
 from a2d2.domain.phrases import Phrase, listing, phrase
+from a2d2.domain.rules import environments
 from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.task import Task
 
@@ -27,7 +28,7 @@ async def refresh(desk: Desk, *, leave_conflicts: bool, take_base: bool = False)
         pushed=task.pushed,
         branch_tip=branch,
         base_tip=base,
-        take_base=take_base,
+        take_base=take_base or environments.base_fails(task),  # it may have been mended
         leave_conflicts=leave_conflicts,
         signoff=desk.settings.workspace.signoff,
     )

@@ -1,14 +1,17 @@
 """The clone's life: set up at the start, settled at the end of each stage, and wound up with the task."""
 
+import asyncio
+
 from temporalio import activity
 
 from a2d2.activities.agent.calls import close_calls
-from a2d2.activities.agent.work_tools import describe_output
 from a2d2.activities.desk import Desk
+from a2d2.activities.environment.building import open_builder
+from a2d2.activities.environment.installing import install
 from a2d2.activities.succession import create_conversation, open_conversation
-from a2d2.adapters.git.workspace import Workspace
+from a2d2.adapters.git.workspace import Workspace, remove_workspace
+from a2d2.adapters.shell.standing import StandingSandbox
 from a2d2.domain.defusing import defuse_plain
-from a2d2.domain.errors import Problem
 from a2d2.domain.phrases import listing, phrase
 from a2d2.domain.rules.switches import Settled
 from a2d2.domain.task import Task
@@ -19,20 +22,18 @@ async def set_up(task: Task) -> str:
     """Returns the work tree's fingerprint."""
     desk = Desk(task)
     await desk.workspace.create(task.base_commit)
-    await run_set_up(desk, desk.workspace)
+    await supply_environment(desk, desk.workspace)
     create_conversation(desk, task.conversation.number, task.stage.role)
     open_conversation(desk, handoff=None)
     desk.focus.prune()
     return await desk.workspace.fingerprint()
 
 
-async def run_set_up(desk: Desk, workspace: Workspace) -> None:
-    if command := desk.settings.workspace.setup:
-        seconds = desk.settings.runtime.command_timeout_seconds
-        output = await workspace.set_up(command, seconds)
-        if output.exit_code != 0:
-            said = describe_output(output, seconds, desk.word)
-            raise Problem(desk.word("cause.setup_failed", command=command, output=said))
+async def supply_environment(desk: Desk, workspace: Workspace) -> None:
+    """A task that has none yet gets it before its next turn."""
+    if environment := desk.task.environment:
+        with open_builder(desk) as builder:
+            await install(desk, builder, environment, workspace)
 
 
 @activity.defn(name="settle_stage")
@@ -43,6 +44,7 @@ async def settle_stage(task: Task) -> Settled:
 async def settle(desk: Desk, message: str) -> Settled:
     """Keeps what an editing stage wrote, and sets aside what any other did."""
     task = desk.task
+    await StandingSandbox(desk.sandbox).stop()  # a background command could write to the tree meanwhile
     if task.stage.edits:
         message = defuse_plain(desk.redact(message))
         return Settled(kept=await desk.workspace.keep(task.kept, message, signoff=desk.settings.workspace.signoff))
@@ -60,5 +62,7 @@ async def wind_up(task: Task) -> None:
         # Taking the conversation first means that a turn which has yet to hear of the end can start nothing more.
         close_calls(desk.transcript(), desk.word)
     await desk.workspace.stop()
+    for checkout in desk.home.workspaces.glob(f"{desk.assignment.id}-check-*"):  # left by a worker that was killed
+        await asyncio.to_thread(remove_workspace, checkout)
     if task.ending and task.ending.state == "done":
         await desk.workspace.remove()

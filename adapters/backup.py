@@ -65,7 +65,9 @@ def _check_destination(home: Home, path: Path) -> None:
 def _add_files(packer: Packer, home: Home, *, with_secrets: bool) -> None:
     # By prefix, because SQLite and editors keep files of their own beside these.
     left_out = [home.temporal_file, home.journal_file, *([] if with_secrets else [home.secrets_file])]
-    for path in sorted(set(home.path.iterdir()) - {home.run, home.logs, home.projects, home.workspaces}):
+    for path in sorted(
+        set(home.path.iterdir()) - {home.run, home.logs, home.environments, home.projects, home.workspaces}
+    ):
         if not any(path.name.startswith(each.name) for each in left_out):
             packer.add(path, PurePosixPath(path.name))
     # A checkout's documents go where they are looked for once the checkout is gone.

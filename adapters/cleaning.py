@@ -1,16 +1,18 @@
-"""The workspaces that no live task uses, and whether removing one would lose anything."""
+"""The workspaces and cached environments that no live task uses, and whether removing one would lose anything."""
 
 import asyncio
-import os
 import time
-from contextlib import suppress
 from pathlib import Path
 
-from a2d2.adapters.git.workspace import open_workspace
+from a2d2.adapters.disk import size_on_disk
+from a2d2.adapters.environment.cache import Entry, entries, idle_packages
+from a2d2.adapters.environment.packages import remove_prefix
+from a2d2.adapters.git.workspace import open_workspace, remove_workspace
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.phrases import clip
 from a2d2.domain.states import State
@@ -19,7 +21,6 @@ from a2d2.domain.value import Value
 
 # Temporal's listing lags, so the workspace of a task that has just started can look like nobody's.
 ORPHAN_SECONDS = 600
-BLOCK_BYTES = 512
 
 
 class Disused(Value):
@@ -78,19 +79,25 @@ async def _unpushed(tasks: Tasks, status: Status) -> str | None:
 
 
 async def _disused(folder: Path, ref: str | None, risk: str | None) -> Disused:
-    return Disused(folder=folder, ref=ref, size_bytes=await asyncio.to_thread(_size, folder), risk=risk)
+    return Disused(folder=folder, ref=ref, size_bytes=await asyncio.to_thread(size_on_disk, folder), risk=risk)
 
 
 def _is_old(folder: Path) -> bool:
     return time.time() - folder.stat().st_mtime > ORPHAN_SECONDS
 
 
-def _size(folder: Path) -> int:
-    """On disk. Links are not followed, and a file with several names counts once."""
-    blocks = {}
-    for parent, folders, files in os.walk(folder):
-        for name in (*folders, *files):
-            with suppress(OSError):
-                facts = os.lstat(Path(parent, name))
-                blocks[facts.st_ino] = facts.st_blocks
-    return sum(blocks.values()) * BLOCK_BYTES
+async def find_unused_cache(home: Home) -> list[Disused]:
+    """The environments that no live task has, and the packages that none has used for a day."""
+    journal = Journal.open(home, current_settings(home, None)[0])
+    live = (journal.last_task(status.workflow_id) for status in journal.last_statuses() if not status.state.over)
+    used = {task.environment.key for task in live if task and task.environment}
+    folders = [*(entry.folder for entry in entries(home) if entry.key not in used), *idle_packages()]
+    return [await _disused(folder, None, None) for folder in folders]
+
+
+def remove(home: Home, folder: Path) -> bool:
+    """False for an environment that is being built."""
+    if folder.parent == home.environments:
+        return Entry(home, folder.name).remove()
+    (remove_workspace if folder.parent == home.workspaces else remove_prefix)(folder)
+    return True

@@ -70,6 +70,13 @@ async def one_at_a_time(home: Home, name: str) -> AsyncIterator[None]:
 
 
 @contextmanager
+def unless_busy(home: Home, name: str) -> Iterator[bool]:
+    """Takes the lock of `one_at_a_time` without waiting, and says whether it was free."""
+    with ExitStack() as held:
+        yield _lock(held, home, name, fcntl.LOCK_EX)
+
+
+@contextmanager
 def hold(home: Home) -> Iterator[None]:
     """Inside, no worker records or starts anything. Commands that were running run on."""
     deadline = time.monotonic() + HOLD_SECONDS

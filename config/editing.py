@@ -1,19 +1,45 @@
-"""Changing the roles in the text of a settings file, and leaving its comments and the rest as they are."""
+"""Changes the text of a settings file, and leaves its comments and the rest as they are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import StringIO
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import CommentMark, YAMLError
+from ruamel.yaml.scalarstring import walk_tree
 from ruamel.yaml.tokens import CommentToken
 
 from a2d2.config.settings import Candidate
+from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
 
 
 def with_roles(text: str, stage_roles: Mapping[str, str], candidates: Mapping[str, Sequence[Candidate]]) -> str:
+    def edit(document: CommentedMap) -> None:
+        for stage, role in stage_roles.items():
+            _put(_section(document, "stage_roles"), stage, role)
+        for role, listed in candidates.items():
+            roles = _section(document, "roles")
+            if not roles.get(role):
+                _put(roles, role, CommentedSeq())
+            _relist(roles[role], listed)
+
+    return _edited(text, edit)
+
+
+def with_recipe(text: str, recipe: Recipe) -> str:
+    def edit(document: CommentedMap) -> None:
+        workspace, settings = _section(document, "workspace"), recipe.as_settings()
+        walk_tree(settings)  # so that a script is written as a block
+        for key, value in reversed(settings.items()):
+            if workspace.get(key) != value:
+                _put(workspace, key, value)
+
+    return _edited(text, edit)
+
+
+def _edited(text: str, edit: Callable[[CommentedMap], None]) -> str:
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.width = 2**31
@@ -26,13 +52,7 @@ def with_roles(text: str, stage_roles: Mapping[str, str], candidates: Mapping[st
     if document is None:  # nothing but comments, which a load drops
         document = CommentedMap()
         output.write(text.rstrip() + "\n" if text.strip() else "")
-    for stage, role in stage_roles.items():
-        _put(_section(document, "stage_roles"), stage, role)
-    for role, listed in candidates.items():
-        roles = _section(document, "roles")
-        if not roles.get(role):
-            _put(roles, role, CommentedSeq())
-        _relist(roles[role], listed)
+    edit(document)
     yaml.dump(document, output)
     return output.getvalue()
 

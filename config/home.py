@@ -66,3 +66,8 @@ class Home:
     def workspaces(self) -> Path:
         """One folder per task, with its clone."""
         return self.path / "workspaces"
+
+    @property
+    def environments(self) -> Path:
+        """The cache of built environments. Any of them can be built again."""
+        return self.path / "environments"

@@ -16,6 +16,8 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, Key, fill, parse_yaml
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.yaml")
+STARTER_FILE = Path(__file__).with_name("project.yaml")
+"""What `a2d2 init` begins a project's settings with."""
 LIMIT_BYTES = 256 * 1024
 
 Layer = dict[str, Any]

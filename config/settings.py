@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from a2d2.domain.budgets import Budget
-from a2d2.domain.environment.recipe import Packages, Services, Variables
+from a2d2.domain.environment.recipe import COMMAND_CHARACTERS, Checks, Packages, Recipe, Services, Variables
 from a2d2.domain.errors import Problem
 from a2d2.domain.forms import Invalid, suggest
 from a2d2.domain.phases import Promotion
@@ -223,12 +223,23 @@ class WorkspaceSettings(Section):
     base: str | None
     auto: bool
     packages: Packages
-    setup: str | None
-    check: str | None
+    setup: Annotated[str, Field(max_length=COMMAND_CHARACTERS)] | None
+    check: Checks
     env: Variables
     services: Services
     setup_timeout_seconds: Amount
     signoff: bool
+
+    @property
+    def finds_recipe(self) -> bool:
+        return self.auto and not (self.setup or self.check)
+
+    @property
+    def recipe(self) -> Recipe:
+        """Where a2d2 finds the recipe itself, this holds only what is added to it."""
+        return Recipe(
+            packages=self.packages, setup=self.setup or None, check=self.check, env=self.env, services=self.services
+        )
 
 
 class Watch(Section):

@@ -8,6 +8,8 @@ reason:
     rotation: '请审批交接文档（可先修改）：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     network: '请审批一条需要联网的命令：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     ci: 'CI 文件有改动，推送前请审批：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    setup: '依赖清单有改动，请审批是否重新安装：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    check: '检查未通过，但基线分支上同样未通过。仍要创建 PR 吗？a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
   reopened: 已批准的文件为空或不存在，请写好后重新批准。{reason}
   question: '请回答问题：a2d2 say {ref} "回答"'
   wait_human: |
@@ -60,11 +62,45 @@ cause:
   bad_advice: "{route} 两次都没有给出有效的回答（{fault}）。请在 `roles.consult` 下换一个模型，或列出所有可选操作：a2d2 next {ref} --moves"
   empty_reply: "{route} 的回复为空。"
   truncated_reply: "{route} 的回复未写完就达到了输出上限。"
+  setup_timed_out: "[运行 {seconds} 秒后停止，这是 `workspace.setup_timeout_seconds` 的上限]"
+  check_timed_out: "[运行 {seconds} 秒后停止，这是 `runtime.command_timeout_seconds` 的上限]"
+  no_recipe: |
+    a2d2 没有找到能为此项目搭建环境的配方。
+
+    {cause}
+
+    请在 .a2d2/config.yaml 中写明 `workspace.setup` 和 `workspace.check`，并用 `a2d2 check` 试运行；或设置 `workspace.auto: false`，两者都不用。
   setup_failed: |
     `workspace.setup` 执行失败：{command}
     {output}
 
+check:
+  report: |
+    {summary}
+
+    {output}
+  passed: 通过。
+  passed_tests: 通过，共 {passes} 个测试。
+  failed: 未通过。
+  failed_tests: 未通过：{passes} 个测试通过，{count} 个失败（{tests}）。
+  no_test: 没有运行任何测试。
+  not_run: 无法运行：{cause}
+  new_failures: 这些测试失败，而在基线分支上没有失败：{tests}
+
+setup_log:
+  setting_up: |
+    正在搭建环境
+    $ {command}
+  checking: 正在检查基线分支，{commit}
+  checking_change: 正在检查改动，{commit}
+  mending: 配方未通过验证，由 {route} 修正，最多调用 {calls} 次。
+  mended: 模型的配方效果更好，已为此仓库保存。
+  not_mended: 模型没有找到更好的配方。
+
 doing:
+  environment: 正在搭建环境
+  base_check: 正在检查基线分支
+  set-up: 正在按改动后的依赖清单安装，然后运行检查
   set_up: 正在准备工作副本
   keep: 正在提交改动
   sync: 正在拉取他人推送的提交
@@ -77,6 +113,8 @@ subject:
   rotation: 交接文档
   network: 联网命令
   ci: CI 文件的改动
+  setup: 按改动后的依赖清单安装
+  check: 在检查未通过时创建 PR
 
 review:
   network: |
@@ -84,7 +122,25 @@ review:
 
     模型给出的理由：{reason}
 
-    联网后，这条命令及其运行的工作副本中的任何文件，都能访问互联网和你的局域网。
+    联网后，这条命令及其运行的工作副本中的任何文件，都能访问互联网和局域网，但不能访问本机。批准后，安装命令也可以按这条命令留下的依赖清单运行。
+  setup: |
+    改动涉及 {files}。要检查它，必须联网并用改动后的文件重新运行安装命令：
+
+    {command}
+
+    {patch}
+  check: |
+    检查在此改动和基线分支上都未通过，而报告无法说明原因是否相同。仍要创建 PR 吗？PR 中会注明这一点。
+
+    **此改动：** {change}
+
+    **基线分支：** {base}
+  recipe: |
+    ### 环境
+
+    a2d2 找到的配方在基线分支上未通过，因此由模型为此仓库写了这份配方。要保留或修改它：`a2d2 init`。
+
+    {recipe}
   ci: |
     这些文件一经推送，CI 就会带着仓库的密钥运行它们。
 
@@ -127,8 +183,8 @@ warning:
   network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
-  no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。`a2d2 init` 可给出建议。"
-  no_check: "未设置 `workspace.check`，推送前不会运行任何测试。`a2d2 init` 可给出建议。"
+  no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。启用 `workspace.auto` 且不设置 `check` 时，a2d2 会自行找出两者。"
+  no_check: "未设置 `workspace.check`，推送前不会运行任何测试。启用 `workspace.auto` 且不设置 `setup` 时，a2d2 会自行找出两者。"
   no_price: "{route} 的价格未知，花费只按调用次数和 token 数显示。可在 `models` 下设置价格。"
   external_agent: "{route} 是外部智能体。它的沙箱可以访问你的网络，美元预算只计入它自己报告的花费。"
   no_alerts: 所用的托管平台账号是你本人的，而平台不会就你自己的评论发通知，所以任务等待时你收不到提醒。请设置 `notify`。
@@ -154,6 +210,9 @@ setup:
 
 pull:
   checked: 检查：`{command}` 已在 {commit} 上通过
+  check_failed: 检查：`{command}` 在 {commit} 上**未通过**，{why}
+  known_failures: 失败的都是基线分支上同样失败的测试（{count} 个：{tests}）；{passes} 个通过
+  fails_on_base: 基线分支上同样未通过，原因可能不同。维护者决定仍然创建此 PR
   unchecked: 检查：未设置
   spend: 花费：调用模型 {calls} 次，输入 {input_tokens} token，输出 {output_tokens} token
   spend_unknown: 花费：调用模型 {calls} 次，token 数未知

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from a2d2.domain.requests import ReviewReply, Switch, Withdrawal
-from a2d2.domain.rules import subtasks
+from a2d2.domain.rules import environments, subtasks
 from a2d2.domain.task import Task
 
 
@@ -12,6 +12,8 @@ class Step(Enum):
     CONCLUDE = auto()
     ORDER = auto()
     SUCCESSION = auto()
+    PREPARE_ENVIRONMENT = auto()
+    AWAIT_BASE_CHECK = auto()
     SET_UP = auto()
     ERRAND = auto()
     FIX = auto()
@@ -55,6 +57,8 @@ AGENDA: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.ORDER, lambda task: task.orders),
     (Step.WAIT, lambda task: task.block or task.succession or task.pause or task.delay or task.borrower),
     (Step.WAIT, lambda task: task.lacks_slot),
+    (Step.PREPARE_ENVIRONMENT, lambda task: environments.is_due(task) and not (task.set_up and awaits_person(task))),
+    (Step.AWAIT_BASE_CHECK, environments.awaits_base_check),
     (Step.SET_UP, lambda task: not task.set_up),
     (Step.ERRAND, _owes_a_reply),
     (Step.WAIT, awaits_person),

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from a2d2.domain.phrases import Stored
+from a2d2.domain.phrases import Phrase, Stored
 from a2d2.domain.refs import Repository
 from a2d2.domain.stages import Stage
 from a2d2.domain.team import Aside
@@ -53,11 +53,13 @@ class Withdrawal(Value):
 
 class Delivery(Value):
     kind: Literal["delivery"] = "delivery"
-    step: Literal["keep", "sync", "check", "review", "push"] = "keep"
+    step: Literal["keep", "sync", "check", "set-up", "review", "push"] = "keep"
     title: str
     body: Stored
     check: str | None = None
-    """The command that passed on the kept commit."""
+    """The commands that ran on the kept commit."""
+    check_failed: Phrase | None = None
+    """What the pull request says if they failed as they do on the base."""
     ci_changes: Stored | None = None
     """CI runs with the repository's secrets as soon as it is pushed, so a person must see these first."""
 

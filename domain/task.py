@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from a2d2.domain.assignment import Assignment, Choices
 from a2d2.domain.commands import Order
+from a2d2.domain.environment.state import Environment
 from a2d2.domain.following import Fix, Followed, Watched
 from a2d2.domain.notices import Notice
 from a2d2.domain.phrases import Phrase, Stored, phrase
@@ -54,7 +55,7 @@ class Working(Value):
 
 class Review(Value):
     id: str
-    subject: Literal["switch", "rotation", "network", "ci"]
+    subject: Literal["switch", "rotation", "network", "ci", "setup", "check"]
     to: str | None = None
     text: Stored | None = None
     document: str | None = None
@@ -170,6 +171,11 @@ class Task(Value):
     slot: Slot | None = None
     """None unless a queue limits it."""
 
+    environment: Environment | None = None
+    environment_stale: bool = False
+    """It has yet to be made, or something that it was made from has changed."""
+    sandbox_up: bool = False
+    """Its last turn left the standing sandbox running, which must stop when the task waits."""
     set_up: bool = False
     base_commit: str
     kept: str

@@ -52,7 +52,7 @@ def _type_check(annotation: Any) -> TypeCheck:
         return lambda value: any(fits(value) for fits in options)
     if isinstance(origin, type):
         return _container_check(origin, [_type_check(each) for each in arguments if each is not ...], ... in arguments)
-    accepted = RUN_TIME_TYPES.get(annotation, annotation)
+    accepted: Any = RUN_TIME_TYPES.get(annotation, annotation)
     # Left to mypy: type variables, recursive aliases, and pydantic's other markers, which have no instances.
     if not isinstance(annotation, type) or getattr(accepted, "__module__", "") in ("typing", "pydantic.types"):
         return lambda value: True

@@ -15,6 +15,7 @@ from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, 
 
 from a2d2.activities import announcing, asides, checkpoints, looking, publishing, workspace
 from a2d2.activities.desk import Desk
+from a2d2.activities.environment import preparing
 from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.service_steps import one_at_a_time
@@ -37,6 +38,8 @@ CLONELESS = (
     looking.look,
     asides.yield_aside,
     asides.close_aside,
+    preparing.check_base,
+    preparing.stop_sandbox,
     workspace.wind_up,
 )
 

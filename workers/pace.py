@@ -25,7 +25,14 @@ YOUNG_AT_ONCE = 20
 """The SDK's open polls are among them."""
 
 YOUTH_SECONDS = 8
-MOSTLY_WAITING = {"run_check": 2, "run_turn": 0.5, "listen": 0.1, "find_machine": 0.1}
+MOSTLY_WAITING = {
+    "prepare_environment": 2,
+    "check_base": 2,
+    "run_check": 2,
+    "run_turn": 0.5,
+    "listen": 0.1,
+    "find_machine": 0.1,
+}
 """Seconds for which a mostly idle activity counts against the limit, by its name in Temporal."""
 
 RECHECK_SECONDS = 0.01

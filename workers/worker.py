@@ -17,6 +17,7 @@ from a2d2.activities import (
     admission,
     announcing,
     asides,
+    checking,
     consult,
     delivery,
     listening,
@@ -36,6 +37,7 @@ from a2d2.activities import (
     workspace,
 )
 from a2d2.activities.agent import turn
+from a2d2.activities.environment import preparing
 from a2d2.adapters.models.chat import warm
 from a2d2.adapters.models.routes import routes_for
 from a2d2.adapters.service_processes import FINISH_SECONDS
@@ -62,6 +64,9 @@ WORKFLOWS = (TaskWorkflow, AsideWorkflow, WatchWorkflow, QueueWorkflow, Admissio
 
 ACTIVITIES: Sequence[Callable[..., Any]] = (
     admission.admit,
+    preparing.prepare_environment,
+    preparing.check_base,
+    preparing.stop_sandbox,
     workspace.set_up,
     workspace.settle_stage,
     workspace.wind_up,
@@ -85,7 +90,7 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     succession.deliver_handoff,
     delivery.ready_delivery,
     delivery.compare,
-    delivery.run_check,
+    checking.run_check,
     delivery.open_pull_request,
     orders.find_stage,
     orders.check_choices,

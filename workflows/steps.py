@@ -10,6 +10,8 @@ from a2d2.activities import delivery, requests, reviews, succession, workspace
 from a2d2.activities.acceptance import find_open, find_open_after_merge
 from a2d2.activities.agent.turn import run_turn
 from a2d2.activities.asides import open_aside
+from a2d2.activities.checking import run_check
+from a2d2.activities.environment import preparing
 from a2d2.activities.network import run_with_network
 from a2d2.activities.orders import check_choices, find_stage
 from a2d2.activities.subtasks import take_in_base
@@ -29,6 +31,7 @@ from a2d2.domain.requests import (
 from a2d2.domain.rules import (
     completion,
     deliveries,
+    environments,
     fixes,
     network,
     orders,
@@ -67,6 +70,20 @@ async def _operate(
 ) -> None:
     """An activity whose success ends a run of failures."""
     await carrier.do(activity, lambda task, result: then(setbacks.succeed(task), result))
+
+
+async def prepare_environment(carrier: Carrier) -> None:
+    await _operate(
+        carrier, preparing.prepare_environment, lambda task, result: environments.prepared(task, result, workflow.now())
+    )
+
+
+async def await_base_check(carrier: Carrier) -> None:
+    """A quick check's result is worth the wait, since it may show that the recipe is wrong."""
+    before = carrier.task
+    assert before.environment, "only a task with an environment waits for its check"
+    await wait(lambda: carrier.task is not before, until=before.environment.wait_until)
+    carrier.apply(environments.stop_waiting, workflow.now())
 
 
 async def set_up(carrier: Carrier) -> None:
@@ -132,8 +149,8 @@ async def _deliver(carrier: Carrier, errand: Delivery) -> None:
             await _operate(
                 carrier, delivery.compare, lambda task, result: deliveries.compared(task, result, workflow.now())
             )
-        case "check":
-            await _operate(carrier, delivery.run_check, deliveries.checked)
+        case "check" | "set-up":
+            await _operate(carrier, run_check, deliveries.checked)
         case "review":
             carrier.apply(deliveries.propose)
         case "push":
@@ -196,6 +213,9 @@ async def obey_order(carrier: Carrier) -> None:
 async def stand_by(carrier: Carrier) -> None:
     """Costs nothing, for as long as it takes."""
     before = carrier.task
+    if before.sandbox_up and not before.borrower:
+        await carrier.do(preparing.stop_sandbox, environments.sandbox_stopped, environments.sandbox_stopped)
+        return
     await wait(
         lambda: carrier.task is not before or history_is_long(), until=before.delay.until if before.delay else None
     )
@@ -223,6 +243,10 @@ async def take_next_step(carrier: Carrier) -> None:
             await hand_over(carrier)
         case Step.ORDER:
             await obey_order(carrier)
+        case Step.PREPARE_ENVIRONMENT:
+            await prepare_environment(carrier)
+        case Step.AWAIT_BASE_CHECK:
+            await await_base_check(carrier)
         case Step.SET_UP:
             await set_up(carrier)
         case Step.ERRAND:

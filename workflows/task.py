@@ -9,6 +9,7 @@ from a2d2.domain.names import STATUS, TASK_WORKFLOW
 from a2d2.domain.status import Status
 from a2d2.domain.task import Task
 from a2d2.workflows.background import Background
+from a2d2.workflows.base_check import BaseChecker
 from a2d2.workflows.carrier import Carrier
 from a2d2.workflows.chores import Announcing, Looking, Publishing, Subscribing
 from a2d2.workflows.family import tell_parent
@@ -16,7 +17,7 @@ from a2d2.workflows.queueing import Queueing
 from a2d2.workflows.steps import take_steps, wind_up
 from a2d2.workflows.tending import RollCall, Tending
 
-CHORES = (Publishing, Announcing, Tending, Subscribing, Looking, Queueing, RollCall)
+CHORES = (Publishing, Announcing, Tending, Subscribing, Looking, Queueing, RollCall, BaseChecker)
 
 LAST_CHORES = (Tending, Publishing, Subscribing, Queueing, Announcing, Publishing)
 """Publishing comes again last, so that commands which came meanwhile still get their receipts."""

@@ -6,8 +6,9 @@ from typing import Annotated
 from pydantic import Field
 
 from a2d2.activities.agent.tools import Mark, WorkTool
-from a2d2.activities.agent.work_tools import StrReplaceEditor, describe_output
+from a2d2.activities.agent.work_tools import StrReplaceEditor
 from a2d2.activities.desk import Desk
+from a2d2.adapters.shell.describing import describe_output
 
 SEARCH_SECONDS = 60
 NO_MATCH = 1

@@ -3,6 +3,7 @@
 from a2d2.activities.acceptance import read_acceptance, word_charter, word_verdicts
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.desk import Desk
+from a2d2.activities.environment.describing import describe_environment
 from a2d2.activities.thread import thread_so_far
 from a2d2.domain.phrases import Stored
 from a2d2.domain.rules.switches import approved_text
@@ -31,6 +32,8 @@ def background(desk: Desk, *, without: Stored | None = None) -> list[Message]:
     """What every conversation of the task starts from: the issue, and all that a person has approved."""
     word, acceptance = desk.word, read_acceptance(desk)
     texts = {"issue": word("model.issue", branch=desk.assignment.branch, thread=thread_so_far(desk))}
+    if desk.task.environment and (described := describe_environment(desk, desk.task.environment)):
+        texts["environment"] = described
     for name in desk.task.approved:
         if approved_text(name) != without and (text := desk.find(approved_text(name))):
             texts[f"approved-{name}"] = word("model.approved", stage=name, text=text)

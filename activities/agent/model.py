@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from importlib import import_module
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
@@ -11,10 +10,10 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 from a2d2.activities.desk import Desk
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.journal.transcript import Transcript
+from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.adapters.service_steps import long_wait
-from a2d2.domain.budgets import midnights
 from a2d2.domain.errors import ContextOverflow, Fault, OverBudget, Problem, Unavailable
 from a2d2.domain.transcript import Message, ToolSpec
 
@@ -105,13 +104,7 @@ class Model:
         return self.transcript.count_call(route.name, self.desk.assignment.account)
 
     def _check_budget(self) -> None:
-        desk, now = self.desk, datetime.now(UTC)
-        budget, spend = desk.settings.budget.chosen(desk.task.choices), desk.journal.spend(desk.assignment.account)
-        if excess := budget.task_excess(spend.usd or 0, spend.calls):
-            raise OverBudget(desk.word.fill(excess))
-        began, ends = midnights(now)
-        if excess := budget.daily_excess(desk.journal.usd_since(began)):
-            raise OverBudget(desk.word.fill(excess), retry_after_seconds=ends - now.timestamp())
+        check_budget(self.desk.journal, self.desk.budget, self.desk.assignment.account, self.desk.word)
 
     def _prefer(self, route: Route) -> None:
         self.routes.sort(key=lambda other: other is not route)

@@ -15,7 +15,9 @@ from a2d2.activities.agent.offer import offer_for, toolbox_for
 from a2d2.activities.agent.tools import Toolbox
 from a2d2.activities.agent.work_tools import Bash, StrReplaceEditor
 from a2d2.activities.desk import Desk
-from a2d2.adapters.journal.transcript import Transcript
+from a2d2.activities.environment.installing import is_stale
+from a2d2.adapters.journal.transcript import Superseded, Transcript
+from a2d2.adapters.shell.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Fault, Problem
 from a2d2.domain.failures import Failure
 from a2d2.domain.rules.successions import rotation_target
@@ -30,8 +32,16 @@ EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 async def run_turn(task: Task) -> Outcome:
     desk = Desk(task)
     transcript = desk.transcript()
+    stale, sandbox = is_stale(desk), StandingSandbox(desk.sandbox)
+    if stale and not transcript.stop:
+        transcript.end_turn(Stop(cause="yielded"))
     if not transcript.stop:
-        await Turn(desk, transcript, toolbox_for(desk)).run([word_input(desk, item) for item in task.inbox])
+        try:
+            await Turn(desk, transcript, toolbox_for(desk)).run([word_input(desk, item) for item in task.inbox])
+        except Exception as error:  # the workflow then gets no outcome that tells it of the sandbox
+            if not isinstance(error, Superseded):
+                await sandbox.stop()
+            raise
     assert transcript.stop
     own = transcript.entries[transcript.turn_start :]
     told = {entry.id for entry in transcript.entries if isinstance(entry, Message)}
@@ -43,6 +53,8 @@ async def run_turn(task: Task) -> Outcome:
         answered=any(not (reply.empty or reply.truncated) for reply in replies),
         learnt=transcript.learnt(),
         tree=await _fingerprint(desk, replies),
+        environment_stale=stale,
+        sandbox_up=sandbox.is_up,
     )
 
 

@@ -12,7 +12,7 @@ from a2d2.activities.network_refusals import store_refusal
 from a2d2.activities.thread import read_thread
 from a2d2.adapters.editor import Editor
 from a2d2.adapters.shell.background import NoBackground
-from a2d2.adapters.shell.output import Output
+from a2d2.adapters.shell.describing import describe_output
 from a2d2.adapters.shell.standing import OnServiceFailure, OnStart, ServiceFailed, StandingSandbox
 from a2d2.config.wording import Wording
 from a2d2.domain.phrases import clip
@@ -64,17 +64,6 @@ class Bash(WorkTool):
         except NoBackground as refusal:
             raise Refused(str(refusal)) from refusal
         return desk.word("result.background_started", log=started.log, pid=started.pid)
-
-
-def describe_output(output: Output, timeout_seconds: float, word: Wording) -> str:
-    lines = [output.text.rstrip("\n") or word("result.no_output")]
-    if output.exit_code is None:
-        lines.append(word("result.timed_out", seconds=f"{timeout_seconds:g}"))
-    elif output.exit_code:
-        lines.append(word("result.exit_code", code=output.exit_code))
-    if output.refused_hosts:
-        lines.append(word("result.hosts_refused", hosts=", ".join(output.refused_hosts)))
-    return "\n".join(lines)
 
 
 class StrReplaceEditor(WorkTool):

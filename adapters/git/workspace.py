@@ -228,6 +228,11 @@ class Workspace:
         """Every file that differs from `base`, new ones too."""
         return _names((await self._snapshot(await self._notes(base), base)).work)
 
+    async def changed_blobs(self, base: str) -> dict[str, str]:
+        """The ID of the content of every file that differs from `base`, by its path. A deleted one has none."""
+        work = (await self._snapshot(await self._notes(base), base)).work
+        return {change.path: "" if change.new == ABSENT else change.new.split()[1] for change in work}
+
     async def fingerprint(self) -> str:
         """Changes whenever what `keep` would commit does."""
         notes = await self._notes()

@@ -2,14 +2,17 @@
 
 import re
 from hashlib import sha256
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
+from a2d2.domain.forms import render_yaml
+from a2d2.domain.phrases import code_block
 from a2d2.domain.value import Value
 
 REPORTS_VARIABLE = "A2D2_REPORTS"
 """Names the folder into which a check may write JUnit XML."""
+COMMAND_CHARACTERS = 20_000
 
 
 def _package(spec: str) -> str:
@@ -19,8 +22,12 @@ def _package(spec: str) -> str:
     return spec
 
 
+def _package_name(spec: str) -> str:
+    return re.split(r"[ =<>!~]", spec)[0]
+
+
 def _as_list(given: object) -> object:
-    return () if given is None else (given,) if isinstance(given, str) else given
+    return (given,) if given and isinstance(given, str) else given or ()
 
 
 def _as_text(given: object) -> object:
@@ -28,7 +35,7 @@ def _as_text(given: object) -> object:
     return str(given).lower() if isinstance(given, bool | int | float) else given
 
 
-ShellCommand = Annotated[str, StringConstraints(min_length=1, max_length=10_000, pattern=r"^[^\x00]*$")]
+ShellCommand = Annotated[str, StringConstraints(min_length=1, max_length=COMMAND_CHARACTERS, pattern=r"^[^\x00]*$")]
 Packages = Annotated[tuple[Annotated[str, AfterValidator(_package)], ...], Field(max_length=100)]
 Checks = Annotated[tuple[ShellCommand, ...], BeforeValidator(_as_list), Field(max_length=20)]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
@@ -66,6 +73,21 @@ class Recipe(Value):
     @property
     def empty(self) -> bool:
         return self == Recipe()
+
+    def overlaid(self, other: "Recipe") -> "Recipe":
+        """With another's packages, variables and services added. Where both name one, the other's wins."""
+        names = {_package_name(spec) for spec in other.packages}
+        packages = (*(spec for spec in self.packages if _package_name(spec) not in names), *other.packages)
+        return self.but(packages=packages, env=self.env | other.env, services=self.services | other.services)
+
+    def as_settings(self) -> dict[str, Any]:
+        """As a person would write it under `workspace`."""
+        settings = self.model_dump(mode="json", exclude_defaults=True)
+        return settings | {"check": self.check[0]} if len(self.check) == 1 else settings
+
+    @property
+    def markdown(self) -> str:
+        return code_block(render_yaml(self.as_settings()).strip(), "yaml")
 
     @property
     def digest(self) -> str:

@@ -6,6 +6,8 @@ from a2d2.domain.phrases import Stored
 from a2d2.domain.value import Value
 
 SETUP_LOG = Stored(stored="setup-log")
+RECIPE_CONVERSATION = "recipe"
+"""The name of the conversation in which a model mends the recipe."""
 KEPT_CHARACTERS = 100_000
 
 

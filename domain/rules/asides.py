@@ -48,7 +48,7 @@ def dispatch(task: Task, aside: Aside) -> Task:
 
 def task_of(task: Task, aside: Aside) -> Task:
     """It has the task's assignment, choices and code, and none of its waits."""
-    inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept"}
+    inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept", "environment"}
     if aside.kind == "consult":  # it takes no steps, and what its moves would do depends on these
         inherited |= {"review", "question", "pause", "block"}
     own = Task(**{name: getattr(task, name) for name in inherited}, stage=aside.stage or task.stage)

@@ -30,6 +30,12 @@ class Compared(Value):
 class Checked(Value):
     command: str | None
     refusal: Phrase | None = None
+    failed: Phrase | None = None
+    """What the pull request says of a check that fails on the base too."""
+    review: Review | None = None
+    """What a person must approve before the delivery goes on."""
+    environment_stale: bool = False
+    """Nothing was checked, since the environment must be made first."""
 
 
 def readied(task: Task, result: Readied) -> Task:
@@ -47,13 +53,20 @@ def compared(task: Task, result: Compared, now: datetime) -> Task:
 
 
 def checked(task: Task, result: Checked) -> Task:
-    delivery = task.errand(Delivery)
-    delivery = delivery.but(step="review" if delivery.ci_changes else "push", check=result.command)
-    return _go_on(task, delivery, result.refusal)
+    delivery = task.errand(Delivery).but(check=result.command, check_failed=result.failed)
+    if result.environment_stale:
+        return task.but(environment_stale=True)
+    if result.review and not task.unread:
+        return task.with_errand(delivery).with_review(result.review)
+    return _go_on(task, delivery.but(step="review" if delivery.ci_changes else "push"), result.refusal)
 
 
 def propose(task: Task) -> Task:
-    return task.with_review(Review(id="", subject="ci", text=task.errand(Delivery).ci_changes))
+    """Opens the review of the changes to CI files, if there are any."""
+    delivery = task.errand(Delivery)
+    if delivery.ci_changes is None:
+        return task.with_errand(delivery.but(step="push"))
+    return task.with_review(Review(id="", subject="ci", text=delivery.ci_changes))
 
 
 def is_ci_file(path: str) -> bool:

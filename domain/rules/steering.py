@@ -122,6 +122,10 @@ def _approve(task: Task, review: Review) -> Task:
             return task.with_errand(task.errand(Switch).but(step="accept"))
         case "network":
             return task.with_errand(task.errand(NetworkCommand).but(step="run"))
+        case "setup":
+            return task.with_errand(task.errand(Delivery).but(step="set-up"))
+        case "check":
+            return task.with_errand(task.errand(Delivery).but(step="review"))
         case "ci":
             return task.with_errand(task.errand(Delivery).but(step="push"))
         case _:

@@ -43,6 +43,8 @@ class Outcome(Value):
     """A tool gave a result that this task had not seen before."""
     tree: str | None = None
     """The work tree's fingerprint, if a tool could have changed it."""
+    environment_stale: bool = False
+    sandbox_up: bool = False
 
 
 def claim(task: Task) -> Task:
@@ -59,6 +61,9 @@ def end(task: Task, outcome: Outcome, now: datetime) -> Task:
     task = _count(task, outcome)
     inbox = tuple(item for item in task.inbox if item.id not in outcome.read)
     task = task.but(working=None, limits=outcome.limits, inbox=inbox, tree=outcome.tree or task.tree)
+    task = task.but(
+        environment_stale=task.environment_stale or outcome.environment_stale, sandbox_up=outcome.sandbox_up
+    )
     if outcome.answered and (outcome.learnt or not stop.failure):
         task = setbacks.succeed(task)
     if stop.failure:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.option("--yes", is_flag=True, help="Also remove those that may hold unpushed work, without asking.")
 @json_option
 def clean(yes: bool, as_json: bool) -> None:
-    """Remove the clones of tasks that are over, and those that no task owns.
+    """Remove the clones of tasks that are over, those that no task owns, and unused cached environments.
 
     It asks about each that may hold unpushed work; without a terminal it names those and keeps them. Live tasks,
     transcripts, documents and branches are left alone.
@@ -23,19 +23,22 @@ def clean(yes: bool, as_json: bool) -> None:
 
     from rich.filesize import decimal
 
-    from a2d2.adapters.cleaning import find_disused, workspace_folders
-    from a2d2.adapters.git.workspace import remove_workspace
+    from a2d2.adapters.cleaning import find_disused, find_unused_cache, remove, workspace_folders
     from a2d2.config.home import Home
     from a2d2.interfaces.cli.terminal import print_json, tell
 
-    found = asyncio.run(find_disused(open_tasks())) if workspace_folders(Home.locate()) else []
+    home = Home.locate()
+    found = asyncio.run(find_disused(open_tasks())) if workspace_folders(home) else []
+    found += asyncio.run(find_unused_cache(home)) if home.environments.exists() else []
     removed = []
     for each in found:
-        if _may_remove(each, yes=yes):
-            remove_workspace(each.folder)
+        if _may_remove(each, yes=yes) and remove(home, each.folder):
             removed.append(each)
             tell(f"Removed {_name(each)}: {decimal(each.size_bytes)}")
-    kept, freed = [each for each in found if each not in removed], sum(each.size_bytes for each in removed)
+    kept, freed = (
+        [each for each in found if each.risk and each not in removed],
+        sum(each.size_bytes for each in removed),
+    )
     if as_json:
         listed = {"removed": removed, "kept": kept}
         shown = {key: [each.model_dump(mode="json") for each in group] for key, group in listed.items()}

@@ -48,6 +48,7 @@ COMMANDS = {
     "service": ("autostart", "service", "Service"),
     "relay": ("relay", "relay", "Service"),
     "init": ("init", "init", "Set-up"),
+    "check": ("check", "check", "Set-up"),
     "backup": ("backup", "backup", "Set-up"),
     "restore": ("backup", "restore", "Set-up"),
     "journal": ("journal", "journal", "Set-up"),

@@ -7,7 +7,6 @@ from a2d2.interfaces.cli.terminal import plain
 
 SETUP_NUMBER = 0
 """The conversation number of what precedes the first conversation: set-up output, and the job that mends a recipe."""
-RECIPE_CONVERSATION = "recipe"
 
 
 class SetupOutput(NamedTuple):

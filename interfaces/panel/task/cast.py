@@ -6,13 +6,13 @@ from a2d2.adapters.journal.journal import Outline
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
+from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
 from a2d2.domain.errors import Problem
 from a2d2.domain.stages import Role
 from a2d2.domain.states import State
 from a2d2.domain.status import Milestone, Status
 from a2d2.domain.team import SUBAGENT_PREFIX
 from a2d2.domain.value import Value
-from a2d2.interfaces.cli.setup_output import RECIPE_CONVERSATION
 
 
 class Stop(Milestone):

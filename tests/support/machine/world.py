@@ -9,6 +9,8 @@ from typing import get_args
 from hypothesis import strategies as st
 
 from a2d2.domain.commands import COMMANDS, TEXT_LIMIT
+from a2d2.domain.environment.recipe import Recipe
+from a2d2.domain.environment.state import Environment
 from a2d2.domain.failures import MESSAGE_LIMIT, Failure
 from a2d2.domain.phrases import Stored, phrase
 from a2d2.domain.requests import (
@@ -23,11 +25,12 @@ from a2d2.domain.requests import (
     Switch,
 )
 from a2d2.domain.rules.deliveries import Checked, Compared, Readied
+from a2d2.domain.rules.environments import Prepared
 from a2d2.domain.rules.fixes import Refreshed
 from a2d2.domain.rules.sightings import Sighting
 from a2d2.domain.rules.switches import Settled
 from a2d2.domain.rules.turns import Outcome, Stop
-from a2d2.domain.task import Task
+from a2d2.domain.task import Review, Task
 from a2d2.domain.team import Aside
 from tests.support.tasks import LIMITS, PULL, STAGES
 
@@ -100,7 +103,8 @@ def outcomes(draw, task, name):
     answered = cause in ("requested", "finished") or draw(st.booleans())
     learnt, tree = draw(one_of((True, name), (False, None), (False, task.tree))) if answered else (False, None)
     read = tuple(item.id for item in task.inbox) if answered else ()
-    return Outcome(stop=stop, limits=LIMITS, read=read, answered=answered, learnt=learnt, tree=tree)
+    after = draw(one_of({}, {}, {}, {"sandbox_up": True}, {"environment_stale": True}))
+    return Outcome(stop=stop, limits=LIMITS, read=read, answered=answered, learnt=learnt, tree=tree, **after)
 
 
 def _settled(task, name):
@@ -136,7 +140,16 @@ def _open(task, name):
 
 def _checked(task, name):
     refusal = phrase("model.check_failed", command="make", output=Stored(stored=name))
-    return one_of(Checked(command="make"), Checked(command=None), Checked(command="make", refusal=refusal))
+    passed = Checked(command="make")
+    reviews = (passed.but(review=Review(id="", subject=each, text=Stored(stored=name))) for each in ("setup", "check"))
+    return one_of(
+        passed, Checked(command=None), passed.but(refusal=refusal), *reviews, passed.but(environment_stale=True)
+    )
+
+
+def _prepared(task, name):
+    environment = Environment(recipe=Recipe(), key=name, commit=task.base_commit, settings="")
+    return one_of(Prepared(environment=environment), Prepared(environment=environment.but(recipe=Recipe(check="make"))))
 
 
 def _nothing(task, name):
@@ -152,6 +165,8 @@ def _stored(task, name):
 
 
 RESULTS = {
+    "prepare_environment": _prepared,
+    "stop_sandbox": _nothing,
     "set_up": _name,
     "run_turn": outcomes,
     "accept_draft": lambda task, name: one_of(True, True, False),

@@ -1,0 +1,56 @@
+"""A task's builder of environments, whose output goes to the set-up log that people follow."""
+
+import asyncio
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from a2d2.activities.desk import Desk
+from a2d2.adapters.environment.builder import Build, Builder
+from a2d2.adapters.git.branch import Branch
+from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
+from a2d2.domain.environment.state import Environment
+
+LOG_SECONDS = 0.5
+
+
+def base_build(environment: Environment) -> Build:
+    return Build(environment.recipe, environment.commit, environment.key)
+
+
+@contextmanager
+def open_builder(desk: Desk) -> Iterator[Builder]:
+    assignment, log = desk.assignment, _LogWriter(desk)
+    try:
+        yield Builder(
+            home=desk.home,
+            settings=desk.settings,
+            repository=desk.repository.key,
+            bare=desk.bare,
+            branch=Branch.of(assignment),
+            path=assignment.path,
+            owner=assignment.id,
+            word=desk.word,
+            on_output=log.add,
+        )
+    finally:
+        log.flush()
+
+
+class _LogWriter:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self.unsaved = SetupLog()
+        self.timer: asyncio.TimerHandle | None = None
+
+    def add(self, chunk: bytes) -> None:
+        self.unsaved = self.unsaved.extended(self.decoder.decode(chunk).replace("\0", ""))
+        self.timer = self.timer or asyncio.get_running_loop().call_later(LOG_SECONDS, self.flush)
+
+    def flush(self) -> None:
+        if self.timer:
+            self.timer.cancel()
+            text, self.unsaved, self.timer = self.unsaved.text, SetupLog(), None
+            log = SetupLog.model_validate_json(self.desk.find(SETUP_LOG) or "{}")
+            self.desk.store(SETUP_LOG, log.extended(text).model_dump_json())

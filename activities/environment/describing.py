@@ -1,0 +1,36 @@
+"""A task's environment in words: for each conversation, and for the first review."""
+
+from collections.abc import Iterator
+
+from a2d2.activities.desk import Desk
+from a2d2.domain.environment.state import Environment
+from a2d2.domain.phrases import code_block
+
+
+def describe_environment(desk: Desk, environment: Environment) -> str:
+    """Empty if the project has nothing to set up or check."""
+    return "\n\n".join(_paragraphs(desk, environment))
+
+
+def _paragraphs(desk: Desk, environment: Environment) -> Iterator[str]:
+    recipe, word, sandbox = environment.recipe, desk.word, desk.settings.sandbox
+    if recipe.setup:
+        yield word("model.environment.set_up", command=code_block(recipe.setup, "sh"))
+        if sandbox.network == "ask" and sandbox.kind != "none":
+            yield word("model.environment.manifests")
+    if recipe.packages:
+        yield word("model.environment.packages", packages=", ".join(recipe.packages))
+    if recipe.services:
+        yield word("model.environment.services", services=", ".join(recipe.services))
+    if recipe.check:
+        yield word("model.environment.check", commands=code_block("\n".join(recipe.check), "sh"))
+        base = environment.current_base
+        yield word("model.base_checked", report=base.report) if base else word("model.environment.base_pending")
+
+
+def recipe_for_review(desk: Desk) -> str:
+    """People get to see a recipe that a model wrote, with their task's first review."""
+    environment = desk.task.environment
+    if not (environment and environment.by_model and desk.task.reviews_made == 1):
+        return ""
+    return desk.word("review.recipe", recipe=desk.redact(environment.recipe.markdown))

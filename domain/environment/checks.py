@@ -1,0 +1,120 @@
+"""What a check came to, and what that means for a delivery when the base may be failing too."""
+
+import re
+from enum import Enum, auto
+
+from a2d2.domain.phrases import Phrase, code_block, listing, phrase
+from a2d2.domain.value import Value
+
+SHOWN_CHARACTERS = 3000
+
+
+class CommandResult(Value):
+    """One command of a check."""
+
+    command: str
+    passed: bool
+    output: str
+    silent: bool = False
+    ran_no_test: bool = False
+    passes: int | None = None
+    """How many tests passed. None if the runner wrote no JUnit XML."""
+    failures: frozenset[str] = frozenset()
+
+    @property
+    def explained(self) -> bool:
+        """Whether a report names the tests that failed. With no pass beside them, the suite never got going."""
+        return bool(self.failures and self.passes)
+
+
+class CheckResult(Value):
+    commands: tuple[CommandResult, ...]
+
+    @property
+    def failed(self) -> list[CommandResult]:
+        return [each for each in self.commands if not each.passed]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed
+
+    @property
+    def ran_no_test(self) -> bool:
+        return all(each.ran_no_test for each in self.commands)
+
+    @property
+    def proves_recipe(self) -> bool:
+        """Whether it passed by running tests. A command that prints and reports nothing shows no sign of any."""
+        return self.passed and any(not each.ran_no_test and (each.passes or not each.silent) for each in self.commands)
+
+    @property
+    def passes(self) -> int:
+        return sum(each.passes or 0 for each in self.commands)
+
+    @property
+    def failures(self) -> list[str]:
+        return sorted(test for each in self.failed for test in each.failures)
+
+    @property
+    def report(self) -> Phrase:
+        """The result, with the end of the output of the commands that failed, or of all if none did."""
+        shown = self.failed or self.commands
+        ends = (f"$ {each.command}\n{_end(each.output, SHOWN_CHARACTERS // len(shown))}" for each in shown)
+        return phrase("check.report", summary=self.summary, output=code_block("\n\n".join(ends), "text"))
+
+    @property
+    def summary(self) -> Phrase:
+        if self.failures:
+            return phrase(
+                "check.failed_tests", count=len(self.failures), passes=self.passes, tests=listing(self.failures)
+            )
+        if self.ran_no_test:
+            return phrase("check.no_test")
+        if not self.passed:
+            return phrase("check.failed")
+        return phrase("check.passed_tests", passes=self.passes) if self.passes else phrase("check.passed")
+
+    def of(self, command: str) -> CommandResult | None:
+        return next((each for each in self.commands if each.command == command), None)
+
+
+class Verdict(Enum):
+    PASSED = auto()
+    KNOWN_FAILURES = auto()
+    """Only tests that fail on the base too have failed."""
+    FAILS_ON_BASE = auto()
+    """It fails on the base too, and no report shows whether for the same reason."""
+    NEW_FAILURES = auto()
+
+
+def judge(change: CheckResult, base: CheckResult) -> Verdict:
+    """The worst verdict on any of the commands."""
+    verdicts = (_judge(each, base.of(each.command)) for each in change.failed)
+    return max(verdicts, key=lambda verdict: verdict.value, default=Verdict.PASSED)
+
+
+def new_failures(change: CheckResult, base: CheckResult) -> list[str]:
+    known = {each.command: each.failures for each in base.commands}
+    return sorted(test for each in change.failed for test in each.failures - known.get(each.command, frozenset()))
+
+
+def _judge(change: CommandResult, base: CommandResult | None) -> Verdict:
+    if base is None or base.passed:
+        return Verdict.NEW_FAILURES
+    if not base.explained:
+        return Verdict.FAILS_ON_BASE
+    if not change.explained or change.failures - base.failures:
+        return Verdict.NEW_FAILURES
+    return Verdict.FAILS_ON_BASE if _may_hide_more(change, base) else Verdict.KNOWN_FAILURES
+
+
+def _may_hide_more(change: CommandResult, base: CommandResult) -> bool:
+    """Whether the known failures may have kept other tests, or the rest of an `&&` chain, from running."""
+    stopped_early = re.search(r"stopping after \d+ failure", change.output)
+    chained = re.search(r"(?<![\w/-])(py|c|vi)?test(?![\w/-])[^&\n]*&&", change.command)
+    return bool(stopped_early or chained) or (change.passes or 0) < (base.passes or 0) / 2
+
+
+def _end(text: str, limit: int) -> str:
+    text = text.rstrip()
+    return text if len(text) <= limit else "…" + text[-limit:]

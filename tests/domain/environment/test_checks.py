@@ -1,0 +1,60 @@
+"""Judging a check against the base's, and one recipe against another."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from a2d2.domain.environment.checks import CheckResult, CommandResult, Verdict, judge, new_failures
+from a2d2.domain.environment.proofs import Proof
+
+
+def ran(*failures, passes=10, command="pytest", output=""):
+    return CommandResult(command=command, passed=not failures, output=output, passes=passes, failures=failures)
+
+
+def check(*commands):
+    return CheckResult(commands=commands)
+
+
+UNREPORTED = CommandResult(command="pytest", passed=False, output="Error")
+LINT = CommandResult(command="lint", passed=True, output="")
+
+
+@pytest.mark.parametrize(
+    ("change", "base", "verdict"),
+    [
+        ([ran()], [ran("a")], Verdict.PASSED),
+        ([ran("a")], [ran()], Verdict.NEW_FAILURES),
+        ([ran("a")], [ran("a", "b")], Verdict.KNOWN_FAILURES),
+        ([ran("a", "c")], [ran("a", "b")], Verdict.NEW_FAILURES),
+        ([UNREPORTED], [ran("a")], Verdict.NEW_FAILURES),
+        ([UNREPORTED], [UNREPORTED], Verdict.FAILS_ON_BASE),
+        ([ran("import", passes=0)], [ran("import", passes=0)], Verdict.FAILS_ON_BASE),
+        ([ran("a", passes=2)], [ran("a")], Verdict.FAILS_ON_BASE),
+        ([ran("a", output="stopping after 1 failures")], [ran("a")], Verdict.FAILS_ON_BASE),
+        ([ran("a", command="pytest -q && mypy")], [ran("a", command="pytest -q && mypy")], Verdict.FAILS_ON_BASE),
+        ([ran("a", command="cd api && pytest")], [ran("a", command="cd api && pytest")], Verdict.KNOWN_FAILURES),
+        ([ran("a"), LINT.but(passed=False)], [ran("a"), LINT], Verdict.NEW_FAILURES),
+    ],
+)
+def test_a_known_failure_excuses_only_what_the_reports_show(change, base, verdict):
+    assert judge(check(*change), check(*base)) == verdict
+
+
+@given(*[st.sets(st.sampled_from("abcde"))] * 2)
+def test_a_delivery_is_stopped_exactly_when_a_test_newly_fails(change, base):
+    results = check(ran(*change)), check(ran(*base))
+
+    assert new_failures(*results) == sorted(change - base)
+    assert (judge(*results) == Verdict.NEW_FAILURES) == bool(change - base)
+
+
+def test_a_recipe_that_passes_by_running_less_or_nothing_is_no_better():
+    red = Proof(result=check(ran("a", passes=100)))
+    silent = Proof(result=check(CommandResult(command="true", passed=True, output="", silent=True)))
+
+    assert Proof(result=check(ran(passes=101))).beats(red)
+    assert not Proof(result=check(ran(passes=5))).beats(red)
+    assert not red.beats(red)
+    assert red.beats(Proof(setup_failure="No compiler"))
+    assert not silent.holds
