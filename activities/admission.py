@@ -20,6 +20,7 @@ from a2d2.adapters.forges.hosts import forge_of
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.identity import Identity, user_identity
+from a2d2.adapters.git.whole import fetch_whole
 from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import Route
@@ -154,6 +155,7 @@ class Applicant:
 
     async def _fetch(self, remote: Remote, branch: str) -> str:
         if commit := await self.bare.fetch(remote, branch):
+            await fetch_whole(self.bare, remote, commit)
             return commit
         raise Problem(f"{self.repository} has no branch {branch}. Push it, or name another as `workspace.base`.")
 

@@ -23,6 +23,8 @@ async def ready_delivery(task: Task) -> Readied:
         return Readied(refusal=phrase("model.unkept_changes", stage=task.stage.name, files=listing(files)))
     if files := await desk.workspace.unresolved():
         return Readied(refusal=phrase("model.unresolved", files=listing(files)))
+    if folders := await desk.workspace.edited_submodules():
+        return Readied(refusal=phrase("model.edited_submodules", folders=listing(folders)))
     return Readied(settled=await settle(desk, task.errand(Delivery).title))
 
 

@@ -12,6 +12,7 @@ from a2d2.adapters.focus import FocusStacks
 from a2d2.adapters.forges.directory import held_tokens, open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import Bare, open_bare
+from a2d2.adapters.git.whole import fetch_branch, fetch_whole
 from a2d2.adapters.git.workspace import Workspace, open_workspace
 from a2d2.adapters.journal.fence import Fenced
 from a2d2.adapters.journal.fleet import Fleet
@@ -107,10 +108,11 @@ class Desk:
 
     async def fetch(self, forge: Forge) -> tuple[str, str | None]:
         """The commits at the tips of the base, and of the task's branch if that has been pushed."""
-        base = await self.bare.fetch(await forge.remote(), self.assignment.base)
+        base = await self.bare.fetch(remote := await forge.remote(), self.assignment.base)
         if base is None:
             raise Problem(f"{self.repository} no longer has the branch {self.assignment.base}. Restore it.")
-        return base, await self.bare.fetch(await self.branch_remote(), self.assignment.branch)
+        await fetch_whole(self.bare, remote, base)
+        return base, await fetch_branch(self.bare, await self.branch_remote(), self.assignment.branch)
 
     def bill(self) -> Phrase:
         spend = self.journal.spend(self.assignment.id)

@@ -17,6 +17,7 @@ from a2d2.domain.errors import Problem, Unavailable
 PACKAGES = {
     "temporal": "temporalio-cli",
     "bwrap": "bubblewrap",
+    "git-lfs": "git-lfs",
     "gitea": "gitea",
     "llama-server": "llama.cpp",
     "postgres": "postgresql",

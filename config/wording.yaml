@@ -603,6 +603,10 @@ model:
 
     {calls}
   no_change: No pull request was opened, because nothing differs from the base branch.
+  edited_submodules: >-
+    Nothing was pushed, because you changed files in these submodules: {folders}. Each is another repository, so this
+    pull request can neither change its files nor move it to another commit. Undo the changes, with
+    `git submodule update --force` and by deleting the files that you added. If the task needs them, ask a person.
   unkept_changes: >-
     No pull request was opened: these files hold changes made in {stage}, which keeps none: {files}.
     Undo them, or go to a stage that edits and make them there.

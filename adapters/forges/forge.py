@@ -3,9 +3,11 @@
 Every method may raise `Unavailable` (wait, then call again), `BadCredentials` or another `Problem`. None retries.
 """
 
+import os
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, Protocol
+from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -43,12 +45,46 @@ class Facts(Value):
             raise Problem(f"{name} has no commits, so there is nothing to branch from. Push one first.")
 
 
+# Keeps the user's .netrc, headers and URL rewrites from a host that a repository names.
+ANONYMOUS = {"HOME": os.devnull, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_ALLOW_PROTOCOL": "http:https"}
+
+
 class Remote(Value):
     """Where git fetches and pushes."""
 
     url: str
-    env: dict[str, str] = Field(default={}, repr=False)
-    """For one git process. It holds the token, so it is never stored and never crosses Temporal."""
+    forge_url: str = ""
+    """The address that the user gave for the forge. A local checkout has none."""
+    authorization: str = Field(default="", repr=False)
+    """The header's value. It holds the token, so it is never stored and never crosses Temporal."""
+    address: str | None = None
+    """For a host other than the forge: the IP address that was checked, and so the one to connect to."""
+
+    @property
+    def is_local(self) -> bool:
+        return not self.url.startswith(("http://", "https://"))
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables for one git process."""
+        if self.is_local:
+            return {}
+        config = {
+            f"http.{self.url}.extraHeader": self.authorization and f"Authorization: {self.authorization}",
+            # After a refusal git would try the user's saved login, and erase it when that failed too.
+            "credential.helper": "",
+            # Git would send the header on to wherever it is redirected.
+            f"http.{self.url}.followRedirects": "false",
+        }
+        if self.address:
+            url = urlsplit(self.url)
+            port = url.port or (443 if url.scheme == "https" else 80)
+            address = f"[{self.address}]" if ":" in self.address else self.address
+            config["http.curloptResolve"] = f"{url.hostname}:{port}:{address}"
+        env = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "GIT_CONFIG_COUNT": str(len(config))}
+        for number, (key, value) in enumerate(config.items()):
+            env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return env if self.authorization else env | ANONYMOUS
 
 
 class Changes(Value):

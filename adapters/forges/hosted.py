@@ -99,17 +99,7 @@ class HostedForge(ABC):
         # Not the clone URL that the forge reports: the token goes only to the address that the user gave.
         url = f"{self._repository.url}/{fork or self._repository}.git"
         login = b64encode(f"x-access-token:{await self._tokens.token()}".encode()).decode()
-        env = {
-            "GIT_TERMINAL_PROMPT": "0",
-            "GIT_ASKPASS": "",
-            "GIT_CONFIG_COUNT": "2",
-            "GIT_CONFIG_KEY_0": f"http.{url}.extraHeader",
-            "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}",
-            # After a refusal git would try the user's saved login, and erase it when that failed too.
-            "GIT_CONFIG_KEY_1": "credential.helper",
-            "GIT_CONFIG_VALUE_1": "",
-        }
-        return Remote(url=url, env=env)
+        return Remote(url=url, forge_url=self._repository.url, authorization=f"Basic {login}")
 
     async def fork(self) -> Repository:
         try:

@@ -7,6 +7,7 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
 from typing import NamedTuple
@@ -17,6 +18,9 @@ from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git.diffs import DIFF, MAX_DIFF_BYTES, diff_text
 from a2d2.adapters.git.host import Reply, run_git
 from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_arguments
+from a2d2.adapters.git.lfs_transfer import upload
+from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
 from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
 from a2d2.domain.refs import Repository
@@ -36,6 +40,7 @@ MERGE = (
     *("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--no-messages", "-z"),
 )
 REFUSED = re.compile(r"Authentication failed|could not read (Username|Password)|returned error: 40[13]|HTTP 40[13]")
+REDIRECTED = re.compile(r"returned error: 30[12378]")
 MISSING = re.compile(r"repository .*not found|does not appear to be a git repository", re.IGNORECASE)
 UNREACHABLE = re.compile(
     r"Could not resolve|Failed to connect|Couldn't connect|Connection (refused|reset)|timed out|too slow|Empty reply"
@@ -73,25 +78,47 @@ def open_bare(home: Home, repository: Repository) -> "Bare":
 class Bare:
     path: Path
 
+    @property
+    def lfs(self) -> LfsStore:
+        return LfsStore(self.path / "lfs")
+
+    def submodule(self, name: str) -> "Bare":
+        """The bare repository of its submodule. A repository chooses the name, so that is no part of the path."""
+        return Bare(self.path / "modules" / sha256(name.encode()).hexdigest()[:16])
+
     async def branches(self, remote: Remote) -> dict[str, str]:
         """The commit at the tip of each."""
-        listing = await self._call(remote, "ls-remote", "--heads", "--", remote.url)
+        listing = await self.call(remote, "ls-remote", "--heads", "--", remote.url)
         tips = (line.partition("\trefs/heads/") for line in listing.text.split("\n") if line)
         return {name: commit for commit, _, name in tips}
 
     async def fetch(self, remote: Remote, branch: str) -> str | None:
         """The branch's commit, or None if there is no such branch."""
         commit = (await self.branches(remote)).get(branch)
-        if commit is None or await self._holds(commit):
+        if commit is None or await self.holds(commit):
             return commit
         ref = f"refs/fetched/{uuid4().hex}"
-        await self._call(remote, *FETCH, remote.url, f"refs/heads/{branch}:{ref}")
-        return (await self._git("rev-parse", "--verify", ref)).text
+        await self.call(remote, *FETCH, remote.url, f"refs/heads/{branch}:{ref}")
+        return (await self.git("rev-parse", "--verify", ref)).text
+
+    async def fetch_commit(self, remote: Remote, commit: str) -> None:
+        if await self.holds(commit):
+            return
+        ref = f"refs/fetched/{uuid4().hex}"
+        try:
+            await self.call(remote, *FETCH, remote.url, f"{commit}:{ref}")
+        except Fault:  # some servers give out only what a ref points at
+            await self.call(remote, *FETCH, remote.url, f"refs/heads/*:{ref}-heads/*", f"refs/tags/*:{ref}-tags/*")
+            if (await self._run("update-ref", ref, f"{commit}^{{commit}}")).exit_code:
+                raise NotFound(f"{remote.url} has no commit {commit[:12]}.") from None
 
     async def push(self, remote: Remote, commit: str, branch: str) -> None:
-        await self._git("cat-file", "-e", f"{commit}^{{commit}}")  # an empty one would delete the branch
+        """Uploads the commit's new LFS objects first, as git does."""
+        await self.git("cat-file", "-e", f"{commit}^{{commit}}")  # an empty one would delete the branch
+        if self.lfs.path.exists():
+            await upload(self.lfs, remote, await self.new_pointers(commit))
         options = ("--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-        reply = await self._run("push", *options, "--", remote.url, f"{commit}:refs/heads/{branch}", env=remote.env)
+        reply = await self._reach(remote, "push", *options, "--", remote.url, f"{commit}:refs/heads/{branch}")
         if not reply.exit_code:
             return
         if re.search(r"\[rejected\] \((non-fast-forward|fetch first)\)", reply.text):
@@ -110,13 +137,13 @@ class Bare:
     async def list_files(self, commit: str, folder: str = "") -> dict[str, Blob]:
         """Its regular files, by their paths within the folder."""
         prefix = f"{folder}/" if folder else ""
-        listing = await self._git("ls-tree", "-r", "-l", "-z", commit, "--", prefix or ".")
+        listing = await self.git("ls-tree", "-r", "-l", "-z", commit, "--", prefix or ".")
         rows = (entry.split("\t", 1) for entry in listing.text.split("\0") if entry.startswith("100"))
         return {path.removeprefix(prefix): Blob(facts.split()[2], int(facts.split()[3])) for facts, path in rows}
 
     async def read_files(self, files: Mapping[str, Blob]) -> dict[str, bytes]:
         wanted = "".join(f"{blob.id}\n" for blob in files.values())
-        data = (await self._git("cat-file", "--batch", stdin=wanted.encode())).data
+        data = (await self.git("cat-file", "--batch", stdin=wanted.encode())).data
         contents, end = {}, -1
         for path, blob in files.items():
             start = data.index(b"\n", end + 1) + 1
@@ -131,9 +158,20 @@ class Bare:
         _check_sizes(folder, {path: blob.size for path, blob in files.items()})
         return await self.read_files(files)
 
+    async def read_config(self, commit: str, file: str) -> dict[str, str]:
+        """The settings in a file such as .gitmodules, by key. There are none if it is absent or malformed."""
+        reply = await self._run("config", "--no-includes", "--null", "--list", "--blob", f"{commit}:{file}")
+        entries = (entry.partition("\n") for entry in reply.text.split("\0")[:-1])
+        return {} if reply.exit_code else {key: value for key, _, value in entries}
+
+    async def new_pointers(self, commit: str) -> set[Pointer]:
+        """The LFS pointers in the part of the commit's history that was not fetched."""
+        blobs = await self.git(*new_blobs_arguments(commit, beyond=["--glob=refs/fetched/*"]))
+        return find_pointers((await self.git("cat-file", "--batch", stdin=blobs.data)).data)
+
     async def changed_files(self, a: str, b: str) -> list[str]:
         """A renamed file is listed under both names."""
-        return (await self._git("diff-tree", "-r", "--name-only", "--no-renames", "-z", a, b)).text.split("\0")[:-1]
+        return (await self.git("diff-tree", "-r", "--name-only", "--no-renames", "-z", a, b)).text.split("\0")[:-1]
 
     async def diff(self, a: str, b: str, *, paths: Sequence[str] = ()) -> str:
         only = [f":(literal){path}" for path in paths]
@@ -143,10 +181,10 @@ class Bare:
             return diff_text(file.read(MAX_DIFF_BYTES + 1))
 
     async def contains(self, commit: str, ancestor: str) -> bool:
-        return not (await self._ask("merge-base", "--is-ancestor", ancestor, commit)).exit_code
+        return not (await self.ask("merge-base", "--is-ancestor", ancestor, commit)).exit_code
 
     async def merge_base(self, a: str, b: str) -> str | None:
-        return (await self._ask("merge-base", a, b)).text or None
+        return (await self.ask("merge-base", a, b)).text or None
 
     async def conflicts(self, a: str, b: str) -> list[str]:
         return (await self.merge(a, b)).conflicts
@@ -164,24 +202,24 @@ class Bare:
 
     async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
         """It is dated as its latest parent, so making it again gives the same commit."""
-        times = await self._git("rev-list", "--no-walk", "--no-commit-header", "--format=%ct", *parents)
+        times = await self.git("rev-list", "--no-walk", "--no-commit-header", "--format=%ct", *parents)
         facts = {"NAME": author.name, "EMAIL": author.email, "DATE": f"@{max(map(int, times.text.split()))} +0000"}
         env = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in facts.items()}
         arguments = ("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *(f"-p{parent}" for parent in parents), tree)
         commit = self._require(await self._run(*arguments, env=env, stdin=message.encode())).text
-        if not await self._holds(commit):
-            await self._git("update-ref", f"refs/kept/{uuid4().hex}", commit)
+        if not await self.holds(commit):
+            await self.git("update-ref", f"refs/kept/{uuid4().hex}", commit)
         return commit
 
     async def log(self, commit: str, *, beyond: Sequence[str], limit: int) -> list[str]:
         """The latest commits that `beyond` lack, oldest first, each as "sha author: subject"."""
         form = ("--no-commit-header", "--encoding=UTF-8", "--abbrev=12", "--format=%h %an: %s")
-        reply = await self._git("rev-list", *form, "--topo-order", "--reverse", f"-n{limit}", commit, "--not", *beyond)
+        reply = await self.git("rev-list", *form, "--topo-order", "--reverse", f"-n{limit}", commit, "--not", *beyond)
         return [" ".join(line.split())[:MAX_LOG_LINE_CHARACTERS] for line in reply.text.split("\n") if line]
 
-    async def write_pack(self, commit: str, file: Path, *, beyond: str | None) -> None:
-        """The commit's history, without that of `beyond`."""
-        revisions = f"{commit}\n" + (f"^{beyond}\n" if beyond else "")
+    async def write_pack(self, tips: Sequence[str], file: Path, *, beyond: Sequence[str]) -> None:
+        """The history of these commits or tags, without that of `beyond`."""
+        revisions = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in beyond)))
         arguments = ("pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
         with file.open("xb") as pack:
             self._require(await run_git("--git-dir", self.path, *arguments, stdin=revisions.encode(), stdout=pack))
@@ -191,26 +229,35 @@ class Bare:
         return file.read_bytes() if (file := self.path / "shallow").exists() else b""
 
     async def take_bundle(self, file: Path, ref: str, commit: str) -> None:
-        if not await self._holds(commit):
-            await self._git("-c", "fetch.fsckObjects=true", *FETCH, str(file), f"{ref}:refs/kept/{uuid4().hex}")
+        if not await self.holds(commit):
+            await self.git("-c", "fetch.fsckObjects=true", *FETCH, str(file), f"{ref}:refs/kept/{uuid4().hex}")
 
-    async def _holds(self, commit: str) -> bool:
+    async def holds(self, commit: str) -> bool:
         """Only a ref proves that all of its history arrived."""
-        return bool((await self._run("for-each-ref", "--count=1", f"--points-at={commit}")).data)
+        return self.path.exists() and bool((await self._run("for-each-ref", "--count=1", f"--points-at={commit}")).data)
 
-    async def _call(self, remote: Remote, *arguments: str) -> Reply:
-        reply = await self._run(*arguments, env=remote.env)
+    async def call(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> Reply:
+        reply = await self._reach(remote, *arguments, stdin=stdin)
         if reply.exit_code:
             raise _remote_failure(remote, reply)
         return reply
 
-    async def _ask(self, *arguments: str) -> Reply:
+    async def _reach(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> Reply:
+        """Runs git against the remote, and again against its new address if it has moved."""
+        reply = await self._run(*arguments, env=remote.env, stdin=stdin)
+        if not (reply.exit_code and REDIRECTED.search(reply.complaint)):
+            return reply
+        moved = await follow_redirects(remote)
+        words = (moved.url if word == remote.url else word for word in arguments)
+        return await self._run(*words, env=moved.env, stdin=stdin)
+
+    async def ask(self, *arguments: str) -> Reply:
         """For commands whose exit code 1 means "no"."""
         reply = await self._run(*arguments)
         return reply if reply.exit_code == 1 else self._require(reply)
 
-    async def _git(self, *arguments: str, stdin: bytes = b"") -> Reply:
-        return self._require(await self._run(*arguments, stdin=stdin))
+    async def git(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> Reply:
+        return self._require(await self._run(*arguments, env=env, stdin=stdin))
 
     async def _run(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> Reply:
         if not self.path.exists():

@@ -4,67 +4,119 @@ Nothing is read back from it, and the commands used here run no hook or filter.
 """
 
 import shlex
-from collections.abc import Mapping
-from pathlib import Path
 
 from a2d2.adapters.git.branch import Branch
-from a2d2.adapters.git.ledger import ABSENT, GIT, TIMEOUT_SECONDS
-from a2d2.adapters.git.leftovers import CACHES
+from a2d2.adapters.git.gitmodules import Checkout
+from a2d2.adapters.git.ledger import ABSENT, GIT, TIMEOUT_SECONDS, Ledger
+from a2d2.adapters.git.leftovers import patterns_within
+from a2d2.adapters.git.lfs import filter_config
 from a2d2.adapters.git.notes import Notes
 from a2d2.adapters.shell.shell import Shell
 from a2d2.domain.errors import Fault
 
 UNFINISHED = "MERGE_HEAD MERGE_MSG CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply sequencer"
+# git-lfs is given an unused folder for hooks, since the ones that it installs fail where it is not on PATH.
+LFS_ALIAS = (
+    '!cd "./$GIT_PREFIX" && folder=$(git rev-parse --git-common-dir) && '
+    'GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0="$folder/lfs/hooks" "$folder/git-lfs"'
+)
 MAX_EXCLUDES_CHARACTERS = 20_000  # they travel in the command
 MAX_STAGES_CHARACTERS = 20_000
 
 
-async def update_clone(shell: Shell, ledger: Path, branch: Branch, notes: Notes) -> None:
+async def update_clone(shell: Shell, ledger: Ledger, branch: Branch, notes: Notes, clone: Checkout) -> None:
     refs = {
         f"refs/remotes/origin/{branch.base}": notes.base_tip or notes.base,
         f"refs/heads/{branch.name}": notes.head,
         **notes.asides,
     }
-    merge = notes.merge_on(notes.head)
-    tips = [*refs.values(), notes.base, *([merge.draft] if merge else [])]
-    mend = ["test ! -L .git", _git("cat-file", "-e", notes.base), _copy(ledger, [*tips, f"^{notes.base}"])]
-    # Whatever the model has broken, a new .git mends.
-    rebuild = [*_initialise(ledger, branch), _copy(ledger, tips)]
+    point = [
+        f"{_lines([f'update {ref} {commit}' for ref, commit in refs.items()])} | {_git('update-ref', '--stdin')}",
+        _git("symbolic-ref", "HEAD", f"refs/heads/{branch.name}"),
+        *_fill_index(notes),
+    ]
+    tips = [notes.base, notes.checked_out, *refs.values()]
+    await _update(shell, ledger, branch, clone, tips, [*point, _exclude(ledger, notes)])
+
+
+async def update_submodule(shell: Shell, ledger: Ledger, branch: Branch, notes: Notes, submodule: Checkout) -> None:
+    """Its .git is a folder in its own work tree, so it names no path and outlives the clone's .git."""
+    point = [_git("update-ref", "--no-deref", "HEAD", submodule.commit), _git("read-tree", submodule.commit)]
+    await _update(shell, ledger, branch, submodule, [submodule.commit], [*point, _exclude(ledger, notes)])
+
+
+async def _update(
+    shell: Shell, ledger: Ledger, branch: Branch, checkout: Checkout, tips: list[str], point: list[str]
+) -> None:
+    """Only a .git that has the first of the tips is mended. Whatever the model has broken, a new .git mends."""
+    mend = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(ledger, _lines([*tips, f"^{tips[0]}"]))]
+    rebuild = [*_initialise(branch, checkout), _copy(ledger, _lines(tips))]
+    unlock = f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)"
+    rest = [unlock, *point, *_tags(ledger, tips), *_register_submodules(checkout), *_lfs(ledger)]
     for steps in (mend, rebuild):
-        script = "\n".join(["set -eo pipefail", *steps, *_point(branch, refs, notes)])
+        script = "\n".join(["set -eo pipefail", shlex.join(["cd", f"./{ledger.folder}"]), *steps, *rest])
         output = await shell.run(script, timeout_seconds=TIMEOUT_SECONDS)
         if output.exit_code == 0:
             return
     raise Fault(f"git failed in the task's clone: {output.text.strip() or 'it was stopped'}")
 
 
-def _initialise(ledger: Path, branch: Branch) -> list[str]:
-    shallow = shlex.quote(str(ledger / "shallow"))
+def _initialise(branch: Branch, checkout: Checkout) -> list[str]:
+    shallow = checkout.bare.shallow_commits().decode().split()
     return [
         "rm -rf .git",
         shlex.join([*GIT, "init", "--quiet", "--template=", "."]),
         "mkdir .git/hooks",
-        f"if test -f {shallow}; then cp {shallow} .git; fi",
+        *([f"{_lines(shallow)} >.git/shallow"] if shallow else []),
         _git("config", "user.name", branch.author.name),
         _git("config", "user.email", branch.author.email),
         _git("config", "core.quotePath", "false"),
     ]
 
 
-def _copy(ledger: Path, revisions: list[str]) -> str:
-    pack = shlex.join([*GIT, f"--git-dir={ledger}", "pack-objects", "--quiet", "--revs", "--stdout"])
-    return f"{_lines(revisions)} | {pack} | {_git('index-pack', '--stdin')}"
+def _copy(ledger: Ledger, print_revisions: str) -> str:
+    pack = shlex.join([*GIT, f"--git-dir={ledger.path}", "pack-objects", "--quiet", "--revs", "--stdout"])
+    return f"{print_revisions} | {pack} | {_git('index-pack', '--stdin')}"
 
 
-def _point(branch: Branch, refs: Mapping[str, str], notes: Notes) -> list[str]:
-    excludes = "\n".join([*CACHES, *notes.left_files, ""])[:MAX_EXCLUDES_CHARACTERS].rpartition("\n")[0]
+def _tags(ledger: Ledger, tips: list[str]) -> list[str]:
+    """Replaces the tags if they differ from the repository's. They come from a file, as there may be thousands."""
+    if not ledger.tags_file.exists():
+        return []
+    file, update = shlex.quote(str(ledger.tags_file)), _git("update-ref", "--no-deref", "--stdin")
+    listing = _git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
     return [
-        f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)",
-        f"{_lines([f'update {ref} {commit}' for ref, commit in refs.items()])} | {_git('update-ref', '--stdin')}",
-        _git("symbolic-ref", "HEAD", f"refs/heads/{branch.name}"),
-        *_fill_index(notes),
-        f"mkdir -p .git/info && rm -f .git/info/exclude && {_lines([excludes])} >.git/info/exclude",
+        f'if test "$({listing})" != "$(cat {file})"; then',
+        _copy(ledger, f"(cut -d' ' -f1 {file}; {_lines([f'^{tip}' for tip in tips])})"),
+        f"{_git('for-each-ref', '--format=delete %(refname)', 'refs/tags')} | {update}",
+        rf"sed -E 's/^([^ ]+) (.*)/update \2 \1/' {file} | {update}",
+        "fi",
     ]
+
+
+def _register_submodules(checkout: Checkout) -> list[str]:
+    """Does what `git submodule init` would, which with no remote turns a relative URL into this machine's path."""
+    return [_git("config", "--replace-all", f"submodule.{each.name}.url", each.url) for each in checkout.submodules]
+
+
+def _lfs(ledger: Ledger) -> list[str]:
+    """Gives the .git its own git-lfs and objects, since the project's PATH may lack the one and has no network."""
+    if not ledger.lfs_program.exists():
+        return []
+    config = filter_config("git lfs") | {"alias.lfs": LFS_ALIAS}
+    program, objects = shlex.quote(str(ledger.lfs_program)), shlex.quote(str(ledger.lfs.path / "objects"))
+    return [
+        f"cmp -s {program} .git/git-lfs || cp {program} .git/git-lfs",
+        "mkdir -p .git/lfs",
+        f"cp -Rn {objects} .git/lfs || true",  # some versions fail if they skip a file
+        *(_git("config", "--replace-all", key, value) for key, value in config.items()),
+    ]
+
+
+def _exclude(ledger: Ledger, notes: Notes) -> str:
+    patterns = patterns_within(ledger.folder, notes.left_files)
+    excludes = "\n".join([*patterns, ""])[:MAX_EXCLUDES_CHARACTERS].rpartition("\n")[0]
+    return f"mkdir -p .git/info && rm -f .git/info/exclude && {_lines([excludes])} >.git/info/exclude"
 
 
 def _fill_index(notes: Notes) -> list[str]:

@@ -54,3 +54,11 @@ async def run_git(
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGTERM)
     return Reply(await process.wait(), data or b"", complaint.decode(errors="replace").strip())
+
+
+async def git_folder(checkout: str) -> Path:
+    """The .git folder that the user's checkout shares with its other work trees."""
+    reply = await run_git("-C", checkout, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    if reply.exit_code:
+        raise Problem(f"git cannot read {checkout}: {reply.complaint}")
+    return Path(reply.text)

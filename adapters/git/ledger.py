@@ -4,18 +4,26 @@ The clone's .git is the model's: its hooks, config, index and history may be any
 this second folder, which the model can only read. Git still runs in the sandbox: the work tree is the model's too.
 """
 
+import asyncio
 import os
 import shlex
+import shutil
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
+from a2d2.adapters.git.atomic import write_atomically
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.diffs import DIFF, MAX_DIFF_BYTES, diff_text
 from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.git.lfs import LfsStore, Pointer, filter_config, find_pointers, new_blobs_arguments
+from a2d2.adapters.git.lfs_files import lfs_files, uses_lfs
+from a2d2.adapters.git.tags import known_tags, reachable_tags
+from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.shell.sandbox import Sandbox
 from a2d2.adapters.shell.shell import Shell
 from a2d2.domain.errors import Fault
@@ -23,6 +31,7 @@ from a2d2.domain.errors import Fault
 TIMEOUT_SECONDS = 1800
 MAX_LISTING_BYTES = 200_000_000
 ABSENT = f"000000 {'0' * 40}"
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 # The private home is the model's as well.
 GIT = (
     *("env", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "git"),
@@ -39,11 +48,22 @@ class Change:
     old: str
     new: str
 
+    @property
+    def is_submodule(self) -> bool:
+        return self.old.startswith("160000") and self.new.startswith("160000")
+
 
 class Ledger:
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, folder: str = "") -> None:
+        """`folder` is the path of a submodule. Those share the clone's objects, and each has an index of its own."""
         self.path = sandbox.folder / "ledger"
-        self._clone = sandbox.clone
+        self.folder = folder
+        self.lfs = LfsStore(self.path / "lfs")
+        self.lfs_program = self.path / "git-lfs"
+        suffix = f"-{sha256(folder.encode()).hexdigest()[:16]}" if folder else ""
+        self.tags_file = self.path / f"tags{suffix}"
+        self._index_file = self.path / f"index{suffix}"
+        self._clone = sandbox.clone / folder
         self._shell = Shell(replace(sandbox, also_writable=(self.path,)))
 
     async def create(self) -> None:
@@ -51,19 +71,39 @@ class Ledger:
         await self._run(shlex.join([*GIT, "init", "--quiet", "--bare", "--template=", str(self.path)]))
 
     async def receive(self, bare: Bare, commit: str, *, beyond: str | None) -> None:
-        """Copies a commit from the bare repository, unless it is here."""
-        if not (await self._git("cat-file", "--batch-check", stdin=f"{commit}\n")).endswith(" missing"):
+        """Copies a commit and its LFS objects from the bare repository, unless they are here."""
+        if (await self._git("cat-file", "--batch-check", stdin=f"{commit}\n")).endswith(" missing"):
+            await self._receive_pack(bare, [commit], beyond=[beyond] if beyond else [])
+        if await uses_lfs(bare, commit):
+            await asyncio.to_thread(self._install_lfs)
+            await asyncio.to_thread(self.lfs.copy_from, bare.lfs, (await lfs_files(bare, commit)).values())
+
+    async def receive_tags(self, bare: Bare, commits: Sequence[str]) -> None:
+        """Copies the tags in the history of these commits, and lists them in `tags_file` as `git show-ref` would."""
+        tags, stamp = known_tags(bare), self.tags_file.with_suffix(".stamp")
+        digest = sha256(repr((tags, commits)).encode()).hexdigest()
+        if not (tags or self.tags_file.exists()) or (stamp.exists() and stamp.read_text() == digest):
             return
-        with self._scratch() as scratch:
-            await bare.write_pack(commit, scratch / "pack", beyond=beyond)
-            if shallow := bare.shallow_commits():
-                (scratch / "shallow").write_bytes(shallow)
-                (scratch / "shallow").replace(self.path / "shallow")
-            await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
+        if tags := await reachable_tags(bare, tags, commits):
+            await self._receive_pack(bare, [tag.id for tag in tags], beyond=commits)
+        write_atomically(self.tags_file, "".join(f"{tag.id} {tag.ref}\n" for tag in tags).encode())
+        stamp.write_text(digest)
 
     async def send(self, bare: Bare, commit: str, *, beyond: Sequence[str]) -> None:
+        await asyncio.to_thread(bare.lfs.copy_from, self.lfs, await self.new_pointers([commit], beyond=beyond))
         async with self.bundle(commit, beyond=beyond) as (file, ref):
             await bare.take_bundle(file, ref, commit)
+
+    async def new_pointers(self, tips: Sequence[str], *, beyond: Sequence[str]) -> set[Pointer]:
+        """The LFS pointers that these commits or trees have and `beyond` lack."""
+        if not self.lfs_program.exists():
+            return set()
+        blobs = await self._git(*new_blobs_arguments(*tips, beyond=beyond))
+        return find_pointers(_bytes(await self._git("cat-file", "--batch", stdin=f"{blobs}\n")))
+
+    async def store(self, file: Path) -> str:
+        """Stores the file's exact bytes, and returns them as one side of a Change."""
+        return f"100644 {await self._git('hash-object', '-w', '--no-filters', str(file))}"
 
     @asynccontextmanager
     async def bundle(self, commit: str, *, beyond: Sequence[str]) -> AsyncIterator[tuple[Path, str]]:
@@ -86,10 +126,11 @@ class Ledger:
             others = await self._git("ls-files", "-z", "--others", "--exclude-standard", "-X", str(rules), index=index)
             # A nested repository is listed as a folder. Committed, it would be a link that nobody can follow.
             new = [path for path in others.split("\0")[:-1] if not path.endswith("/")]
-            edited = await self._edited([each for each in touched if each.new != ABSENT])
+            # Where a submodule's own .git points is the model's to say, and may be a commit that nobody else has.
+            edited = await self._edited([each for each in touched if each.new != ABSENT and not each.is_submodule])
             await self._update(index, edited + new, "--add", "--remove", "--replace")
             tree = await self._git("write-tree", index=index)
-            index.replace(self.path / "index")
+            index.replace(self._index_file)
         return tree
 
     async def untracked(self, commit: str) -> list[str]:
@@ -102,7 +143,7 @@ class Ledger:
         with self._index() as index:
             await self._git("read-tree", "--reset", current, index=index)
             await self._git("read-tree", "--reset", "-u", wanted, index=index)
-            index.replace(self.path / "index")
+            index.replace(self._index_file)
 
     async def changes(self, old: str, new: str) -> list[Change]:
         return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
@@ -133,6 +174,21 @@ class Ledger:
     async def diff(self, old: str, new: str) -> str:
         return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))
 
+    async def _receive_pack(self, bare: Bare, tips: Sequence[str], *, beyond: Sequence[str]) -> None:
+        with self._scratch() as scratch:
+            await bare.write_pack(tips, scratch / "pack", beyond=beyond)
+            if shallow := bare.shallow_commits():
+                file = self.path / "shallow"
+                lines = {*shallow.splitlines(True), *(file.read_bytes().splitlines(True) if file.exists() else ())}
+                write_atomically(file, b"".join(sorted(lines)))
+            await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
+
+    def _install_lfs(self) -> None:
+        """Copies git-lfs here, where every kind of sandbox can see it."""
+        if not self.lfs_program.exists():
+            with self._scratch() as scratch:
+                Path(shutil.copy(ensure_program("git-lfs"), scratch)).replace(self.lfs_program)
+
     async def _edited(self, touched: list[Change]) -> list[str]:
         """A file committed with line ends that .gitattributes forbids differs for ever, unless its bytes decide."""
         files = [each for each in touched if each.new.startswith("100") and not {"\r", "\n"} & set(each.path)]
@@ -153,7 +209,10 @@ class Ledger:
         return data.decode(errors="surrogateescape").removesuffix("\n")
 
     def _command(self, *arguments: str) -> str:
-        return shlex.join([*GIT, f"--git-dir={self.path}", f"--work-tree={self._clone}", *arguments])
+        lfs = filter_config(shlex.quote(str(self.lfs_program))) if self.lfs_program.exists() else {}
+        options = (word for key, value in lfs.items() for word in ("-c", f"{key}={value}"))
+        folders = ("-C", str(self._clone), f"--git-dir={self.path}", f"--work-tree={self._clone}")
+        return shlex.join([*GIT, *options, *folders, *arguments])
 
     async def _read(self, command: str, stdin: str, limit_bytes: int) -> bytes:
         # The shell has no input, and cuts and decodes output, so exact bytes go through files.
@@ -175,7 +234,7 @@ class Ledger:
         with self._scratch() as scratch:
             with suppress(FileNotFoundError):
                 # Git trusts only entries older than the index, and a hard link keeps its time exactly.
-                os.link(self.path / "index", scratch / "index", follow_symlinks=False)
+                os.link(self._index_file, scratch / "index", follow_symlinks=False)
             yield scratch / "index"
 
     @contextmanager

@@ -23,4 +23,14 @@ def leftover_patterns(files: list[str], old_folders: set[str]) -> list[str]:
         parents = map(str, reversed(PurePosixPath(file).parents[:-1]))
         groups[next((f"{folder}/" for folder in parents if folder not in old_folders), file)].append(file)
     paths = [path for folder, members in groups.items() for path in ([folder] if len(members) >= CROWD else members)]
-    return ["/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)) for path in paths]
+    return list(map(_pattern, paths))
+
+
+def patterns_within(folder: str, patterns: list[str]) -> list[str]:
+    """The ignore patterns for the clone, or for the submodule in that folder: caches, and the leftovers there."""
+    prefix = _pattern(folder) if folder else ""
+    return [*CACHES, *(each.removeprefix(prefix) for each in patterns if each.startswith(f"{prefix}/"))]
+
+
+def _pattern(path: str) -> str:
+    return "/" + re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[ ]", r"\\\g<0>", path))

@@ -1,11 +1,11 @@
 """What a workspace remembers, so that an operation that runs again gives the same answer."""
 
 import json
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
-from uuid import uuid4
+
+from a2d2.adapters.git.atomic import write_atomically
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,16 @@ class Notes:
     merge: OpenMerge | None = None
     marker_labels: list[str] = field(default_factory=list)
     """The commits named in conflict markers that were left, which tells those from a project's own examples."""
+    submodules: dict[str, str] = field(default_factory=dict)
+    """The commit that each submodule was checked out at, by its path in the clone."""
+    submodule_edits: dict[str, str] = field(default_factory=dict)
+    """The edited files in submodules, by path: as they were before an unfinished set-up, or when packed."""
+
+    @property
+    def checked_out(self) -> str:
+        """The commit whose files the work tree was given."""
+        merge = self.merge_on(self.head)
+        return merge.draft if merge else self.head
 
     def merge_on(self, commit: str) -> OpenMerge | None:
         return self.merge if self.merge and self.merge.ours == commit else None
@@ -58,9 +68,4 @@ class Notes:
         return cls(**fields, merge=OpenMerge(**merge) if merge else None)
 
     def write(self, file: Path) -> None:
-        draft = file.with_suffix(f".{uuid4().hex}")
-        with draft.open("x") as stream:
-            json.dump(asdict(self), stream)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
+        write_atomically(file, json.dumps(asdict(self)).encode())

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.identity import Identity
-from a2d2.adapters.git.ledger import Ledger
+from a2d2.adapters.git.ledger import EMPTY_TREE, Ledger
+from a2d2.adapters.git.lfs import Pointer
 from a2d2.adapters.git.notes import Notes
 from a2d2.domain.errors import Fault
 
@@ -28,11 +29,22 @@ async def pack(ledger: Ledger, notes: Notes, tree: str, author: Identity, *, lim
     """One commit holds the tree, and has as its parents every commit that the notes name."""
     merge = [notes.merge.draft, notes.merge.theirs] if notes.merge else []
     parents = dict.fromkeys([notes.head, *notes.commits.values(), *notes.asides.values(), *merge])
+    base = [notes.base, notes.base_tip or notes.base]
+    if extras := await _extras(ledger, notes, await ledger.new_pointers([tree, *parents], beyond=base)):
+        parents[await ledger.commit(await ledger.overlay(EMPTY_TREE, extras), [notes.base], "Extras\n", author)] = None
     tip = await ledger.commit(tree, list(parents), "Checkpoint\n", author)
-    async with ledger.bundle(tip, beyond=[notes.base, notes.base_tip or notes.base]) as (file, ref):
+    async with ledger.bundle(tip, beyond=base) as (file, ref):
         if limited and file.stat().st_size > MAX_BUNDLE_BYTES:
             raise Fault(f"its files take more than {MAX_BUNDLE_BYTES:,} bytes")
-        return json.dumps({"notes": asdict(notes), "tree": tree, "tip": tip, "ref": ref}), file.read_bytes()
+        state = {"notes": asdict(notes), "tree": tree, "tip": tip, "ref": ref}
+        return json.dumps(state | {"extras": list(parents)[-1] if extras else None}), file.read_bytes()
+
+
+async def _extras(ledger: Ledger, notes: Notes, pointers: set[Pointer]) -> dict[str, str]:
+    """The contents that no commit of the task holds: new LFS objects, and edits in submodules."""
+    held = filter(ledger.lfs.has, pointers)
+    objects = {f"lfs/{pointer.oid}": await ledger.store(ledger.lfs.file(pointer)) for pointer in held}
+    return objects | {f"submodules/{path}": entry for path, entry in notes.submodule_edits.items()}
 
 
 def describes(state: str, notes: Notes, tree: str) -> bool:
@@ -46,4 +58,8 @@ async def unpack(bare: Bare, state: str, bundle: bytes) -> tuple[Notes, str]:
     with TemporaryDirectory(dir=bare.path.parent, prefix=".checkpoint-") as folder:
         (file := Path(folder, "bundle")).write_bytes(bundle)
         await bare.take_bundle(file, fields["ref"], fields["tip"])
+    if extras := fields.get("extras"):
+        for oid, blob in (await bare.list_files(extras, "lfs")).items():
+            with bare.lfs.adding(Pointer(oid, blob.size)) as stream:
+                stream.write((await bare.read_files({oid: blob}))[oid])
     return Notes.of(fields["notes"]), fields["tip"]

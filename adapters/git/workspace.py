@@ -8,16 +8,20 @@ import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.clone import update_clone
+from a2d2.adapters.git.gitmodules import Checkout, checkouts
 from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
 from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
 from a2d2.adapters.git.notes import Notes, OpenMerge
 from a2d2.adapters.git.packing import Packed, describes, pack, unpack
+from a2d2.adapters.git.submodules import Submodules
 from a2d2.adapters.git.syncing import Sync, Synced
 from a2d2.adapters.shell.output import Output
 from a2d2.adapters.shell.processes import kill_marked
@@ -66,6 +70,7 @@ class Workspace:
         self._branch = branch
         self._author = branch.author
         self._ledger = Ledger(sandbox)
+        self._submodules = Submodules(sandbox, branch)
         self._notes_file = sandbox.folder / NOTES_FILE
 
     async def create(self, base_commit: str) -> None:
@@ -100,6 +105,7 @@ class Workspace:
         """`unless` is the state of the last one."""
         notes = await self._notes()
         tree = await self.fingerprint() if whole else f"{notes.head}^{{tree}}"
+        notes.submodule_edits = await self._submodule_edits(notes) if whole else {}
         if unless and describes(unless, notes, tree):
             return Packed(unless, None, "", whole)
         state, bundle = await pack(self._ledger, notes, tree, self._author, limited=whole)
@@ -110,10 +116,14 @@ class Workspace:
         """Becomes what was packed, but for ignored files and all that set-up had made."""
         notes, work = await unpack(self._bare, state, bundle)
         await self.create(notes.base)
-        for commit in filter(None, (notes.base_tip, work)):
+        for commit in filter(None, (notes.base_tip, work, notes.head, *notes.asides.values())):
             await self._ledger.receive(self._bare, commit, beyond=notes.base)
+        edits, submodules = notes.submodule_edits, (await self._notes()).submodules
+        notes = replace(notes, left_edits={}, before_set_up=None, submodules=submodules, submodule_edits={})
+        await self._leave_submodules(notes, work)
         await self._ledger.check_out(notes.base, work)
-        await self._settle(replace(notes, left_edits={}, before_set_up=None))
+        await self._settle(notes)
+        await self._submodules.apply(notes, edits)
 
     @asynccontextmanager
     async def setting_up(self) -> AsyncIterator[None]:
@@ -121,11 +131,13 @@ class Workspace:
         notes = await self._notes()
         if notes.before_set_up is None:
             notes.before_set_up = await self._scan(notes, notes.head)
+            notes.submodule_edits = await self._submodule_edits(notes)
             notes.write(self._notes_file)
         yield
+        await self._submodules.note_leftovers(notes, before=notes.submodule_edits)
         edits = await self._note_leftovers(notes, notes.before_set_up)
         notes.left_edits |= {change.path: change.new for change in edits}
-        notes.before_set_up = None
+        notes.before_set_up, notes.submodule_edits = None, {}
         await self._settle(notes)
 
     async def set_up(self, command: str, timeout_seconds: float) -> Output:
@@ -134,7 +146,12 @@ class Workspace:
 
     async def untracked(self) -> list[str]:
         """Every path that the last commit lacks, ignored or not. A folder of nothing else ends in a slash."""
-        return await self._ledger.untracked((await self._notes()).head)
+        notes = await self._notes()
+        return [*await self._ledger.untracked(notes.head), *await self._submodules.untracked(notes)]
+
+    async def edited_submodules(self) -> list[str]:
+        """The paths of the submodules whose files differ from their commits. No commit of the task can hold that."""
+        return list(await self._submodules.edits(await self._notes()))
 
     async def edited_by_set_up(self) -> list[str]:
         return list((await self._notes()).left_edits)
@@ -206,6 +223,9 @@ class Workspace:
         finished = notes.finished_asides.setdefault(label, [])
         ref = _aside_ref(label) + (f".{len(finished) + 1}" if finished else "")
         await self._reset(notes, kept, ref)
+        for folder, edits in (await self._submodules.edits(notes)).items():
+            await self._save(notes, kept, ref, edits)
+            await self._submodules.undo(notes, folder, edits)
         notes.merge = None
         if ref in notes.asides:
             finished.append(ref)
@@ -226,7 +246,9 @@ class Workspace:
 
     async def changed_files(self, base: str) -> list[str]:
         """Every file that differs from `base`, new ones too."""
-        return _names((await self._snapshot(await self._notes(base), base)).work)
+        notes = await self._notes(base)
+        in_submodules = chain(*(await self._submodules.edits(notes)).values())
+        return _names([*(await self._snapshot(notes, base)).work, *in_submodules])
 
     async def changed_blobs(self, base: str) -> dict[str, str]:
         """The ID of the content of every file that differs from `base`, by its path. A deleted one has none."""
@@ -271,8 +293,28 @@ class Workspace:
         return notes
 
     async def _settle(self, notes: Notes) -> None:
-        await update_clone(self.shell, self._ledger.path, self._branch, notes)
+        """Brings the submodules, the tags and the model's .git up to date with the notes, and saves those."""
+        clone, *submodules = await self._leave_submodules(notes, notes.checked_out)
+        for submodule in submodules:
+            await self._submodules.check_out(notes, submodule, partial(self._save_submodule, notes))
+        await self._ledger.receive_tags(self._bare, [notes.base, notes.base_tip or notes.base])
+        await update_clone(self.shell, self._ledger, self._branch, notes, clone)
         notes.write(self._notes_file)
+
+    async def _leave_submodules(self, notes: Notes, commit: str) -> list[Checkout]:
+        """Empties the submodules that the commit lacks. Returns the commit's checkouts."""
+        wanted = await checkouts(self._bare, commit)
+        for folder in sorted(notes.submodules.keys() - {each.folder for each in wanted}, reverse=True):
+            await self._submodules.remove(notes, folder, partial(self._save_submodule, notes))
+            notes.write(self._notes_file)
+        return wanted
+
+    async def _save_submodule(self, notes: Notes, edits: list[Change]) -> None:
+        digest = sha256(repr(edits).encode()).hexdigest()[:12]
+        await self._save(notes, notes.head, _aside_ref(f"submodule-{digest}"), edits)
+
+    async def _submodule_edits(self, notes: Notes) -> dict[str, str]:
+        return {change.path: change.new for change in chain(*(await self._submodules.edits(notes)).values())}
 
     async def _scan(self, notes: Notes, base: str) -> str:
         merge = notes.merge_on(base)  # the files that it brings are tracked, even if they match an ignore pattern
@@ -305,6 +347,7 @@ class Workspace:
     async def _move(self, notes: Notes, commit: str) -> None:
         previous = notes.head
         await self._clear(notes, previous)
+        await self._leave_submodules(notes, commit)
         await self._ledger.check_out(previous, commit)
         notes.head = commit
 

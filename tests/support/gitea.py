@@ -138,6 +138,7 @@ def _write_settings(folder, port):
                 "ROOT_URL": f"http://127.0.0.1:{port}/",
                 "DISABLE_SSH": True,
                 "OFFLINE_MODE": True,
+                "LFS_START_SERVER": True,
             },
             "database": {
                 "DB_TYPE": "sqlite3",

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from base64 import b64encode
 from dataclasses import dataclass
+from hashlib import sha256
 
 import httpx
 
@@ -15,6 +16,7 @@ from tests.support.waiting import wait_until
 
 USERS = ("maintainer", "bot", "stranger")
 """The first owns every repository, the second is an admin of each, and the third can only read."""
+LFS_ATTRIBUTES = "*.bin filter=lfs diff=lfs merge=lfs -text\n"
 
 
 def git(folder, *arguments, by="maintainer", env=None):
@@ -45,6 +47,18 @@ def commit(folder, files, message="Change files", by="maintainer"):
     git(folder, "add", "--all", "--force")
     git(folder, "commit", "--allow-empty", "-m", message, by=by)
     return git_line(folder, "rev-parse", "HEAD")
+
+
+def link_submodule(folder, path, url, sha, name=None):
+    """Stages a submodule without checking it out."""
+    for key, value in (("path", path), ("url", url)):
+        git(folder, "config", "--file=.gitmodules", f"submodule.{name or path}.{key}", value)
+    (folder / path).mkdir(parents=True, exist_ok=True)
+    git(folder, "update-index", "--add", "--cacheinfo", f"160000,{sha},{path}")
+
+
+def lfs_pointer(data):
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{sha256(data).hexdigest()}\nsize {len(data)}\n"
 
 
 @dataclass(frozen=True)
@@ -238,6 +252,31 @@ class Project:
         self._git("rm", "-r", "--ignore-unmatch", ".")
         shutil.copytree(folder, self._clone, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git"))
         return self._publish(self.default_branch, commit(self._clone, {}, message), "maintainer", force=False)
+
+    def push_submodule(self, path, url, sha):
+        """Adds a submodule to the default branch, or moves it."""
+        self._switch(self.default_branch, force=False)
+        link_submodule(self._clone, path, url, sha)
+        return self._publish(self.default_branch, commit(self._clone, {}, "Link a submodule"), "maintainer", False)
+
+    def push_lfs(self, branch, files):
+        """Pushes {name.bin: bytes} through Git LFS."""
+        for data in files.values():
+            self._lfs("PUT", f"{sha256(data).hexdigest()}/{len(data)}", data)
+        pointers = {name: lfs_pointer(data) for name, data in files.items()}
+        return self.push(branch, {".gitattributes": LFS_ATTRIBUTES, **pointers})
+
+    def read_lfs(self, branch, path):
+        return self._lfs("GET", self.read(branch, path).decode().split("sha256:")[1][:64])
+
+    def _lfs(self, method, path, data=None):
+        url, login = f"{self.clone_url}/info/lfs/objects/{path}", ("maintainer", self.site.token("maintainer"))
+        return httpx.request(method, url, content=data, auth=login, trust_env=False).raise_for_status().content
+
+    def tag(self, name):
+        """Gives the tip of the default branch an annotated tag."""
+        self._git("tag", "--message=Release", name, self._fetch(self.default_branch))
+        self._git("push", self.clone_url, f"refs/tags/{name}")
 
     def delete_branch(self, branch):
         self._git("push", self.clone_url, f":refs/heads/{branch}")

@@ -1,0 +1,120 @@
+"""The work trees of a clone's submodules. All paths in and out are relative to the clone."""
+
+import shlex
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import replace
+
+from a2d2.adapters.git.branch import Branch
+from a2d2.adapters.git.clone import update_submodule
+from a2d2.adapters.git.gitmodules import Checkout
+from a2d2.adapters.git.ledger import ABSENT, EMPTY_TREE, TIMEOUT_SECONDS, Change, Ledger
+from a2d2.adapters.git.leftovers import leftover_patterns, patterns_within
+from a2d2.adapters.git.notes import Notes
+from a2d2.adapters.shell.sandbox import Sandbox
+from a2d2.adapters.shell.shell import Shell
+from a2d2.domain.errors import Fault
+
+Save = Callable[[list[Change]], Awaitable[None]]
+"""Sets aside edits that are about to be overwritten."""
+
+
+class Submodules:
+    def __init__(self, sandbox: Sandbox, branch: Branch) -> None:
+        self._sandbox = sandbox
+        self._branch = branch
+        self._shell = Shell(sandbox)
+
+    async def check_out(self, notes: Notes, submodule: Checkout, save: Save) -> None:
+        """Moves a submodule to its commit. One that is there already keeps its edits."""
+        folder, ledger = submodule.folder, self._ledger(submodule.folder)
+        if not self._is_folder(folder):
+            return
+        if notes.submodules.get(folder) != submodule.commit or not self._is_filled(folder):
+            await ledger.receive(submodule.bare, submodule.commit, beyond=None)
+            await self._clear(notes, submodule, save)
+            await ledger.check_out(notes.submodules.get(folder, EMPTY_TREE), submodule.commit)
+            notes.submodules[folder] = submodule.commit
+        await ledger.receive_tags(submodule.bare, [submodule.commit])
+        await update_submodule(self._shell, ledger, self._branch, notes, submodule)
+
+    async def remove(self, notes: Notes, folder: str, save: Save) -> None:
+        """Leaves an empty folder, as git does for a submodule that is not checked out."""
+        if self._is_filled(folder):
+            if edits := await self._edits(notes, folder, notes.submodules[folder]):
+                await save(edits)
+            command = shlex.join(["find", f"./{folder}", "-mindepth", "1", "-delete"])
+            if (output := await self._shell.run(command, timeout_seconds=TIMEOUT_SECONDS)).exit_code != 0:
+                raise Fault(f"Cannot empty the submodule {folder}: {output.text.strip()}")
+        del notes.submodules[folder]
+
+    async def edits(self, notes: Notes) -> dict[str, list[Change]]:
+        """The changes that are not set-up's, for each submodule that has some."""
+        found = {folder: await self._edits(notes, folder, commit) for folder, commit in self._filled(notes)}
+        return {folder: edits for folder, edits in found.items() if edits}
+
+    async def undo(self, notes: Notes, folder: str, edits: list[Change]) -> None:
+        ledger = self._ledger(folder)
+        tree = await ledger.scan(notes.submodules[folder], patterns_within(folder, notes.left_files))
+        originals = {change.path.removeprefix(f"{folder}/"): change.old for change in edits}
+        await ledger.check_out(tree, await ledger.overlay(tree, originals))
+
+    async def apply(self, notes: Notes, edits: Mapping[str, str]) -> None:
+        """Makes edits that were packed on another machine, each one side of a Change."""
+        left = dict(edits)
+        for folder, commit in sorted(self._filled(notes), reverse=True):  # the innermost first
+            prefix, ledger = f"{folder}/", self._ledger(folder)
+            if own := {path.removeprefix(prefix): left.pop(path) for path in list(left) if path.startswith(prefix)}:
+                await ledger.check_out(commit, await ledger.overlay(commit, own))
+
+    async def untracked(self, notes: Notes) -> list[str]:
+        listings = {folder: await self._ledger(folder).untracked(commit) for folder, commit in self._filled(notes)}
+        return [f"{folder}/{path}" for folder, paths in listings.items() for path in paths]
+
+    async def note_leftovers(self, notes: Notes, *, before: Mapping[str, str]) -> None:
+        """Notes as set-up's doing all the edits but those from before it."""
+        for folder, edits in (await self.edits(notes)).items():
+            made = [change for change in edits if before.get(change.path) != change.new]
+            await self._note_new_files(notes, folder, notes.submodules[folder], made)
+            notes.left_edits |= {change.path: change.new for change in made if change.old != ABSENT}
+
+    async def _clear(self, notes: Notes, submodule: Checkout, save: Save) -> None:
+        """Saves what checking the submodule out would overwrite."""
+        folder = submodule.folder
+        if not self._is_filled(folder):
+            return
+        if folder in notes.submodules:
+            if edits := await self._edits(notes, folder, notes.submodules[folder]):
+                await save(edits)
+                await self.undo(notes, folder, edits)
+            return
+        # A set-up command or the model has filled the folder, perhaps with a build.
+        edits = await self._edits(notes, folder, submodule.commit)
+        await self._note_new_files(notes, folder, submodule.commit, edits)
+        if overwritten := [change for change in edits if ABSENT not in (change.old, change.new)]:
+            await save(overwritten)
+
+    async def _note_new_files(self, notes: Notes, folder: str, commit: str, changes: list[Change]) -> None:
+        if new := [change.path for change in changes if change.old == ABSENT]:
+            own = {f"{folder}/{path}" for path in await self._ledger(folder).folders(commit)}
+            above = {folder.rsplit("/", depth)[0] for depth in range(folder.count("/") + 1)}
+            notes.left_files += leftover_patterns(new, own | above)
+
+    async def _edits(self, notes: Notes, folder: str, commit: str) -> list[Change]:
+        ledger = self._ledger(folder)
+        tree = await ledger.scan(commit, patterns_within(folder, notes.left_files))
+        changes = (replace(change, path=f"{folder}/{change.path}") for change in await ledger.changes(commit, tree))
+        return [change for change in changes if notes.left_edits.get(change.path) != change.new]
+
+    def _filled(self, notes: Notes) -> Iterator[tuple[str, str]]:
+        return ((folder, commit) for folder, commit in notes.submodules.items() if self._is_filled(folder))
+
+    def _is_filled(self, folder: str) -> bool:
+        return self._is_folder(folder) and any((self._sandbox.clone / folder).iterdir())
+
+    def _is_folder(self, folder: str) -> bool:
+        """The model may have deleted it, or put a link in its way."""
+        path = self._sandbox.clone.resolve() / folder
+        return path.is_dir() and path.resolve() == path
+
+    def _ledger(self, folder: str) -> Ledger:
+        return Ledger(self._sandbox, folder)
