@@ -111,7 +111,7 @@ class Desk:
         base = await self.bare.fetch(remote := await forge.remote(), self.assignment.base)
         if base is None:
             raise Problem(f"{self.repository} no longer has the branch {self.assignment.base}. Restore it.")
-        await fetch_whole(self.bare, remote, base)
+        await fetch_whole(self.bare, remote, base, earlier=self.task.base_commit)
         return base, await fetch_branch(self.bare, await self.branch_remote(), self.assignment.branch)
 
     def bill(self) -> Phrase:

@@ -183,6 +183,9 @@ class Bare:
     async def contains(self, commit: str, ancestor: str) -> bool:
         return not (await self.ask("merge-base", "--is-ancestor", ancestor, commit)).exit_code
 
+    async def history(self, commits: Sequence[str]) -> set[str]:
+        return set((await self.git("rev-list", *commits)).text.split())
+
     async def merge_base(self, a: str, b: str) -> str | None:
         return (await self.ask("merge-base", a, b)).text or None
 

@@ -10,6 +10,7 @@ from a2d2.adapters.git.gitmodules import Checkout
 from a2d2.adapters.git.ledger import ABSENT, GIT, TIMEOUT_SECONDS, Ledger
 from a2d2.adapters.git.leftovers import patterns_within
 from a2d2.adapters.git.lfs import filter_config
+from a2d2.adapters.git.lfs_files import uses_lfs
 from a2d2.adapters.git.notes import Notes
 from a2d2.adapters.shell.shell import Shell
 from a2d2.domain.errors import Fault
@@ -52,7 +53,9 @@ async def _update(
     mend = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(ledger, _lines([*tips, f"^{tips[0]}"]))]
     rebuild = [*_initialise(branch, checkout), _copy(ledger, _lines(tips))]
     unlock = f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)"
-    rest = [unlock, *point, *_tags(ledger, tips), *_register_submodules(checkout), *_lfs(ledger)]
+    rest = [unlock, *point, *_tags(ledger, tips), *_register_submodules(checkout)]
+    if ledger.lfs_program.exists() and await uses_lfs(checkout.bare, checkout.commit):
+        rest += _lfs(ledger)
     for steps in (mend, rebuild):
         script = "\n".join(["set -eo pipefail", shlex.join(["cd", f"./{ledger.folder}"]), *steps, *rest])
         output = await shell.run(script, timeout_seconds=TIMEOUT_SECONDS)
@@ -101,8 +104,6 @@ def _register_submodules(checkout: Checkout) -> list[str]:
 
 def _lfs(ledger: Ledger) -> list[str]:
     """Gives the .git its own git-lfs and objects, since the project's PATH may lack the one and has no network."""
-    if not ledger.lfs_program.exists():
-        return []
     config = filter_config("git lfs") | {"alias.lfs": LFS_ALIAS}
     program, objects = shlex.quote(str(ledger.lfs_program)), shlex.quote(str(ledger.lfs.path / "objects"))
     return [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from posixpath import join
 
 from a2d2.adapters.git.bare import Bare
+from a2d2.adapters.git.ledger import EMPTY_TREE
 
 MAX_DEPTH = 8
 MAX_SUBMODULES = 200
@@ -26,7 +27,7 @@ class Submodule:
 
 @dataclass(frozen=True)
 class Checkout:
-    """The clone or one of its submodules, at a commit that its bare repository holds."""
+    """The clone or one of its submodules. One that was not fetched has the empty tree as its commit."""
 
     folder: str
     """Its path in the clone. The clone's own is empty."""
@@ -34,6 +35,10 @@ class Checkout:
     commit: str
     submodules: list[Submodule]
     """Those of its own that were fetched."""
+
+    @property
+    def is_fetched(self) -> bool:
+        return self.commit != EMPTY_TREE
 
 
 async def list_submodules(bare: Bare, commit: str) -> list[Submodule]:
@@ -53,12 +58,14 @@ async def list_submodules(bare: Bare, commit: str) -> list[Submodule]:
 
 
 async def checkouts(bare: Bare, commit: str) -> list[Checkout]:
-    """The clone and all of its submodules that were fetched, each before those within it. It needs no network."""
+    """The clone and all of its submodules, each before those within it. It needs no network."""
     found = [Checkout("", bare, commit, [])]
-    for parent in found:  # it grows, and ends because only MAX_DEPTH levels are ever fetched
-        for each in await list_submodules(parent.bare, parent.commit):
-            module = parent.bare.submodule(each.name)
-            if each.is_safe and len(found) <= MAX_SUBMODULES and await module.holds(each.commit):
-                parent.submodules.append(each)
-                found.append(Checkout(join(parent.folder, each.path), module, each.commit, []))
+    for parent in found:  # it grows as it is read
+        for each in await list_submodules(parent.bare, parent.commit) if parent.is_fetched else ():
+            if each.is_safe and len(found) <= MAX_SUBMODULES:
+                module = parent.bare.submodule(each.name)
+                held = each.commit if await module.holds(each.commit) else EMPTY_TREE
+                found.append(Checkout(join(parent.folder, each.path), module, held, []))
+                if found[-1].is_fetched:
+                    parent.submodules.append(each)
     return found

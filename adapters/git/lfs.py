@@ -38,8 +38,9 @@ def filter_config(program: str) -> dict[str, str]:
     """Git's settings for git-lfs with no server: a file whose object is absent stays a pointer, at once."""
     return {
         "filter.lfs.process": f"{program} filter-process",
+        "filter.lfs.clean": f"{program} clean -- %f",  # git-lfs takes this as the sign that it is installed
         "filter.lfs.required": "true",
-        "lfs.url": "offline:",
+        "lfs.url": "file:///dev/null",
         "lfs.skipDownloadErrors": "true",
         "lfs.transfer.maxRetries": "1",
         "lfs.fetchInclude": "",

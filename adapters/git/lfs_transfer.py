@@ -5,6 +5,7 @@ git-lfs itself would follow any URL that a repository or a server names, with th
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -102,7 +103,10 @@ async def _local_store(remote: Remote) -> LfsStore:
 async def _server(store: LfsStore, remote: Remote) -> Remote:
     file = store.path / "server"
     if file.exists() and (named := file.read_text()):
-        return await remote_at(web_url(named, remote), remote)
+        url = web_url(named, remote)
+        # The token must not be posted to just any page of the forge.
+        is_endpoint = re.fullmatch(r"/[^/]+/[^/]+/info/lfs", url.removeprefix(remote.forge_url))
+        return await remote_at(url, remote if is_endpoint else remote.but(authorization=""))
     return remote.but(url=f"{remote.url.removesuffix('.git')}.git/info/lfs")
 
 

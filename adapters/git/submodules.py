@@ -29,6 +29,9 @@ class Submodules:
         folder, ledger = submodule.folder, self._ledger(submodule.folder)
         if not self._is_folder(folder):
             return
+        if not submodule.is_fetched:
+            await self._leave_empty(notes, submodule, save)
+            return
         if notes.submodules.get(folder) != submodule.commit or not self._is_filled(folder):
             await ledger.receive(submodule.bare, submodule.commit, beyond=None)
             await self._clear(notes, submodule, save)
@@ -76,6 +79,14 @@ class Submodules:
             made = [change for change in edits if before.get(change.path) != change.new]
             await self._note_new_files(notes, folder, notes.submodules[folder], made)
             notes.left_edits |= {change.path: change.new for change in made if change.old != ABSENT}
+
+    async def _leave_empty(self, notes: Notes, submodule: Checkout, save: Save) -> None:
+        """A submodule that was not fetched is still watched, since files that the model puts there would be lost."""
+        if submodule.folder not in notes.submodules:
+            await self._clear(notes, submodule, save)
+        elif notes.submodules[submodule.folder] != EMPTY_TREE:
+            await self.remove(notes, submodule.folder, save)
+        notes.submodules[submodule.folder] = EMPTY_TREE
 
     async def _clear(self, notes: Notes, submodule: Checkout, save: Save) -> None:
         """Saves what checking the submodule out would overwrite."""

@@ -44,7 +44,7 @@ def known_tags(bare: Bare) -> list[Tag]:
 
 
 async def reachable_tags(bare: Bare, tags: Sequence[Tag], commits: Sequence[str]) -> list[Tag]:
-    history = set((await bare.git("rev-list", *commits)).text.split())
+    history = await bare.history(commits)
     return [tag for tag in tags if tag.commit in history]
 
 

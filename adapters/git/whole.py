@@ -24,19 +24,20 @@ MAX_WARNING_CHARACTERS = 400
 MAX_FILES_NAMED = 3
 
 
-async def fetch_whole(bare: Bare, remote: Remote, commit: str) -> tuple[str, ...]:
+async def fetch_whole(bare: Bare, remote: Remote, commit: str, *, earlier: str | None = None) -> tuple[str, ...]:
     """Fetches a commit's tags, submodules and LFS objects, and returns a warning for each part that is missing.
 
-    The commit must be the base branch's, since the token is used for the submodules that it names.
+    The commit must be the base branch's, since the token is used for the submodules that it names. `earlier` is made
+    whole too if it is in that commit's history: a task may have begun there, on another machine.
     """
     await fetch_tags(bare, remote)  # every time: a release is tagged after its commit is pushed
+    if earlier and not _record(bare, earlier).exists() and earlier in await bare.history([commit]):
+        await _fetch_parts(bare, remote, earlier)
     record = _record(bare, commit)
     # A host that does not answer would otherwise hold up every look at the forge.
     is_recent = record.exists() and not remote.is_local and time.time() - record.stat().st_mtime < RETRY_SECONDS
     if not record.exists() or (missing_parts(bare, commit) and not is_recent):
-        fetch = _Fetch()
-        await fetch.parts(bare, remote, commit, folder="", depth=0)
-        write_atomically(record, json.dumps(fetch.warnings).encode())
+        await _fetch_parts(bare, remote, commit)
     return missing_parts(bare, commit)
 
 
@@ -52,6 +53,12 @@ async def fetch_branch(bare: Bare, remote: Remote, branch: str) -> str | None:
     if commit and await uses_lfs(bare, commit):
         await _Fetch().lfs(bare, remote, commit, folder="")
     return commit
+
+
+async def _fetch_parts(bare: Bare, remote: Remote, commit: str) -> None:
+    fetch = _Fetch()
+    await fetch.parts(bare, remote, commit, folder="", depth=0)
+    write_atomically(_record(bare, commit), json.dumps(fetch.warnings).encode())
 
 
 def _record(bare: Bare, commit: str) -> Path:

@@ -72,7 +72,8 @@ class Server(ThreadingHTTPServer):
                 self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 server.requests.append(f"{self.path} {self.headers}")
                 if not (answer := server.answers.get(self.path.partition("?")[0])):
-                    return super().do_GET()
+                    super().do_GET()
+                    return
                 status, text = answer
                 self.send_response(status)
                 if status == 301:

@@ -162,8 +162,26 @@ async def test_a_submodule_that_cannot_be_had_is_a_warning_until_it_can(library,
     assert await fetch_whole(bare, origin.remote, base) == missing_parts(bare, base) == (trap,)
 
 
+async def test_a_file_written_into_a_submodule_that_is_missing_counts_as_an_edit(open_with, bare, origin):
+    link_submodule(origin.path, "lib", "../lib", "1" * 40)
+    origin.commit({})
+    await (workspace := open_with()).create(await bare.fetch(origin.remote, "main"))
+    assert await workspace.edited_submodules() == []
+
+    await bash(workspace, "touch lib/mine")
+    assert await workspace.edited_submodules() == ["lib"]
+
+
+async def test_the_commit_that_a_task_began_at_is_made_whole_too(bare, origin):
+    commit_lfs(origin, {"a.bin": b"first"})
+    began = origin.git("rev-parse", "HEAD")
+    commit_lfs(origin, {"a.bin": b"second"})
+
+    await fetch_whole(bare, origin.remote, await bare.fetch(origin.remote, "main"), earlier=began)
+    assert {file.read_bytes() for file in bare.lfs.path.glob("objects/*/*/*")} == {b"first", b"second"}
+
+
 async def test_lfs_files_have_their_content_and_new_ones_are_committed_as_pointers(whole, bare, origin, tmp_path):
-    origin.commit({"sample.txt": lfs_pointer(b"not in LFS")})
     commit_lfs(origin, {"data/a.bin": b"first"})
     workspace, base = await whole()
     assert await bash(workspace, f"touch data/a.bin; {STATUS}; cat data/a.bin") == "first"
@@ -192,11 +210,11 @@ async def test_lfs_files_have_their_content_and_new_ones_are_committed_as_pointe
 
 
 async def test_an_lfs_file_with_no_content_stays_a_pointer_and_is_named(open_with, bare, origin):
-    origin.commit({".gitattributes": LFS_ATTRIBUTES, "a.bin": lfs_pointer(b"lost")})
+    origin.commit({".gitattributes": LFS_ATTRIBUTES, "a.bin": lfs_pointer(b"lost"), "sample": lfs_pointer(b"no")})
     workspace, base = open_with(), await bare.fetch(origin.remote, "main")
     (warning,) = await fetch_whole(bare, origin.remote, base)
     await workspace.create(base)
 
-    assert "a.bin" in warning
+    assert "content: a.bin." in warning
     assert await bash(workspace, f"{STATUS}; cat a.bin") == lfs_pointer(b"lost")
     assert await workspace.keep(base, "Nothing", signoff=False) == base
