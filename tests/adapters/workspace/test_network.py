@@ -7,7 +7,7 @@ import pytest
 
 from a2d2.adapters.shell.shell import Shell
 from a2d2.adapters.shell.standing import StandingSandbox
-from a2d2.domain.environment.recipe import Recipe
+from a2d2.domain.environment.recipe import Recipe, Service
 from tests.adapters.workspace.origin import bash
 from tests.adapters.workspace.test_standing import said
 
@@ -64,3 +64,16 @@ async def test_the_users_mirror_is_written_to_the_home_and_through_no_link(works
     assert "mirror.example" in await bash(workspace, f"cat ~/.npmrc; ln -sf {user_home}/mine ~/.npmrc", network=True)
     await bash(workspace, "true", network=True)
     assert not (user_home / "mine").exists()
+
+
+async def test_an_attached_program_has_the_services_and_takes_its_network_with_it(workspace, port):
+    recipe = Recipe(services={"db": Service(command="readlink /proc/self/ns/net >net; sleep 600", ready="test -s net")})
+    standing, refused = StandingSandbox(replace(workspace.sandbox, recipe=recipe)), []
+    script = f"read word; echo $word $KEY >&2; readlink /proc/self/ns/net | cmp - net && {through_proxy(port)}"
+
+    async with standing.attach(["bash", "-c", script], {"KEY": "key"}, lambda _: None, refused.extend) as job:
+        job.stdin.write(b"hello\n")
+        assert (await job.stdout.read()).startswith(b"HTTP/1.1 403")
+        assert await job.stderr.read() == b"hello key\n"
+
+    assert (refused, standing.is_up) == ([f"127.0.0.1:{port}"], False)
