@@ -20,7 +20,7 @@ from a2d2.adapters.forges.hosts import forge_of
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.identity import Identity, user_identity
-from a2d2.adapters.git.whole import fetch_whole
+from a2d2.adapters.git.whole import fetch_whole, missing_parts
 from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import Route
@@ -227,6 +227,8 @@ def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
         yield desk.word("warning.imported", source=source, stage=desk.task.stage.name, base=desk.assignment.base)
     if fork := desk.assignment.fork:
         yield desk.word("warning.fork", account=fork.owner, repository=str(desk.repository), fork=str(fork))
+    for part in missing_parts(desk.bare, desk.task.base_commit):
+        yield desk.word("warning.missing_part", part=part)
     workspace = desk.settings.workspace
     if not (workspace.setup or workspace.finds_recipe):
         yield desk.word("warning.no_setup")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from a2d2.activities.desk import Desk
+from a2d2.adapters.git.whole import missing_parts
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.phrases import code_block
 
@@ -14,6 +15,8 @@ def describe_environment(desk: Desk, environment: Environment) -> str:
 
 def _paragraphs(desk: Desk, environment: Environment) -> Iterator[str]:
     recipe, word, sandbox = environment.recipe, desk.word, desk.settings.sandbox
+    for part in missing_parts(desk.bare, environment.commit):
+        yield word("warning.missing_part", part=part)
     if recipe.setup:
         yield word("model.environment.set_up", command=code_block(recipe.setup, "sh"))
         if sandbox.network == "ask" and sandbox.kind != "none":

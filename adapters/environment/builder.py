@@ -14,6 +14,7 @@ from a2d2.adapters.environment.machine import program_locations
 from a2d2.adapters.environment.packages import install_packages, packages_prefix
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.branch import Branch
+from a2d2.adapters.git.whole import missing_parts
 from a2d2.adapters.git.workspace import Workspace, remove_workspace
 from a2d2.adapters.service_steps import long_wait, one_at_a_time
 from a2d2.adapters.shell.describing import describe_output
@@ -76,7 +77,9 @@ class Builder:
         sources = (f"{path}={blob}" for path, blob in sorted((await self.manifests(recipe, commit)).items()))
         machine = program_locations(self.path) if recipe.setup else ()
         scope = (self.repository, self.settings.sandbox.kind, self.owner if private else "")
-        return Build(recipe, commit, digest(*scope, installed.digest, *machine, *sources))
+        return Build(
+            recipe, commit, digest(*scope, installed.digest, *machine, *sources, *missing_parts(self.bare, commit))
+        )
 
     def is_cached(self, build: Build) -> bool:
         return Entry(self.home, build.key).is_built

@@ -15,6 +15,7 @@ from a2d2.adapters.forges.locate import checkout_repositories
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.git.whole import fetch_whole
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.shell.check import check_sandbox
@@ -119,7 +120,10 @@ class CheckoutProver:
 
     async def _fetch_base(self) -> str:
         base, path = self.builder.branch.base, self.checkout.path
-        if commit := await self.builder.bare.fetch(Remote(url=str(path)), base):
+        remote = Remote(url=str(path))
+        if commit := await self.builder.bare.fetch(remote, base):
+            for part in await fetch_whole(self.builder.bare, remote, commit):
+                self.builder.say("warning.missing_part", part=part)
             return commit
         if not self.checkout.branches():
             raise NoCommits(f"{path} has no commits, so there is nothing to check. Commit the project first.")

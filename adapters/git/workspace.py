@@ -23,7 +23,6 @@ from a2d2.adapters.git.notes import Notes, OpenMerge
 from a2d2.adapters.git.packing import Packed, describes, pack, unpack
 from a2d2.adapters.git.submodules import Submodules
 from a2d2.adapters.git.syncing import Sync, Synced
-from a2d2.adapters.shell.output import Output
 from a2d2.adapters.shell.processes import kill_marked
 from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE, Sandbox
 from a2d2.adapters.shell.shell import Shell
@@ -139,10 +138,6 @@ class Workspace:
         notes.left_edits |= {change.path: change.new for change in edits}
         notes.before_set_up, notes.submodule_edits = None, {}
         await self._settle(notes)
-
-    async def set_up(self, command: str, timeout_seconds: float) -> Output:
-        async with self.setting_up():
-            return await self.shell.run(command, timeout_seconds=timeout_seconds, network=True, long=True)
 
     async def untracked(self) -> list[str]:
         """Every path that the last commit lacks, ignored or not. A folder of nothing else ends in a slash."""
@@ -263,19 +258,6 @@ class Workspace:
     async def diff(self, base: str) -> str:
         await self._notes(base)
         return await self._ledger.diff(base, await self.fingerprint())
-
-    async def check(self, commit: str, command: str, timeout_seconds: float) -> Output:
-        """Runs the command on exactly that commit. Work that is not in it is set aside first."""
-        notes = await self._notes(commit)
-        if notes.head != commit:  # the files of the last commit are no loose work
-            await self._move(notes, commit)
-        await self._clear(notes, commit)
-        await self._settle(notes)
-        output = await self.shell.run(command, timeout_seconds=timeout_seconds, long=True)
-        if await self._note_leftovers(notes, commit):
-            await self._ledger.check_out(commit, commit)
-        await self._settle(notes)
-        return output
 
     async def stop(self) -> None:
         await self.shell.stop()

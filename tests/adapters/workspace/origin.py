@@ -17,6 +17,11 @@ async def bash(workspace, command, **options):
     return output.text
 
 
+async def set_up(workspace, command):
+    async with workspace.setting_up():
+        await bash(workspace, command)
+
+
 class Origin:
     def __init__(self, path):
         self.path = path

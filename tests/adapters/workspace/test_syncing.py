@@ -2,7 +2,7 @@ import pytest
 
 from a2d2.adapters.git.syncing import MAX_COMMITS_TOLD, Synced
 from a2d2.domain.errors import Fault, Problem
-from tests.adapters.workspace.origin import bash, git
+from tests.adapters.workspace.origin import bash, git, set_up
 from tests.adapters.workspace.test_workspace import again_and_again
 
 
@@ -163,7 +163,7 @@ async def test_a_merge_that_is_set_aside_is_given_up_until_the_next_sync(task, c
 
 
 async def test_a_merge_keeps_peoples_files_that_look_like_leftovers(task, conflict, workspace, bare, origin):
-    await workspace.set_up("echo 2 >lock.txt; touch made", 60)
+    await set_up(workspace, "echo 2 >lock.txt; touch made")
     (origin.path / "a.log").touch()
     origin.git("add", "--force", "a.log")
     theirs = origin.commit({"lock.txt": "2\n", "made": "theirs\n"})

@@ -6,7 +6,7 @@ import pytest
 from a2d2.adapters.git.identity import Identity, user_identity
 from a2d2.adapters.shell.shell import Shell
 from a2d2.domain.errors import NotFound
-from tests.adapters.workspace.origin import bash, git
+from tests.adapters.workspace.origin import bash, git, set_up
 from tests.support.waiting import wait_until
 
 
@@ -85,7 +85,7 @@ async def test_planted_hooks_and_config_neither_run_nor_change_the_result(worksp
     await bash(workspace, "echo three >app.py")
     await workspace.set_aside(kept, "review")
 
-    assert (await workspace.check(kept, "cat app.py lock.txt", 60)).text == "two\n2\n"
+    assert await bash(workspace, "cat app.py lock.txt") == "two\n2\n"
     assert await bare.changed_files(base, kept) == ["app.py", "git", "lock.txt"]
     assert git(bare.path, "show", "-s", "--format=%an", kept) == "Test Author"
     await bash(workspace, "test ! -e ~/ran")
@@ -101,7 +101,7 @@ async def test_a_damaged_git_folder_loses_nothing(workspace, base, damage):
 
 
 async def test_what_set_up_leaves_is_never_committed_and_survives_a_reset(workspace, bare, base):
-    await workspace.set_up("mkdir env docs; touch env/{1..60} 'docs/[a] *'; echo 2 >lock.txt", 60)
+    await set_up(workspace, "mkdir env docs; touch env/{1..60} 'docs/[a] *'; echo 2 >lock.txt")
     assert await workspace.changes(base) == []
     await bash(workspace, "touch env/later docs/guide.md")
     kept = await keep(workspace, base)
@@ -116,11 +116,11 @@ async def test_what_set_up_leaves_is_never_committed_and_survives_a_reset(worksp
 
 
 async def test_an_interrupted_set_up_still_owns_what_it_left(workspace, base):
-    first = asyncio.create_task(workspace.set_up("touch half; sleep 600", 600))
+    first = asyncio.create_task(set_up(workspace, "touch half; sleep 600"))
     await asyncio.to_thread(wait_until, (workspace.clone / "half").exists)
     first.cancel()
     await asyncio.wait([first])
-    await workspace.set_up("touch whole", 60)
+    await set_up(workspace, "touch whole")
     assert await keep(workspace, base) == base
 
 
@@ -173,23 +173,17 @@ async def test_the_fingerprint_follows_the_content(workspace):
     assert len(set(prints)) == 3
 
 
-async def test_a_check_sees_exactly_the_commit_and_leaves_nothing_to_commit(workspace, base):
-    await workspace.set_up("echo 2 >lock.txt", 60)
+async def test_a_new_clone_can_be_made_of_a_kept_commit_and_has_nothing_else(workspace, base):
+    await set_up(workspace, "echo 2 >lock.txt")
     await bash(workspace, "echo two >app.py")
     kept = await keep(workspace, base)
     await bash(workspace, "echo three >app.py; touch loose")
 
-    output = await workspace.check(kept, "ls; cat app.py lock.txt; touch report; echo x >app.py; exit 4", 60)
-    assert (output.text, output.exit_code) == ("app.py\nlock.txt\ntwo\n1\n", 4)
-    assert await keep(workspace, kept) == kept
-    assert await bash(workspace, "git show $(git for-each-ref --format='%(refname)' refs/aside):app.py") == "three\n"
+    await workspace.remove()
+    await workspace.create(kept)
 
-
-async def test_a_commit_that_was_fetched_later_can_be_checked(workspace, bare, origin):
-    origin.commit({"theirs": "by a person\n"})
-    theirs = await bare.fetch(origin.remote, "main")
-    output = await workspace.check(theirs, "cat theirs; git status -s; git rev-parse HEAD", 60)
-    assert output.text == f"by a person\n{theirs}\n"
+    shown = await bash(workspace, "ls; cat app.py lock.txt; git status -s; git rev-parse HEAD")
+    assert shown == f"app.py\nlock.txt\ntwo\n1\n{kept}\n"
 
 
 async def test_a_shallow_checkout_works_from_clone_to_push(open_with, bare, origin, tmp_path):
