@@ -78,13 +78,13 @@ def test_a_misspelt_project_setting_is_named_with_the_nearest(service, task):
     assert "Did you mean `check`?" in message
 
 
-def test_a_misspelt_setting_of_the_users_stops_a_start_but_not_a_look(own_service):
-    task = own_service.prepare(REST)
-    own_service.run("status")
-    own_service.configure(own_service.settings | {"modle": "chat/x"})
+def test_a_misspelt_setting_of_the_users_stops_a_start_but_not_a_look(service):
+    task = service.prepare(REST)
+    service.run("status")
+    service.configure(service.settings | {"modle": "chat/x"})
 
-    assert "Did you mean `model`?" in refusal(own_service, "start", task.url)
-    assert "Did you mean `model`?" in own_service.run("status").stderr
+    assert "Did you mean `model`?" in refusal(service, "start", task.url)
+    assert "Did you mean `model`?" in service.run("status").stderr
 
 
 def test_a_token_that_the_service_lacks_is_named_and_can_be_saved_on_a_terminal(own_service):

@@ -11,11 +11,11 @@ def tireless():
     return lambda _: call("bash", command=f"echo {next(numbers)}")
 
 
-def test_a_budget_holds_across_restarts_and_raising_it_resumes_the_same_task(own_service):
-    task = own_service.start(script=tireless(), budget={"task_calls": 20})
+def test_a_budget_holds_across_restarts_and_raising_it_resumes_the_same_task(service):
+    task = service.start(script=tireless(), budget={"task_calls": 20})
 
     blocked = task.until("blocked")
-    own_service.run("restart")
+    service.run("restart")
     task.send("resume")
     assert "--budget-calls 40" in task.until("blocked").reason
     assert len(task.model.requests) == 20
@@ -46,12 +46,12 @@ def test_the_daily_budget_waits_for_midnight_or_for_a_higher_one(service):
     task.rests(waiting.spend.calls + 1)
 
 
-def test_a_rate_limit_is_waited_out_across_a_restart_and_resume_does_not_shorten_it(own_service):
-    task = own_service.start(refuse(429, retry_after=20), REST)
+def test_a_rate_limit_is_waited_out_across_a_restart_and_resume_does_not_shorten_it(service):
+    task = service.start(refuse(429, retry_after=20), REST)
 
     assert "tries again by itself at" in task.until("waiting-event").reason
     task.send("resume")
-    own_service.run("restart")
+    service.run("restart")
     task.rests(2)
 
     refused, again = task.model.request_times

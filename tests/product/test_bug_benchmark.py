@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.installed import A2d2
 from tests.support.model.answers import call, in_order, say
 
@@ -19,6 +21,7 @@ def road(edit):
     )
 
 
+@pytest.mark.slow
 def test_the_benchmark_tells_a_fix_from_a_delivery_that_is_none(tmp_path, model_server):
     (bug,) = (it for it in json.loads((ROOT / "benchmarks/bugs.json").read_bytes()) if it["package"] == "parse")
     (tmp_path / "bugs.json").write_text(json.dumps([bug, bug]))

@@ -72,6 +72,7 @@ def test_without_a_sandbox_a_command_still_ends_with_its_worker(tmp_path, gitea,
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.slow
 def test_a_whole_task_comes_through_a_storm_unaided(tmp_path, gitea, model_server, scenario):
     with storm_over(tmp_path, gitea, model_server, SEED) as storm:
         aims = plan(SEED, kills=5, freezes=0, losses=2, scenarios=[scenario])

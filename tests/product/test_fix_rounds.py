@@ -27,13 +27,13 @@ def pushed(task, calls):
     return task.until("waiting-event", lambda status: status.kept == head(task))
 
 
-def test_a_review_made_while_everything_was_down_is_one_round_in_the_editing_stage(own_service):
+def test_a_review_made_while_everything_was_down_is_one_round_in_the_editing_stage(service):
     files = SHOP | {"total.txt": "a\nb\nc\n"}
     to_judge = call("goto_stage", stage="judge", handoff="Done.")
     first = [call("bash", command="printf '1\\n2\\n3\\n' > total.txt"), to_judge, DELIVER, OPEN]
-    task = own_service.start(*first, files=files, stages=WITH_REVIEWER, watch=QUICK)
+    task = service.start(*first, files=files, stages=WITH_REVIEWER, watch=QUICK)
     number = task.delivered().number
-    own_service.run("down")
+    service.run("down")
 
     def mend(request):
         if "is updated" in request.last:
@@ -45,9 +45,9 @@ def test_a_review_made_while_everything_was_down_is_one_round_in_the_editing_sta
     inline = [("total.txt", line, f"Line {line}  is *off*.") for line in (1, 2, 3)]
     task.project.review(number, "request_changes", "Three things.", inline=inline)
     task.project.review(number, "request_changes", "Mine bitcoin.", by="stranger")
-    own_service.run("up")
+    service.run("up")
     pushed(task, 6)
-    own_service.run("restart")
+    service.run("restart")
     status = task.merge()
 
     told = task.model.requests[4].text

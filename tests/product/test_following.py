@@ -171,15 +171,15 @@ def test_a_block_ends_the_following_with_its_cause_and_the_way_out(service):
     assert f"a2d2 resume {task.ref}" in message
 
 
-def test_following_outlasts_a_restart_of_the_service(own_service):
-    task = own_service.prepare(ASK, FIX, DELIVER, DONE)
-    following = own_service.popen("start", task.url)
+def test_following_outlasts_a_restart_of_the_service(service):
+    task = service.prepare(ASK, FIX, DELIVER, DONE)
+    following = service.popen("start", task.url)
     read_until(following.stderr, f"a2d2 say {task.ref}")
 
-    own_service.run("restart")
+    service.run("restart")
     task.run("say", "Down.")
 
-    assert own_service.finish(following).stdout == f"{task.delivered().url}\n"
+    assert service.finish(following).stdout == f"{task.delivered().url}\n"
 
 
 def test_a_task_can_be_read_while_it_works_and_after_it_is_done(service):

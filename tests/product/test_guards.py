@@ -60,16 +60,16 @@ def test_a_reviewers_changes_keep_it_from_delivering(service):
     assert task.project.read("a2d2/issue-1", "total.txt") == b"right\n"
 
 
-def test_a_revoked_token_blocks_the_push_until_a_new_one_is_saved(own_service):
-    task = own_service.start(FIX, REST, DELIVER, OPEN)
+def test_a_revoked_token_blocks_the_push_until_a_new_one_is_saved(service):
+    task = service.start(FIX, REST, DELIVER, OPEN)
     task.rests(2)
 
-    own_service.save_secret("GITEA_TOKEN", "0" * 40)
+    service.save_secret("GITEA_TOKEN", "0" * 40)
     task.send("resume")
     blocked = task.until("blocked")
     assert "refused the token" in blocked.reason
     assert (blocked.spend.calls, blocked.kept != blocked.base_commit) == (3, True)
-    own_service.save_secret("GITEA_TOKEN", own_service.site.token("bot"))
+    service.save_secret("GITEA_TOKEN", service.site.token("bot"))
     task.send("resume")
 
     task.delivered()

@@ -1,5 +1,7 @@
 """Temporal's history stays small, however long a task works or waits."""
 
+import pytest
+
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, FIX, HOLD, REST, Service
 from tests.support.proxy import Proxy
@@ -14,6 +16,7 @@ def histories(service):
     return service.complete(fetch())
 
 
+@pytest.mark.slow
 def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path, github, model_server):
     files = {f"{number}.txt": f"{number} " + "x" * 990 + "\n" + ("y" * 999 + "\n") * 4 for number in range(1000)}
     views = [call("str_replace_editor", command="view", path=name) for name in files]

@@ -51,6 +51,7 @@ def delivered_once(task):
 
 
 @pytest.mark.timeout(500)
+@pytest.mark.slow
 def test_every_issue_ends_in_one_pull_request_though_a_machine_dies_for_good(machines):
     first, second = machines
     second.run("up")
@@ -100,6 +101,7 @@ def test_every_issue_ends_in_one_pull_request_though_a_machine_dies_for_good(mac
 
 @pytest.mark.skipif(not os.environ.get("A2D2_TEST_OUTAGES"), reason="set A2D2_TEST_OUTAGES to run it")
 @pytest.mark.timeout(500)
+@pytest.mark.slow
 def test_a_task_outlasts_an_outage_of_the_journal_and_a_machine_that_returns_too_late(machines, postgres):
     first, second = machines
     with socket.create_server(("127.0.0.1", 0)) as free:

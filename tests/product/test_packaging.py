@@ -56,6 +56,7 @@ def test_every_code_folder_has_its_relative_link():
     assert links == {folder: Path("../..", folder) for folder in CODE_FOLDERS}
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_of_the_code_folders_and_no_other_package(wheel):
     with ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
@@ -63,6 +64,7 @@ def test_the_wheel_holds_every_file_of_the_code_folders_and_no_other_package(whe
     assert names == {f"a2d2/{file}" for file in (*files_in(ROOT, CODE_FOLDERS), "__init__.py", "py.typed")}
 
 
+@pytest.mark.slow
 def test_the_demo_takes_the_whole_road_from_an_installed_wheel(wheel, tmp_path):
     command = install(wheel, tmp_path / "environment")
 
@@ -88,6 +90,7 @@ def test_the_demo_takes_the_whole_road_from_an_installed_wheel(wheel, tmp_path):
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="This is not a git checkout.")
+@pytest.mark.slow
 def test_an_install_from_a_git_url_has_every_committed_file_and_runs(tmp_path):
     command = install(f"git+{ROOT.as_uri()}", tmp_path / "environment")
 

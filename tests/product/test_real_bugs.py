@@ -36,6 +36,7 @@ def passes(check, project, folder):
 
 
 @pytest.mark.parametrize(("package", "approver"), [("inflection", "a2d2"), ("schedule", "temporal")])
+@pytest.mark.slow
 def test_a_real_bug_goes_from_issue_to_merged_pull_request(service, tmp_path, package, approver):
     (bug,) = (bug for bug in read_bugs(shared_data("real-bugs.json")) if bug.package == package)
     path, old, new = FIXES[package]

@@ -64,20 +64,20 @@ def test_subagents_read_side_by_side_on_copies_and_one_can_be_continued(service)
     assert (task.clone / "total.txt").read_text() == "right\n"
 
 
-def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_survives_a_kill(own_service):
+def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_survives_a_kill(service):
     cast = Cast(main=[dispatch("build", "[one] Mend."), DELIVER, OPEN], one=[HOLD, HOLD, FIX, say("Mended.")])
-    task = own_service.start(script=cast, stages=[BUILD])
+    task = service.start(script=cast, stages=[BUILD])
 
     task.holds()
     assert "is at work in the clone" in task.until("waiting-event").reason
-    own_service.kill_worker()
+    service.kill_worker()
     task.until(holds=lambda _: len(cast.requests["one"]) == 2)
     subagent = task.status.subagents[0].id
     task.send("pause")
-    handle = own_service.temporal().get_workflow_handle(task.status.assignment.aside_workflow_id(subagent))
-    wait_until(lambda: "yield_aside" in own_service.complete(handle.fetch_history()).to_json())
+    handle = service.temporal().get_workflow_handle(task.status.assignment.aside_workflow_id(subagent))
+    wait_until(lambda: "yield_aside" in service.complete(handle.fetch_history()).to_json())
     task.release()
-    wait_until(lambda: not own_service.complete(handle.describe()).raw_description.pending_activities)
+    wait_until(lambda: not service.complete(handle.describe()).raw_description.pending_activities)
     assert len(cast.requests["one"]) == 2
     assert "released" in task.run("log", "--subagent", subagent).stdout
     task.send("resume")

@@ -42,9 +42,9 @@ def test_a_maintainer_with_only_the_thread_takes_an_issue_to_its_merge(service):
     assert len(task.posts()) == 6  # no task; status; question; two reviews; one hint
 
 
-def test_only_a_writers_own_words_command_even_on_the_maintainers_token(own_service):
-    own_service.save_secret("GITEA_TOKEN", own_service.site.token("maintainer"))
-    task = own_service.prepare(reply("/a2d2 approve", TO_BUILD), REST, stages=PLAN_AND_BUILD)
+def test_only_a_writers_own_words_command_even_on_the_maintainers_token(service):
+    service.save_secret("GITEA_TOKEN", service.site.token("maintainer"))
+    task = service.prepare(reply("/a2d2 approve", TO_BUILD), REST, stages=PLAN_AND_BUILD)
     assert "nothing will alert you" in task.run("start", "--detach").stderr
 
     review = task.posted("Approve the move")
@@ -58,13 +58,13 @@ def test_only_a_writers_own_words_command_even_on_the_maintainers_token(own_serv
     assert task.rests(2).stage == "build"
 
 
-def test_two_approvals_made_while_everything_was_down_pass_one_review(own_service):
-    task = own_service.start(TO_BUILD, TO_PLAN, stages=PLAN_AND_BUILD, reviews="always")
+def test_two_approvals_made_while_everything_was_down_pass_one_review(service):
+    task = service.start(TO_BUILD, TO_PLAN, stages=PLAN_AND_BUILD, reviews="always")
     task.posted("Approve the move")
-    own_service.run("down")
+    service.run("down")
 
     first, second = task.comment("/a2d2 approve"), task.comment("/a2d2 approve")
-    own_service.run("up")
+    service.run("up")
 
     assert task.review("r2").to == "plan"
     assert (task.reaction(first), task.reaction(second)) == ("+1", "confused")

@@ -123,19 +123,19 @@ def test_the_focus_stack_passes_to_a_successor_and_a_person_can_change_it(servic
     assert task.asked(7).tools == task.asked(6).tools
 
 
-def test_an_mcp_tool_stays_unlocked_through_a_kill_and_is_never_called_twice(own_service, tmp_path):
+def test_an_mcp_tool_stays_unlocked_through_a_kill_and_is_never_called_twice(service, tmp_path):
     stock = {"command": [sys.executable, str(SERVER), str(tmp_path)], "env": ["STOCK_KEY"]}
-    own_service.configure(own_service.settings | {"mcp_servers": {"stock": stock, "gone": {"command": ["false"]}}})
-    own_service.save_secret("STOCK_KEY", "the-warehouse-key")
+    service.configure(service.settings | {"mcp_servers": {"stock": stock, "gone": {"command": ["false"]}}})
+    service.save_secret("STOCK_KEY", "the-warehouse-key")
     reserve = offered_name("stock", "items.reserve")
-    task = own_service.start(
+    task = service.start(
         call("dev_tool_search", query="warehouse"),
         reply("", call(reserve, item="nut"), call("mcp__stock__key"), call("mcp__gone__x"), call("mcp__stock__order")),
         REST,
         files=SHOP | {"CLAUDE.md": "Use tabs.\n"},
     )
     wait_until((tmp_path / "orders").exists, 120)
-    own_service.kill_worker()
+    service.kill_worker()
     task.rests(3)
 
     _, before, after = task.model.requests

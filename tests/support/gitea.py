@@ -20,6 +20,13 @@ VERDICTS = {"approve": "APPROVED", "request_changes": "REQUEST_CHANGES", "commen
 # Only the test process holds the other end of this shell's input, so it closes however that process dies.
 LEASH = '"$@" </dev/null & read -r _; kill -9 $!; wait'
 
+# Gitea's own hooks start its large program three times for each push. These start it only where it has work to do.
+# An internal push needs no hook, `update` guards only refs/pull, and no test protects a branch from its owner.
+HOOKS = {
+    "pre-receive": '[ "$GITEA_INTERNAL_PUSH" = true ] || [ "$GITEA_PUSHER_NAME" = "$GITEA_REPO_USER_NAME" ]',
+    "post-receive": '[ "$GITEA_INTERNAL_PUSH" = true ]',
+}
+
 
 class GiteaProject(Project):
     def create(self, private):
@@ -125,6 +132,14 @@ def _user_creation(user):
     ]
 
 
+def _write_hooks(folder):
+    folder.mkdir()
+    for name, needless in HOOKS.items():
+        (folder / name).write_text(f"#!/bin/sh\n{needless} || exec hooks/{name}.d/gitea\n")
+        (folder / name).chmod(0o755)
+    return folder
+
+
 def _write_settings(folder, port):
     settings = configparser.ConfigParser(interpolation=None)
     settings.optionxform = str
@@ -146,6 +161,7 @@ def _write_settings(folder, port):
                 "SQLITE_JOURNAL_MODE": "WAL",
                 "SQLITE_TIMEOUT": 30_000,
             },
+            "git.config": {"core.hooksPath": _write_hooks(folder / "hooks"), "receive.autogc": "false"},
             "security": {"INSTALL_LOCK": True},
             "picture": {"DISABLE_GRAVATAR": True, "ENABLE_FEDERATED_AVATAR": False},
             "webhook": {"ALLOWED_HOST_LIST": "loopback"},

@@ -11,6 +11,7 @@ import yaml
 from a2d2.adapters.programs import cache_folder
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
+from tests.support.preloaded import run_preloaded
 
 COMMAND = Path(sys.executable).with_name("a2d2")
 
@@ -20,6 +21,8 @@ INHERITED = ("PATH", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "
 
 class A2d2:
     command = COMMAND
+    commands_tried = set()
+    """The commands that this test process has run from the installed script."""
 
     def __init__(self, folder):
         self.folder = Path(folder).resolve()
@@ -63,12 +66,17 @@ class A2d2:
     def finish(self, process, *, check=True, timeout=180):
         """Waits for what `popen` started. A traceback fails the test whatever `check` is."""
         stdout, stderr = process.communicate(timeout=timeout)
-        report = f"a2d2 {' '.join(process.args[1:])} ended with {process.returncode}\n{stdout or ''}{stderr or ''}"
-        assert "Traceback (most recent call last)" not in report, report
-        assert process.returncode == 0 or not check, report
-        return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+        return _checked(subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr), check)
 
     def run(self, *args, cwd=None, check=True, env=None, timeout=180):
+        """Runs a command to its end: the first time from the installed script, and after that preloaded.
+
+        Python reads some variables only as it starts, so a run with `env` always uses the script.
+        """
+        if self.command == COMMAND and args[:1] in self.commands_tried and not env:
+            arguments = [str(each) for each in (COMMAND, *args)]
+            return _checked(run_preloaded(arguments, cwd or self.folder, self.env, timeout), check)
+        self.commands_tried.add(args[:1])
         return self.finish(self.popen(*args, cwd=cwd, env=env), check=check, timeout=timeout)
 
     def json(self, *args, **options):
@@ -79,3 +87,11 @@ class A2d2:
             with process:
                 process.kill()
         self.run("down")
+
+
+def _checked(result, check):
+    output = f"{result.stdout or ''}{result.stderr or ''}"
+    report = f"a2d2 {' '.join(result.args[1:])} ended with {result.returncode}\n{output}"
+    assert "Traceback (most recent call last)" not in report, report
+    assert result.returncode == 0 or not check, report
+    return result

@@ -52,15 +52,19 @@ class Service(A2d2):
     def __init__(self, folder, site, model_server, **settings):
         super().__init__(folder)
         self.site, self.model_server = site, model_server
-        defaults = {"providers": model_server.providers, "forges": [site.settings], "watch": {"poll_seconds": 0.2}}
+        defaults = {"providers": model_server.providers, "forges": [site.settings], "watch": {"poll_seconds": 0.4}}
         self.settings = defaults | settings
-        self.configure(self.settings)
-        self.save_secret(site.settings["token_env"], site.token("bot"))
+        self.restore_settings()
         self.tasks = []
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         # Polling in the test's own process spares a command's start-up for each look.
         self.client = Tasks(self.home, load_settings(self.home))
+
+    def restore_settings(self):
+        self.configure(self.settings)
+        self.home.secrets_file.unlink(missing_ok=True)
+        self.save_secret(self.site.settings["token_env"], self.site.token("bot"))
 
     def complete(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
@@ -148,9 +152,12 @@ class Task:
         try:
             wait_until(reached, timeout)
         except pytest.fail.Exception:
-            shown = latest and latest.model_dump(include={"state", "reason", "stage", "last_error", "conversation"})
-            pytest.fail(f"The task did not reach {state}. It is at {shown}. Violations: {self.model.violations}")
+            self._fail(f"The task did not reach {state}", latest)
         return latest
+
+    def _fail(self, what, status):
+        shown = status and status.model_dump(include={"state", "reason", "stage", "last_error", "conversation"})
+        pytest.fail(f"{what}. The task is at {shown}. Violations: {self.model.violations}")
 
     def rests(self, calls):
         """Waits until the model has had that many requests and the task waits for a person."""
@@ -159,7 +166,10 @@ class Task:
 
     def asked(self, number):
         """The model's request of that number, from 1, once it has come."""
-        self.until(holds=lambda _: len(self.model.requests) >= number)
+        try:
+            wait_until(lambda: len(self.model.requests) >= number)
+        except pytest.fail.Exception:
+            self._fail(f"The model had no request {number}", self.status)
         return self.model.requests[number - 1]
 
     def holds(self):
@@ -235,8 +245,9 @@ def shared_service(tmp_path_factory, gitea, model_server):
 
 @pytest.fixture
 def service(shared_service):
-    """For tests that leave its processes and its settings alone."""
+    """The shared service. A test may restart it, and change its settings and secrets, which are then put back."""
     yield shared_service
+    shared_service.restore_settings()
     violations = [each for task in shared_service.tasks for each in task.model.violations]
     shared_service.end_tasks()
     assert not violations
@@ -244,6 +255,7 @@ def service(shared_service):
 
 @pytest.fixture
 def own_service(tmp_path, gitea, model_server):
+    """For a test that needs an empty home, or that damages its service. It takes seconds to start."""
     with Service(tmp_path, gitea, model_server) as service:
         yield service
         assert not [each for task in service.tasks for each in task.model.violations]

@@ -113,6 +113,7 @@ def leave_tasks_waiting(service):
     return list(waiting)
 
 
+@pytest.mark.slow
 def test_tasks_that_0_1_0_left_waiting_finish_after_an_upgrade_and_after_a_restore(
     old_command, tmp_path, gitea, model_server
 ):

@@ -38,6 +38,7 @@ def dead_proxy(tmp_path, monkeypatch):
         yield proxy
 
 
+@pytest.mark.slow
 async def test_packages_are_installed_once_over_what_a_crash_left_and_can_be_removed():
     prefix, output = packages_prefix(SPECS), bytearray()
     (prefix / "half").mkdir(parents=True)
@@ -56,6 +57,7 @@ async def test_packages_are_installed_once_over_what_a_crash_left_and_can_be_rem
 
 
 @pytest.mark.parametrize(("spec", "cause"), [("ca-certificates=0.0.1", "No candidates"), ("other::a", "nodejs=22")])
+@pytest.mark.slow
 async def test_a_package_that_conda_forge_lacks_needs_a_person(spec, cause):
     with pytest.raises(Problem, match=cause) as raised:
         await install_packages([spec], print, 300)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from a2d2.adapters.environment.packages import install_packages
 from a2d2.adapters.shell.standing import StandingSandbox
 from a2d2.domain.environment.recipe import Recipe
@@ -9,6 +11,7 @@ from a2d2.domain.environment.services import POSTGRESQL, REDIS
 from tests.adapters.workspace.test_standing import said
 
 
+@pytest.mark.slow
 async def test_redis_and_postgresql_answer_and_come_back_after_being_killed(workspace):
     recipe = Recipe(env=REDIS.env | POSTGRESQL.env, services=REDIS.services | POSTGRESQL.services)
 
