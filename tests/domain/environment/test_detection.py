@@ -99,7 +99,7 @@ def test_a_repository_with_nothing_to_run_needs_no_recipe_and_no_look_at_the_mac
         ({"requirements/base.txt": "a", "requirements/test.txt": "b"}, "base.txt -r requirements/test.txt pytest"),
         ({"uv.lock": "", "pyproject.toml": PACKAGE + '[dependency-groups]\nt=["pytest"]'}, "--frozen --group t"),
         ({"poetry.lock": "", "pyproject.toml": '[tool.poetry.dev-dependencies]\npytest="*"'}, "--with dev"),
-        ({"pdm.lock": ""}, "pdm sync && uv pip install -p .venv pytest"),
+        ({"pdm.lock": ""}, "-r .venv/locked.txt -e . && uv pip install -p .venv pytest"),
         ({"Pipfile": '[dev-packages]\npytest="*"', "Pipfile.lock": ""}, "pipenv sync --dev"),
         ({"pyproject.toml": '[project]\nname = "an-application"'}, ".venv -r pyproject.toml pytest"),
         ({"pyproject.toml": "[broken"}, "-e . pytest"),

@@ -133,6 +133,9 @@ def _manager(files: ProjectFiles, folder: str) -> _Manager:
     if name == "pnpm":
         lock_format = version_in(files.text(folder, "pnpm-lock.yaml")[:40])[:1]
         install = f"pnpm install {'--frozen-lockfile' if frozen else '--no-lockfile'}"
+        # The store would double the size of each task's copy. Only a global virtual store is needed after installing.
+        if not string(files.yaml(folder, "pnpm-workspace.yaml"), "enableGlobalVirtualStore"):
+            install += " && rm -rf ~/.cache/pnpm ~/.local/share/pnpm/store"
         return _Manager(name, install, f"pnpm@{version or _PNPM_FOR_LOCK.get(lock_format, '10')}")
     if name == "yarn" and (not version.startswith("1.") if version else files.has(folder, ".yarnrc.yml")):
         linker = string(files.yaml(folder, ".yarnrc.yml"), "nodeLinker") or "pnp"

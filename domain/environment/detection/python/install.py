@@ -61,7 +61,10 @@ def _from_lock(files: ProjectFiles, folder: str, needs: Needs) -> list[str]:
     if files.has(folder, "poetry.lock") or table(manifest, "tool", "poetry", "dependencies"):
         words = ["poetry", "install", *_flags("--extras", extras), *_flags("--with", groups)]
     elif files.has(folder, "pdm.lock"):
-        words = ["pdm", "sync", *_flags("--group", [*extras, *groups])]
+        # PDM only reads its lock file; uv installs it much more quickly.
+        export = ["pdm", "export", "--no-hashes", "-o", ".venv/locked.txt", *_flags("--group", [*extras, *groups])]
+        install = ["-r", ".venv/locked.txt", *_project(files, folder, ())]
+        return [_VENV, f"uv tool run {shlex.join(export)}", f"{_PIP} {shlex.join(install)}"]
     elif files.has(folder, "Pipfile"):
         words = ["pipenv", *(["sync"] if files.has(folder, "Pipfile.lock") else ["install", "--skip-lock"]), "--dev"]
     else:
