@@ -2,6 +2,8 @@ import signal
 
 from hypothesis import settings
 
+from tests.support.installed import A2d2
+
 pytest_plugins = [
     "tests.support.forge_fixtures",
     "tests.support.model.fixtures",
@@ -35,5 +37,6 @@ def pytest_collection_modifyitems(config, items):
 
 
 def pytest_configure():
+    A2d2.preloads = True
     # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -16,8 +16,15 @@ def histories(service):
     return service.complete(fetch())
 
 
+def polls_leave_no_event(service, proxy):
+    """Whether the histories are as long after 300 more requests to the forge as before."""
+    before, polled = sum(len(each.events) for each in histories(service)), len(proxy.requests)
+    wait_until(lambda: len(proxy.requests) > polled + 300)
+    return sum(len(each.events) for each in histories(service)) == before
+
+
 @pytest.mark.slow
-def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path, github, model_server):
+def test_a_thousand_calls_a_new_run_and_hundreds_of_polls_lose_nothing(tmp_path, github, model_server):
     files = {f"{number}.txt": f"{number} " + "x" * 990 + "\n" + ("y" * 999 + "\n") * 4 for number in range(1000)}
     views = [call("str_replace_editor", command="view", path=name) for name in files]
     steps = [reply("", *views[start : start + 50]) for start in range(0, 1000, 50)]
@@ -51,7 +58,7 @@ def test_a_thousand_calls_a_new_run_and_thousands_of_polls_lose_nothing(tmp_path
             task.signal("say", {"id": "m1", "text": "<1>"})
             task.send("say", text="Deliver.")
             task.delivered()
-            wait_until(lambda: len(proxy.requests) > 5000, timeout=300)
+            wait_until(lambda: polls_leave_no_event(service, proxy), timeout=300)
             task.merge()
 
             told = task.model.requests[-1].text

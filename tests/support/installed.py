@@ -21,6 +21,8 @@ INHERITED = ("PATH", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "
 
 class A2d2:
     command = COMMAND
+    preloads = False
+    """On only under pytest, since the benchmarks time real commands."""
     commands_tried = set()
     """The commands that this test process has run from the installed script."""
 
@@ -73,7 +75,7 @@ class A2d2:
 
         Python reads some variables only as it starts, so a run with `env` always uses the script.
         """
-        if self.command == COMMAND and args[:1] in self.commands_tried and not env:
+        if self.preloads and self.command == COMMAND and args[:1] in self.commands_tried and not env:
             arguments = [str(each) for each in (COMMAND, *args)]
             return _checked(run_preloaded(arguments, cwd or self.folder, self.env, timeout), check)
         self.commands_tried.add(args[:1])

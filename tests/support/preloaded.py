@@ -98,7 +98,7 @@ def _answer(caller, stdout, stderr):
     os.environ.clear()
     os.environ.update(env)
     sys.argv = arguments
-    signal.setitimer(signal.ITIMER_REAL, timeout)
+    signal.setitimer(signal.ITIMER_REAL, timeout or 0)
     importlib.import_module("a2d2.interfaces.cli.main").main()
 
 
