@@ -74,6 +74,7 @@ def _initialise(branch: Branch, checkout: Checkout) -> list[str]:
         _git("config", "user.name", branch.author.name),
         _git("config", "user.email", branch.author.email),
         _git("config", "core.quotePath", "false"),
+        _git("config", "core.editor", "true"),  # or `git rebase --continue` fails for want of a terminal
     ]
 
 

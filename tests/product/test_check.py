@@ -19,6 +19,7 @@ PYTHON_PROJECT = {
 [project]
 name = "shop"
 version = "1"
+description = "A shop."
 [dependency-groups]
 test = ["pytest"]
 [build-system]

@@ -67,11 +67,9 @@ def manifests(paths: Collection[str], setup: str) -> list[str]:
 
     words |= {name for program, names in _BUILD_FILES.items() if runs(program) for name in names}
     named = {join(folder, word) for folder in folders for word in words} & tracked
-    # A script or a Makefile may run any installer.
-    is_opaque = any(map(_is_script, named))
+    # A script or a Makefile may run any installer, and a program that is not known may read any manifest.
+    is_opaque = any(map(_is_script, named)) or not any(map(runs, _MANIFESTS))
     patterns = [pattern for program, pattern in _MANIFESTS.items() if is_opaque or runs(program)]
-    if not patterns:
-        return sorted(named)
     wanted = re.compile("|".join([*patterns, _named(*VERSION_FILES)]))
     used = folders | {join(word) for word in words}
     found = (path for path in tracked if any(map(wanted.match, _endings(path))))
