@@ -6,7 +6,7 @@ from enum import Enum, auto
 from a2d2.domain.phrases import Phrase, code_block, listing, phrase
 from a2d2.domain.value import Value
 
-SHOWN_CHARACTERS = 3000
+SHOWN_CHARACTERS = {"failed": 3000, "passed": 600}
 
 
 class CommandResult(Value):
@@ -59,7 +59,8 @@ class CheckResult(Value):
     def report(self) -> Phrase:
         """The result, with the end of the output of the commands that failed, or of all if none did."""
         shown = self.failed or self.commands
-        ends = (f"$ {each.command}\n{_end(each.output, SHOWN_CHARACTERS // len(shown))}" for each in shown)
+        room = SHOWN_CHARACTERS["failed" if self.failed else "passed"] // len(shown)
+        ends = (f"$ {each.command}\n{_end(each.output, room)}" for each in shown)
         return phrase("check.report", summary=self.summary, output=code_block("\n\n".join(ends), "text"))
 
     @property
@@ -117,4 +118,4 @@ def _may_hide_more(change: CommandResult, base: CommandResult) -> bool:
 
 def _end(text: str, limit: int) -> str:
     text = text.rstrip()
-    return text if len(text) <= limit else "…" + text[-limit:]
+    return text if len(text) <= limit else "…\n" + text[-limit:].split("\n", 1)[-1]

@@ -355,7 +355,7 @@ OF_NODE = {"web/package.json", "web/.npmrc"}
         ("cd deps && pip install -r 'my list.txt'", OF_PYTHON | {"deps/my list.txt"}),
         ("./scripts/install.sh", OF_PYTHON | OF_NODE | {"scripts/install.sh"}),
         ("make deps", OF_PYTHON | OF_NODE | {"Makefile"}),
-        ("", set()),
+        ("rye sync", OF_PYTHON | OF_NODE),
     ],
 )
 def test_the_manifests_are_the_files_that_the_set_up_may_read(setup, expected):
