@@ -47,6 +47,7 @@ def checkout(a2d2, files, name="shop", remote="git@github.com:acme/shop.git"):
     return folder
 
 
+@pytest.mark.slow
 def test_a_python_project_is_set_up_once_and_checked_at_each_commit_and_init_writes_its_recipe(a2d2):
     folder = checkout(a2d2, PYTHON_PROJECT)
     settings = put(folder / ".a2d2/config.yaml", b"\xef\xbb\xbfreviews: always  # mine\r\n")

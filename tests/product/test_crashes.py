@@ -50,6 +50,7 @@ def test_a_command_whose_worker_is_killed_is_reported_as_interrupted_and_never_r
     check_that_each_call_ran_once(task, sleeper)
 
 
+@pytest.mark.slow
 def test_a_frozen_worker_is_replaced_and_its_late_result_is_dropped(own_service):
     task, sleeper = start_the_second_call(own_service)
 

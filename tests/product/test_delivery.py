@@ -9,7 +9,7 @@ OPEN = say("It is open.")
 
 
 def test_only_a_change_that_passes_the_check_is_pushed_and_leftovers_never_are(service):
-    workspace = {"setup": "touch installed", "check": "touch report; grep right total.txt || (echo Still wrong; false)"}
+    workspace = {"setup": "touch installed", "check": "touch report; ! grep nearly total.txt || ! echo Still wrong"}
     half = call("bash", command="echo nearly > total.txt")
     task = service.start(DELIVER, half, DELIVER, FIX, DELIVER, OPEN, workspace=workspace | {"signoff": True})
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,9 @@ COMMAND = Path(sys.executable).with_name("a2d2")
 
 # What it takes to find programs, and to download those that are missing.
 INHERITED = ("PATH", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTPS_PROXY", "https_proxy")
+
+# The output of a project's own check is shown behind a bar, and may well hold a traceback.
+OWN_TRACEBACK = re.compile(r"(?<![│⋮] )Traceback \(most recent call last\)")
 
 
 class A2d2:
@@ -94,6 +98,6 @@ class A2d2:
 def _checked(result, check):
     output = f"{result.stdout or ''}{result.stderr or ''}"
     report = f"a2d2 {' '.join(result.args[1:])} ended with {result.returncode}\n{output}"
-    assert "Traceback (most recent call last)" not in report, report
+    assert not OWN_TRACEBACK.search(report), report
     assert result.returncode == 0 or not check, report
     return result

@@ -5,12 +5,14 @@ import os
 import signal
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
 import psutil
 import pytest
 import yaml
+from temporalio.service import RPCError
 from temporalio.testing import WorkflowEnvironment
 
 from a2d2.adapters.programs import ensure_program
@@ -20,6 +22,7 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.refs import IssueRef
+from a2d2.domain.watches import Watch
 from tests.support.installed import A2d2
 from tests.support.model.answers import call, in_order, say
 from tests.support.waiting import wait_until
@@ -97,7 +100,9 @@ class Service(A2d2):
             status = self.complete(self.client.find(task.ref))
             if status and not status.state.over:
                 task.signal("end")
-            self.complete(self.client.watch(task.project.repository, None))
+            watch = self.temporal().get_workflow_handle(Watch(repository=task.project.repository).workflow_id)
+            with suppress(RPCError):  # it may have ended, or never begun
+                self.complete(watch.terminate())
         self.tasks.clear()
 
     def close(self):
