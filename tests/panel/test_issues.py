@@ -32,7 +32,8 @@ def split_and_report(request):
 
 def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit):
     body = f"Mend **all**. {MARKUP}"
-    task = service.prepare(script=split_and_report, title=MARKUP, body=body, tools={"bootstrap": False})
+    settings = {"tools": {"bootstrap": False}, "workspace": {"auto": False}}
+    task = service.prepare(script=split_and_report, title=MARKUP, body=body, **settings)
     project = task.project
     project.close_issue(project.open_issue("Long settled"))
     project.push("tidy", {"a.txt": "a"})
