@@ -52,7 +52,7 @@ async def test_nothing_waits_for_a_person(each_kind):
     output = await each_kind.shell.run("cat; tty; echo 2 >app.py; git commit -a", timeout_seconds=60)
     assert output.exit_code == 1
     assert "not a tty" in output.text
-    assert "supply the message" in output.text
+    assert "empty commit message" in output.text
 
 
 async def test_nothing_outlives_a_command_that_returns(each_kind):
