@@ -35,7 +35,7 @@ def journal(tmp_path, postgres):
 
 @pytest.fixture
 def fleet(journal):
-    fleet = Fleet(journal, MachineSettings(max_tasks=2, gone_after_seconds=300, metrics_address=None))
+    fleet = Fleet(journal, MachineSettings(max_tasks=2, gone_after_seconds=300, metrics_address=None, cache_gb=1))
     fleet.place(TASK)
     for name in "old", "new":
         fleet.beat(name, path=f"/{name}/bin", tasks=0, steady=False)

@@ -133,7 +133,7 @@ def test_settings_read_alike_however_they_were_saved(home, saved):
 
     workspace = load_settings(home).workspace
 
-    assert (workspace.base, workspace.check) == ("2026-01-01", "make é\nmake 测试")
+    assert (workspace.base, workspace.check) == ("2026-01-01", ("make é\nmake 测试",))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
