@@ -11,7 +11,7 @@ import pytest
 
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
-from tests.support.installed import COMMAND
+from tests.support.installed import COMMAND, A2d2
 from tests.support.model.answers import call, reply
 from tests.support.product import DELIVER, FIX, Service
 from tests.upgrades.fixtures import ROOT
@@ -130,6 +130,8 @@ def test_tasks_that_0_1_0_left_waiting_finish_after_an_upgrade_and_after_a_resto
 
         service.run("down")
         shutil.rmtree(service.home.path)
+        moved = A2d2(tmp_path / "restored")  # this process still has the old path's journal open
+        service.home, service.env = moved.home, moved.env
         service.run("restore", "saved.tgz")
         service.run("up")
         service.client = Tasks(service.home, load_settings(service.home))
