@@ -36,6 +36,7 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
 from a2d2.config.wording import load_wording
 from a2d2.domain.assignment import Application, Assignment, branch_name, document_id
+from a2d2.domain.environment.detection.rules import has_tests
 from a2d2.domain.errors import Problem
 from a2d2.domain.handoffs import Handoff
 from a2d2.domain.issues import Issue
@@ -107,7 +108,11 @@ class Applicant:
         return Admission(
             task=desk.task,
             status=render_status(desk),
-            warnings=(*_warnings(desk, routes), *_alert_warnings(desk, account, identity, issue)),
+            warnings=(
+                *_warnings(desk, routes),
+                *await _test_warnings(desk),
+                *_alert_warnings(desk, account, identity, issue),
+            ),
             variables=tuple(dict.fromkeys(filter(None, keys))),
         )
 
@@ -239,6 +244,13 @@ def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
     engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
     if engineer and reviewer and engineer.name == reviewer.name:
         yield desk.word("warning.same_model", route=engineer.name)
+
+
+async def _test_warnings(desk: Desk) -> list[str]:
+    finds_none = desk.settings.workspace.finds_recipe and not has_tests(
+        await desk.bare.list_files(desk.task.base_commit)
+    )
+    return [desk.word("warning.no_tests")] if finds_none else []
 
 
 def _alert_warnings(desk: Desk, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:

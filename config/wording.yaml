@@ -203,6 +203,7 @@ warning:
     who has write access, so only the repository's owner and the issue's author are heard on the issue.
   imported: It goes on from the handoff of {source}, in {stage} and in a fresh clone of {base}.
   missing_part: "The clone is not whole. {part}"
+  no_tests: No file looks like a test, so it may be that nothing is tested before a push. `a2d2 check` shows what would run.
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. With `workspace.auto` and no `check` either, a2d2 finds both."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. With `workspace.auto` and no `setup` either, a2d2 finds both."
   no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."

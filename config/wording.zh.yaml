@@ -184,6 +184,7 @@ warning:
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
   missing_part: 工作副本不完整。{part}
+  no_tests: 没有看起来像测试的文件，推送前可能不会运行任何测试。`a2d2 check` 会显示将要运行的内容。
   no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。启用 `workspace.auto` 且不设置 `check` 时，a2d2 会自行找出两者。"
   no_check: "未设置 `workspace.check`，推送前不会运行任何测试。启用 `workspace.auto` 且不设置 `setup` 时，a2d2 会自行找出两者。"
   no_price: "{route} 的价格未知，花费只按调用次数和 token 数显示。可在 `models` 下设置价格。"

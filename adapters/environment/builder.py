@@ -86,6 +86,8 @@ class Builder:
 
     async def build(self, build: Build) -> None:
         """Does nothing if it is in the cache. Tasks that ask at the same time get one build."""
+        if build.recipe.empty:
+            return
         entry = Entry(self.home, build.key)
         await self.install_packages(build.recipe)
         if not entry.is_built:

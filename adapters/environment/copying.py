@@ -2,6 +2,7 @@
 set-up or the model has made can lead anywhere else.
 """
 
+import asyncio
 import os
 import shlex
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from a2d2.adapters.environment.cache import Entry
 from a2d2.adapters.git.ledger import TIMEOUT_SECONDS
-from a2d2.adapters.git.workspace import Workspace
+from a2d2.adapters.git.workspace import Workspace, remove_workspace
 from a2d2.adapters.shell.shell import Shell
 from a2d2.config.files import write_bytes
 from a2d2.domain.errors import Fault
@@ -55,6 +56,8 @@ async def record(entry: Entry, workspace: Workspace, originals: dict[str, str]) 
     _write_list(entry.made_file, made)
     _write_list(entry.edited_file, (word for path in edited for word in (originals[path], path)))
     await _run(workspace.shell, "rm -rf .git")
+    for folder in set(workspace.sandbox.folder.glob("*/")) - {workspace.clone, workspace.sandbox.home}:
+        await asyncio.to_thread(remove_workspace, folder)
 
 
 async def copy_into(workspace: Workspace, entry: Entry, *, changed: list[str] | None) -> None:

@@ -95,6 +95,7 @@ def test_set_up_has_a_time_limit_of_its_own(service):
 def test_a_repository_with_nothing_to_set_up_or_with_auto_off_gets_no_environment(service):
     tasks = service.start(REST), service.start(REST, files=PROJECT | {"test_x.py": ""}, workspace={"auto": False})
 
+    assert "No file looks like a test" in service.prepare(REST).run("start", "--detach").stderr
     for task in tasks:
         assert task.rests(1).spend.calls == 1
         assert [message.text.split()[0] for message in task.asked(1).messages] == ["You", "Current"]
