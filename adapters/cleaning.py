@@ -14,9 +14,9 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.phrases import clip
-from a2d2.domain.states import State
-from a2d2.domain.status import Status
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
+from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.value import Value
 
 # Temporal's listing lags, so the workspace of a task that has just started can look like nobody's.

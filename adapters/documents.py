@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
-from a2d2.domain.assignment import Assignment
-from a2d2.domain.documents import VERSION, TaskDocument, parse_task, render_task
+from a2d2.domain.documents.handoff_file import Handoff, parse_handoff, render_handoff
+from a2d2.domain.documents.task_document import VERSION, TaskDocument, parse_task, render_task
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import parse_yaml
-from a2d2.domain.handoffs import Handoff, parse_handoff, render_handoff
+from a2d2.domain.task.assignment import Assignment
+from a2d2.domain.text.yaml_io import parse_yaml
 
 
 @dataclass(frozen=True)

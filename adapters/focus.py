@@ -14,8 +14,8 @@ from a2d2.adapters.documents import Documents
 from a2d2.config.files import locked, project_file, read_if_present, write_text, writing
 from a2d2.config.settings import FocusSettings
 from a2d2.config.wording import Wording
+from a2d2.domain.documents.focus import Focus, Goal
 from a2d2.domain.errors import Problem
-from a2d2.domain.focus import Focus, Goal
 from a2d2.domain.value import Value
 
 FOLDER = "task-stack"

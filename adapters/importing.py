@@ -7,12 +7,12 @@ from typing import Any, get_args
 
 from a2d2.config import prompts
 from a2d2.config.files import locked, project_file, read_if_present, read_text, write_text
-from a2d2.domain.documents import parse_task
+from a2d2.domain.documents.handoff_file import parse_handoff, render_handoff
+from a2d2.domain.documents.task_document import parse_task
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import Invalid
-from a2d2.domain.handoffs import parse_handoff, render_handoff
-from a2d2.domain.redaction import redact
-from a2d2.domain.stages import Role
+from a2d2.domain.task.stages import Role
+from a2d2.domain.text.redaction import redact
+from a2d2.domain.text.yaml_io import Invalid
 from a2d2.domain.value import Value
 
 SOURCE_NAME = ".dsh"

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import McpServer
 from a2d2.domain.errors import Problem
-from a2d2.domain.phrases import clip
+from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import ToolSpec
 
 if TYPE_CHECKING:

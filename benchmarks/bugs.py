@@ -13,12 +13,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from a2d2.adapters.shell.check import scratch_sandbox
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.check import scratch_sandbox
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem
-from a2d2.interfaces.demo.casting import real_model
+from a2d2.interfaces.demo.models import real_model
 from tests.support.installed import A2d2
 from tests.support.people import commit, git
 from tests.support.real_bugs import WITH_PYTEST, read_bugs

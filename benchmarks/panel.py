@@ -14,7 +14,7 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.config.loading import load_settings
 from a2d2.domain.names import STATUS, TASK_WORKFLOW
-from a2d2.domain.states import State
+from a2d2.domain.task.states import State
 from a2d2.domain.transcript import Call, Reply, Result
 from a2d2.interfaces.panel.rendering import task_url
 from tests.support.gitea import running_gitea

@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from a2d2.domain.assignment import Application
+from a2d2.domain.task.assignment import Application
 from benchmarks.figures import report
 from tests.support.gitea import running_gitea
 from tests.support.model.server import ModelServer

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from a2d2.adapters.service import running
-from a2d2.domain.assignment import Application
+from a2d2.adapters.service.control import running
+from a2d2.domain.task.assignment import Application
 from benchmarks.figures import report
 from tests.support.github.site import running_github
 from tests.support.model.answers import call

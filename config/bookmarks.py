@@ -5,7 +5,7 @@ from pydantic import TypeAdapter, ValidationError
 from a2d2.config.files import locked, read_if_present, write_bytes
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem
-from a2d2.domain.sources import Titled
+from a2d2.domain.forge.sources import Titled
 
 SHAPE = TypeAdapter(list[Titled])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import Invalid
+from a2d2.domain.text.yaml_io import Invalid
 
 LIMIT_BYTES = 1024 * 1024
 

@@ -13,7 +13,7 @@ from a2d2.config.home import Home
 from a2d2.config.projects import is_home
 from a2d2.config.settings import USER_ONLY, Settings
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import Invalid, Key, fill, parse_yaml
+from a2d2.domain.text.yaml_io import Invalid, Key, fill, parse_yaml
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.yaml")
 STARTER_FILE = Path(__file__).with_name("project.yaml")

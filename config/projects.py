@@ -7,7 +7,7 @@ from pathlib import Path
 from a2d2.config.files import locked, project_file, read_if_present, write_bytes, write_text, writing
 from a2d2.config.home import Home
 from a2d2.config.skills import PROJECT_SKILLS
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 
 CLAIM = "checkout.json"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from a2d2.config.files import project_file, read_optional, read_text
 from a2d2.config.home import Home
 from a2d2.config.projects import is_home
-from a2d2.domain.stages import Role
+from a2d2.domain.task.stages import Role
 
 ROLES_FOLDER = Path(__file__).with_name("roles")
 LIMIT_BYTES = 64 * 1024

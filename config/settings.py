@@ -14,13 +14,13 @@ from pydantic import (
     model_validator,
 )
 
-from a2d2.domain.budgets import Budget
 from a2d2.domain.environment.recipe import COMMAND_CHARACTERS, Checks, Packages, Recipe, Services, Variables
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import Invalid, suggest
-from a2d2.domain.phases import Promotion
-from a2d2.domain.stages import ReviewRule, Role, Stage
-from a2d2.domain.task import Limits
+from a2d2.domain.task.budgets import Budget
+from a2d2.domain.task.stages import ReviewRule, Role, Stage
+from a2d2.domain.task.state import Limits
+from a2d2.domain.text.yaml_io import Invalid, suggest
+from a2d2.domain.transcript import Promotion
 from a2d2.domain.value import Value
 
 USER_ONLY = (

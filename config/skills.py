@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from a2d2.config.files import read_text
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import parse_yaml
+from a2d2.domain.text.yaml_io import parse_yaml
 
 PROJECT_SKILLS = ".agents/skills"
 MARKDOWN_FILE = re.compile(r".*\.md", re.IGNORECASE)

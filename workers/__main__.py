@@ -12,8 +12,8 @@ from a2d2.adapters.programs import cache_folder
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import BadCredentials, Problem
-from a2d2.workers.supervised import take_ready_line, wait_for_temporal
-from a2d2.workers.supervisor import serve
+from a2d2.workers.supervisor.supervisor import serve
+from a2d2.workers.supervisor.worker_process import take_ready_line, wait_for_temporal
 
 logger = logging.getLogger("a2d2.workers")
 

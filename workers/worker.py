@@ -12,35 +12,30 @@ from temporalio.client import Client
 from temporalio.worker import Interceptor, PollerBehaviorSimpleMaximum, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from a2d2.activities import (
+from a2d2.activities import queue
+from a2d2.activities.agent import turn
+from a2d2.activities.environment import preparing
+from a2d2.activities.forge import comment_commands, forge_sync, notifications, polling, requests
+from a2d2.activities.task import (
     acceptance,
-    admission,
-    announcing,
-    asides,
     checking,
+    children,
     consult,
+    deferred_commands,
     delivery,
-    listening,
-    looking,
+    handoff,
     machines,
     network,
-    orders,
-    publishing,
-    queues,
-    reception,
-    requests,
+    preflight,
     reviews,
-    roll_call,
-    subtasks,
-    succession,
+    side_conversations,
+    status,
     syncing,
     workspace,
 )
-from a2d2.activities.agent import turn
-from a2d2.activities.environment import preparing
 from a2d2.adapters.models.chat import warm
 from a2d2.adapters.models.routes import routes_for
-from a2d2.adapters.service_processes import FINISH_SECONDS
+from a2d2.adapters.service.processes import FINISH_SECONDS
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
@@ -49,21 +44,21 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.names import TASK_QUEUE
-from a2d2.domain.stages import Role
-from a2d2.workers.attempts import Attempts
-from a2d2.workers.machine import Membership
-from a2d2.workers.pace import paced
-from a2d2.workers.steps import Steps
-from a2d2.workflows.admission import AdmissionWorkflow
-from a2d2.workflows.aside import AsideWorkflow
+from a2d2.domain.task.stages import Role
+from a2d2.workers.interceptors.attempts import Attempts
+from a2d2.workers.interceptors.locks import Steps
+from a2d2.workers.interceptors.machine import Membership
+from a2d2.workers.slot_supplier import paced
+from a2d2.workflows.preflight import AdmissionWorkflow
 from a2d2.workflows.queue import QueueWorkflow
+from a2d2.workflows.side_conversation import AsideWorkflow
 from a2d2.workflows.task import TaskWorkflow
 from a2d2.workflows.watch import WatchWorkflow
 
 WORKFLOWS = (TaskWorkflow, AsideWorkflow, WatchWorkflow, QueueWorkflow, AdmissionWorkflow)
 
 ACTIVITIES: Sequence[Callable[..., Any]] = (
-    admission.admit,
+    preflight.admit,
     preparing.prepare_environment,
     preparing.check_base,
     preparing.stop_sandbox,
@@ -72,41 +67,41 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     workspace.wind_up,
     turn.run_turn,
     network.run_with_network,
-    asides.open_aside,
-    asides.yield_aside,
-    asides.close_aside,
+    side_conversations.open_aside,
+    side_conversations.yield_aside,
+    side_conversations.close_aside,
     consult.consult,
-    subtasks.admit_subtask,
-    subtasks.take_in_base,
-    roll_call.call_the_roll,
+    children.admit_subtask,
+    children.take_in_base,
+    children.call_the_roll,
     acceptance.find_open,
     acceptance.find_open_after_merge,
     reviews.accept_draft,
     reviews.withdraw_draft,
-    succession.prepare_handoff,
-    succession.write_handoff,
-    succession.create_successor,
-    succession.take_handoff,
-    succession.deliver_handoff,
+    handoff.prepare_handoff,
+    handoff.write_handoff,
+    handoff.create_successor,
+    handoff.take_handoff,
+    handoff.deliver_handoff,
     delivery.ready_delivery,
     delivery.compare,
     checking.run_check,
     delivery.open_pull_request,
-    orders.find_stage,
-    orders.check_choices,
-    publishing.publish,
-    announcing.announce,
-    looking.subscribe,
-    looking.look,
+    deferred_commands.find_stage,
+    deferred_commands.check_choices,
+    status.publish,
+    notifications.announce,
+    forge_sync.subscribe,
+    forge_sync.look,
     machines.find_machine,
-    listening.listen,
-    reception.receive,
-    queues.read_source,
-    queues.follow_repository,
-    queues.find_closed,
-    queues.pick_item,
-    queues.refuse_item,
-    queues.end_items,
+    polling.listen,
+    comment_commands.receive,
+    queue.read_source,
+    queue.follow_repository,
+    queue.find_closed,
+    queue.pick_item,
+    queue.refuse_item,
+    queue.end_items,
     requests.watch_pull,
     requests.reply_to_review,
     syncing.refresh_clone,

@@ -1,4 +1,4 @@
-"""Runs chores beside a workflow's steps, so that a long turn keeps nobody waiting for its status or for news."""
+"""Reconcilers: loops that run beside a task's steps, so that a long turn delays neither its status nor its news."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -7,10 +7,18 @@ from datetime import datetime, timedelta
 
 from temporalio import workflow
 
-from a2d2.domain.rules.setbacks import backoff
-from a2d2.domain.task import Task
-from a2d2.workflows.calling import Failed, wait
-from a2d2.workflows.carrier import Carrier
+from a2d2.activities.environment.preparing import check_base
+from a2d2.activities.forge.forge_sync import look, subscribe
+from a2d2.activities.forge.notifications import announce
+from a2d2.activities.task.status import publish
+from a2d2.domain.names import NEED, STATUS
+from a2d2.domain.queue.slots import Need
+from a2d2.domain.task.rules import environments, forge_sync, notifications, slots
+from a2d2.domain.task.rules.retries import backoff
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.states import state_of
+from a2d2.domain.task.status import Status
+from a2d2.workflows.runtime import Carrier, Failed, signal, wait
 
 LAST_TRIES = 6
 
@@ -87,3 +95,127 @@ class Background:
 
     async def _rest(self, chore: Chore, alarm: datetime | None) -> None:
         await wait(lambda: self._stopping(chore) or chore.due() or chore.alarm() != alarm, until=alarm)
+
+
+class Publishing(Chore):
+    published: Task | None = None
+
+    def due(self) -> bool:
+        if self.published is not None and self.published is not self.task and self.task.looks_like(self.published):
+            self.published = self.task
+        return self.task is not self.published
+
+    async def do(self) -> None:
+        task = self.task
+        try:
+            workflow.upsert_memo({STATUS: await self.carrier.call(publish)})
+        except Failed as failed:
+            # The memo shows the state and the cause even so, since nothing else may be able to.
+            status, cause = workflow.memo_value(STATUS, type_hint=Status), failed.failure.message
+            status = status if state_of(task) == status.state else status.but(state=state_of(task), reason=cause)
+            workflow.upsert_memo({STATUS: status.but(last_error=cause)})
+            raise
+        self.published = task
+
+
+class Announcing(Chore):
+    headline: object = None
+    tried: frozenset[str] = frozenset()
+
+    def due(self) -> bool:
+        return bool(self._notices()) or notifications.headline(self.task) != self.headline
+
+    def alarm(self) -> datetime | None:
+        return min((notice.due for notice in self.task.outbox if notice.due), default=None)
+
+    def urgent(self) -> bool:
+        """A new notice may be a notification, which needs no forge."""
+        return not self._notices() <= self.tried
+
+    async def do(self) -> None:
+        headline, self.tried = notifications.headline(self.task), self._notices()
+        result = await self.carrier.call(announce)
+        self.carrier.apply(notifications.announced, result)
+        if result.failure:
+            raise Failed(result.failure)
+        self.headline = headline
+
+    def _notices(self) -> frozenset[str]:
+        return frozenset(notice.id for notice in notifications.due(self.task, workflow.now()))
+
+
+class Subscribing(Chore):
+    subscribed: object = None
+
+    def due(self) -> bool:
+        return forge_sync.subscriptions_of(self.task) != self.subscribed
+
+    async def do(self) -> None:
+        subscriptions = forge_sync.subscriptions_of(self.task)
+        await self.carrier.call(subscribe)
+        self.subscribed = subscriptions
+
+
+class Looking(Chore):
+    def due(self) -> bool:
+        return self.task.look_at is not None and self.task.look_at <= workflow.now()
+
+    def alarm(self) -> datetime | None:
+        return self.task.look_at
+
+    async def do(self) -> None:
+        self.carrier.apply(lambda task: task.but(look_at=None))  # first, so that a ring during the look is not lost
+        await self.carrier.do(
+            look,
+            lambda task, sighting: forge_sync.see(task, sighting, workflow.now()),
+            lambda task, failure: forge_sync.unseen(task, failure, workflow.now()),
+        )
+
+
+ASK_AGAIN = timedelta(minutes=10)
+"""A queue that is terminated says no goodbye, and a task must not wait on it for ever."""
+
+
+class Queueing(Chore):
+    told: Need | None = None
+    told_at: datetime | None = None
+
+    def due(self) -> bool:
+        slot, alarm = self.task.slot, self.alarm()
+        return slot is not None and (slot.need != self.told or (alarm is not None and alarm <= workflow.now()))
+
+    def alarm(self) -> datetime | None:
+        waiting = self.task.lacks_slot and self.told is not None and self.told.wants_slot
+        return self.told_at + ASK_AGAIN if waiting and self.told_at else None
+
+    async def do(self) -> None:
+        slot, queue = self.task.slot, self.task.assignment.queue
+        assert slot, "it is due only for a task that has a slot to ask for"
+        assert queue, "a slot comes from a queue"
+        if not await signal(queue, NEED, slot.need):
+            self.carrier.apply(slots.leave)
+        self.told, self.told_at = slot.need, workflow.now()
+
+
+class BaseChecker(Chore):
+    def due(self) -> bool:
+        return environments.needs_base_check(self.task)
+
+    async def do(self) -> None:
+        assert self.task.environment, "only a task with an environment has a check"
+        check_id = self.task.environment.check_id
+
+        def is_pointless() -> bool:
+            environment = self.task.environment
+            return self.task.ending is not None or environment is None or environment.check_id != check_id
+
+        checking = asyncio.create_task(
+            self.carrier.do(
+                check_base,
+                environments.base_checked,
+                lambda task, failure: environments.base_check_failed(task, check_id, failure),
+            )
+        )
+        await workflow.wait_condition(lambda: checking.done() or is_pointless())
+        if not checking.cancel():
+            checking.result()

@@ -10,14 +10,14 @@ from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.common import RawValue
 
-from a2d2.activities.admission import admit
-from a2d2.activities.queues import end_items, find_closed, follow_repository, pick_item, read_source, refuse_item
+from a2d2.activities.queue import end_items, find_closed, follow_repository, pick_item, read_source, refuse_item
+from a2d2.activities.task.preflight import admit
 from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, RING, STATUS
-from a2d2.domain.queues import Batch, Following, Job, Queue, QueueCommand, QueueStatus, Refresh, Refusal
-from a2d2.domain.rosters import Item
-from a2d2.domain.slots import Grant, Need
-from a2d2.workflows.calling import Failed, call, history_is_long, signal, wait
-from a2d2.workflows.family import start_task
+from a2d2.domain.queue.rosters import Item
+from a2d2.domain.queue.slots import Grant, Need
+from a2d2.domain.queue.state import Batch, Following, Job, Queue, QueueCommand, QueueStatus, Refresh, Refusal
+from a2d2.workflows.children import start_task
+from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
 
 
 @workflow.defn(name=QUEUE_WORKFLOW)

@@ -6,19 +6,20 @@ from typing import TypeVar, assert_never
 
 from temporalio import workflow
 
-from a2d2.activities import delivery, requests, reviews, succession, workspace
-from a2d2.activities.acceptance import find_open, find_open_after_merge
 from a2d2.activities.agent.turn import run_turn
-from a2d2.activities.asides import open_aside
-from a2d2.activities.checking import run_check
 from a2d2.activities.environment import preparing
-from a2d2.activities.network import run_with_network
-from a2d2.activities.orders import check_choices, find_stage
-from a2d2.activities.subtasks import take_in_base
-from a2d2.activities.syncing import refresh_clone
-from a2d2.domain.agenda import Step, next_step
-from a2d2.domain.commands import Recover, Rotate, Set, SwitchStage
-from a2d2.domain.requests import (
+from a2d2.activities.forge import requests
+from a2d2.activities.task import delivery, handoff, reviews, workspace
+from a2d2.activities.task.acceptance import find_open, find_open_after_merge
+from a2d2.activities.task.checking import run_check
+from a2d2.activities.task.children import take_in_base
+from a2d2.activities.task.deferred_commands import check_choices, find_stage
+from a2d2.activities.task.network import run_with_network
+from a2d2.activities.task.side_conversations import open_aside
+from a2d2.activities.task.syncing import refresh_clone
+from a2d2.domain.task.commands import Recover, Rotate, Set, SwitchStage
+from a2d2.domain.task.next_step import Step, next_step
+from a2d2.domain.task.requests import (
     Completion,
     Delivery,
     NetworkCommand,
@@ -28,25 +29,24 @@ from a2d2.domain.requests import (
     WatchRequest,
     Withdrawal,
 )
-from a2d2.domain.rules import (
+from a2d2.domain.task.rules import (
     completion,
+    deferred_commands,
     deliveries,
     environments,
     fixes,
+    forge_sync,
+    handoffs,
     network,
-    orders,
-    setbacks,
-    sightings,
+    retries,
     slots,
     subtasks,
-    successions,
     switches,
     turns,
 )
-from a2d2.domain.task import Task
-from a2d2.workflows.calling import history_is_long, wait
-from a2d2.workflows.carrier import Carrier
-from a2d2.workflows.family import open_subtask
+from a2d2.domain.task.state import Task
+from a2d2.workflows.children import open_subtask
+from a2d2.workflows.runtime import Carrier, history_is_long, wait
 
 Made = TypeVar("Made")
 
@@ -69,7 +69,7 @@ async def _operate(
     carrier: Carrier, activity: Callable[[Task], Awaitable[Made]], then: Callable[[Task, Made], Task]
 ) -> None:
     """An activity whose success ends a run of failures."""
-    await carrier.do(activity, lambda task, result: then(setbacks.succeed(task), result))
+    await carrier.do(activity, lambda task, result: then(retries.succeed(task), result))
 
 
 async def prepare_environment(carrier: Carrier) -> None:
@@ -110,7 +110,7 @@ async def run_errand(carrier: Carrier) -> None:
         case Completion():
             await _operate(carrier, find_open, completion.complete)
         case WatchRequest():
-            await _operate(carrier, requests.watch_pull, sightings.follow)
+            await _operate(carrier, requests.watch_pull, forge_sync.follow)
         case ReviewReply():
             await _operate(carrier, requests.reply_to_review, lambda task, said: task.with_errand().tell(said))
         case Delivery():
@@ -162,21 +162,21 @@ async def _deliver(carrier: Carrier, errand: Delivery) -> None:
 
 
 async def hand_over(carrier: Carrier) -> None:
-    match step := successions.current(carrier.task).steps[0]:
+    match step := handoffs.current(carrier.task).steps[0]:
         case "prepare":
-            await _operate(carrier, succession.prepare_handoff, successions.filed)
+            await _operate(carrier, handoff.prepare_handoff, handoffs.filed)
         case "write":
             carrier.apply(turns.claim)
-            await _operate(carrier, succession.write_handoff, successions.filed)
+            await _operate(carrier, handoff.write_handoff, handoffs.filed)
         case "review":
-            carrier.apply(successions.hold)
+            carrier.apply(handoffs.hold)
         case "create":
-            await _operate(carrier, succession.create_successor, lambda task, _: successions.advance(task))
+            await _operate(carrier, handoff.create_successor, lambda task, _: handoffs.advance(task))
         case "take":
-            await _operate(carrier, succession.take_handoff, successions.take)
+            await _operate(carrier, handoff.take_handoff, handoffs.take)
         case "deliver":
             carrier.apply(turns.claim)
-            await _operate(carrier, succession.deliver_handoff, lambda task, _: successions.advance(task))
+            await _operate(carrier, handoff.deliver_handoff, lambda task, _: handoffs.advance(task))
         case _:
             assert_never(step)
 
@@ -201,11 +201,15 @@ async def absorb_subtasks(carrier: Carrier) -> None:
 async def obey_order(carrier: Carrier) -> None:
     match order := carrier.task.orders[0]:
         case SwitchStage():
-            await carrier.do(find_stage, lambda task, stage: orders.switch(task, order, stage), orders.fail)
+            await carrier.do(
+                find_stage, lambda task, stage: deferred_commands.switch(task, order, stage), deferred_commands.fail
+            )
         case Set():
-            await carrier.do(check_choices, lambda task, _: orders.choose(task, order), orders.fail)
+            await carrier.do(
+                check_choices, lambda task, _: deferred_commands.choose(task, order), deferred_commands.fail
+            )
         case Rotate() | Recover():
-            carrier.apply(orders.rotate, order)
+            carrier.apply(deferred_commands.rotate, order)
         case _:
             assert_never(order)
 
@@ -219,7 +223,7 @@ async def stand_by(carrier: Carrier) -> None:
     await wait(
         lambda: carrier.task is not before or history_is_long(), until=before.delay.until if before.delay else None
     )
-    carrier.apply(setbacks.lapse, workflow.now())
+    carrier.apply(retries.lapse, workflow.now())
 
 
 async def conclude(carrier: Carrier) -> None:

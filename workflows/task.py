@@ -6,16 +6,12 @@ from temporalio import workflow
 from temporalio.common import RawValue
 
 from a2d2.domain.names import STATUS, TASK_WORKFLOW
-from a2d2.domain.status import Status
-from a2d2.domain.task import Task
-from a2d2.workflows.background import Background
-from a2d2.workflows.base_check import BaseChecker
-from a2d2.workflows.carrier import Carrier
-from a2d2.workflows.chores import Announcing, Looking, Publishing, Subscribing
-from a2d2.workflows.family import tell_parent
-from a2d2.workflows.queueing import Queueing
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.status import Status
+from a2d2.workflows.background import Announcing, Background, BaseChecker, Looking, Publishing, Queueing, Subscribing
+from a2d2.workflows.children import RollCall, Tending, tell_parent
+from a2d2.workflows.runtime import Carrier
 from a2d2.workflows.steps import take_steps, wind_up
-from a2d2.workflows.tending import RollCall, Tending
 
 CHORES = (Publishing, Announcing, Tending, Subscribing, Looking, Queueing, RollCall, BaseChecker)
 

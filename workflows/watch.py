@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from temporalio import workflow
 
-from a2d2.activities.listening import listen
-from a2d2.activities.reception import receive
+from a2d2.activities.forge.comment_commands import receive
+from a2d2.activities.forge.polling import listen
+from a2d2.domain.forge.watches import News, Standing, Subscription, Visit, Watch
 from a2d2.domain.names import NEWS, RING, STAND, SUBSCRIBE, WATCH_WORKFLOW
-from a2d2.domain.watches import News, Standing, Subscription, Visit, Watch
-from a2d2.workflows.calling import Failed, call, history_is_long, signal, wait
+from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
 
 PAUSE_AFTER_FAILURE_SECONDS = 10
 LONG_HISTORY_EVENTS = 250

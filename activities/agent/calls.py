@@ -9,15 +9,15 @@ from hashlib import blake2b
 
 from temporalio import activity
 
-from a2d2.activities.agent.tools import ControlTool, Found, Refused, Toolbox, WorkTool
-from a2d2.activities.desk import Desk
+from a2d2.activities.agent.tools.base import ControlTool, Found, Refused, Toolbox, WorkTool
+from a2d2.activities.context import Desk
 from a2d2.adapters.journal.transcript import Started, Transcript
-from a2d2.adapters.shell.processes import Process, kill
+from a2d2.adapters.sandbox.processes import Process, kill
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
-from a2d2.domain.phrases import clip
-from a2d2.domain.requests import Report, Request
-from a2d2.domain.rules.turns import Stop
+from a2d2.domain.task.requests import Report, Request
+from a2d2.domain.task.rules.turns import Stop
+from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Result
 
 REPEATS_ALLOWED = 10

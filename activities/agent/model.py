@@ -7,13 +7,13 @@ from importlib import import_module
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
-from a2d2.adapters.service_steps import long_wait
+from a2d2.adapters.service.locks import long_wait
 from a2d2.domain.errors import ContextOverflow, Fault, OverBudget, Problem, Unavailable
 from a2d2.domain.transcript import Message, ToolSpec
 
@@ -83,7 +83,7 @@ class Model:
         check_agent(route, self.desk.settings.sandbox, self.desk.assignment.path)
         # Its packages are optional, and so slow to import that heartbeats would be missed.
         await asyncio.to_thread(import_module, "a2d2.adapters.acp.agent")
-        from a2d2.activities.agent.external import Prompt
+        from a2d2.activities.agent.external.prompt import Prompt
 
         await Prompt(self.desk, self.transcript, route, messages, called_away).run(lambda: self._count_call(route))
 

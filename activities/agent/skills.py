@@ -1,6 +1,6 @@
 """Skills in words, for a tool's result or beside one of the product's own messages."""
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.config.skills import Skill
 from a2d2.domain.errors import Problem
 

@@ -5,12 +5,12 @@ from contextlib import aclosing, suppress
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.model import Model
-from a2d2.activities.agent.offer import offer_for
 from a2d2.activities.agent.skills import with_skill
-from a2d2.activities.desk import Desk
+from a2d2.activities.agent.tools.offer import offer_for
+from a2d2.activities.context import Desk
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.errors import ContextOverflow, OverBudget
-from a2d2.domain.phrases import clip
+from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 
 ASKS = ("model.write_handoff", "model.write_handoff_again")

@@ -7,22 +7,20 @@ from contextlib import aclosing, suppress
 from temporalio import activity
 
 from a2d2.activities.agent.calls import Calls
-from a2d2.activities.agent.file_tools import Edit, Write
-from a2d2.activities.agent.messages import word_input
+from a2d2.activities.agent.messages import notices, word_input
 from a2d2.activities.agent.model import Model
-from a2d2.activities.agent.notices import notices
-from a2d2.activities.agent.offer import offer_for, toolbox_for
-from a2d2.activities.agent.tools import Toolbox
-from a2d2.activities.agent.work_tools import Bash, StrReplaceEditor
-from a2d2.activities.desk import Desk
+from a2d2.activities.agent.tools.base import Toolbox
+from a2d2.activities.agent.tools.files import Edit, Write
+from a2d2.activities.agent.tools.offer import offer_for, toolbox_for
+from a2d2.activities.agent.tools.work import Bash, StrReplaceEditor
+from a2d2.activities.context import Desk
 from a2d2.activities.environment.installing import is_stale
 from a2d2.adapters.journal.transcript import Superseded, Transcript
-from a2d2.adapters.shell.standing import StandingSandbox
-from a2d2.domain.errors import ContextOverflow, Fault, Problem
-from a2d2.domain.failures import Failure
-from a2d2.domain.rules.successions import rotation_target
-from a2d2.domain.rules.turns import Outcome, Stop
-from a2d2.domain.task import Task
+from a2d2.adapters.sandbox.standing import StandingSandbox
+from a2d2.domain.errors import ContextOverflow, Failure, Fault, Problem
+from a2d2.domain.task.rules.handoffs import rotation_target
+from a2d2.domain.task.rules.turns import Outcome, Stop
+from a2d2.domain.task.state import Task
 from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Message, Reply
 
 EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)

@@ -5,7 +5,7 @@ import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.adapters.environment.builder import Build, Builder
 from a2d2.adapters.git.branch import Branch
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog

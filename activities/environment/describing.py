@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.adapters.git.whole import missing_parts
 from a2d2.domain.environment.state import Environment
-from a2d2.domain.phrases import code_block
+from a2d2.domain.text.lazy_text import code_block
 
 
 def describe_environment(desk: Desk, environment: Environment) -> str:

@@ -1,13 +1,13 @@
 """Keeps a task's clone supplied with its environment."""
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.activities.environment.building import base_build
 from a2d2.activities.environment.manifests import changed_manifests, may_set_up
 from a2d2.adapters.environment.builder import Build, Builder
 from a2d2.adapters.environment.packages import is_installed
 from a2d2.adapters.environment.recipes import saved_recipe
 from a2d2.adapters.git.workspace import Workspace
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.config.files import read_if_present, write_text
 from a2d2.domain.environment.recipe import digest
 from a2d2.domain.environment.state import Environment

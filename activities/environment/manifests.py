@@ -2,11 +2,11 @@
 
 import json
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.adapters.environment.builder import Builder
 from a2d2.domain.environment.detection.rules import manifests
 from a2d2.domain.environment.state import Environment
-from a2d2.domain.phrases import Stored
+from a2d2.domain.text.lazy_text import Stored
 
 APPROVED = Stored(stored="approved-manifests")
 

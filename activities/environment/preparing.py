@@ -4,7 +4,7 @@ from functools import partial
 
 from temporalio import activity
 
-from a2d2.activities.desk import Desk
+from a2d2.activities.context import Desk
 from a2d2.activities.environment.building import base_build, open_builder
 from a2d2.activities.environment.describing import describe_environment
 from a2d2.activities.environment.installing import install, settings_digest
@@ -12,14 +12,14 @@ from a2d2.adapters.environment.builder import SetupFailed
 from a2d2.adapters.environment.mending import RecipeJob, job_route
 from a2d2.adapters.environment.recipes import Choice, Recipes
 from a2d2.adapters.models.budget import check_budget
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.environment.checks import CheckResult
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.state import BaseResult, Environment
 from a2d2.domain.errors import Problem
-from a2d2.domain.phrases import Phrase, Stored, phrase
-from a2d2.domain.rules.environments import Prepared
-from a2d2.domain.task import Task
+from a2d2.domain.task.rules.environments import Prepared
+from a2d2.domain.task.state import Task
+from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
 
 
 @activity.defn(name="prepare_environment")

@@ -18,14 +18,14 @@ from a2d2.adapters.acp.events import End, Event
 from a2d2.adapters.acp.listener import Listener
 from a2d2.adapters.acp.tool_server import serve_tools
 from a2d2.adapters.models.routes import Route
-from a2d2.adapters.shell.job import Job
-from a2d2.adapters.shell.processes import Process
-from a2d2.adapters.shell.sandbox import Sandbox
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.sandbox.job import Job
+from a2d2.adapters.sandbox.processes import Process
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import BadCredentials, Fault, Problem
-from a2d2.domain.forms import suggest
-from a2d2.domain.redaction import redact
+from a2d2.domain.text.redaction import redact
+from a2d2.domain.text.yaml_io import suggest
 from a2d2.domain.transcript import ToolSpec, Usage
 
 Response = TypeVar("Response")

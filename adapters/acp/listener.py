@@ -9,8 +9,8 @@ from acp import schema
 
 from a2d2.adapters.acp.events import Event, Gauge, OwnCall, Words
 from a2d2.adapters.models.replies import clean
-from a2d2.adapters.shell.output import HEAD_BYTES, TAIL_BYTES
-from a2d2.domain.phrases import clip
+from a2d2.adapters.sandbox.output import HEAD_BYTES, TAIL_BYTES
+from a2d2.domain.text.lazy_text import clip
 
 
 class Listener:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.acp.events import End, Words
 from a2d2.adapters.models.routes import Route
-from a2d2.adapters.shell.check import scratch_sandbox
+from a2d2.adapters.sandbox.check import scratch_sandbox
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import SandboxSettings
 from a2d2.domain.transcript import Reply

@@ -16,10 +16,10 @@ from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.whole import missing_parts
 from a2d2.adapters.git.workspace import Workspace, remove_workspace
-from a2d2.adapters.service_steps import long_wait, one_at_a_time
-from a2d2.adapters.shell.describing import describe_output
-from a2d2.adapters.shell.sandbox import Sandbox
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.output import describe_output
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.sandbox.shell import Shell
+from a2d2.adapters.service.locks import long_wait, one_at_a_time
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.config.wording import Wording

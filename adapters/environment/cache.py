@@ -9,7 +9,7 @@ from pathlib import Path
 from a2d2.adapters.disk import size_on_disk
 from a2d2.adapters.environment.packages import installed_prefixes, last_used, remove_prefix
 from a2d2.adapters.git.workspace import remove_workspace
-from a2d2.adapters.service_steps import unless_busy
+from a2d2.adapters.service.locks import unless_busy
 from a2d2.config.files import read_if_present, write_text
 from a2d2.config.home import Home
 from a2d2.domain.environment.checks import CheckResult

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from a2d2.adapters.environment.reports import Report, ran_no_test, read_reports
-from a2d2.adapters.shell.describing import describe_output
-from a2d2.adapters.shell.sandbox import Sandbox
-from a2d2.adapters.shell.standing import ServiceFailed, StandingSandbox
+from a2d2.adapters.sandbox.output import describe_output
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.sandbox.standing import ServiceFailed, StandingSandbox
 from a2d2.config.wording import Wording
 from a2d2.domain.environment.checks import CheckResult, CommandResult
 from a2d2.domain.environment.recipe import REPORTS_VARIABLE

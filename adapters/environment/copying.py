@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from a2d2.adapters.environment.cache import Entry
-from a2d2.adapters.git.ledger import TIMEOUT_SECONDS
+from a2d2.adapters.git.shadow_repo import TIMEOUT_SECONDS
 from a2d2.adapters.git.workspace import Workspace, remove_workspace
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.config.files import write_bytes
 from a2d2.domain.errors import Fault
 

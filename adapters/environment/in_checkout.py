@@ -9,8 +9,8 @@ from typing import Literal
 from a2d2.adapters.environment.builder import Builder, SetupFailed
 from a2d2.adapters.environment.mending import RecipeJob, job_route
 from a2d2.adapters.environment.recipes import Choice, Recipes
-from a2d2.adapters.forges.checkout import Checkout
 from a2d2.adapters.forges.forge import Remote
+from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.locate import checkout_repositories
 from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.branch import Branch
@@ -18,7 +18,7 @@ from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.whole import fetch_whole
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.budget import check_budget
-from a2d2.adapters.shell.check import check_sandbox
+from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.secrets import Secrets
@@ -26,7 +26,7 @@ from a2d2.config.wording import load_wording
 from a2d2.domain.environment.checks import CheckResult
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
-from a2d2.domain.status import Spend
+from a2d2.domain.task.status import Spend
 from a2d2.domain.value import Value
 
 NOBODY = Identity(name="a2d2", email="a2d2@localhost")

@@ -7,8 +7,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from a2d2.adapters.shell.check import scratch_sandbox
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.check import scratch_sandbox
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.config.settings import SandboxSettings
 from a2d2.domain.environment.detection.rules import WANTED_PROGRAMS, Machine
 from a2d2.domain.errors import Fault

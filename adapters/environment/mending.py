@@ -16,9 +16,9 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
-from a2d2.adapters.service_steps import long_wait
-from a2d2.adapters.shell.describing import describe_output
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.output import describe_output
+from a2d2.adapters.sandbox.shell import Shell
+from a2d2.adapters.service.locks import long_wait
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.environment.proofs import Proof
@@ -26,7 +26,7 @@ from a2d2.domain.environment.recipe import Recipe, ShellCommand
 from a2d2.domain.environment.services import POSTGRESQL, REDIS
 from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
 from a2d2.domain.errors import BadCredentials, ContextOverflow
-from a2d2.domain.phrases import Stored, clip
+from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.transcript import Call, Message, Reply, Result, ToolSpec
 from a2d2.domain.value import Value
 

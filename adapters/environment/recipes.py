@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from a2d2.adapters.environment.builder import Build, Builder, SetupFailed
 from a2d2.adapters.environment.machine import probe_machine
 from a2d2.adapters.journal.journal import Journal
-from a2d2.adapters.service_steps import one_at_a_time
+from a2d2.adapters.service.locks import one_at_a_time
 from a2d2.domain.environment.checks import CheckResult
 from a2d2.domain.environment.detection.rules import (
     Machine,
@@ -19,7 +19,7 @@ from a2d2.domain.environment.detection.rules import (
 )
 from a2d2.domain.environment.proofs import Proof
 from a2d2.domain.environment.recipe import Recipe, digest
-from a2d2.domain.phrases import Stored
+from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.value import Value
 
 FILE_LIMIT_BYTES = 1_000_000

@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Literal
 
-from a2d2.adapters.forges import replies
 from a2d2.adapters.forges.hosts import host
+from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.transport import Transport
 from a2d2.adapters.forges.tokens import GH_TIMEOUT_SECONDS, TokenSource, gh_environment, uses_gh
-from a2d2.adapters.forges.transport import Transport
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import BadCredentials, Problem
@@ -49,7 +49,7 @@ async def identity(forge: ForgeSettings, settings: Settings, secrets: Secrets) -
     known = Identity(host=host(forge), state="in", variable=variable, by_gh=uses_gh(forge) and not variable)
     try:
         async with aclosing(Transport(tokens)) as api:
-            return known.but(login=(await api.get("/user", replies.User)).login)
+            return known.but(login=(await api.get("/user", schemas.User)).login)
     except Problem as problem:
         return known.but(state="out" if isinstance(problem, BadCredentials) else "unknown", trouble=str(problem))
 

@@ -7,17 +7,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from a2d2.adapters.forges import replies
-from a2d2.adapters.forges.directory import open_forge
-from a2d2.adapters.forges.hosted import HostedForge
-from a2d2.adapters.forges.projects import ProjectReader, visible_projects
+from a2d2.adapters.forges.factory import open_forge
+from a2d2.adapters.forges.github.projects import ProjectReader, visible_projects
+from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.hosted import HostedForge
+from a2d2.adapters.forges.http.transport import Transport
 from a2d2.adapters.forges.tokens import TokenSource
-from a2d2.adapters.forges.transport import Transport
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.refs import Repository
-from a2d2.domain.sources import Card, Project, Source, Titled, View
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.sources import Card, Project, Source, Titled, View
 from a2d2.domain.value import Value
 
 ROWS = 100
@@ -61,7 +61,7 @@ class Browser:
     async def repositories(self, forge: ForgeSettings) -> list[Titled]:
         """Those that the token's account owns or works on."""
         async with aclosing(self._api(forge)) as api:
-            found = await api.every("/user/repos", replies.Repository)
+            found = await api.every("/user/repos", schemas.Repository)
         forged = partial(Repository, kind=forge.kind, url=forge.url)
         return [Titled(source=forged(owner=it.owner.login, name=it.name), title=it.full_name) for it in found]
 

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from a2d2.domain.errors import Problem
-from a2d2.domain.issues import Comment, Issue
-from a2d2.domain.pulls import Check, Draft, Feedback, Pull
-from a2d2.domain.refs import Repository
-from a2d2.domain.sources import Listed
+from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, Pull
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.sources import Listed
 from a2d2.domain.value import Value
 
 Reaction = Literal["+1", "confused"]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from a2d2.adapters.forges import replies
-from a2d2.adapters.forges.hosted import HostedForge
-from a2d2.adapters.forges.reviews import GiteaReviews, Reviews
-from a2d2.adapters.forges.transport import Forbidden, Query, Rejected
+from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.hosted import HostedForge
+from a2d2.adapters.forges.http.reviews import GiteaReviews, Reviews
+from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected
 from a2d2.domain.errors import NotFound
-from a2d2.domain.pulls import Check
+from a2d2.domain.forge.pulls import Check
 
 
 class Gitea(HostedForge):
@@ -20,7 +20,7 @@ class Gitea(HostedForge):
     def _reviews(self, pull: int) -> Reviews:
         return GiteaReviews(self._threads, pull)
 
-    def _mergeable(self, pull: replies.Pull) -> bool | None:
+    def _mergeable(self, pull: schemas.Pull) -> bool | None:
         """Gitea calls every draft unmergeable."""
         return None if pull.draft else pull.mergeable
 
@@ -33,21 +33,21 @@ class Gitea(HostedForge):
             try:
                 await self._api.get(f"{self._path}/teams", object)
             except Rejected:  # "repo is not owned by an organization", which nothing else tells for sure
-                return [user.login for user in await self._api.get(f"{self._path}/assignees", list[replies.User])]
+                return [user.login for user in await self._api.get(f"{self._path}/assignees", list[schemas.User])]
         return await super()._certain_writers()
 
-    def _noreply_address(self, user: replies.User, hostname: str) -> str:
+    def _noreply_address(self, user: schemas.User, hostname: str) -> str:
         return f"{user.login}@noreply.{hostname}"
 
-    async def _is_empty(self, repository: replies.Repository) -> bool:
+    async def _is_empty(self, repository: schemas.Repository) -> bool:
         return repository.empty
 
-    async def _find_or_create_fork(self) -> replies.Repository:
+    async def _find_or_create_fork(self) -> schemas.Repository:
         if fork := await self._find_fork():
             return fork
         try:
             return await self._api.write(
-                "POST", f"{self._path}/forks", replies.Repository, {"name": self._repository.name}
+                "POST", f"{self._path}/forks", schemas.Repository, {"name": self._repository.name}
             )
         except Rejected:
             # Another task may have created it since the look above.
@@ -55,12 +55,12 @@ class Gitea(HostedForge):
                 return fork
             raise
 
-    async def _find_fork(self) -> replies.Repository | None:
+    async def _find_fork(self) -> schemas.Repository | None:
         login = (await self.account()).login
-        forks = await self._api.every(f"{self._path}/forks", replies.Repository)
+        forks = await self._api.every(f"{self._path}/forks", schemas.Repository)
         return next((fork for fork in forks if fork.owner.login == login), None)
 
-    def _branch_filter(self, source: replies.Repository, branch: str) -> Query:
+    def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
         """Gitea has none that is right."""
         return {}
 
@@ -71,9 +71,9 @@ class Gitea(HostedForge):
     def _kind_filter(self, pulls: bool) -> Query:
         return {"type": "pulls" if pulls else "issues"}
 
-    async def _head(self, pull: replies.Pull) -> str:
+    async def _head(self, pull: schemas.Pull) -> str:
         if not pull.merged_at:
             return pull.head.sha
         # `head` goes on following the branch, which would pass a later push off as merged.
-        refs = await self._api.get(f"{self._path}/git/refs/pull/{pull.number}/head", list[replies.Ref])
+        refs = await self._api.get(f"{self._path}/git/refs/pull/{pull.number}/head", list[schemas.Ref])
         return refs[0].object.sha

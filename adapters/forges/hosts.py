@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import Problem
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 
 GITHUB = ForgeSettings(kind="github", url="https://github.com")
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import SplitResult, urlsplit
 
-from a2d2.adapters.forges.checkout import Checkout
 from a2d2.adapters.forges.hosts import default_forge, known_forges, unknown_forge
-from a2d2.adapters.forges.issue_file import read_issue_file
-from a2d2.adapters.forges.registry import Entry, open_registry
+from a2d2.adapters.forges.local.checkout import Checkout
+from a2d2.adapters.forges.local.issue_file import read_issue_file
+from a2d2.adapters.forges.local.registry import Entry, open_registry
 from a2d2.config.home import Home
 from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import Problem
-from a2d2.domain.refs import IssueRef, Repository
-from a2d2.domain.sources import Project, Source
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.forge.sources import Project, Source
 
 NAME = r"(?!\.\.?(?:[/#]|$))[\w.-]+"  # never . or .., since names become parts of paths
 REPOSITORY = rf"(?P<owner>{NAME})/(?P<name>{NAME})"

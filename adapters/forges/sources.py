@@ -2,14 +2,14 @@
 
 from contextlib import aclosing
 
-from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Forge
-from a2d2.adapters.forges.projects import ProjectReader
+from a2d2.adapters.forges.github.projects import ProjectReader
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.refs import IssueRef, Repository
-from a2d2.domain.rosters import ME, QueueSettings
-from a2d2.domain.sources import Listed, Project, Source, Titled
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.forge.sources import Listed, Project, Source, Titled
+from a2d2.domain.queue.rosters import ME, QueueSettings
 
 
 class Sources:

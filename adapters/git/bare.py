@@ -15,7 +15,7 @@ from urllib.parse import quote
 from uuid import uuid4
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.git.diffs import DIFF, MAX_DIFF_BYTES, diff_text
+from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
 from a2d2.adapters.git.host import Reply, run_git
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_arguments
@@ -23,7 +23,7 @@ from a2d2.adapters.git.lfs_transfer import upload
 from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
 from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 
 MAX_FILE_BYTES = 1_000_000
 MAX_FOLDER_BYTES = 20_000_000

@@ -3,7 +3,7 @@
 from typing import Self
 
 from a2d2.adapters.git.identity import Identity
-from a2d2.domain.assignment import Assignment
+from a2d2.domain.task.assignment import Assignment
 from a2d2.domain.value import Value
 
 

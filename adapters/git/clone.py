@@ -7,12 +7,12 @@ import shlex
 
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.gitmodules import Checkout
-from a2d2.adapters.git.ledger import ABSENT, GIT, TIMEOUT_SECONDS, Ledger
-from a2d2.adapters.git.leftovers import patterns_within
+from a2d2.adapters.git.ignores import patterns_within
 from a2d2.adapters.git.lfs import filter_config
 from a2d2.adapters.git.lfs_files import uses_lfs
-from a2d2.adapters.git.notes import Notes
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.git.shadow_repo import ABSENT, GIT, TIMEOUT_SECONDS, Ledger
+from a2d2.adapters.git.state import Notes
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.domain.errors import Fault
 
 UNFINISHED = "MERGE_HEAD MERGE_MSG CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply sequencer"

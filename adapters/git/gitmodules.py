@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from posixpath import join
 
 from a2d2.adapters.git.bare import Bare
-from a2d2.adapters.git.ledger import EMPTY_TREE
+from a2d2.adapters.git.shadow_repo import EMPTY_TREE
 
 MAX_DEPTH = 8
 MAX_SUBMODULES = 200

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.identity import Identity
-from a2d2.adapters.git.ledger import EMPTY_TREE, Ledger
 from a2d2.adapters.git.lfs import Pointer
-from a2d2.adapters.git.notes import Notes
+from a2d2.adapters.git.shadow_repo import EMPTY_TREE, Ledger
+from a2d2.adapters.git.state import Notes
 from a2d2.domain.errors import Fault
 
 MAX_BUNDLE_BYTES = 100_000_000

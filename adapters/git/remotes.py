@@ -16,7 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.forges.transport import ssl_context
+from a2d2.adapters.forges.http.transport import ssl_context
 from a2d2.domain.errors import Fault, Problem, Unavailable
 
 MAX_REDIRECTS = 5

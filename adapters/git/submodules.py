@@ -7,11 +7,11 @@ from dataclasses import replace
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.clone import update_submodule
 from a2d2.adapters.git.gitmodules import Checkout
-from a2d2.adapters.git.ledger import ABSENT, EMPTY_TREE, TIMEOUT_SECONDS, Change, Ledger
-from a2d2.adapters.git.leftovers import leftover_patterns, patterns_within
-from a2d2.adapters.git.notes import Notes
-from a2d2.adapters.shell.sandbox import Sandbox
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.git.ignores import leftover_patterns, patterns_within
+from a2d2.adapters.git.shadow_repo import ABSENT, EMPTY_TREE, TIMEOUT_SECONDS, Change, Ledger
+from a2d2.adapters.git.state import Notes
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.domain.errors import Fault
 
 Save = Callable[[list[Change]], Awaitable[None]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from a2d2.adapters.git.bare import Bare, Merge
 from a2d2.adapters.git.branch import Branch
-from a2d2.adapters.git.notes import OpenMerge
+from a2d2.adapters.git.state import OpenMerge
 from a2d2.domain.value import Value
 
 MAX_COMMITS_TOLD = 30

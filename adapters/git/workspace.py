@@ -17,19 +17,19 @@ from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.clone import update_clone
 from a2d2.adapters.git.gitmodules import Checkout, checkouts
-from a2d2.adapters.git.ledger import ABSENT, TIMEOUT_SECONDS, Change, Ledger
-from a2d2.adapters.git.leftovers import CACHES, leftover_patterns
-from a2d2.adapters.git.notes import Notes, OpenMerge
+from a2d2.adapters.git.ignores import CACHES, leftover_patterns
 from a2d2.adapters.git.packing import Packed, describes, pack, unpack
+from a2d2.adapters.git.shadow_repo import ABSENT, TIMEOUT_SECONDS, Change, Ledger
+from a2d2.adapters.git.state import Notes, OpenMerge
 from a2d2.adapters.git.submodules import Submodules
 from a2d2.adapters.git.syncing import Sync, Synced
-from a2d2.adapters.shell.processes import kill_marked
-from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE, Sandbox
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.processes import kill_marked
+from a2d2.adapters.sandbox.sandbox import WORKSPACE_VARIABLE, Sandbox
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
-from a2d2.domain.assignment import Assignment
 from a2d2.domain.errors import Fault, NotFound
+from a2d2.domain.task.assignment import Assignment
 from a2d2.domain.value import Value
 
 MAX_RESETS = 10

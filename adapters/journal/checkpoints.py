@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal
-from a2d2.domain.machines import Checkpoint
+from a2d2.domain.task.machines import Checkpoint
 
 
 class Checkpoints:

@@ -10,8 +10,8 @@ from sqlalchemy.exc import DBAPIError
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
 from a2d2.adapters.journal.transcript import Superseded
-from a2d2.domain.assignment import Assignment
 from a2d2.domain.errors import Problem
+from a2d2.domain.task.assignment import Assignment
 
 
 class Fenced(Database):

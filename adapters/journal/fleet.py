@@ -5,9 +5,9 @@ from sqlalchemy import Connection, Double, cast, extract, func, insert, select, 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal
 from a2d2.config.settings import MachineSettings
-from a2d2.domain.assignment import Assignment
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.machines import Lack, Machine, Placement, emptiest
+from a2d2.domain.task.assignment import Assignment
+from a2d2.domain.task.machines import Lack, Machine, Placement, emptiest
 
 NOW = cast(extract("epoch", func.clock_timestamp()), Double)
 MISSED_BEATS = 3

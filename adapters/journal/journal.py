@@ -12,10 +12,10 @@ from a2d2.adapters.journal.opening import open_database
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
-from a2d2.domain.phrases import Stored
-from a2d2.domain.rosters import Roster
-from a2d2.domain.status import Spend, Status, ToolStatus
-from a2d2.domain.task import Task
+from a2d2.domain.queue.rosters import Roster
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.status import Spend, Status, ToolStatus
+from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry, Usage, open_calls
 from a2d2.domain.value import Value
 

@@ -11,9 +11,9 @@ from sqlalchemy import URL, Connection, Table, create_engine, event
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
-from a2d2.adapters.backup_sqlite import copy_database
+from a2d2.adapters.backup.sqlite import copy_database
 from a2d2.adapters.journal.database import Database
-from a2d2.adapters.service import running
+from a2d2.adapters.service.control import running
 from a2d2.config.files import locked
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem, Unavailable

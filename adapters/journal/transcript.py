@@ -12,12 +12,12 @@ from sqlalchemy import Connection, bindparam, func, insert, select, tuple_, upda
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal, prompt_of
-from a2d2.adapters.shell.processes import Process
+from a2d2.adapters.sandbox.processes import Process
 from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
-from a2d2.domain.rules.turns import Stop
-from a2d2.domain.status import ToolStatus
-from a2d2.domain.task import Task
+from a2d2.domain.task.rules.turns import Stop
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.status import ToolStatus
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result, Usage, open_calls
 
 ATTEMPTS_PER_SENDING = 10_000

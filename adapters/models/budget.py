@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from a2d2.adapters.journal.journal import Journal
 from a2d2.config.wording import Wording
-from a2d2.domain.budgets import Budget, midnights
 from a2d2.domain.errors import OverBudget
+from a2d2.domain.task.budgets import Budget, midnights
 
 
 def check_budget(journal: Journal, budget: Budget, account: str, word: Wording) -> None:

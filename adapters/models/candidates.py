@@ -11,7 +11,7 @@ from a2d2.adapters.models.routes import Route, listed_routes
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Price, Settings
 from a2d2.domain.errors import BadCredentials, Problem, RateLimited
-from a2d2.domain.stages import Role
+from a2d2.domain.task.stages import Role
 from a2d2.domain.transcript import Message, Reply
 from a2d2.domain.value import Value
 

@@ -21,7 +21,7 @@ from pydantic_ai.exceptions import (
 from a2d2.adapters.models.replies import clean
 from a2d2.adapters.models.routes import Route
 from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
-from a2d2.domain.phrases import clip
+from a2d2.domain.text.lazy_text import clip
 
 # Compatible servers and gateways say it without the error code that the library looks for.
 OVERFLOW = re.compile(

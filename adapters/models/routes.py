@@ -7,8 +7,8 @@ from a2d2.adapters.models.efforts import efforts_of
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Candidate, ModelFacts, Price, Provider, Settings
 from a2d2.domain.errors import BadCredentials, Problem
-from a2d2.domain.forms import suggest
-from a2d2.domain.stages import Role
+from a2d2.domain.task.stages import Role
+from a2d2.domain.text.yaml_io import suggest
 from a2d2.domain.value import Value
 
 

@@ -7,13 +7,13 @@ import httpx
 from pydantic import TypeAdapter
 
 from a2d2.adapters.forges.hosts import default_forge, forge_at, forge_of, host
+from a2d2.adapters.forges.http.transport import ssl_context
 from a2d2.adapters.forges.tokens import TokenSource
-from a2d2.adapters.forges.transport import ssl_context
 from a2d2.adapters.relay.protocol import TICKETS_PATH, Refusal, Ticket, TicketRequest, decode
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import BadCredentials, Problem, Unavailable
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 
 TIMEOUT_SECONDS = 15
 MAX_REASON_CHARACTERS = 300

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 
-from a2d2.domain.pulls import Pull, Verdict
+from a2d2.domain.forge.pulls import Pull, Verdict
 from a2d2.domain.value import Value
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from a2d2.adapters.relay.client import ask_ticket
 from a2d2.adapters.relay.stream import Stream
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 
 UNUSED_SECONDS = 5
 

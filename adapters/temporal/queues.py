@@ -17,13 +17,13 @@ from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.commands import End
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.queue_views import QueueView, Row, rows_of
-from a2d2.domain.queues import Queue, QueueCommand, QueueStatus, queue_id
-from a2d2.domain.refs import IssueRef
-from a2d2.domain.rosters import QueueSettings
-from a2d2.domain.sources import Source
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.sources import Source
+from a2d2.domain.queue.rosters import QueueSettings
+from a2d2.domain.queue.state import Queue, QueueCommand, QueueStatus, queue_id
+from a2d2.domain.queue.views import QueueView, Row, rows_of
+from a2d2.domain.task.commands import End
 
 
 class Queues:

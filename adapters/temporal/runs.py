@@ -15,9 +15,9 @@ from temporalio.service import RPCError, RPCStatusCode
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
-from a2d2.domain.assignment import Application
-from a2d2.domain.commands import Command
 from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.watches import Standing, Watch
 from a2d2.domain.names import (
     ADMISSION_WORKFLOW,
     ASIDE_WORKFLOW,
@@ -29,13 +29,13 @@ from a2d2.domain.names import (
     WATCH_WORKFLOW,
     WORKFLOW_TASK_TIMEOUT,
 )
-from a2d2.domain.queues import Queue, QueueCommand, QueueStatus
-from a2d2.domain.refs import Repository
-from a2d2.domain.rules.asides import Answer
-from a2d2.domain.states import State
-from a2d2.domain.status import Admission, Status
-from a2d2.domain.task import Task
-from a2d2.domain.watches import Standing, Watch
+from a2d2.domain.queue.state import Queue, QueueCommand, QueueStatus
+from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.commands import Command
+from a2d2.domain.task.rules.side_conversations import Answer
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Admission, Status
 
 CALL_TIMEOUT = timedelta(seconds=10)
 WORKER_SECONDS = 30

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
-from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.journal.checkpoints import Checkpoints
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.runs import Runs
@@ -22,21 +22,21 @@ from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.config.wording import load_wording
-from a2d2.domain.advice import Advice, Suggestion, every_move, suggestion
-from a2d2.domain.assignment import Application
-from a2d2.domain.budgets import midnights
-from a2d2.domain.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say, SwitchStage
-from a2d2.domain.effects import has_taken_effect
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
 from a2d2.domain.errors import NotFound, Problem, Unavailable
-from a2d2.domain.phrases import Stored
-from a2d2.domain.refs import IssueRef, Repository
-from a2d2.domain.rules import asides
-from a2d2.domain.status import ReceiptStatus, ReviewStatus, Status
-from a2d2.domain.task import Task
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.forge.watches import Standing
+from a2d2.domain.task.advice import Advice, Suggestion, every_move, suggestion
+from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.budgets import midnights
+from a2d2.domain.task.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say, SwitchStage
+from a2d2.domain.task.effects import has_taken_effect
+from a2d2.domain.task.rules import side_conversations
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.status import ReceiptStatus, ReviewStatus, Status
+from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
-from a2d2.domain.watches import Standing
 
 POLL_SECONDS = 0.15
 OUTAGE_POLL_SECONDS = 1
@@ -227,8 +227,8 @@ class Tasks:
     async def consult(self, status: Status) -> Advice:
         """Asks a model what to do next. The task only pays for it."""
         task = await self._under_way(status)
-        aside = asides.consult_on(task, f"consult-{uuid4().hex[:8]}")
-        await self._runs.begin_aside(asides.task_of(task, aside))
+        aside = side_conversations.consult_on(task, f"consult-{uuid4().hex[:8]}")
+        await self._runs.begin_aside(side_conversations.task_of(task, aside))
         return Advice.model_validate_json(await self.answer(status, aside.id))
 
     async def moves(self, status: Status) -> list[Suggestion]:
@@ -259,8 +259,8 @@ class Tasks:
             raise _over(seen)
         if (command.conversation or 0) > task.conversation.number:
             raise Refused(f"There is no conversation {command.conversation}. The latest is {task.conversation.number}.")
-        aside = asides.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}").but(thread=thread)
-        await self._runs.begin_aside(asides.task_of(task, aside))
+        aside = side_conversations.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}").but(thread=thread)
+        await self._runs.begin_aside(side_conversations.task_of(task, aside))
         note = f"The task is over ({seen.state}), so the model answers on the side."
         return Sent(id=command.id, progress="done", note=note, status=seen, aside=aside.id)
 

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from a2d2.domain.phrases import Phrase, code_block, listing, phrase
+from a2d2.domain.text.lazy_text import Phrase, code_block, listing, phrase
 from a2d2.domain.value import Value
 
 SHOWN_CHARACTERS = {"failed": 3000, "passed": 600}

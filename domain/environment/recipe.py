@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from a2d2.domain.forms import render_yaml
-from a2d2.domain.phrases import code_block
+from a2d2.domain.text.lazy_text import code_block
+from a2d2.domain.text.yaml_io import render_yaml
 from a2d2.domain.value import Value
 
 REPORTS_VARIABLE = "A2D2_REPORTS"

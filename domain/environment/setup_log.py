@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from a2d2.domain.phrases import Stored
+from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.value import Value
 
 SETUP_LOG = Stored(stored="setup-log")

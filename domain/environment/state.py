@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from a2d2.domain.environment.recipe import Recipe, digest
-from a2d2.domain.phrases import Phrase, Stored
+from a2d2.domain.text.lazy_text import Phrase, Stored
 from a2d2.domain.value import Value
 
 

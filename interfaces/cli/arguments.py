@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.settings import Settings
-    from a2d2.domain.refs import Repository
-    from a2d2.domain.status import Status
+    from a2d2.domain.forge.refs import Repository
+    from a2d2.domain.task.status import Status
 
 Arguments = ParamSpec("Arguments")
 
@@ -38,7 +38,7 @@ def asynchronous(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Cal
 
 def open_tasks(*, with_worker: bool = False) -> "Tasks":
     """Starts the service if need be. A broken edit of the settings must not keep a person from their tasks."""
-    from a2d2.adapters.service import ensure_service
+    from a2d2.adapters.service.control import ensure_service
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.loading import current_settings

@@ -30,7 +30,7 @@ def install() -> None:
 @service.command()
 def uninstall() -> None:
     """Remove it. A running service goes on until `a2d2 down`."""
-    from a2d2.adapters.autostart import uninstall_autostart
+    from a2d2.adapters.service.autostart import uninstall_autostart
     from a2d2.config.home import Home
     from a2d2.interfaces.cli.terminal import tell
 
@@ -40,7 +40,7 @@ def uninstall() -> None:
 
 def offer_to_install(home: "Home") -> None:
     """Asks once per home, and only where it can be done. A failure does not hold up the caller."""
-    from a2d2.adapters.autostart import autostart_state
+    from a2d2.adapters.service.autostart import autostart_state
     from a2d2.interfaces.cli.terminal import interactive, tell, warn
 
     asked = home.path / "service-offered"
@@ -57,7 +57,7 @@ def offer_to_install(home: "Home") -> None:
 
 
 def _install(home: "Home") -> None:
-    from a2d2.adapters.autostart import install_autostart
+    from a2d2.adapters.service.autostart import install_autostart
     from a2d2.interfaces.cli.terminal import tell
 
     file = install_autostart(home)

@@ -17,7 +17,7 @@ def backup(path: Path, with_secrets: bool) -> None:
     """Save all tasks and settings in one archive. Tasks may be running."""
     from rich.filesize import decimal
 
-    from a2d2.adapters.backup import back_up
+    from a2d2.adapters.backup.backup import back_up
     from a2d2.config.home import Home
     from a2d2.config.loading import current_settings
     from a2d2.interfaces.cli.terminal import spinner, tell, warn
@@ -41,7 +41,7 @@ def backup(path: Path, with_secrets: bool) -> None:
 @click.argument("path", type=click.Path(dir_okay=False, path_type=Path))
 def restore(path: Path) -> None:
     """Unpack a backup into an empty home."""
-    from a2d2.adapters import backup
+    from a2d2.adapters.backup import backup
     from a2d2.config.home import Home
     from a2d2.interfaces.cli.terminal import spinner, tell, warn
 

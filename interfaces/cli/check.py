@@ -70,7 +70,7 @@ def prove(checkout: Path, model: str | None) -> "CheckoutResult":
 def report(outcome: "CheckoutResult") -> None:
     from textwrap import indent
 
-    from a2d2.domain.forms import render_yaml
+    from a2d2.domain.text.yaml_io import render_yaml
     from a2d2.interfaces.cli.terminal import plain, tell
     from a2d2.interfaces.cli.views import usage
 

@@ -8,7 +8,7 @@ import click
 from a2d2.interfaces.cli.arguments import REF_HELP, asynchronous, json_option, open_task, ref_argument
 
 if TYPE_CHECKING:
-    from a2d2.domain.advice import Advice, Suggestion
+    from a2d2.domain.task.advice import Advice, Suggestion
 
 POSITIONS = {
     "road": "On the road",

@@ -21,7 +21,7 @@ async def doctor(as_json: bool) -> None:
     """
     from rich.text import Text
 
-    from a2d2.adapters.checkup import check_up
+    from a2d2.adapters.doctor import check_up
     from a2d2.config.home import Home
     from a2d2.interfaces.cli.terminal import out, plain, print_json
 

@@ -11,11 +11,11 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from a2d2.adapters.temporal.tasks import Refused, Tasks
-from a2d2.domain.commands import Command
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.refs import IssueRef
-from a2d2.domain.states import State
-from a2d2.domain.status import Status
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.task.commands import Command
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
 from a2d2.interfaces.cli import views
 from a2d2.interfaces.cli.terminal import err, plain, tell
 from a2d2.interfaces.cli.transcript import POLL_SECONDS, Bookmark, in_brief

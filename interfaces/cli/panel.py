@@ -12,7 +12,7 @@ def panel(no_open: bool) -> None:
     """
     import webbrowser
 
-    from a2d2.adapters.service import ensure_service
+    from a2d2.adapters.service.control import ensure_service
     from a2d2.interfaces.cli.arguments import open_tasks
 
     tasks = open_tasks()

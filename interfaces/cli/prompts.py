@@ -11,8 +11,8 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 from a2d2.adapters.temporal.tasks import Tasks
-from a2d2.domain.commands import Approve, Command, Dismiss, Reject, Say
-from a2d2.domain.status import ReviewStatus, Status
+from a2d2.domain.task.commands import Approve, Command, Dismiss, Reject, Say
+from a2d2.domain.task.status import ReviewStatus, Status
 from a2d2.interfaces.cli.following import show_review
 from a2d2.interfaces.cli.terminal import tell
 

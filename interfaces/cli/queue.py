@@ -10,7 +10,7 @@ from a2d2.interfaces.cli.arguments import asynchronous, json_option, open_tasks
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.queues import Queues
     from a2d2.adapters.temporal.tasks import Progress
-    from a2d2.domain.sources import Source
+    from a2d2.domain.forge.sources import Source
 
 source_argument = click.argument("source")
 
@@ -85,7 +85,7 @@ async def refresh(source: str) -> None:
 @asynchronous
 async def show(source: str | None, as_json: bool) -> None:
     """Show a queue's issues; or with no SOURCE, the queues."""
-    from a2d2.domain.queue_views import public_status
+    from a2d2.domain.queue.views import public_status
     from a2d2.interfaces.cli.queue_views import queue_list, queue_page
     from a2d2.interfaces.cli.terminal import out, print_json, tell
 
@@ -113,7 +113,7 @@ async def end(source: str, ref: str) -> None:
     from pathlib import Path
 
     from a2d2.adapters.forges.locate import locate_issue
-    from a2d2.domain.refs import IssueRef, Repository
+    from a2d2.domain.forge.refs import IssueRef, Repository
 
     queues, located = _open(source)
     if isinstance(located, Repository) and (number := ref.removeprefix("#")).isdecimal():
@@ -160,7 +160,7 @@ def _claim_checkout(queues: "Queues", source: "Source") -> None:
 
     from a2d2.adapters.forges.locate import checkout_repositories, checkout_root
     from a2d2.config.projects import claim_project
-    from a2d2.domain.sources import Project
+    from a2d2.domain.forge.sources import Project
 
     if checkout := checkout_root(Path.cwd()):
         known = checkout_repositories(checkout, queues.settings)

@@ -6,9 +6,9 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from a2d2.domain.queue_views import QueueView, Row
-from a2d2.domain.queues import QueueStatus
-from a2d2.domain.rosters import QueueSettings
+from a2d2.domain.queue.rosters import QueueSettings
+from a2d2.domain.queue.state import QueueStatus
+from a2d2.domain.queue.views import QueueView, Row
 from a2d2.interfaces.cli.terminal import one_line, plain
 
 ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}

@@ -16,7 +16,7 @@ from a2d2.interfaces.cli.arguments import (
 )
 
 if TYPE_CHECKING:
-    from a2d2.domain.states import State
+    from a2d2.domain.task.states import State
 
 
 @click.command(epilog=REF_HELP)
@@ -74,7 +74,7 @@ async def log(ref: str, follow: bool, conversation: int | None, subagent: str | 
 @asynchronous
 async def diff(ref: str, as_json: bool) -> None:
     """Print the change so far, as a patch against the base."""
-    from a2d2.adapters.git.so_far import diff_so_far
+    from a2d2.adapters.git.diff import diff_so_far
     from a2d2.interfaces.cli.terminal import out, print_json, tell
     from a2d2.interfaces.cli.views import coloured_patch
 
@@ -135,8 +135,8 @@ async def _show_task(ref: str, as_json: bool) -> None:
 
 
 def _parse_states(text: str) -> "list[State]":
-    from a2d2.domain.forms import suggest
-    from a2d2.domain.states import State
+    from a2d2.domain.task.states import State
+    from a2d2.domain.text.yaml_io import suggest
 
     names = [name.strip().lower() for name in text.split(",")]
     valid = [state.value for state in State]

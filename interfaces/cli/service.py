@@ -19,7 +19,7 @@ def down() -> None:
 
     A command or model call that is under way gets 20 seconds to finish.
     """
-    from a2d2.adapters.service import stop_service
+    from a2d2.adapters.service.control import stop_service
     from a2d2.config.home import Home
 
     stopped = stop_service(Home.locate())
@@ -47,7 +47,7 @@ def serve() -> None:
 @click.command()
 def worker() -> None:
     """Run one more worker in the foreground, until Ctrl-C."""
-    from a2d2.adapters.service import ensure_service
+    from a2d2.adapters.service.control import ensure_service
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
 
@@ -59,7 +59,7 @@ def worker() -> None:
 
 
 def _bring_up(*, as_json: bool, afresh: bool) -> None:
-    from a2d2.adapters.service import ensure_service, stop_service
+    from a2d2.adapters.service.control import ensure_service, stop_service
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.interfaces.cli.terminal import print_json
@@ -85,6 +85,6 @@ def _bring_up(*, as_json: bool, afresh: bool) -> None:
 
 
 def _become(role: str) -> None:
-    from a2d2.adapters.service_processes import service_command
+    from a2d2.adapters.service.processes import service_command
 
     os.execv(sys.executable, service_command(role))

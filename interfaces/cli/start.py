@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.settings import Settings
-    from a2d2.domain.assignment import Application
-    from a2d2.domain.refs import IssueRef
-    from a2d2.domain.status import Status
+    from a2d2.domain.forge.refs import IssueRef
+    from a2d2.domain.task.assignment import Application
+    from a2d2.domain.task.status import Status
 
 FILE_SUFFIXES = (".md", ".markdown", ".txt")
 
@@ -45,12 +45,12 @@ def start(
     """
     import asyncio
 
-    from a2d2.adapters.service import ensure_service
+    from a2d2.adapters.service.control import ensure_service
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.config.machine import machine_name
-    from a2d2.domain.assignment import Application, Choices
+    from a2d2.domain.task.assignment import Application, Choices
 
     home = Home.locate()
     settings = load_settings(home)
@@ -128,7 +128,7 @@ async def _follow(tasks: "Tasks", ref: "IssueRef") -> "Status":
 
 
 def _conclude(status: "Status") -> None:
-    from a2d2.domain.states import State
+    from a2d2.domain.task.states import State
     from a2d2.interfaces.cli.terminal import err, plain, tell
     from a2d2.interfaces.cli.views import STATE_STYLES, cost, road
 

@@ -17,7 +17,7 @@ from a2d2.interfaces.cli.arguments import (
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
-    from a2d2.domain.status import Status
+    from a2d2.domain.task.status import Status
 
 review_option = click.option("--review", metavar="ID", help="Refuse unless this is the open review.")
 
@@ -168,7 +168,7 @@ async def recover(ref: str) -> None:
 async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "", **fields: object) -> None:
     import json
 
-    from a2d2.domain.commands import parse_command
+    from a2d2.domain.task.commands import parse_command
     from a2d2.interfaces.cli.terminal import plain, spinner, tell
     from a2d2.interfaces.cli.views import acknowledgement
 

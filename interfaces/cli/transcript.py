@@ -11,9 +11,9 @@ from rich.text import Text
 
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
-from a2d2.domain.phrases import clip
-from a2d2.domain.states import State
-from a2d2.domain.status import Status
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
+from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 from a2d2.interfaces.cli.setup_output import SETUP_NUMBER, SetupOutput, readable, unread_output
 from a2d2.interfaces.cli.terminal import one_line, plain

@@ -9,12 +9,12 @@ from rich.spinner import Spinner
 from rich.table import Column, Table
 from rich.text import Text
 
-from a2d2.adapters.forges.issue_file import FRONT_MATTER
+from a2d2.adapters.forges.local.issue_file import FRONT_MATTER
 from a2d2.adapters.temporal.tasks import Sent
-from a2d2.domain.acceptance import Criterion
-from a2d2.domain.stages import Stage
-from a2d2.domain.states import State
-from a2d2.domain.status import PullStatus, Spend, Status
+from a2d2.domain.task.acceptance import Criterion
+from a2d2.domain.task.stages import Stage
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import PullStatus, Spend, Status
 from a2d2.interfaces.cli.terminal import one_line, plain
 
 STATE_STYLES = {

@@ -14,14 +14,14 @@ from typing import Any
 import psutil
 
 from a2d2.adapters.git.host import run_git
-from a2d2.adapters.service import stop_service
-from a2d2.adapters.service_processes import end
-from a2d2.adapters.shell.processes import kill_marked
-from a2d2.adapters.shell.sandbox import WORKSPACE_VARIABLE
+from a2d2.adapters.sandbox.processes import kill_marked
+from a2d2.adapters.sandbox.sandbox import WORKSPACE_VARIABLE
+from a2d2.adapters.service.control import stop_service
+from a2d2.adapters.service.processes import end
 from a2d2.config.files import write_text
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import render_yaml
+from a2d2.domain.text.yaml_io import render_yaml
 
 SAMPLE = Path(__file__).with_name("sample")
 CHECK = "python3 -m unittest"

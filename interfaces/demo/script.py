@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from a2d2.config.files import read_text
-from a2d2.domain.forms import parse_yaml
+from a2d2.domain.text.yaml_io import parse_yaml
 from a2d2.domain.value import Value
 
 

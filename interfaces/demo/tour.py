@@ -12,21 +12,21 @@ import click
 
 from a2d2.adapters.forges.locate import enrol_issue_file
 from a2d2.adapters.programs import ensure_program
-from a2d2.adapters.service import ensure_service
-from a2d2.adapters.service_processes import find_marked, worker_mark
+from a2d2.adapters.service.control import ensure_service
+from a2d2.adapters.service.processes import find_marked, worker_mark
 from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.loading import load_settings
-from a2d2.domain.assignment import Application
-from a2d2.domain.commands import Approve, Command, Rotate, Say
 from a2d2.domain.errors import Problem
-from a2d2.domain.states import State
-from a2d2.domain.status import Status
+from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.commands import Approve, Command, Rotate, Say
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
 from a2d2.interfaces.cli import views
 from a2d2.interfaces.cli.following import at_a_stop, follow
 from a2d2.interfaces.cli.prompts import ask_person
 from a2d2.interfaces.cli.terminal import err, spinner, tell
 from a2d2.interfaces.cli.transcript import Bookmark
-from a2d2.interfaces.demo.casting import real_model, scripted_model
+from a2d2.interfaces.demo.models import real_model, scripted_model
 from a2d2.interfaces.demo.scratch import CHECK, Scratch, scratch
 
 # A real model that goes round in circles must not run up a bill.

@@ -13,8 +13,8 @@ from a2d2.config.bookmarks import bookmarks
 from a2d2.config.loading import current_settings
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import NotFound
-from a2d2.domain.refs import Repository
-from a2d2.domain.sources import Titled
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.sources import Titled
 from a2d2.interfaces.panel.routing import Client
 
 

@@ -11,10 +11,10 @@ from fastapi.responses import HTMLResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import PlainSerializer
 
-from a2d2.adapters.service import ServiceInfo
+from a2d2.adapters.service.control import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.errors import Problem
-from a2d2.domain.status import Status
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.rendering import render, render_main
 

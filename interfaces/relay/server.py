@@ -11,7 +11,7 @@ from functools import partial
 from fastapi import FastAPI, HTTPException, Request, Response, WebSocket, WebSocketDisconnect, status
 from pydantic import TypeAdapter
 
-from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.locate import FLAGS, REPOSITORY
 from a2d2.adapters.racing import race
 from a2d2.adapters.relay import protocol

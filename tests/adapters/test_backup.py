@@ -7,13 +7,13 @@ import threading
 
 import pytest
 
-from a2d2.adapters.backup import back_up, restore
-from a2d2.adapters.service_steps import hold, long_wait, step
+from a2d2.adapters.backup.backup import back_up, restore
+from a2d2.adapters.service.locks import hold, long_wait, step
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.projects import claim_project, project_folder
 from a2d2.domain.errors import Problem
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 from tests.support.saving import put
 
 

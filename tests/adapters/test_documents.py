@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from a2d2.adapters.documents import Documents
-from a2d2.domain.documents import IssueLink, PendingHandoff, Session, TaskDocument
+from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, Handoff
+from a2d2.domain.documents.task_document import IssueLink, PendingHandoff, Session, TaskDocument
 from a2d2.domain.errors import Problem
-from a2d2.domain.handoffs import END, PLACEHOLDER, START, Handoff
 from tests.support.saving import however_saved, put
 
 MOMENT = datetime(2026, 12, 3, 9, 15, tzinfo=UTC)

@@ -10,11 +10,11 @@ from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.config.settings import MachineSettings
-from a2d2.domain.assignment import Assignment
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.machines import Checkpoint
-from a2d2.domain.phrases import Stored
-from a2d2.domain.refs import IssueRef, Repository
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.task.assignment import Assignment
+from a2d2.domain.task.machines import Checkpoint
+from a2d2.domain.text.lazy_text import Stored
 from tests.adapters.test_journal import open_journal
 
 SHOP = Repository(kind="gitea", url="https://git.example.org", owner="acme", name="shop")

@@ -8,7 +8,7 @@ import pytest
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.focus import FocusStacks
 from a2d2.config.settings import FocusSettings
-from a2d2.domain.documents import Session, TaskDocument
+from a2d2.domain.documents.task_document import Session, TaskDocument
 from a2d2.domain.errors import Problem
 from tests.support.saving import however_saved, put
 

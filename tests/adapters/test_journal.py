@@ -13,8 +13,8 @@ from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.settings import JournalSettings
 from a2d2.domain.errors import Problem
-from a2d2.domain.phrases import Stored
-from a2d2.domain.rules.turns import Stop
+from a2d2.domain.task.rules.turns import Stop
+from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Call, Message, Reply, Result, Usage
 
 CALLS = tuple(Call(id=id, name="bash", arguments="{}") for id in "ab")

@@ -7,7 +7,7 @@ import pytest
 
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.phrases import Stored
+from a2d2.domain.text.lazy_text import Stored
 from tests.adapters.test_journal import REPLY, RESULT, open_journal
 from tests.support.installed import A2d2
 from tests.support.postgres import PASSWORD

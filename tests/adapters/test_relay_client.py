@@ -16,8 +16,8 @@ from a2d2.config.loading import load_settings
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.pulls import Pull
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.pulls import Pull
+from a2d2.domain.forge.refs import Repository
 from tests.support.loopback import LoopbackServer, Reply
 
 FORGE = ForgeSettings(kind="gitea", url="http://127.0.0.1:1", token_env="SHOP_TOKEN")

@@ -1,6 +1,6 @@
 import pytest
 
-from a2d2.adapters.models.lineup import Lineup, Stale, read_revision, save
+from a2d2.adapters.models.roles import Lineup, Stale, read_revision, save
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem

@@ -5,7 +5,7 @@ import pytest
 
 from a2d2.config.loading import load_settings
 from a2d2.config.projects import claim_project, copy_base_settings, has_checkout, project_folder
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 from tests.support.saving import put
 
 SHOP = Repository(kind="github", url="https://github.com", owner="acme", name="shop")

@@ -7,7 +7,7 @@ from a2d2.config.home import Home
 from a2d2.config.loading import DEFAULTS_FILE, current_settings, load_settings, settings_files
 from a2d2.config.settings import USER_ONLY
 from a2d2.domain.errors import Problem
-from a2d2.domain.forms import parse_yaml
+from a2d2.domain.text.yaml_io import parse_yaml
 from tests.support.saving import however_saved, put
 
 DOCS = Path(__file__).parents[2] / "docs" / "settings.md"

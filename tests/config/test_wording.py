@@ -3,7 +3,7 @@ from pathlib import Path
 
 import a2d2
 from a2d2.config.wording import Wording, packaged_templates
-from a2d2.domain.phrases import Stored, phrase
+from a2d2.domain.text.lazy_text import Stored, phrase
 
 
 def test_every_key_that_the_code_names_is_worded():

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from a2d2.domain.advice import every_move, parse_opinion
-from a2d2.domain.forms import Invalid
-from a2d2.domain.stages import Stage
+from a2d2.domain.task.advice import every_move, parse_opinion
+from a2d2.domain.task.stages import Stage
+from a2d2.domain.text.yaml_io import Invalid
 
 PLAN, SPEC = (Stage(name=name, instruction="Think.") for name in ("plan", "spec"))
 BUILD = Stage(name="build", instruction="Build.", role="engineer")

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from a2d2.domain.assignment import Choices
-from a2d2.domain.budgets import Budget, midnights
+from a2d2.domain.task.assignment import Choices
+from a2d2.domain.task.budgets import Budget, midnights
 
 BUDGET = Budget(task_usd=5, task_calls=10, daily_usd=20)
 

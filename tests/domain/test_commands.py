@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from a2d2.domain.assignment import conversation_title
-from a2d2.domain.commands import COMMANDS, TEXT_LIMIT, Approve, parse_command
 from a2d2.domain.errors import Problem
-from a2d2.domain.phrases import clip
+from a2d2.domain.task.assignment import conversation_title
+from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT, Approve, parse_command
+from a2d2.domain.text.lazy_text import clip
 
 scalars = st.none() | st.booleans() | st.integers() | st.text(max_size=5)
 fields = st.sampled_from(["id", "by", "review", "text", "name", "hold", "model", "reveiw", "command"])

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from a2d2.domain.defusing import BREAK, defuse, defuse_description, defuse_plain
+from a2d2.domain.text.sanitize_output import BREAK, defuse, defuse_description, defuse_plain
 
 PIECES = ["@bob", "&#64;bob", "fixes #1", "`", "```", "\n", "\n\n", " ", "    ", "> ", "- ", "\\", "<!--", "</details>"]
 

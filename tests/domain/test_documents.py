@@ -4,9 +4,9 @@ from datetime import UTC
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from a2d2.domain.documents import IssueLink, Session, TaskDocument, parse_task, render_task
-from a2d2.domain.forms import Invalid
-from a2d2.domain.handoffs import END, PLACEHOLDER, START, Handoff, parse_handoff, render_handoff
+from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, Handoff, parse_handoff, render_handoff
+from a2d2.domain.documents.task_document import IssueLink, Session, TaskDocument, parse_task, render_task
+from a2d2.domain.text.yaml_io import Invalid
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from a2d2.domain.names import GRANT
-from a2d2.domain.queues import Queue, QueueCommand
-from a2d2.domain.rules import slots
-from a2d2.domain.slots import Grant, Need, Slot
-from a2d2.domain.states import State, state_of
+from a2d2.domain.queue.slots import Grant, Need, Slot
+from a2d2.domain.queue.state import Queue, QueueCommand
+from a2d2.domain.task.rules import slots
+from a2d2.domain.task.states import State, state_of
 from tests.support.machine import world
 from tests.support.machine.driver import Doing, Driver
 from tests.support.machine.world import one_of

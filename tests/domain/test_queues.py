@@ -1,11 +1,11 @@
 from datetime import timedelta
 
-from a2d2.domain.failures import Failure
-from a2d2.domain.queues import FREE_REFUSALS, MEMBERS_LIMIT, Job, Member, Queue, QueueCommand
-from a2d2.domain.refs import IssueRef
-from a2d2.domain.rosters import Roster
-from a2d2.domain.slots import Need
-from a2d2.domain.sources import Listed
+from a2d2.domain.errors import Failure
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.sources import Listed
+from a2d2.domain.queue.rosters import Roster
+from a2d2.domain.queue.slots import Need
+from a2d2.domain.queue.state import FREE_REFUSALS, MEMBERS_LIMIT, Job, Member, Queue, QueueCommand
 from tests.support.tasks import NOON, SHOP
 
 SECOND = timedelta(seconds=1)

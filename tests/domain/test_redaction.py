@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from a2d2.domain.redaction import redact
+from a2d2.domain.text.redaction import redact
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from a2d2.domain.phrases import phrase
-from a2d2.domain.road import road
-from a2d2.domain.task import Ending
+from a2d2.domain.task.road import road
+from a2d2.domain.task.state import Ending
+from a2d2.domain.text.lazy_text import phrase
 from tests.support.tasks import BUILD, CHECK, NEW_TASK, PLAN, STAGES
 
 DEBUG = BUILD.but(name="debug", on_road=False)

@@ -4,15 +4,15 @@ from datetime import timedelta
 
 import pytest
 
-from a2d2.domain.agenda import Step, next_step
-from a2d2.domain.failures import Failure
-from a2d2.domain.following import Fix, Grievance, Watched
-from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.requests import Delivery
-from a2d2.domain.rules import completion, deliveries, fixes, sightings
-from a2d2.domain.rules.sightings import HEAD_LAG, Sighting
-from a2d2.domain.states import state_of
-from a2d2.domain.task import Conversation, Wait
+from a2d2.domain.errors import Failure
+from a2d2.domain.task.followed_pulls import Fix, Grievance, Watched
+from a2d2.domain.task.next_step import Step, next_step
+from a2d2.domain.task.requests import Delivery
+from a2d2.domain.task.rules import completion, deliveries, fixes, forge_sync
+from a2d2.domain.task.rules.forge_sync import HEAD_LAG, Sighting
+from a2d2.domain.task.state import Conversation, Wait
+from a2d2.domain.task.states import state_of
+from a2d2.domain.text.lazy_text import Stored, phrase
 from tests.support.tasks import NEW_TASK, NOON, PULL
 
 WAITING = NEW_TASK.but(
@@ -29,7 +29,7 @@ REFRESHED = fixes.Refreshed(kept="kept", base_commit="base", pushed="kept", tree
 
 def see(task, now=NOON, issue_open=True, grievances=(), **changes):
     sighting = Sighting(title=task.title, issue_open=issue_open, pull=PULL.but(**changes), grievances=grievances)
-    return sightings.see(task, sighting, now)
+    return forge_sync.see(task, sighting, now)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_closed_issue_pauses_once_and_not_when_the_merge_closed_it():
 
 def test_a_closed_issue_is_judged_only_after_a_push_whose_end_is_not_yet_known():
     pushing = NEW_TASK.but(errands=(Delivery(title="Round", body=Stored(stored="body"), step="push"),))
-    unsure = sightings.see(pushing, Sighting(title="Totals", issue_open=False), NOON)
+    unsure = forge_sync.see(pushing, Sighting(title="Totals", issue_open=False), NOON)
     overtaken = deliveries.pushed(unsure, None, NOON)
 
     assert (unsure.pause, overtaken.look_at) == (None, NOON)
@@ -84,7 +84,7 @@ def test_a_merge_is_the_end_unless_something_is_open():
 
 
 def test_a_failed_look_stops_nothing_and_is_made_again_when_the_forge_asks():
-    task = sightings.unseen(WAITING, Failure(kind="unavailable", message="Slow down.", retry_after_seconds=7), NOON)
+    task = forge_sync.unseen(WAITING, Failure(kind="unavailable", message="Slow down.", retry_after_seconds=7), NOON)
 
     assert (state_of(task), task.look_at) == ("waiting-event", NOON + timedelta(seconds=7))
     assert (task.forge_error, see(task).forge_error) == ("Slow down.", None)

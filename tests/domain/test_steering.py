@@ -1,15 +1,24 @@
 """Orders of events that once broke a promise of the rules."""
 
-from a2d2.domain.agenda import Step, next_step
-from a2d2.domain.commands import TEXT_LIMIT, End, Pause, Say, SwitchStage
-from a2d2.domain.failures import Failure
-from a2d2.domain.following import Followed
-from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.remarks import Remark, command_line
-from a2d2.domain.requests import NetworkCommand, Question, Report, ReviewReply, Switch
-from a2d2.domain.rules import announcements, asides, network, orders, setbacks, switches, thread, turns
-from a2d2.domain.rules.steering import obey
-from a2d2.domain.rules.turns import Outcome, Stop
+from a2d2.domain.errors import Failure
+from a2d2.domain.forge.comment_commands import Remark, command_line
+from a2d2.domain.task.commands import TEXT_LIMIT, End, Pause, Say, SwitchStage
+from a2d2.domain.task.followed_pulls import Followed
+from a2d2.domain.task.next_step import Step, next_step
+from a2d2.domain.task.requests import NetworkCommand, Question, Report, ReviewReply, Switch
+from a2d2.domain.task.rules import (
+    deferred_commands,
+    network,
+    notifications,
+    retries,
+    side_conversations,
+    switches,
+    thread,
+    turns,
+)
+from a2d2.domain.task.rules.steering import obey
+from a2d2.domain.task.rules.turns import Outcome, Stop
+from a2d2.domain.text.lazy_text import Stored, phrase
 from tests.support.tasks import BUILD, CHECK, LIMITS, NEW_TASK, NOON, SHOP
 
 RUNNING = NEW_TASK.but(set_up=True)
@@ -17,12 +26,12 @@ RUNNING = NEW_TASK.but(set_up=True)
 
 def order_switch(task, stage, text=""):
     task = obey(task, SwitchStage(name=stage.name, text=text))
-    return orders.switch(task, task.orders[0], stage)
+    return deferred_commands.switch(task, task.orders[0], stage)
 
 
 def test_the_message_of_a_switch_that_got_stuck_outlives_the_next_switch():
     task = order_switch(RUNNING, BUILD, "Leave the API alone.")
-    task = setbacks.fail(task, Failure(kind="problem", message="The disk is full."), NOON)
+    task = retries.fail(task, Failure(kind="problem", message="The disk is full."), NOON)
 
     task = order_switch(task, CHECK)
 
@@ -63,7 +72,10 @@ def test_a_stage_command_approves_no_text_that_its_sender_had_not_seen():
     early, informed = (comment(under_review(), "/a2d2 stage build", review) for review in (None, "r1"))
 
     assert informed.errands[0].step == "accept"
-    assert [each.kind for each in orders.switch(early, early.orders[0], BUILD).errands] == ["withdrawal", "switch"]
+    assert [each.kind for each in deferred_commands.switch(early, early.orders[0], BUILD).errands] == [
+        "withdrawal",
+        "switch",
+    ]
     assert early.errands[0].step == "propose"
 
 
@@ -96,16 +108,16 @@ def test_what_a_network_command_wrote_is_settled_before_the_clone_is_refreshed()
 
 
 def test_an_aside_gives_up_at_the_daily_budget_rather_than_keep_everyone_waiting_until_midnight():
-    own = asides.task_of(RUNNING, asides.reply_to(RUNNING, Say(text="Why?"), "reply-1"))
+    own = side_conversations.task_of(RUNNING, side_conversations.reply_to(RUNNING, Say(text="Why?"), "reply-1"))
     spent, limited = (Failure(kind=kind, message="No.", retry_after_seconds=9000) for kind in ("budget", "unavailable"))
 
-    assert [asides.is_over(setbacks.fail(own, each, NOON)) for each in (spent, limited)] == [True, False]
+    assert [side_conversations.is_over(retries.fail(own, each, NOON)) for each in (spent, limited)] == [True, False]
 
 
 def test_a_model_that_gives_up_says_why_on_the_issue():
     by_model, by_person = ends_turn(RUNNING, Report(action="end", note="It cannot be done.")), obey(RUNNING, End())
 
-    (notice,) = announcements.note(RUNNING, by_model, NOON).outbox
+    (notice,) = notifications.note(RUNNING, by_model, NOON).outbox
 
     assert notice.text.values == {"note": "It cannot be done."}
-    assert announcements.note(RUNNING, by_person, NOON).outbox == ()
+    assert notifications.note(RUNNING, by_person, NOON).outbox == ()

@@ -12,12 +12,12 @@ from hypothesis import HealthCheck, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from a2d2.domain.following import Grievance
 from a2d2.domain.names import ANSWER
-from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.rules import asides, sightings
-from a2d2.domain.states import State, standing
-from a2d2.domain.task import Task
+from a2d2.domain.task.followed_pulls import Grievance
+from a2d2.domain.task.rules import forge_sync, side_conversations
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.states import State, standing
+from a2d2.domain.text.lazy_text import Stored, phrase
 from tests.support.machine import world
 from tests.support.machine.driver import Doing, Driver, Waiting
 from tests.support.machine.witness import WORD, Witness
@@ -80,7 +80,7 @@ class TaskMachine(RuleBasedStateMachine):
             self.a_reviewer_writes()
 
     def see(self, sighting):
-        self.driver.apply(sightings.see, sighting, self.driver.now)
+        self.driver.apply(forge_sync.see, sighting, self.driver.now)
         self.driver.run()
 
     @rule(data=st.data(), steps=one_of(1, 2, 4, 8))
@@ -154,11 +154,13 @@ class TaskMachine(RuleBasedStateMachine):
     def a_reviewer_writes(self):
         text = phrase("model.comment", text="Mend this.")
         review = Grievance(id=f"review-{next(self.numbers)}", kind="review", text=text, due=self.driver.now)
-        self.see(sightings.Sighting(title="Totals", issue_open=self.task.issue_open, grievances=(review,)))
+        self.see(forge_sync.Sighting(title="Totals", issue_open=self.task.issue_open, grievances=(review,)))
 
     def answer(self, aside, text):
-        self.driver.apply(asides.tended, aside, "launch")
-        answer = asides.Answer(aside=aside.id, text=text, failure=None if text else "It broke.").model_dump_json()
+        self.driver.apply(side_conversations.tended, aside, "launch")
+        answer = side_conversations.Answer(
+            aside=aside.id, text=text, failure=None if text else "It broke."
+        ).model_dump_json()
         self.driver.hear(ANSWER, [answer.encode()])
         once = self.task
         self.driver.hear(ANSWER, [answer.encode()])

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from a2d2.domain.untrusted import fence, strip_hidden
+from a2d2.domain.text.sanitize_input import fence, strip_hidden
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 

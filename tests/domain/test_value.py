@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import AwareDatetime, Field, PastDate
 
-from a2d2.domain.phrases import Stored
+from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.value import Value
 
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from a2d2.domain.watches import Cursor, News, Subscription, Watch
+from a2d2.domain.forge.watches import Cursor, News, Subscription, Watch
 from a2d2.workflows.watch import WatchWorkflow
 from tests.support.tasks import NOON, SHOP
 

@@ -8,8 +8,8 @@ from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
-from a2d2.domain.states import State
-from a2d2.domain.status import ReviewStatus
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import ReviewStatus
 from a2d2.domain.transcript import Message, Reply
 from a2d2.interfaces.cli.setup_output import unread_output
 from a2d2.interfaces.cli.transcript import in_brief, in_full

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from a2d2.adapters.journal.journal import Outline
 from a2d2.config.settings import PanelSettings
-from a2d2.domain.states import State
-from a2d2.domain.status import ConversationStatus, Status, SubagentStatus
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import ConversationStatus, Status, SubagentStatus
 from a2d2.interfaces.panel.markdown import code_spans, markdown
 from a2d2.interfaces.panel.nesting import nest
-from a2d2.interfaces.panel.task.cast import cast
 from a2d2.interfaces.panel.task.gauges import gauge, pulse
+from a2d2.interfaces.panel.task.participants import cast
 from a2d2.interfaces.panel.task.patch import LINES_LIMIT, parse_patch
 
 PATCH = """\

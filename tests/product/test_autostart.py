@@ -10,8 +10,8 @@ import sys
 import pexpect
 import pytest
 
-from a2d2.adapters.autostart import Launchd
-from a2d2.adapters.service import running
+from a2d2.adapters.service.autostart import Launchd
+from a2d2.adapters.service.control import running
 from a2d2.config.home import Home
 from tests.support.installed import COMMAND, A2d2
 from tests.support.product import REST

@@ -3,7 +3,7 @@
 import pexpect
 import pytest
 
-from a2d2.domain.commands import TEXT_LIMIT
+from a2d2.domain.task.commands import TEXT_LIMIT
 from tests.support.installed import COMMAND
 from tests.support.product import REST, SHOP
 

@@ -7,7 +7,7 @@ import pytest
 from a2d2.adapters.environment.cache import entries
 from a2d2.config.loading import load_settings
 from a2d2.config.projects import project_folder
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 from tests.support.installed import A2d2
 from tests.support.model.answers import call, in_order
 from tests.support.people import commit, git

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from a2d2.adapters.service_processes import is_alive
+from a2d2.adapters.service.processes import is_alive
 from tests.support.chaos.blows import frozen_worker, kill, process_of
 from tests.support.chaos.storm import SCENARIOS, plan, storm_over
 from tests.support.model.answers import call, reply

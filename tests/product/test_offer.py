@@ -6,15 +6,15 @@ from typing import get_args
 import pytest
 import yaml
 
-from a2d2.activities.agent import offer
-from a2d2.activities.agent.notices import notices
-from a2d2.activities.desk import Desk
+from a2d2.activities.agent.messages import notices
+from a2d2.activities.agent.tools import offer
+from a2d2.activities.context import Desk
 from a2d2.adapters.models.routes import routes_for
 from a2d2.config.prompts import system_prompt
-from a2d2.domain.phrases import phrase
-from a2d2.domain.stages import Role
-from a2d2.domain.task import Conversation
-from a2d2.domain.team import Aside
+from a2d2.domain.task.children import Aside
+from a2d2.domain.task.stages import Role
+from a2d2.domain.task.state import Conversation
+from a2d2.domain.text.lazy_text import phrase
 from a2d2.domain.transcript import Call, Reply
 from tests.support.model.request import tokens
 from tests.support.saving import put

@@ -7,7 +7,7 @@ from temporalio import activity, workflow
 from temporalio.client import Client
 from temporalio.worker import SlotReleaseContext, UnsandboxedWorkflowRunner, Worker
 
-from a2d2.workers.pace import YOUNG_AT_ONCE, Pace, paced
+from a2d2.workers.slot_supplier import YOUNG_AT_ONCE, Pace, paced
 
 BURST = 5 * YOUNG_AT_ONCE
 

@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from a2d2.workflows.calling import LONG_HISTORY_EVENTS
+from a2d2.workflows.runtime import LONG_HISTORY_EVENTS
 from tests.support.chaos.queue import QueueStorm
 from tests.support.product import Service
 from tests.support.queues import Queued

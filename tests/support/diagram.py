@@ -1,6 +1,6 @@
 """The state diagram of docs/architecture.md, drawn from the table that the product uses."""
 
-from a2d2.domain.states import STATES, State
+from a2d2.domain.task.states import STATES, State
 
 
 def diagram():

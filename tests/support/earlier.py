@@ -1,6 +1,6 @@
 """A `.dsh/` folder with one task in mid-work, in its third conversation."""
 
-from a2d2.domain.handoffs import END, START
+from a2d2.domain.documents.handoff_file import END, START
 
 
 def handoff(source, hour, summary):

@@ -11,7 +11,7 @@ from hashlib import sha256
 
 import httpx
 
-from a2d2.domain.refs import Repository
+from a2d2.domain.forge.refs import Repository
 from tests.support.waiting import wait_until
 
 USERS = ("maintainer", "bot", "stranger")

@@ -16,13 +16,13 @@ from temporalio.service import RPCError
 from temporalio.testing import WorkflowEnvironment
 
 from a2d2.adapters.programs import ensure_program
-from a2d2.adapters.service import running
+from a2d2.adapters.service.control import running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.refs import IssueRef
-from a2d2.domain.watches import Watch
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.watches import Watch
 from tests.support.installed import A2d2
 from tests.support.model.answers import call, in_order, say
 from tests.support.waiting import wait_until

@@ -4,10 +4,10 @@ import os
 
 import pytest
 
-from a2d2.adapters.service import running
+from a2d2.adapters.service.control import running
 from a2d2.adapters.temporal.queues import Queues
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.queues import queue_id
+from a2d2.domain.queue.state import queue_id
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, HOLD, REST, Task
 from tests.support.waiting import wait_until

@@ -9,8 +9,8 @@ from sqlalchemy import select
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
-from a2d2.activities.acceptance import ACCEPTANCE
-from a2d2.activities.thread import THREAD, Thread
+from a2d2.activities.forge.thread import THREAD, Thread
+from a2d2.activities.task.acceptance import ACCEPTANCE
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.focus import FocusStacks
 from a2d2.adapters.journal import tables
@@ -18,12 +18,12 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Transcript
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
-from a2d2.domain.acceptance import Acceptance
-from a2d2.domain.handoffs import parse_handoff
-from a2d2.domain.phrases import Stored
-from a2d2.domain.rules.turns import Stop
-from a2d2.domain.task import Task
-from a2d2.workers.pace import MOSTLY_WAITING
+from a2d2.domain.documents.handoff_file import parse_handoff
+from a2d2.domain.task.acceptance import Acceptance
+from a2d2.domain.task.rules.turns import Stop
+from a2d2.domain.task.state import Task
+from a2d2.domain.text.lazy_text import Stored
+from a2d2.workers.slot_supplier import MOSTLY_WAITING
 from a2d2.workers.worker import RUNNER, WORKFLOWS
 from tests.upgrades import recording
 from tests.upgrades.fixtures import (

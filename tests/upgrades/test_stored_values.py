@@ -13,28 +13,28 @@ from google.protobuf.message import Message
 from pydantic import TypeAdapter, ValidationError
 from temporalio.api.common.v1 import Payload
 
-from a2d2.activities.thread import Thread
-from a2d2.adapters.git.notes import Notes
+from a2d2.activities.forge.thread import Thread
+from a2d2.adapters.git.state import Notes
 from a2d2.adapters.journal.journal import ENTRY
 from a2d2.adapters.journal.transcript import Started
-from a2d2.adapters.shell.processes import Process
-from a2d2.domain.acceptance import Acceptance
-from a2d2.domain.advice import Advice
-from a2d2.domain.commands import COMMANDS
-from a2d2.domain.documents import parse_task, render_task
-from a2d2.domain.failures import Failure
-from a2d2.domain.focus import Focus
-from a2d2.domain.handoffs import parse_handoff, render_handoff
-from a2d2.domain.queues import QueueCommand, QueueStatus
-from a2d2.domain.rosters import Roster
-from a2d2.domain.rules.asides import Answer, Holdup
-from a2d2.domain.rules.turns import Stop
-from a2d2.domain.slots import Grant, Need
-from a2d2.domain.status import Status
-from a2d2.domain.task import Task
-from a2d2.domain.team import Subtask
+from a2d2.adapters.sandbox.processes import Process
+from a2d2.domain.documents.focus import Focus
+from a2d2.domain.documents.handoff_file import parse_handoff, render_handoff
+from a2d2.domain.documents.task_document import parse_task, render_task
+from a2d2.domain.errors import Failure
+from a2d2.domain.forge.watches import Bell
+from a2d2.domain.queue.rosters import Roster
+from a2d2.domain.queue.slots import Grant, Need
+from a2d2.domain.queue.state import QueueCommand, QueueStatus
+from a2d2.domain.task.acceptance import Acceptance
+from a2d2.domain.task.advice import Advice
+from a2d2.domain.task.children import Subtask
+from a2d2.domain.task.commands import COMMANDS
+from a2d2.domain.task.rules.side_conversations import Answer, Holdup
+from a2d2.domain.task.rules.turns import Stop
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
-from a2d2.domain.watches import Bell
 from tests.upgrades.fixtures import ACTIVITY_DEFINITIONS, WORKFLOW_DEFINITIONS, every_version, read_history, unpack
 
 # Those that a dynamic handler reads. A queue's other signals are its commands.

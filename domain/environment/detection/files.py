@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from a2d2.domain.forms import Invalid, parse_yaml
+from a2d2.domain.text.yaml_io import Invalid, parse_yaml
 
 MAX_PROJECTS = 6
 """Of one language. Each is installed separately."""

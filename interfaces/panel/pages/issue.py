@@ -6,21 +6,21 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.secrets import Secrets
-from a2d2.domain.assignment import Application, Choices
-from a2d2.domain.issues import Issue
-from a2d2.domain.refs import IssueRef, Repository
-from a2d2.domain.stages import Role
+from a2d2.domain.forge.issues import Issue
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.task.assignment import Application, Choices
+from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import UserSettings, repository_named
 from a2d2.interfaces.panel.rendering import task_url
 from a2d2.interfaces.panel.routing import Client, Notice, PublicStatus, Router
-from a2d2.interfaces.panel.task.cast import route_of
+from a2d2.interfaces.panel.task.participants import route_of
 
 ISSUE = "/issues/{host}/{owner}/{repository}/{number}"
 

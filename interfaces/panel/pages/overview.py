@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import PositiveInt
 
-from a2d2.domain.states import State
-from a2d2.domain.status import Status
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.nesting import nest
 from a2d2.interfaces.panel.routing import Client, PublicStatus, Router

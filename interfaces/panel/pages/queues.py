@@ -7,10 +7,10 @@ from pydantic import JsonValue, PositiveInt
 
 from a2d2.adapters.temporal.tasks import Progress
 from a2d2.domain.errors import NotFound
-from a2d2.domain.queue_views import Row
-from a2d2.domain.queues import QueueStatus
-from a2d2.domain.rosters import QueueSettings
-from a2d2.domain.sources import Titled
+from a2d2.domain.forge.sources import Titled
+from a2d2.domain.queue.rosters import QueueSettings
+from a2d2.domain.queue.state import QueueStatus
+from a2d2.domain.queue.views import Row
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import NamedSource, QueueClient
 from a2d2.interfaces.panel.routing import Notice, Router

@@ -5,13 +5,13 @@ import asyncio
 from fastapi import Response
 from pydantic import ValidationError
 
-from a2d2.adapters.models import lineup
+from a2d2.adapters.models import roles
 from a2d2.adapters.models.candidates import ROLES, Offer, list_offers, try_offers
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
-from a2d2.domain.stages import Role, Stage
+from a2d2.domain.task.stages import Role, Stage
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.routing import Client, Notice, Router
 
@@ -55,7 +55,7 @@ class Edit(Value):
 
 
 @router.page("/settings", "settings/page.html")
-async def roles(tasks: Client) -> Roles:
+async def settings_page(tasks: Client) -> Roles:
     return await asyncio.to_thread(_roles, tasks.home)
 
 
@@ -64,23 +64,23 @@ async def save(tasks: Client, form: Edit, response: Response) -> Roles:
     """Returns the latest values, with the status 409 if the revision was stale and nothing was saved."""
     notice = Notice(text="Tasks use these settings from their next turn.")
     try:
-        await asyncio.to_thread(lineup.save, tasks.home, _lineup(form), form.revision)
-    except lineup.Stale as stale:
+        await asyncio.to_thread(roles.save, tasks.home, _lineup(form), form.revision)
+    except roles.Stale as stale:
         response.status_code = 409
         notice = Notice(text=str(stale), progress="failed")
-    return (await roles(tasks)).but(notice=notice)
+    return (await settings_page(tasks)).but(notice=notice)
 
 
 @router.action("/settings/test", "settings/trials.html")
 async def try_candidates(tasks: Client, form: Edit) -> Trials:
     """Makes one tiny call to each candidate that has its key, as edited. Nothing is saved."""
-    settings, secrets = await asyncio.to_thread(lineup.preview, tasks.home, _lineup(form)), Secrets(tasks.home)
+    settings, secrets = await asyncio.to_thread(roles.preview, tasks.home, _lineup(form)), Secrets(tasks.home)
     offers = await asyncio.to_thread(list_offers, settings, secrets)
     return Trials(candidates=_by_role(await try_offers(offers, settings, secrets)))
 
 
 def _roles(home: Home) -> Roles:
-    settings, revision = lineup.read_revision(home)
+    settings, revision = roles.read_revision(home)
     candidates = _by_role(list_offers(settings, Secrets(home)))
     return Roles(file=str(home.settings_file), revision=revision, stages=settings.stages, candidates=candidates)
 
@@ -100,11 +100,11 @@ def _line(offer: Offer) -> Line:
     )
 
 
-def _lineup(edit: Edit) -> lineup.Lineup:
+def _lineup(edit: Edit) -> roles.Lineup:
     if len(edit.stage) != len(edit.role):
         raise Problem("Give one role for each stage.")
     given = {role: texts for role in ROLES if (texts := getattr(edit, role)) is not None}
-    return lineup.Lineup(
+    return roles.Lineup(
         stages=dict(zip(edit.stage, edit.role, strict=True)),
         candidates={role: tuple(map(_candidate, filter(str.strip, texts))) for role, texts in given.items()},
     )

@@ -15,7 +15,7 @@ from a2d2.config.bookmarks import add_bookmark, bookmarks, remove_bookmark
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings
 from a2d2.domain.errors import BadCredentials, Problem
-from a2d2.domain.sources import Card, Project, Titled, View
+from a2d2.domain.forge.sources import Card, Project, Titled, View
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import NamedSource, UserSettings
 from a2d2.interfaces.panel.rendering import issue_url

@@ -9,9 +9,9 @@ from pydantic import ConfigDict
 
 from a2d2.adapters.temporal.tasks import Refused
 from a2d2.config.files import locked, read_if_present, write_text
-from a2d2.domain.advice import Advice
-from a2d2.domain.commands import parse_command
-from a2d2.domain.status import Status
+from a2d2.domain.task.advice import Advice
+from a2d2.domain.task.commands import parse_command
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.cli.views import acknowledgement
 from a2d2.interfaces.panel.rendering import task_url

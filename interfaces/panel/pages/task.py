@@ -6,22 +6,22 @@ from urllib.parse import quote
 from pydantic import PositiveInt
 
 from a2d2.adapters.focus import Reading
-from a2d2.adapters.forges.issue_file import FRONT_MATTER
-from a2d2.adapters.git.so_far import diff_so_far
+from a2d2.adapters.forges.local.issue_file import FRONT_MATTER
+from a2d2.adapters.git.diff import diff_so_far
 from a2d2.adapters.journal.journal import Journal, Outline
-from a2d2.adapters.service import ServiceInfo
+from a2d2.adapters.service.control import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.secrets import Secrets
+from a2d2.domain.documents.handoff_file import END, START
 from a2d2.domain.environment.setup_log import SetupLog
-from a2d2.domain.handoffs import END, START
-from a2d2.domain.status import Status
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.cli.arguments import settings_of
 from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
 from a2d2.interfaces.panel.task.address import TASK, Addressed
-from a2d2.interfaces.panel.task.cast import Member, Stop, cast, recipe_member, route_of, stops
 from a2d2.interfaces.panel.task.focus import focus_stacks
 from a2d2.interfaces.panel.task.gauges import Gauge, Pulse, gauge, pulse
+from a2d2.interfaces.panel.task.participants import Member, Stop, cast, recipe_member, route_of, stops
 from a2d2.interfaces.panel.task.patch import FilePatch, parse_patch
 from a2d2.interfaces.panel.task.setup import Setup, setup_of
 from a2d2.interfaces.panel.task.transcript import Stretch, read_stretch

@@ -6,7 +6,7 @@ from fastapi import Depends
 
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.errors import NotFound
-from a2d2.domain.status import Status
+from a2d2.domain.task.status import Status
 from a2d2.interfaces.panel.routing import Client
 
 TASK = "/tasks/{host}/{owner}/{repository}/{number}"

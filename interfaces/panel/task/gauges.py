@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from a2d2.config.settings import PanelSettings
-from a2d2.domain.states import State
-from a2d2.domain.status import Status
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 
 SILENCE = timedelta(minutes=10)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from a2d2.adapters.journal.journal import Journal
-from a2d2.domain.phrases import clip
+from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 from a2d2.domain.value import Value
 from a2d2.interfaces.cli.transcript import arguments_of, gist_of

@@ -1,6 +1,6 @@
 """A local checkout, with as much of a hosted project's people's side as applies to it."""
 
-from a2d2.adapters.forges.checkout import Checkout
+from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.locate import enrol_issue_file
 from tests.support.people import commit, git, git_line
 

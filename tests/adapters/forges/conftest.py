@@ -2,7 +2,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.tokens import ENTERPRISE_VARIABLES, GITHUB_VARIABLES
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets

@@ -5,7 +5,7 @@ from pathlib import Path
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.settings import ForgeSettings
-from a2d2.domain.pulls import Draft
+from a2d2.domain.forge.pulls import Draft
 
 BRANCH = "a2d2/issue-1"
 DRAFT = Draft(branch=BRANCH, base="main", title="Round totals", body="Closes #1")

@@ -2,7 +2,6 @@
 
 import pytest
 
-from a2d2.adapters.forges import github
 from a2d2.adapters.git.bare import Bare
 from a2d2.domain.errors import Problem, Unavailable
 from tests.adapters.forges.samples import BRANCH, DRAFT
@@ -123,7 +122,7 @@ async def test_a_repository_that_allows_no_forks_is_refused_with_the_fix(project
 
 @pytest.mark.parametrize("kind", ["github"])
 async def test_a_fork_that_is_slow_to_fill_is_to_be_waited_for(forge, proxy, monkeypatch):
-    monkeypatch.setattr(github, "FORK_PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr("a2d2.adapters.forges.github.github_forge.FORK_PAUSES_SECONDS", (0, 0))
     proxy.replace_reply("GET", "/branches", Reply(404))
 
     with pytest.raises(Unavailable, match="still creating the fork"):

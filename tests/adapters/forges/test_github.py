@@ -10,12 +10,12 @@ from hashlib import sha1
 import pytest
 from pydantic import TypeAdapter
 
-from a2d2.adapters.forges import replies
+from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.rate_limit import Traffic
+from a2d2.adapters.forges.http.transport import Transport
 from a2d2.adapters.forges.tokens import TokenSource
-from a2d2.adapters.forges.traffic import Traffic
-from a2d2.adapters.forges.transport import Transport
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.pulls import verdict
+from a2d2.domain.forge.pulls import verdict
 from tests.adapters.forges.samples import BRANCH, offer_a_fix, settings_with
 from tests.support.github.site import APP
 from tests.support.loopback import Reply
@@ -175,12 +175,12 @@ async def test_a_forge_that_is_down_is_an_outage(project, connect):
 @pytest.mark.parametrize(
     ("sample", "key", "shape"),
     [
-        ("issues.opened", "issue", replies.Issue),
-        ("issues.opened", "repository", replies.Repository),
-        ("issue_comment.created", "comment", replies.Comment),
-        ("pull_request.closed", "pull_request", replies.Pull),
-        ("pull_request_review.submitted", "review", replies.Review),
-        ("check_run.created", "check_run", replies.CheckRun),
+        ("issues.opened", "issue", schemas.Issue),
+        ("issues.opened", "repository", schemas.Repository),
+        ("issue_comment.created", "comment", schemas.Comment),
+        ("pull_request.closed", "pull_request", schemas.Pull),
+        ("pull_request_review.submitted", "review", schemas.Review),
+        ("check_run.created", "check_run", schemas.CheckRun),
     ],
 )
 def test_what_the_real_github_sent_can_be_read(sample, key, shape):
@@ -251,7 +251,7 @@ async def test_writes_to_githubs_cloud_go_a_second_apart(host):
 
 
 async def test_a_graphql_query_does_not_queue_behind_writes(site, proxy, secrets, monkeypatch):
-    monkeypatch.setattr("a2d2.adapters.forges.traffic.is_githubs_cloud", bool)
+    monkeypatch.setattr("a2d2.adapters.forges.http.rate_limit.is_githubs_cloud", bool)
     secrets.save(site.settings["token_env"], site.token("bot"))
     settings = settings_with(proxy.settings)
     api = Transport(TokenSource.of(settings.forges[0], settings, secrets))

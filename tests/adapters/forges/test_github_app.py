@@ -4,7 +4,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from a2d2.adapters.forges.directory import held_tokens
+from a2d2.adapters.forges.factory import held_tokens
 from a2d2.domain.errors import BadCredentials, Fault, Problem
 from tests.adapters.forges.samples import settings_with
 from tests.support.github.site import APP

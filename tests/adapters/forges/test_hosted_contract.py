@@ -6,7 +6,7 @@ import json
 import pytest
 
 from a2d2.domain.errors import BadCredentials, NotFound, Problem, Unavailable
-from a2d2.domain.pulls import Check
+from a2d2.domain.forge.pulls import Check
 from tests.adapters.forges.samples import BRANCH, DRAFT, offer_a_fix, push_a_fix
 from tests.support.loopback import Reply
 

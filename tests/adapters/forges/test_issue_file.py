@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from a2d2.adapters.forges.issue_file import MAX_BYTES, MAX_TITLE_CHARACTERS, read_issue_file, title_and_body
+from a2d2.adapters.forges.local.issue_file import MAX_BYTES, MAX_TITLE_CHARACTERS, read_issue_file, title_and_body
 from a2d2.domain.errors import Problem
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from a2d2.adapters.forges.github.projects import ProjectReader
 from a2d2.adapters.forges.locate import locate_source
-from a2d2.adapters.forges.projects import ProjectReader
 from a2d2.adapters.forges.sources import Sources
 from a2d2.domain.errors import BadCredentials, NotFound, Problem, Unavailable
-from a2d2.domain.refs import IssueRef
-from a2d2.domain.rosters import QueueSettings
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.queue.rosters import QueueSettings
 from tests.adapters.forges.samples import settings_with
 from tests.support.github.state import Card
 from tests.support.loopback import Reply

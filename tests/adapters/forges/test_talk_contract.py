@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from a2d2.domain.defusing import defuse, defuse_plain
 from a2d2.domain.errors import NotFound, Unavailable
+from a2d2.domain.text.sanitize_output import defuse, defuse_plain
 from tests.adapters.forges.samples import BRANCH, DRAFT, offer_a_fix
 from tests.support.waiting import wait_until
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from a2d2.adapters.forges.accounts import Login
-from a2d2.adapters.forges.directory import held_tokens
+from a2d2.adapters.forges.factory import held_tokens
 from a2d2.adapters.forges.hosts import known_forges
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.domain.errors import BadCredentials

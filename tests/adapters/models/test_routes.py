@@ -6,7 +6,7 @@ import pytest
 
 from a2d2.adapters.models.routes import held_keys, routes_for
 from a2d2.domain.errors import BadCredentials, Problem
-from a2d2.domain.stages import Role
+from a2d2.domain.task.stages import Role
 
 KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "DEEPSEEK_API_KEY", "OPENROUTER_API_KEY")
 

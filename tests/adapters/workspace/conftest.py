@@ -8,8 +8,8 @@ from a2d2.adapters.git.workspace import open_workspace
 from a2d2.adapters.programs import cache_folder
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
-from a2d2.domain.assignment import Assignment
-from a2d2.domain.refs import IssueRef
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.task.assignment import Assignment
 from tests.adapters.workspace.origin import Origin
 
 

@@ -2,8 +2,8 @@
 
 import subprocess
 
-from a2d2.adapters.forges.checkout import Checkout
 from a2d2.adapters.forges.forge import Remote
+from a2d2.adapters.forges.local.checkout import Checkout
 
 
 def git(folder, *arguments):

@@ -1,6 +1,6 @@
 import pytest
 
-from a2d2.adapters.forges.directory import open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.git.bare import NotFastForward
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import BadCredentials

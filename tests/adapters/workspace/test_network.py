@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from a2d2.adapters.shell.shell import Shell
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.sandbox.shell import Shell
+from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.environment.recipe import Recipe, Service
 from tests.adapters.workspace.origin import bash
 from tests.adapters.workspace.test_standing import said

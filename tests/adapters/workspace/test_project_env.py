@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from a2d2.adapters.editor import Editor
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.domain.environment.recipe import Recipe
 from tests.adapters.workspace.origin import bash
 from tests.adapters.workspace.test_sandbox import plant

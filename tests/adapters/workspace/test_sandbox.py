@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from a2d2.adapters.shell import check
-from a2d2.adapters.shell.check import check_sandbox
+from a2d2.adapters.sandbox import check
+from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem
 from tests.adapters.workspace.origin import bash
@@ -104,7 +104,7 @@ async def test_macos_is_told_the_alternatives(sandbox, monkeypatch):
 @pytest.mark.parametrize(("restricted", "fix"), [("1", "apparmor_parser"), ("0", "max_user_namespaces")])
 async def test_a_refused_bubblewrap_gets_the_fix_for_its_cause(sandbox, tmp_path, monkeypatch, restricted, fix):
     refusing = plant(tmp_path / "bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied'; exit 1")
-    monkeypatch.setattr("a2d2.adapters.shell.launch._bubblewrap", lambda: refusing)
+    monkeypatch.setattr("a2d2.adapters.sandbox.launch._bubblewrap", lambda: refusing)
     monkeypatch.setattr(check, "APPARMOR_SWITCH", plant(tmp_path / "switch", restricted))
     with pytest.raises(Problem, match=rf"(?s)uid map.*{fix}.*kind: none"):
         await check_sandbox(sandbox)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from a2d2.adapters.environment.packages import install_packages
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.services import POSTGRESQL, REDIS
 from tests.adapters.workspace.test_standing import said

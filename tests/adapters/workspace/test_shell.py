@@ -7,8 +7,8 @@ from uuid import uuid4
 import psutil
 import pytest
 
-from a2d2.adapters.shell.output import SAVED_BYTES, SAVED_FILES, Capture
-from a2d2.adapters.shell.processes import Process, kill
+from a2d2.adapters.sandbox.output import SAVED_BYTES, SAVED_FILES, Capture
+from a2d2.adapters.sandbox.processes import Process, kill
 from a2d2.domain.errors import Problem
 from tests.adapters.workspace.origin import bash
 from tests.support.waiting import wait_until

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from a2d2.adapters.shell import background, logged_job, services, session
-from a2d2.adapters.shell.processes import kill
-from a2d2.adapters.shell.standing import ServiceFailed, StandingSandbox
+from a2d2.adapters.sandbox import background, logged_job, services, session
+from a2d2.adapters.sandbox.processes import kill
+from a2d2.adapters.sandbox.standing import ServiceFailed, StandingSandbox
 from a2d2.domain.environment.recipe import Recipe, Service
 from a2d2.domain.errors import Problem
 from tests.adapters.workspace.test_shell import KINDS, Sleepers

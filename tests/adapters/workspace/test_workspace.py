@@ -4,7 +4,7 @@ import itertools
 import pytest
 
 from a2d2.adapters.git.identity import Identity, user_identity
-from a2d2.adapters.shell.shell import Shell
+from a2d2.adapters.sandbox.shell import Shell
 from a2d2.domain.errors import NotFound
 from tests.adapters.workspace.origin import bash, git, set_up
 from tests.support.waiting import wait_until

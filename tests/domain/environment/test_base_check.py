@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from a2d2.domain.agenda import Step, next_step
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.state import BaseResult, Environment
-from a2d2.domain.phrases import Stored
-from a2d2.domain.rules import environments, turns
+from a2d2.domain.task.next_step import Step, next_step
+from a2d2.domain.task.rules import environments, turns
+from a2d2.domain.text.lazy_text import Stored
 from tests.support.tasks import NEW_TASK, NOON
 
 ENVIRONMENT = Environment(recipe=Recipe(check="make test"), key="key", commit="base", settings="")

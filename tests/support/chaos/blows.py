@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from a2d2.adapters.service import last_record
-from a2d2.adapters.service_processes import end, find_supervisor, is_alive, server_mark, worker_mark
-from a2d2.workflows.calling import HEARTBEAT_TIMEOUT
+from a2d2.adapters.service.control import last_record
+from a2d2.adapters.service.processes import end, find_supervisor, is_alive, server_mark, worker_mark
+from a2d2.workflows.runtime import HEARTBEAT_TIMEOUT
 from tests.support.waiting import wait_until
 
 FREEZE_SECONDS = HEARTBEAT_TIMEOUT.total_seconds() + 5

@@ -3,7 +3,7 @@
 from contextlib import closing, contextmanager
 from datetime import timedelta
 
-from a2d2.domain import sources
+from a2d2.domain.forge import sources
 from tests.support.github.routes import projects
 from tests.support.github.server import GitHubServer
 from tests.support.github.state import App, Board, Card, CheckRun, WorkflowRun

@@ -9,12 +9,11 @@ from unittest.mock import patch
 
 from temporalio import workflow
 
-from a2d2.domain.agenda import next_step
-from a2d2.domain.rules import slots
-from a2d2.domain.task import Task
+from a2d2.domain.task.next_step import next_step
+from a2d2.domain.task.rules import slots
+from a2d2.domain.task.state import Task
 from a2d2.workflows import steps
-from a2d2.workflows.calling import Failed
-from a2d2.workflows.carrier import Carrier
+from a2d2.workflows.runtime import Carrier, Failed
 from tests.support.tasks import NOON
 
 STEPS_IN_A_ROW = 50

@@ -3,8 +3,8 @@
 import re
 
 from a2d2.config.wording import Wording, packaged_templates
-from a2d2.domain.requests import Delivery, NetworkCommand, Switch
-from a2d2.domain.states import standing
+from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
+from a2d2.domain.task.states import standing
 
 MARK = re.compile(r"<\d+>")
 WORD = Wording(packaged_templates(), {"ref": "acme/shop#1"}, lambda stored: stored.stored)

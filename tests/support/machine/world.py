@@ -8,12 +8,12 @@ from typing import get_args
 
 from hypothesis import strategies as st
 
-from a2d2.domain.commands import COMMANDS, TEXT_LIMIT
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.state import Environment
-from a2d2.domain.failures import MESSAGE_LIMIT, Failure
-from a2d2.domain.phrases import Stored, phrase
-from a2d2.domain.requests import (
+from a2d2.domain.errors import MESSAGE_LIMIT, Failure
+from a2d2.domain.task.children import Aside
+from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT
+from a2d2.domain.task.requests import (
     Action,
     Completion,
     Delivery,
@@ -24,14 +24,14 @@ from a2d2.domain.requests import (
     ReviewReply,
     Switch,
 )
-from a2d2.domain.rules.deliveries import Checked, Compared, Readied
-from a2d2.domain.rules.environments import Prepared
-from a2d2.domain.rules.fixes import Refreshed
-from a2d2.domain.rules.sightings import Sighting
-from a2d2.domain.rules.switches import Settled
-from a2d2.domain.rules.turns import Outcome, Stop
-from a2d2.domain.task import Review, Task
-from a2d2.domain.team import Aside
+from a2d2.domain.task.rules.deliveries import Checked, Compared, Readied
+from a2d2.domain.task.rules.environments import Prepared
+from a2d2.domain.task.rules.fixes import Refreshed
+from a2d2.domain.task.rules.forge_sync import Sighting
+from a2d2.domain.task.rules.switches import Settled
+from a2d2.domain.task.rules.turns import Outcome, Stop
+from a2d2.domain.task.state import Review, Task
+from a2d2.domain.text.lazy_text import Stored, phrase
 from tests.support.tasks import LIMITS, PULL, STAGES
 
 LONGEST = "🐛" * (TEXT_LIMIT - 10)

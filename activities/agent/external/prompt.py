@@ -1,0 +1,151 @@
+"""An external agent in a model's place. Where a model gives one reply, it takes many steps, and runs its own tools."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from a2d2.activities.agent.external.record import Recorder
+from a2d2.activities.agent.external.session import Session
+from a2d2.activities.agent.tools.acceptance import WorkOrganize, WorkReport
+from a2d2.activities.agent.tools.base import ControlTool, Toolbox
+from a2d2.activities.agent.tools.control import RunWithNetwork
+from a2d2.activities.agent.tools.focus import FocusComplete, FocusTask, ReadFocus
+from a2d2.activities.agent.tools.offer import toolbox_for
+from a2d2.activities.agent.tools.work import ReadIssue
+from a2d2.activities.context import Desk
+from a2d2.activities.task.network import store_refusal
+from a2d2.adapters.acp.agent import Agent, run_agent
+from a2d2.adapters.acp.events import End, Event, Gauge, OwnCall, TaskCall, Words
+from a2d2.adapters.journal.transcript import Transcript
+from a2d2.adapters.models.routes import Route
+from a2d2.adapters.sandbox.check import scratch_sandbox
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.service.locks import long_wait
+from a2d2.domain.errors import Fault
+from a2d2.domain.transcript import Message, Usage
+
+TASK_TOOLS = (ControlTool, WorkOrganize, WorkReport, ReadIssue, FocusTask, FocusComplete, ReadFocus)
+POLL_SECONDS = 0.25
+REPORT_SECONDS = 3
+"""How long a call of our tools waits for the agent to report it."""
+CANCEL_SECONDS = 10
+"""An agent that has not stopped by then is killed."""
+
+CalledAway = Callable[[], object]
+"""Whether the turn must end before the next step."""
+
+
+def task_toolbox(desk: Desk) -> Toolbox:
+    """An agent has its own tools for files and commands, and its own network."""
+    toolbox = toolbox_for(desk)
+    tools = (tool for tool in toolbox.tools if issubclass(tool, TASK_TOOLS) and tool is not RunWithNetwork)
+    return replace(toolbox, tools=tuple(tools))
+
+
+class Prompt:
+    """With no `called_away` there is no turn: only words are wanted, and tools are refused."""
+
+    def __init__(
+        self,
+        desk: Desk,
+        transcript: Transcript,
+        route: Route,
+        messages: Sequence[Message],
+        called_away: CalledAway | None,
+    ) -> None:
+        self.desk, self.transcript, self.route, self.messages = desk, transcript, route, messages
+        self.called_away = called_away
+        self.toolbox = task_toolbox(desk)
+        self.session = Session(desk, transcript, route.name)
+        self.recorder = Recorder(desk, transcript, self.toolbox, self.session, messages)
+        self.usage = Usage()
+        self.waiting: list[tuple[TaskCall, float]] = []
+        self.cancelled_at: float | None = None
+
+    async def run(self, count_call: Callable[[], int]) -> None:
+        try:
+            with self._workplace() as sandbox:
+                end = await self._converse(sandbox, count_call)
+        except Fault:
+            if not (self.transcript.stop or self.cancelled_at):
+                raise
+            return  # it had done all that was wanted of it
+        finally:
+            self.recorder.end()
+        if self.transcript.stop or (self.cancelled_at and (end is None or end.reason == "cancelled")):
+            return
+        assert end
+        if end.reason in ("refusal", "cancelled"):
+            raise Fault(self.desk.word(f"agent.{end.reason}", route=self.route.name))
+        self.recorder.reply(truncated=end.reason == "max_tokens")
+
+    @contextmanager
+    def _workplace(self) -> Iterator[Sandbox]:
+        desk, aside = self.desk, self.desk.task.conversation.aside
+        if aside and aside.kind == "consult":  # it has no clone
+            with scratch_sandbox(desk.settings.sandbox) as sandbox:
+                yield replace(sandbox, path=desk.assignment.path, hidden=desk.home.path)
+        else:
+            yield desk.sandbox
+
+    async def _converse(self, sandbox: Sandbox, count_call: Callable[[], int]) -> End | None:
+        session, tools, refused = self.session, self.toolbox.specs, partial(store_refusal, self.desk)
+        async with run_agent(self.route, self.desk.secrets, sandbox, tools, self.recorder.begin, refused) as agent:
+            async with long_wait():
+                restored = await agent.open(sandbox.clone_inside, session.id)
+            text = session.resume(self.messages) if restored else session.begin(agent.session, self.messages)
+            self._bill(call := count_call(), Usage())
+            agent.prompt(text, permitting=self.called_away is not None)
+            return await self._follow(agent, call)
+
+    async def _follow(self, agent: Agent, call: int) -> End | None:
+        patience = self.desk.settings.runtime.command_timeout_seconds
+        while not (self.cancelled_at and time.monotonic() - self.cancelled_at > CANCEL_SECONDS):
+            async with long_wait():
+                event = await agent.next_event(POLL_SECONDS)
+            if event:
+                self._take(event, call)
+            elif agent.silent_seconds > patience:
+                raise Fault(self.desk.word("agent.silent", route=self.route.name, seconds=f"{patience:g}"))
+            if isinstance(event, End):
+                return event
+            if self.waiting:
+                await self._answer()
+            elif not isinstance(event, Words) and self._must_stop():
+                self.cancelled_at = time.monotonic()
+                await agent.cancel()
+        return None
+
+    def _take(self, event: Event, call: int) -> None:
+        match event:
+            case Words():
+                self.recorder.words += event.text
+            case OwnCall():
+                self.recorder.follow(event)
+            case TaskCall():
+                self.waiting.append((event, time.monotonic()))
+            case Gauge() if usd := self.session.measure(event):
+                self._bill(call, self.usage.but(usd=(self.usage.usd or 0) + usd))
+            case End() if event.usage:
+                self._bill(call, event.usage.but(usd=self.usage.usd))
+
+    async def _answer(self) -> None:
+        """A call comes over HTTP and may overtake the words that led to it, which may be a plan for review.
+
+        The agent's own report of the call comes after those words.
+        """
+        asked, since = self.waiting[0]
+        if self.recorder.is_reported(asked) or time.monotonic() - since > REPORT_SECONDS:
+            del self.waiting[0]
+            asked.answer.set_result(await self.recorder.answer(asked, acting=self.called_away is not None))
+
+    def _bill(self, call: int, usage: Usage) -> None:
+        self.usage = usage
+        self.transcript.bill(call, usage)
+
+    def _must_stop(self) -> bool:
+        if self.cancelled_at or self.recorder.busy:
+            return False
+        return bool(self.transcript.stop or (self.called_away and self.called_away()))

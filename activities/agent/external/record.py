@@ -1,0 +1,125 @@
+"""Writing what an external agent does into the journal, as the steps that a model would have taken."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from a2d2.activities.agent.calls import SUMMARY_LIMIT, Calls, close_calls
+from a2d2.activities.agent.external.session import Session
+from a2d2.activities.agent.tools.base import Toolbox
+from a2d2.activities.context import Desk
+from a2d2.adapters.acp.events import SERVER_NAME, Answer, OwnCall, TaskCall
+from a2d2.adapters.journal.transcript import Started, Transcript
+from a2d2.adapters.sandbox.processes import Process
+from a2d2.domain.text.lazy_text import clip
+from a2d2.domain.transcript import Call, Message, Reply, Result, Usage
+
+
+class Recorder:
+    """An agent's calls may overlap, but the journal holds one open call at a time, so the others wait their turn."""
+
+    def __init__(
+        self, desk: Desk, transcript: Transcript, toolbox: Toolbox, session: Session, messages: Sequence[Message]
+    ) -> None:
+        self.desk, self.transcript, self.toolbox, self.session = desk, transcript, toolbox, session
+        self.calls = Calls(desk, transcript, toolbox)
+        self.messages = list(messages)
+        """Sent, but not yet followed by a reply."""
+        self.words = ""
+        self.reported: dict[str, OwnCall] = {}
+        """The calls whose end is not in the journal yet."""
+        self.open: str | None = None
+        self.process: Process | None = None
+
+    @property
+    def busy(self) -> bool:
+        return any(not call.over for call in self.reported.values())
+
+    def begin(self, process: Process) -> None:
+        self.process = process
+        self._mark()
+
+    def follow(self, call: OwnCall) -> None:
+        self.reported[call.id] = call
+        self._catch_up()
+
+    def is_reported(self, asked: TaskCall) -> bool:
+        return any(self._is_ours(call) and asked.name in call.name for call in self.reported.values())
+
+    async def answer(self, asked: TaskCall, *, acting: bool) -> Answer:
+        if self.transcript.stop:
+            return Answer(text=self.desk.word("agent.turn_is_over"), refused=True)
+        self._make_way()
+        self.reply(Call(id=f"task-{len(self.transcript.entries)}", name=asked.name, arguments=asked.arguments))
+        if acting:
+            await self.calls.answer()
+        else:
+            close_calls(self.transcript, self.desk.word, "result.no_tools_now")
+        result = self.transcript.entries[-1]
+        assert isinstance(result, Result)
+        self._mark()
+        self._catch_up()
+        return Answer(text=result.text, refused=result.refused)
+
+    def reply(self, *calls: Call, truncated: bool = False) -> None:
+        self.session.answered()
+        usage = Usage(input_tokens=self.session.context_tokens)
+        reply = Reply(route=self.session.route, text=self.words, calls=calls, truncated=truncated, usage=usage)
+        self.transcript.add_reply(self.messages, reply, call=None, effort=None)
+        self.messages, self.words = [], ""
+
+    def end(self) -> None:
+        """The agent has gone, so whatever it had not finished was interrupted."""
+        output = self.desk.word("result.interrupted")
+        self.reported = {
+            id: call if call.over else call.but(status="failed", output=output) for id, call in self.reported.items()
+        }
+        self._catch_up()
+        self.transcript.add_results([])
+
+    def _catch_up(self) -> None:
+        while call := self._next():
+            if self._is_ours(call):  # it is recorded when it reaches us
+                del self.reported[call.id]
+                continue
+            written = Call(id=call.id, name=call.name, arguments=call.arguments)
+            if self.open is None:
+                self.open = call.id
+                self._mark(call)  # first, or after a crash an open call named `bash` would be taken for ours, and run
+                self.reply(written)
+            if not call.over:
+                return
+            del self.reported[call.id]
+            self.open = None
+            self.calls.record(written, call.output or self.desk.word(f"agent.call_{call.status}"))
+            self._mark()
+
+    def _next(self) -> OwnCall | None:
+        """One that is pending may not have its arguments yet."""
+        if self.open:
+            return self.reported[self.open]
+        begun = (call for call in self.reported.values() if call.status != "pending" and not self._is_ours(call))
+        return next((call for call in self.reported.values() if call.over), None) or next(begun, None)
+
+    def _is_ours(self, call: OwnCall) -> bool:
+        """Each agent joins the server's name and the tool's in a way of its own."""
+        return SERVER_NAME in call.name and any(tool.name in call.name for tool in self.toolbox.tools)
+
+    def _make_way(self) -> None:
+        """Waiting for the open call could last for ever, since it may be the one that calls us."""
+        text = self.desk.word("agent.call_goes_on")
+        self.transcript.add_results(
+            [Result(call_id=it.id, tool=it.name, text=text) for it in self.transcript.open_calls]
+        )
+        self.open = None
+
+    def _mark(self, call: OwnCall | None = None) -> None:
+        """The mark names the agent's process for as long as that runs, so the next attempt kills it."""
+        self.transcript.mark_started(
+            Started(
+                name=call.name if call else self.session.route,
+                summary=clip(call.title, SUMMARY_LIMIT) if call else self.desk.word("agent.thinking"),
+                since=datetime.now(UTC),
+                call_id=call.id if call else "",
+                process=self.process,
+            )
+        )

@@ -1,0 +1,148 @@
+"""What a tool is. Its class holds its arguments, and the wording holds its description."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, ClassVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from a2d2.activities.context import Desk
+from a2d2.adapters.journal.transcript import Transcript
+from a2d2.adapters.mcp_servers import PREFIX
+from a2d2.adapters.sandbox.processes import Process
+from a2d2.config.wording import Wording
+from a2d2.domain.errors import Problem
+from a2d2.domain.task.requests import Request
+from a2d2.domain.text.lazy_text import clip
+from a2d2.domain.transcript import Call, ToolSpec
+from a2d2.domain.value import Value
+
+MCP_RESULT_CHARACTERS = 30_000
+
+
+class Refused(Exception):
+    """The call had no effect. The message tells the model its next move."""
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Gives a problem to the model, where it would otherwise block the task."""
+    try:
+        yield
+    except Problem as problem:
+        raise Refused(str(problem)) from problem
+
+
+class Found(Value):
+    """A result that puts more tools on offer."""
+
+    text: str
+    tools: tuple[ToolSpec, ...]
+
+
+class Tool(Value):
+    name: ClassVar[str]
+
+
+Mark = Callable[[str, Process | None], None]
+"""Records that a call is about to have an effect, with a line for people and the process that will have it."""
+
+
+class WorkTool(Tool):
+    """Acts at once, inside the turn."""
+
+    @abstractmethod
+    async def run(self, desk: Desk, mark: Mark) -> str | Found: ...
+
+
+class McpCall(WorkTool):
+    """Stands for every tool of an MCP server, which checks the arguments itself."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        try:
+            server = await desk.servers.owner_of(self.tool)
+        except Problem as problem:
+            raise Refused(desk.word("result.server_down", cause=desk.redact(str(problem)))) from problem
+        mark(self.tool, None)
+        try:
+            text, failed = await server.call(self.tool, self.arguments, desk.settings.runtime.command_timeout_seconds)
+        except Problem as problem:
+            return desk.word("result.server_died", cause=desk.redact(str(problem)))
+        text = clip(desk.redact(text), MCP_RESULT_CHARACTERS) or desk.word("result.no_output")
+        return desk.word("result.tool_failed", text=text) if failed else text
+
+
+class ControlTool(Tool):
+    """Only makes a request of the workflow, which ends the turn."""
+
+    decisive: ClassVar[bool] = True
+    """It says what the task does next, so a reply can make only one such request."""
+
+    @abstractmethod
+    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Request: ...
+
+    def receipt(self, desk: Desk, request: Request) -> str:
+        return desk.word("result.requested")
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    tools: tuple[type[Tool], ...]
+    word: Wording
+
+    @cached_property
+    def specs(self) -> list[ToolSpec]:
+        return [describe(tool, self.word) for tool in self.tools]
+
+    def find(self, call: Call) -> type[Tool] | None:
+        return next((tool for tool in self.tools if tool.name == call.name), None)
+
+    def parse(self, call: Call) -> Tool:
+        tool, arguments = self.find(call), call.arguments.strip() or "{}"
+        if tool is None and not call.name.startswith(PREFIX):
+            raise Refused(self.word("result.unknown_tool", tool=call.name, tools=names(self.tools)))
+        try:
+            if tool is None:
+                return McpCall(tool=call.name, arguments=TypeAdapter(dict[str, Any]).validate_json(arguments))
+            return tool.model_validate_json(arguments)
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
+            raise Refused(self.word("result.bad_arguments", faults="; ".join(faults))) from None
+
+
+def describe(tool: type[Tool], word: Wording) -> ToolSpec:
+    schema = _schema(tool)
+    properties = {
+        name: {**shape, "description": word(key)} if (key := f"tool.{tool.name}.{name}") in word.templates else shape
+        for name, shape in schema["properties"].items()
+    }
+    parameters = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    return ToolSpec(name=tool.name, description=word(f"tool.{tool.name}.does"), parameters=parameters)
+
+
+def names(named: Iterable[Any]) -> str:
+    return ", ".join(each.name for each in named)
+
+
+@cache
+def _schema(tool: type[Tool]) -> dict[str, Any]:
+    schema = tool.model_json_schema()
+    return _lean(schema, schema.get("$defs", {}))
+
+
+def _lean(shape: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Titles, defaults and "or null" cost tokens in every request and tell the model nothing."""
+    shape = shape["anyOf"][0] if "anyOf" in shape else shape
+    shape = definitions[shape["$ref"].rpartition("/")[2]] if "$ref" in shape else shape
+    lean = {key: value for key, value in shape.items() if key in ("type", "enum", "required")}
+    if "items" in shape:
+        lean["items"] = _lean(shape["items"], definitions)
+    if "properties" in shape:
+        lean["properties"] = {name: _lean(each, definitions) for name, each in shape["properties"].items()}
+    return lean

@@ -1,0 +1,78 @@
+"""Single-purpose tools for files, which a conversation can unlock. They take the editor's words, as its messages do."""
+
+import shlex
+from typing import Annotated
+
+from pydantic import Field
+
+from a2d2.activities.agent.tools.base import Mark, WorkTool
+from a2d2.activities.agent.tools.work import StrReplaceEditor
+from a2d2.activities.context import Desk
+from a2d2.adapters.sandbox.output import describe_output
+
+SEARCH_SECONDS = 60
+NO_MATCH = 1
+GIT = ("git", "--no-pager", "-c", "core.quotePath=false")
+
+Pattern = Annotated[str, Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*$")]
+
+
+class Read(WorkTool):
+    name = "read"
+    path: str
+    view_range: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        return await StrReplaceEditor(command="view", **dict(self)).run(desk, mark)
+
+
+class Write(WorkTool):
+    name = "write"
+    path: str
+    file_text: str
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        return await StrReplaceEditor(command="create", **dict(self)).run(desk, mark)
+
+
+class Edit(WorkTool):
+    name = "edit"
+    path: str
+    old_str: str
+    new_str: str
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        return await StrReplaceEditor(command="str_replace", **dict(self)).run(desk, mark)
+
+
+class Grep(WorkTool):
+    name = "grep"
+    pattern: Pattern
+    path: Pattern = "."
+    ignore_case: bool = False
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        options = ("--untracked", "--no-color", "-nIEi" if self.ignore_case else "-nIE")
+        return await _search(desk, shlex.join((*GIT, "grep", *options, "-e", self.pattern, "--", self.path)))
+
+
+class Glob(WorkTool):
+    name = "glob"
+    pattern: Pattern
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        listing = shlex.join((*GIT, "ls-files", "-zco", "--exclude-standard", "--", f":(glob){self.pattern}"))
+        # The index still lists a file that has been deleted.
+        present = """while IFS= read -rd '' file; do [ ! -e "$file" ] || printf '%s\\n' "$file"; done"""
+        return await _search(desk, f"set -o pipefail; {listing} | {present} | sort -u")
+
+
+async def _search(desk: Desk, command: str) -> str:
+    """In the sandbox, since git obeys the clone's own configuration."""
+    output = await desk.workspace.shell.run(command, timeout_seconds=SEARCH_SECONDS)
+    if not output.text and output.exit_code in (0, NO_MATCH):
+        return desk.word("result.no_match")
+    return describe_output(output, SEARCH_SECONDS, desk.word)
+
+
+FILE_TOOLS = (Read, Write, Edit, Grep, Glob)

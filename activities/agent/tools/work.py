@@ -1,0 +1,114 @@
+"""The tools with which the model works in its clone."""
+
+import asyncio
+from functools import partial
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from a2d2.activities.agent.tools.base import Mark, Refused, WorkTool, refusing
+from a2d2.activities.context import Desk
+from a2d2.activities.forge.thread import read_thread
+from a2d2.activities.task.network import store_refusal
+from a2d2.adapters.editor import Editor
+from a2d2.adapters.sandbox.background import NoBackground
+from a2d2.adapters.sandbox.output import describe_output
+from a2d2.adapters.sandbox.standing import OnServiceFailure, OnStart, ServiceFailed, StandingSandbox
+from a2d2.config.wording import Wording
+from a2d2.domain.text.lazy_text import clip
+
+Given = TypeVar("Given")
+
+THREAD_CHARACTERS = 30_000
+QUOTED_CHARACTERS = 200
+COMMAND_LIMIT_BYTES = 120_000
+"""Linux takes no argument above 128 KiB."""
+
+
+class Bash(WorkTool):
+    name = "bash"
+    command: str = Field(min_length=1)
+    timeout_seconds: PositiveFloat | None = None
+    background: bool = False
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        if "\0" in self.command or len(self.command.encode()) > COMMAND_LIMIT_BYTES:
+            raise Refused(desk.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
+        standing, failures = StandingSandbox(desk.sandbox), list[ServiceFailed]()
+        run = self._start_in_background if self.background else self._run_to_end
+        said = await run(desk, standing, partial(mark, self.command), failures.append)
+        notes = [desk.word("result.service_failed", cause=str(failure)) for failure in failures]
+        if ended := standing.take_ended_commands():
+            commands = "; ".join(clip(command, QUOTED_CHARACTERS) for command in ended)
+            notes.append(desk.word("result.background_ended", commands=commands))
+        return "\n".join([*notes, said])
+
+    async def _run_to_end(
+        self, desk: Desk, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
+    ) -> str:
+        limit = desk.settings.runtime.command_timeout_seconds
+        seconds = min(self.timeout_seconds or limit, limit)
+        output = await standing.run(
+            self.command, timeout_seconds=seconds, on_start=on_start, on_service_failure=on_failure
+        )
+        store_refusal(desk, output.refused_hosts)
+        said = describe_output(output, seconds, desk.word)
+        can_ask = desk.settings.sandbox.network == "ask" and not desk.task.conversation.aside
+        return f"{said}\n{desk.word('result.ask_for_network')}" if output.refused_hosts and can_ask else said
+
+    async def _start_in_background(
+        self, desk: Desk, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
+    ) -> str:
+        try:
+            started = await standing.run_in_background(self.command, on_start=on_start, on_service_failure=on_failure)
+        except NoBackground as refusal:
+            raise Refused(str(refusal)) from refusal
+        return desk.word("result.background_started", log=started.log, pid=started.pid)
+
+
+class StrReplaceEditor(WorkTool):
+    name = "str_replace_editor"
+    command: Literal["view", "create", "str_replace", "insert"]
+    path: str
+    file_text: str | None = None
+    old_str: str | None = None
+    new_str: str | None = None
+    insert_line: int | None = None
+    view_range: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        if self.command != "view":
+            mark(f"{self.command} {self.path}", None)
+        with refusing():
+            editor = Editor(desk.sandbox.clone, desk.sandbox.clone_inside)
+            return await asyncio.to_thread(self._apply, editor, desk.word)
+
+    def _apply(self, editor: Editor, word: Wording) -> str:
+        def needed(value: Given | None, argument: str) -> Given:
+            if value is None:
+                raise Refused(word("result.needs", command=self.command, argument=argument))
+            return value
+
+        match self.command:
+            case "view":
+                return editor.view(self.path, (self.view_range[0], self.view_range[1]) if self.view_range else None)
+            case "create":
+                return editor.create(self.path, needed(self.file_text, "file_text"))
+            case "str_replace":
+                return editor.replace(self.path, needed(self.old_str, "old_str"), self.new_str or "")
+            case "insert":
+                text = needed(self.file_text if self.new_str is None else self.new_str, "new_str")
+                return editor.insert(self.path, needed(self.insert_line, "insert_line"), text)
+
+
+class ReadIssue(WorkTool):
+    name = "read_issue"
+    number: PositiveInt
+
+    async def run(self, desk: Desk, mark: Mark) -> str:
+        with refusing():
+            async with desk.forge() as forge:
+                issue = await forge.issue(self.number)
+                thread = (await read_thread(forge, issue, await forge.comments(self.number), desk.word)).text
+        state = desk.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
+        return f"{state}\n\n{clip(thread, THREAD_CHARACTERS)}"

@@ -1,0 +1,147 @@
+"""What an activity has to hand when it works on a task. Made afresh each time, so edits to settings apply at once."""
+
+from contextlib import AbstractAsyncContextManager
+from functools import cached_property
+from pathlib import Path
+
+from temporalio import activity
+
+from a2d2.adapters.documents import Documents
+from a2d2.adapters.environment.builder import with_recipe
+from a2d2.adapters.focus import FocusStacks
+from a2d2.adapters.forges.factory import held_tokens, open_forge
+from a2d2.adapters.forges.forge import Forge, Remote
+from a2d2.adapters.git.bare import Bare, open_bare
+from a2d2.adapters.git.whole import fetch_branch, fetch_whole
+from a2d2.adapters.git.workspace import Workspace, open_workspace
+from a2d2.adapters.journal.fence import Fenced
+from a2d2.adapters.journal.fleet import Fleet
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
+from a2d2.adapters.mcp_servers import Servers
+from a2d2.adapters.models.routes import held_keys
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.config.projects import project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.config.skills import Skill, installed_skills
+from a2d2.config.wording import load_wording
+from a2d2.domain.environment.recipe import Recipe
+from a2d2.domain.errors import Problem
+from a2d2.domain.task.budgets import Budget
+from a2d2.domain.task.state import Task
+from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.text.redaction import redact
+
+
+class Desk:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.assignment = task.assignment
+        self.repository = task.assignment.ref.repository
+        self.home = Home.locate()
+        self.secrets = Secrets(self.home)
+        self.project: Path = project_folder(self.home, self.repository)
+        self.settings, self.settings_error = current_settings(self.home, self.project)
+        self.word = load_wording(
+            self.home, self.project, self.settings.language, ref=str(task.assignment.ref), read=self.read
+        )
+
+    @cached_property
+    def journal(self) -> Journal:
+        journal = Journal.open(self.home, self.settings)
+        return Journal(Fenced(journal.database, self.assignment)) if self.assignment.movable else journal
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(Journal.open(self.home, self.settings), self.settings.machine)
+
+    @cached_property
+    def documents(self) -> Documents:
+        return Documents(self.project)
+
+    @cached_property
+    def focus(self) -> FocusStacks:
+        return FocusStacks(self.project, self.settings.focus)
+
+    @cached_property
+    def skills(self) -> dict[str, Skill]:
+        return installed_skills(self.settings.skills_root, self.project)
+
+    @cached_property
+    def servers(self) -> Servers:
+        """Whoever runs tools closes this."""
+        return Servers(self.settings.mcp_servers, self.secrets)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        aside = self.task.conversation.aside
+        return open_workspace(
+            self.home, self.settings, self.assignment, copy=aside.id if aside and not aside.edits else None
+        )
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        """The workspace's sandbox with the project's environment, for the project's and the model's commands."""
+        environment = self.task.environment
+        return with_recipe(self.workspace.sandbox, environment.recipe if environment else Recipe())
+
+    @property
+    def budget(self) -> Budget:
+        return self.settings.budget.chosen(self.task.choices)
+
+    @cached_property
+    def bare(self) -> Bare:
+        return open_bare(self.home, self.repository)
+
+    def forge(self) -> AbstractAsyncContextManager[Forge]:
+        """A machine that has lost the task gets none, so it can neither push nor post."""
+        if self.assignment.movable and self.fleet.placement(self.assignment).moves != self.assignment.moves:
+            raise Superseded
+        return open_forge(self.repository, self.settings, self.secrets)
+
+    async def branch_remote(self) -> Remote:
+        """Where the task's branch is pushed and fetched. The base is always at the forge's own remote."""
+        async with self.forge() as forge:
+            return await forge.remote(self.assignment.fork)
+
+    async def fetch(self, forge: Forge) -> tuple[str, str | None]:
+        """The commits at the tips of the base, and of the task's branch if that has been pushed."""
+        base = await self.bare.fetch(remote := await forge.remote(), self.assignment.base)
+        if base is None:
+            raise Problem(f"{self.repository} no longer has the branch {self.assignment.base}. Restore it.")
+        await fetch_whole(self.bare, remote, base, earlier=self.task.base_commit)
+        return base, await fetch_branch(self.bare, await self.branch_remote(), self.assignment.branch)
+
+    def bill(self) -> Phrase:
+        spend = self.journal.spend(self.assignment.id)
+        if spend.unreported and not (spend.input_tokens or spend.usd):
+            return phrase("pull.spend_unknown", calls=spend.calls)
+        known = phrase(
+            "pull.spend" if spend.usd is None else "pull.spend_priced",
+            usd=f"{spend.usd or 0:.2f}",
+            calls=spend.calls,
+            input_tokens=f"{spend.input_tokens:,}",
+            output_tokens=f"{spend.output_tokens:,}",
+        )
+        return phrase("pull.spend_in_part", known=known, count=spend.unreported) if spend.unreported else known
+
+    def transcript(self) -> Transcript:
+        """Takes the main conversation over from any earlier attempt."""
+        epoch = Epoch.of(self.task, attempt=activity.info().attempt)
+        return Transcript(self.journal, self.task.conversation_id, epoch)
+
+    def read(self, name: Stored) -> str:
+        return self.journal.text(self.assignment.id, name)
+
+    def find(self, name: Stored) -> str | None:
+        return self.journal.find(self.assignment.id, name)
+
+    def store(self, name: Stored, text: str) -> Stored:
+        return self.journal.store(self.assignment.id, name, text)
+
+    def redact(self, text: str) -> str:
+        lent = (variable for server in self.settings.mcp_servers.values() for variable in server.env)
+        keys = filter(None, map(self.secrets.get, (*held_keys(self.settings, self.secrets), *lent)))
+        return redact(text, [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()])

@@ -1,0 +1,98 @@
+"""Commands on an issue that has no task to hear them. `start` begins one, and `say` asks one that is over."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from temporalio import activity
+
+from a2d2.activities.forge.thread import by_person, received
+from a2d2.adapters.forges.factory import held_tokens, open_forge
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.tasks import Refused, Tasks
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.config.projects import project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.config.wording import load_wording
+from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.forge.comment_commands import CommandLine, command_line
+from a2d2.domain.forge.issues import Comment
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.watches import Visit
+from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.commands import Say
+from a2d2.domain.task.status import Status
+from a2d2.domain.text.lazy_text import Phrase, code_block, phrase
+from a2d2.domain.text.redaction import redact
+from a2d2.domain.text.sanitize_input import strip_hidden
+
+CLOCK_SKEW = timedelta(seconds=30)
+
+
+@activity.defn(name="receive")
+async def receive(visit: Visit) -> None:
+    home, ref = Home.locate(), IssueRef(repository=visit.repository, number=visit.number)
+    project = project_folder(home, visit.repository)
+    settings, secrets = current_settings(home, project)[0], Secrets(home)
+    journal, tasks = Journal.open(home, settings), Tasks(home, settings)
+    word = load_wording(home, project, settings.language, ref=str(ref))
+    async with open_forge(visit.repository, settings, secrets) as forge:
+        commands = _commands(await forge.comments(visit.number), since=visit.standing.since - CLOCK_SKEW)
+        issue = await asyncio.to_thread(_issue_of, journal, ref) if commands else ref
+        for comment, line in commands:
+            task, mark = journal.last_task(issue.workflow_id), received(comment)
+            heard_by_task = task and comment.id <= task.read_up_to.get(visit.number, 0)
+            if heard_by_task or journal.find(ref.workflow_id, mark) or not await forge.can_write(comment.author):
+                if line.verb == "start" and task and task.assignment.comment == comment.id:
+                    await forge.react(comment.id, "+1")  # an earlier attempt started it, and may have died
+                continue
+            if (status := await tasks.find(issue)) and not status.state.over:
+                return  # it has a task by now, which hears the rest
+            if status:
+                refusal = await _ask(tasks, status, line, comment, visit.number)
+            else:
+                refusal = await _start(tasks, ref, line, comment.id, visit.standing.path)
+            await forge.react(comment.id, "confused" if refusal else "+1")
+            if refusal:
+                text = redact(word.fill(refusal), [*held_tokens(settings, secrets), *secrets.saved().values()])
+                await forge.post(visit.number, f"received/{comment.id}", text)
+            journal.store(ref.workflow_id, mark, line.verb)
+
+
+def _commands(comments: Sequence[Comment], *, since: datetime) -> list[tuple[Comment, CommandLine]]:
+    recent = (comment for comment in comments if by_person(comment) and comment.created_at >= since)
+    return [(comment, line) for comment in recent if (line := command_line(comment.body))]
+
+
+def _issue_of(journal: Journal, thread: IssueRef) -> IssueRef:
+    """A task's pull request stands for its issue."""
+    for status in journal.last_statuses():
+        ref, pull = status.assignment.ref, status.pull_request
+        if pull and ref.but(number=pull.number).workflow_id == thread.workflow_id:
+            return ref
+    return thread
+
+
+async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment, thread: int) -> Phrase | None:
+    """Returns why not, if not."""
+    if line.verb == "say":
+        with suppress(Refused):
+            say = Say(by=comment.author, text=strip_hidden(line.text))
+            await tasks.ask_afterwards(status, say, comment=comment.id, thread=thread)
+            return None
+    return phrase("thread.refused.over")
+
+
+async def _start(tasks: Tasks, ref: IssueRef, line: CommandLine, comment: int, path: str) -> Phrase | None:
+    """Returns why not, if not."""
+    if line.verb != "start":
+        return phrase("comment.no_task")
+    try:
+        await tasks.start(Application(ref=ref, path=path, stage=line.words[0] or None, comment=comment))
+    except Unavailable:
+        raise
+    except Problem as problem:
+        return phrase("comment.not_started", cause=code_block(str(problem), "text"))
+    return None

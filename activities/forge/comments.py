@@ -1,0 +1,78 @@
+"""The comments that a task posts. The model's text is redacted, and defused so that it pings and closes nothing."""
+
+from dataclasses import replace
+
+from a2d2.activities.context import Desk
+from a2d2.activities.environment.describing import recipe_for_review
+from a2d2.activities.task.acceptance import word_for_review
+from a2d2.domain.task.notifications import Notice
+from a2d2.domain.task.road import road
+from a2d2.domain.task.states import state_of
+from a2d2.domain.text.lazy_text import Phrase, clip, code_block, phrase
+from a2d2.domain.text.sanitize_output import defuse
+
+FOLD_CHARACTERS = 1200
+CAUSE_CHARACTERS = 1500
+
+
+class Comments:
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.task = desk, desk.task
+        # Where the thread has words of its own for a phrase, they name its commands rather than the terminal's.
+        templates = desk.word.templates
+        own = {key.removeprefix("thread."): text for key, text in templates.items() if key.startswith("thread.")}
+        self.word = replace(desk.word, templates={**templates, **own})
+
+    @property
+    def subject(self) -> str:
+        review = self.task.review
+        return self.word(f"subject.{review.subject}", to=f"`{review.to}`") if review else ""
+
+    def status(self) -> str:
+        task, word, pull = self.task, self.word, self.task.pull
+        stops = (word(f"comment.road.{stop.mark}", stage=stop.stage) for stop in road(task, self.desk.settings.stages))
+        facts = [word.fill(self.desk.bill())]
+        if pull:
+            news = f"checks.{pull.checks}" if pull.state == "open" else f"state.{pull.state}"
+            facts.insert(0, word("comment.pull", number=pull.number, state=phrase(f"change.{news}")))
+        if task.subtasks:
+            facts.insert(0, word("comment.subtasks", subtasks=", ".join(f"#{each.number}" for each in task.subtasks)))
+        state = phrase(f"comment.state.{state_of(task)}")
+        return word("comment.status", state=state, road=" → ".join(stops), facts=" · ".join(facts))
+
+    def about(self, notice: Notice) -> str | None:
+        task, word = self.task, self.word
+        match notice.kind:
+            case "review" if task.review:
+                review = task.review
+                draft = self.desk.documents.read(review.document) if review.document else None
+                text = draft or (self.desk.read(review.text) if review.text else "")
+                charter = word_for_review(self.desk) if review.subject == "switch" else ""
+                text = "\n\n".join(filter(None, (text.strip(), charter, recipe_for_review(self.desk))))
+                return word(
+                    "comment.review", subject=self.subject, document=self._folded(text) or word("comment.nothing_said")
+                )
+            case "question":
+                return word("comment.question", question=self._safe(task.question or ""))
+            case "block" if task.block:
+                cause = clip(self.desk.redact(str(task.block.values.get("cause", ""))), CAUSE_CHARACTERS)
+                block = task.block.but(values=task.block.values | {"cause": code_block(cause, "text")})
+                return word("comment.block", reason=block)
+            case "wait" if task.wait:
+                return word("comment.wait", reason=self._said(task.wait.reason))
+            case "pause" if task.pause:
+                return word("comment.pause", reason=self._said(task.pause))
+            case "response" if notice.text:
+                return self._said(notice.text)
+        return None
+
+    def _said(self, said: Phrase) -> str:
+        values = {name: self._safe(self.word.fill(value)) for name, value in said.values.items()}
+        return self.word(said.key, **values)
+
+    def _safe(self, text: str) -> str:
+        return defuse(self.desk.redact(text.strip()))
+
+    def _folded(self, text: str) -> str:
+        safe = self._safe(text)
+        return self.word("comment.folded", words=len(text.split()), text=safe) if len(text) > FOLD_CHARACTERS else safe

@@ -1,0 +1,69 @@
+"""The model's requests that only need a word with the forge."""
+
+import asyncio
+
+from temporalio import activity
+
+from a2d2.activities.context import Desk
+from a2d2.activities.forge.forge_sync import read_followed
+from a2d2.adapters.relay.client import Denied, NotInstalled, ask_ticket
+from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.task.followed_pulls import Followed
+from a2d2.domain.task.requests import ReviewReply, WatchRequest
+from a2d2.domain.task.rules.forge_sync import Following, describe
+from a2d2.domain.task.state import Task
+from a2d2.domain.text.lazy_text import Filler, Phrase, phrase
+from a2d2.domain.text.sanitize_output import defuse
+
+PATIENCE_SECONDS = 20
+
+
+@activity.defn(name="watch_pull")
+async def watch_pull(task: Task) -> Following:
+    desk, request = Desk(task), task.errand(WatchRequest)
+    followed = Followed(repository=request.repository, number=request.number)
+    is_own = task.pull and (request.repository.key, request.number) == (desk.repository.key, task.pull.number)
+
+    def answer(status: str, **values: Filler) -> Phrase:
+        return phrase(f"model.watch.{status}", repository=str(request.repository), number=request.number, **values)
+
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            followed = await read_followed(desk, followed)
+            assert followed.pull
+            if not followed.is_open:
+                return Following(answer=answer("ended", state=describe(followed.pull)))
+            status, cause = await _ask_relay(desk, followed)
+    except (TimeoutError, Unavailable):
+        return Following(answer=answer("pending"), followed=None if is_own else followed.but(pull=None))
+    except Problem as problem:
+        return Following(answer=answer("denied", cause=str(problem)))
+    told = answer(status, state=describe(followed.pull), cause=cause)
+    return Following(answer=told, followed=None if is_own else followed)
+
+
+async def _ask_relay(desk: Desk, followed: Followed) -> tuple[str, str]:
+    """Polling watches whatever the relay says, but the model can pass on how to make it prompt."""
+    try:
+        if desk.settings.relay.url and followed.repository.kind != "local":
+            await ask_ticket(desk.settings, desk.secrets, followed.repository)
+    except NotInstalled as refusal:
+        return "not_installed", refusal.install_url or ""
+    except Denied as refusal:
+        return "relay_denied", str(refusal)
+    except Unavailable:
+        pass
+    return "watching", ""
+
+
+@activity.defn(name="reply_to_review")
+async def reply_to_review(task: Task) -> Phrase:
+    desk, reply = Desk(task), task.errand(ReviewReply)
+    assert task.pull, "the tool is refused without one"
+    key, body = f"{desk.assignment.id}/{reply.text.stored}", defuse(desk.read(reply.text))
+    try:
+        async with desk.forge() as forge:
+            await forge.reply(task.pull.number, reply.comment, key, body)
+    except NotFound:
+        return phrase("model.no_such_comment", comment=reply.comment)
+    return phrase("model.replied", comment=reply.comment)

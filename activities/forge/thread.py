@@ -1,0 +1,112 @@
+"""An issue and its comments, as the model may read them and as the task may obey them.
+
+Anyone may comment on a public issue, so only its author and people with write access are heard.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from a2d2.activities.context import Desk
+from a2d2.adapters.forges.forge import Forge
+from a2d2.config.wording import Wording
+from a2d2.domain.forge.comment_commands import Remark, command_line
+from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.task.commands import Order
+from a2d2.domain.task.rules.thread import is_still_to_come
+from a2d2.domain.text.lazy_text import Stored
+from a2d2.domain.text.sanitize_input import fence, strip_hidden
+from a2d2.domain.value import Value
+
+THREAD = Stored(stored="thread")
+
+
+class Thread(Value):
+    """In words for the model."""
+
+    issue: str
+    comments: dict[int, str]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.issue, *self.comments.values()])
+
+
+def by_person(comment: Comment) -> bool:
+    """The product may post under a maintainer's name, so its comments are known by their marker."""
+    return not comment.by_bot and comment.key is None
+
+
+def received(comment: Comment) -> Stored:
+    """Marks a command as heard. It is kept under the workflow ID that its thread's number would give a task."""
+    return Stored(stored=f"received/{comment.id}")
+
+
+async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> Thread:
+    body = strip_hidden(issue.body).strip() or word("model.no_body")
+    text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
+    spoken = [comment for comment in comments if by_person(comment) and _speaks_to_model(comment)]
+    writers = {author for author in {comment.author for comment in spoken} if await forge.can_write(author)}
+    return Thread(
+        issue=fence(text, word("model.issue_by", author=issue.author)),
+        comments={
+            comment.id: word_comment(comment, comment.author in writers, word)
+            for comment in spoken
+            if comment.author in writers or comment.author == issue.author
+        },
+    )
+
+
+def _speaks_to_model(comment: Comment) -> bool:
+    """A command does if it has words of its own. Those of an order come when it is carried out."""
+    if (line := command_line(comment.body)) is None:
+        return True
+    command = line.command()
+    return not isinstance(command, Order) and bool(command.text if command else line.words[1])
+
+
+async def save_thread(desk: Desk, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:
+    desk.store(THREAD, (await read_thread(forge, issue, comments, desk.word)).model_dump_json())
+
+
+def thread_so_far(desk: Desk) -> str:
+    thread = Thread.model_validate_json(desk.read(THREAD))
+    heard = {id: text for id, text in thread.comments.items() if not is_still_to_come(desk.task, id)}
+    return thread.but(comments=heard).text
+
+
+def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
+    standing = word("model.writer" if writer else "model.issue_author")
+    return fence(strip_hidden(comment.body), word("model.comment_by", author=comment.author, standing=standing))
+
+
+async def new_remarks(
+    desk: Desk, forge: Forge, issue: Issue, threads: Mapping[int, Sequence[Comment]], limit: int
+) -> tuple[tuple[Remark, ...], dict[int, int], bool]:
+    """With how far each thread has now been read, and whether there are more."""
+    read_up_to, remarks = dict(desk.task.read_up_to), list[Remark]()
+    everything = [(comment, thread) for thread, comments in threads.items() for comment in comments]
+    above: dict[str, str] = {}  # the name of the task's latest notice of each kind
+    for comment, thread in sorted(everything, key=lambda each: each[0].id):
+        match (comment.key or "").split("/"):
+            case [desk.assignment.id, kind, name] if comment.own:
+                above[kind] = name
+        if comment.id <= read_up_to.get(thread, 0):
+            continue
+        if len(remarks) == limit:
+            return tuple(remarks), read_up_to, True
+        read_up_to[thread] = comment.id
+        if by_person(comment) and (remark := await _remark(desk, forge, issue, comment, thread)):
+            remarks.append(remark.but(review=above.get("review"), question=above.get("question")))
+    return tuple(remarks), read_up_to, False
+
+
+async def _remark(desk: Desk, forge: Forge, issue: Issue, comment: Comment, thread: int) -> Remark | None:
+    writer, line = await forge.can_write(comment.author), command_line(comment.body)
+    # A plain comment on the pull request is feedback, which comes as a grievance.
+    heard = writer if line else thread == issue.number and (writer or comment.author == issue.author)
+    if not heard:
+        return None
+    if line and thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
+        desk.journal.store(desk.assignment.ref.but(number=thread).workflow_id, received(comment), line.verb)
+    text = desk.store(Stored(stored=f"comment/{comment.id}"), word_comment(comment, writer, desk.word))
+    line = line and line.but(text=strip_hidden(line.text).strip())
+    return Remark(id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line)

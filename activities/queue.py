@@ -1,0 +1,115 @@
+"""What a queue has done for it. The roster stays on this side, and never crosses Temporal."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from temporalio import activity
+
+from a2d2.adapters.forges.http.transport import Forbidden
+from a2d2.adapters.forges.sources import Sources
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.runs import Runs, tell_watch
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import BadCredentials, Problem, Unavailable
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.sources import Listed, Source
+from a2d2.domain.forge.watches import Standing, Subscription
+from a2d2.domain.names import SUBSCRIBE
+from a2d2.domain.queue.rosters import Item, QueueSettings, Roster
+from a2d2.domain.queue.state import Batch, Filter, Following, Refresh, Refusal, queue_id
+
+BLOCKERS_ASKED = 50
+"""Where a list does not say what is blocked, each issue costs a request. The rest are asked when their turn comes."""
+
+REPOSITORIES_FOLLOWED = 100
+
+
+class Clerk:
+    """What the activities of one queue share."""
+
+    def __init__(self, source: Source) -> None:
+        home, self.id = Home.locate(), queue_id(source)
+        settings, _ = current_settings(home, None)
+        self.journal = Journal.open(home, settings)
+        self.sources = Sources(settings, Secrets(home))
+        self.runs = Runs(home, settings)
+
+    def roster(self) -> Roster:
+        return self.journal.roster(self.id).without(self.journal.workflow_ids())
+
+    def save(self, roster: Roster) -> None:
+        self.journal.save_roster(self.id, roster)
+
+    async def with_blockers(self, row: Listed) -> Listed:
+        with suppress(Forbidden):  # one repository of a Project must not stall the others
+            return row if row.blocked is not None else row.but(blocked=await self.sources.is_blocked(row.ref))
+        return row
+
+    async def confirm(self, item: Item, settings: QueueSettings) -> Item | None:
+        """The roster may be half an hour old. None if the item no longer belongs in it."""
+        if await self.runs.status(item.id):
+            return None
+        try:
+            listed = await self.sources.confirm(item.ref, settings)
+        except (Unavailable, BadCredentials):
+            raise
+        except Problem as problem:
+            return item.but(refusal=str(problem))
+        return item.but(blocked=bool(listed.blocked)) if listed else None
+
+
+@activity.defn(name="read_source")
+async def read_source(refresh: Refresh) -> list[Repository]:
+    """Replaces the waiting list, once all of the source has been read. Returns the repositories to follow."""
+    clerk, source = Clerk(refresh.source), refresh.source
+    selected, taken = await clerk.sources.select(source, refresh.settings), clerk.journal.workflow_ids()
+    rows = [row for row in selected if row.ref.workflow_id not in taken]
+    rows[:BLOCKERS_ASKED] = [await clerk.with_blockers(row) for row in rows[:BLOCKERS_ASKED]]
+    clerk.save(clerk.roster().refreshed(rows, forgive=refresh.forgive))
+    if isinstance(source, Repository):
+        return [source]
+    return list(dict.fromkeys(row.ref.repository for row in selected))[:REPOSITORIES_FOLLOWED]
+
+
+@activity.defn(name="follow_repository")
+async def follow_repository(following: Following) -> None:
+    """The watch forgets a queue that is gone the next time that it rings it."""
+    standing = Standing(since=datetime.now(UTC), path=following.path)
+    subscription = Subscription(workflow_id=queue_id(following.source), numbers=(), everything=True, standing=standing)
+    await tell_watch(activity.client(), following.repository, SUBSCRIBE, subscription)
+
+
+@activity.defn(name="find_closed")
+async def find_closed(members: Batch) -> list[str]:
+    """An issue that a person has started afresh has an open workflow, but no longer the queue's."""
+    clerk = Clerk(members.source)
+    statuses = {id: await clerk.runs.status(id) for id in members.ids}
+    return [id for id, it in statuses.items() if it is None or it.state.over or it.assignment.queue != clerk.id]
+
+
+@activity.defn(name="pick_item")
+async def pick_item(wanted: Filter) -> Item | None:
+    """The first item that can start."""
+    clerk = Clerk(wanted.source)
+    roster = clerk.roster()
+    for item in (item for item in roster.waiting if item.ready):
+        current = await clerk.confirm(item, wanted.settings)
+        if current == item:
+            return item
+        roster = roster.with_item(current) if current else roster.without([item.id])
+        clerk.save(roster)
+    return None
+
+
+@activity.defn(name="refuse_item")
+async def refuse_item(refusal: Refusal) -> None:
+    clerk = Clerk(refusal.source)
+    clerk.save(clerk.roster().with_item(refusal.item))
+
+
+@activity.defn(name="end_items")
+async def end_items(batch: Batch) -> None:
+    clerk = Clerk(batch.source)
+    clerk.save(clerk.roster().end(batch.ids))

@@ -1,0 +1,39 @@
+"""Checking a person's order against the settings, which a workflow cannot read."""
+
+from temporalio import activity
+
+from a2d2.activities.context import Desk
+from a2d2.adapters.models.routes import Route, routes_for
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.task.assignment import Choices
+from a2d2.domain.task.commands import Set, SwitchStage
+from a2d2.domain.task.rules.deferred_commands import chosen
+from a2d2.domain.task.stages import Role, Stage
+from a2d2.domain.task.state import Task
+
+
+@activity.defn(name="find_stage")
+async def find_stage(task: Task) -> Stage:
+    order = task.orders[0]
+    assert isinstance(order, SwitchStage)
+    return task.stage if order.name == task.stage.name else Desk(task).settings.stage(order.name)
+
+
+@activity.defn(name="check_choices")
+async def check_choices(task: Task) -> None:
+    desk, order = Desk(task), task.orders[0]
+    assert isinstance(order, Set)
+    first_route(task.stage.role, chosen(task, order), desk.settings, desk.secrets)
+
+
+def first_route(role: Role, choices: Choices, settings: Settings, secrets: Secrets) -> Route:
+    """The model that would answer for the role, if the choices suit it."""
+    route = routes_for(role, settings, secrets, route=choices.model, effort=choices.effort)[0]
+    if choices.rotate_tokens and route.context_window and choices.rotate_tokens > route.context_window:
+        raise Problem(
+            f"A rotation target of {choices.rotate_tokens:,} tokens is above the window of {route.name}, which is "
+            f"{route.context_window:,}. Choose a lower one with --rotate-tokens."
+        )
+    return route

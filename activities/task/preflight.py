@@ -1,0 +1,263 @@
+"""Everything that can be known to stop a task is checked before it exists, so that none is ever half started."""
+
+import asyncio
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import count
+from secrets import token_hex
+
+from temporalio import activity
+
+from a2d2.activities.context import Desk
+from a2d2.activities.forge.thread import save_thread
+from a2d2.activities.task.deferred_commands import first_route
+from a2d2.activities.task.status import render_status
+from a2d2.adapters.acp.checks import check_agent
+from a2d2.adapters.documents import Documents
+from a2d2.adapters.forges.factory import open_forge
+from a2d2.adapters.forges.forge import Account, Facts, Forge, Remote
+from a2d2.adapters.forges.hosts import forge_of
+from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.adapters.git.bare import open_bare
+from a2d2.adapters.git.identity import Identity, user_identity
+from a2d2.adapters.git.whole import fetch_whole, missing_parts
+from a2d2.adapters.journal.fleet import Fleet
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.models.routes import Route
+from a2d2.adapters.notifications import unknown
+from a2d2.adapters.sandbox.check import check_sandbox
+from a2d2.adapters.service.locks import long_wait
+from a2d2.adapters.temporal.runs import Runs
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings, load_settings
+from a2d2.config.machine import machine_name
+from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout, project_folder
+from a2d2.config.secrets import Secrets
+from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
+from a2d2.config.wording import load_wording
+from a2d2.domain.documents.handoff_file import Handoff
+from a2d2.domain.environment.detection.rules import has_tests
+from a2d2.domain.errors import Problem
+from a2d2.domain.forge.issues import Issue
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.queue.slots import Need, Slot
+from a2d2.domain.task.assignment import Application, Assignment, branch_name, document_id
+from a2d2.domain.task.rules import handoffs
+from a2d2.domain.task.stages import Role, Stage
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.status import Admission
+from a2d2.domain.text.lazy_text import Stored
+
+
+@activity.defn(name="admit")
+async def admit(application: Application) -> Admission:
+    home = Home.locate()
+    settings, _ = current_settings(home, None)
+    if application.machine or not settings.shared:
+        return await Applicant(application).admit()
+    # Only the machine that is to do the task can tell whether it is able to.
+    machine = await asyncio.to_thread(Fleet(Journal.open(home, settings), settings.machine).reserve)
+    async with long_wait():
+        admission = await Runs(home, settings).admit(application.but(machine=machine.name, path=machine.path))
+    if admission.refusal:
+        raise admission.refusal.error()
+    return admission
+
+
+class Applicant:
+    def __init__(self, application: Application) -> None:
+        self.application = application
+        self.ref, self.repository = application.ref, application.ref.repository
+        self.home = Home.locate()
+        self.secrets = Secrets(self.home)
+        self.project = project_folder(self.home, self.repository)
+        self.has_checkout = has_checkout(self.home, self.repository)
+        # With no checkout, the project's settings are a copy, which is not read before it is refreshed.
+        self.settings = load_settings(self.home, self.project if self.has_checkout else None)
+        self.bare = open_bare(self.home, self.repository)
+
+    async def admit(self) -> Admission:
+        first_run = self._first_free_run()
+        handoff = self._inherited_handoff() if first_run == 1 else None
+        async with open_forge(self.repository, self.settings, self.secrets) as forge:
+            issue = await self._open_issue(forge)
+            facts = await self._workable_facts(forge)
+            base, commit = await self.fetch_base(await forge.remote(), facts.default_branch)
+            routes = self._routes()
+            self._check_wording()
+            for route in routes.values():
+                check_agent(route, self.settings.sandbox, self.application.path)
+            await check_sandbox(self.settings.sandbox)
+            stage = self._first_stage()
+            # After the checks, so that a start which they refuse leaves no fork behind.
+            fork = None if facts.can_push else await forge.fork()
+            taken = await self.bare.branches(await forge.remote(fork))
+            run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
+            account, identity = await forge.account(), await user_identity(self.project if self.has_checkout else None)
+            comments = await forge.comments(issue.number)
+            author = identity or Identity(name=account.name, email=account.email)
+            task = self._task(issue, author, stage, run, fork, base, commit)
+            task = _take_over(task, handoff) if handoff else task
+            # What was written after the comment that asked for the task is addressed to it, such as `/a2d2 end`.
+            read_up_to = self.application.comment or max((each.id for each in comments), default=0)
+            desk = Desk(task.but(read_up_to={issue.number: read_up_to}))
+            if desk.assignment.movable:
+                desk.fleet.place(desk.assignment)
+            await save_thread(desk, forge, issue, comments)
+        keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
+        return Admission(
+            task=desk.task,
+            status=render_status(desk),
+            warnings=(
+                *_warnings(desk, routes),
+                *await _test_warnings(desk),
+                *_alert_warnings(desk, account, identity, issue),
+            ),
+            variables=tuple(dict.fromkeys(filter(None, keys))),
+        )
+
+    def _first_free_run(self) -> int:
+        """Temporal forgets a finished task in time; the journal and the task's document do not."""
+        last = Journal.open(self.home, self.settings).last_status(self.ref.workflow_id)
+        documents, name = Documents(self.project), document_id(self.ref)
+        document = documents.read_task(name)
+        again = f"To run it afresh: a2d2 start {self.ref} --again"
+        if last and last.state.over and not self.application.again:
+            raise Problem(f"The task of {self.ref} is over ({last.state}). {again}")
+        if document and document.state == "done" and not self.application.again:
+            raise Problem(f"{documents.task_path(name)} says that {self.ref} is done. {again}")
+        return last.assignment.run + 1 if last else 1
+
+    def _inherited_handoff(self) -> Handoff | None:
+        """Of a task that has a document but has never run here, such as an imported one."""
+        documents = Documents(self.project)
+        document = documents.read_task(document_id(self.ref))
+        return documents.latest_handoff(document) if document and not self.application.again else None
+
+    async def _open_issue(self, forge: Forge) -> Issue:
+        issue = await forge.issue(self.ref.number)
+        if not issue.is_open:
+            raise Problem(f"{self.ref} is closed. Reopen it, and start again: {issue.url}")
+        return issue
+
+    async def _workable_facts(self, forge: Forge) -> Facts:
+        facts = await forge.facts()
+        facts.require_workable(str(self.repository))
+        return facts
+
+    async def fetch_base(self, remote: Remote, default_branch: str) -> tuple[str, str]:
+        base = self.settings.workspace.base or default_branch
+        commit = await self._fetch(remote, base)
+        if not self.has_checkout:
+            files = await self.bare.read_folder(commit, ".a2d2", only=SETTINGS_FILE)
+            copy_base_settings(self.home, self.repository, files)
+            skills = await self.bare.read_folder(commit, PROJECT_SKILLS, only=MARKDOWN_FILE)
+            copy_base_skills(self.home, self.repository, skills)
+            self.settings = load_settings(self.home, self.project)
+        if (named := self.settings.workspace.base) and named != base:
+            return named, await self._fetch(remote, named)
+        return base, commit
+
+    async def _fetch(self, remote: Remote, branch: str) -> str:
+        if commit := await self.bare.fetch(remote, branch):
+            await fetch_whole(self.bare, remote, commit)
+            return commit
+        raise Problem(f"{self.repository} has no branch {branch}. Push it, or name another as `workspace.base`.")
+
+    def _routes(self) -> dict[Role, Route]:
+        roles = dict.fromkeys(stage.role for stage in self.settings.stages)
+        return {role: first_route(role, self.application.choices, self.settings, self.secrets) for role in roles}
+
+    def _check_wording(self) -> None:
+        if fault := load_wording(self.home, self.project, self.settings.language, ref=str(self.ref)).fault:
+            raise Problem(fault)
+
+    def _token_variables(self) -> tuple[str, ...]:
+        if self.repository.kind == "local":
+            return ()
+        return TokenSource.of(forge_of(self.repository, self.settings), self.settings, self.secrets).variables
+
+    def _first_stage(self) -> Stage:
+        return self.settings.stage(self.application.stage) if self.application.stage else self.settings.first_stage
+
+    def _task(
+        self, issue: Issue, author: Identity, stage: Stage, run: int, fork: Repository | None, base: str, commit: str
+    ) -> Task:
+        application = self.application
+        assignment = Assignment(
+            id=token_hex(6),
+            ref=self.ref,
+            run=run,
+            url=issue.url,
+            branch=branch_name(self.ref, run),
+            fork=fork,
+            base=base,
+            author_name=author.name,
+            author_email=author.email,
+            path=application.path,
+            machine=machine_name(self.home, self.settings),
+            started_at=datetime.now(UTC),
+            comment=application.comment,
+            parent=application.parent,
+            queue=application.queue,
+        )
+        # A queue starts a task only when it has a slot for it. A subtask must ask for one.
+        slot = Slot(need=Need(task=self.ref.workflow_id), granted=application.parent is None)
+        return Task(
+            assignment=assignment,
+            title=issue.title,
+            limits=self.settings.limits,
+            choices=application.choices,
+            stage=stage,
+            approved=(stage.name,) if application.stage else (),
+            environment_stale=True,
+            base_commit=commit,
+            kept=commit,
+            slot=slot if application.queue else None,
+        )
+
+
+def _take_over(task: Task, handoff: Handoff) -> Task:
+    desk = Desk(task)
+    document = desk.documents.read_task(task.assignment.document_id)
+    for session in document.sessions if document else ():  # the latest that has a stack wins
+        desk.focus.copy(session.id, task.conversation_id)
+    text = desk.word("model.imported", facts=handoff.facts, summary=handoff.summary or "")
+    stored = desk.store(Stored(stored=f"handoff/{handoff.source}"), text)
+    return handoffs.begin_with(task.but(predecessor=handoff.source), stored, task.stage, "import")
+
+
+def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
+    if source := desk.task.predecessor:
+        yield desk.word("warning.imported", source=source, stage=desk.task.stage.name, base=desk.assignment.base)
+    if fork := desk.assignment.fork:
+        yield desk.word("warning.fork", account=fork.owner, repository=str(desk.repository), fork=str(fork))
+    for part in missing_parts(desk.bare, desk.task.base_commit):
+        yield desk.word("warning.missing_part", part=part)
+    workspace = desk.settings.workspace
+    if not (workspace.setup or workspace.finds_recipe):
+        yield desk.word("warning.no_setup")
+    if not (workspace.check or workspace.finds_recipe):
+        yield desk.word("warning.no_check")
+    for name, route in {route.name: route for route in routes.values() if not route.priced}.items():
+        yield desk.word("warning.external_agent" if route.provider.external else "warning.no_price", route=name)
+    engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
+    if engineer and reviewer and engineer.name == reviewer.name:
+        yield desk.word("warning.same_model", route=engineer.name)
+
+
+async def _test_warnings(desk: Desk) -> list[str]:
+    finds_none = desk.settings.workspace.finds_recipe and not has_tests(
+        await desk.bare.list_files(desk.task.base_commit)
+    )
+    return [desk.word("warning.no_tests")] if finds_none else []
+
+
+def _alert_warnings(desk: Desk, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:
+    """No forge says whose a token is, so the account is taken for the user's own if anything ties it to them."""
+    named = account.login.lower() in (desk.repository.owner.lower(), issue.author.lower())
+    own = named or (identity is not None and (identity.email == account.email or identity.name == account.name))
+    if own and not (account.is_app or desk.settings.notify or desk.repository.kind == "local"):
+        yield desk.word("warning.no_alerts")
+    for place in unknown(desk.settings.notify):
+        yield desk.word("warning.bad_notify", place=place)

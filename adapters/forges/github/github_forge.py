@@ -1,0 +1,67 @@
+"""GitHub and GitHub Enterprise."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from a2d2.adapters.forges.github.checks import GitHubChecks
+from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.hosted import HostedForge
+from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
+from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected
+from a2d2.domain.errors import NotFound, Unavailable
+from a2d2.domain.forge.pulls import Check
+
+FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
+
+
+class GitHub(HostedForge):
+    BLOCKERS = "dependencies/blocked_by"
+
+    async def checks(self, sha: str) -> list[Check]:
+        return await super().checks(sha) + await GitHubChecks(self._api, self._path).of(sha)
+
+    async def log_tail(self, check: Check, limit_characters: int) -> str | None:
+        if check.run_id is None:
+            return None
+        return await GitHubChecks(self._api, self._path).log_tail(check.run_id, limit_characters)
+
+    def _reviews(self, pull: int) -> Reviews:
+        return GitHubReviews(self._threads, pull)
+
+    async def link_sub_issue(self, parent: int, number: int) -> None:
+        issue = await self._api.get(f"{self._path}/issues/{number}", schemas.Issue)
+        # It is linked already, or has another parent; or the server is too old, or the account may not.
+        with suppress(Rejected, NotFound, Forbidden):
+            path = f"{self._path}/issues/{parent}/sub_issues"
+            await self._api.write("POST", path, object, {"sub_issue_id": issue.id})
+
+    def _noreply_address(self, user: schemas.User, hostname: str) -> str:
+        return f"{user.id}+{user.login}@users.noreply.{hostname}"
+
+    async def _is_empty(self, repository: schemas.Repository) -> bool:
+        # Its `size` is no guide: that stays 0 for a while after the first push.
+        return not await self._api.get(f"/repos/{repository.full_name}/branches", list[object], {"per_page": 1})
+
+    async def _find_or_create_fork(self) -> schemas.Repository:
+        # This answers with the fork that the account has already, if any. Asking for a name would rename that one.
+        fork = await self._api.write("POST", f"{self._path}/forks", schemas.Repository, {})
+        for seconds in FORK_PAUSES_SECONDS:
+            await asyncio.sleep(seconds)
+            with suppress(NotFound, Rejected):  # the answer comes before the fork's contents do
+                if not await self._is_empty(fork):
+                    return fork
+        raise Unavailable(
+            f"{self._repository.host} is still creating the fork {fork.full_name}. Try again in a minute."
+        )
+
+    def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
+        return {"head": f"{source.owner.login}:{branch}"}
+
+    def _issue_filter(self, labels: Sequence[str]) -> Query:
+        # Oldest first, so that an issue opened meanwhile shifts no page.
+        named = ",".join(label for label in labels if "," not in label)
+        return {"direction": "asc"} | ({"labels": named} if named else {})
+
+    async def _head(self, pull: schemas.Pull) -> str:
+        return pull.head.sha

@@ -1,0 +1,324 @@
+"""What GitHub and Gitea do alike. Their own modules hold the differences."""
+
+from abc import ABC, abstractmethod
+from base64 import b64encode
+from collections.abc import Sequence
+from datetime import datetime
+from typing import ClassVar, Literal
+from urllib.parse import quote, urlsplit
+
+from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
+from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.markers import MAX_BODY_CHARACTERS
+from a2d2.adapters.forges.http.polling import poll
+from a2d2.adapters.forges.http.reviews import Reviews
+from a2d2.adapters.forges.http.threads import Threads
+from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected, Transport, items
+from a2d2.adapters.forges.tokens import Credentials
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, Opinion, Pull, verdict
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.forge.sources import Listed
+
+MAX_TITLE_CHARACTERS = 255
+CUT_MARK = "\n\n[… cut to fit …]\n\n"
+
+STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
+    "success": "success",
+    "warning": "success",
+    "skipped": "success",
+    "failure": "failure",
+    "error": "failure",
+}
+
+
+class HostedForge(ABC):
+    BLOCKERS: ClassVar[str]
+    """Where, under an issue, those that block it are listed."""
+
+    def __init__(self, repository: Repository, tokens: Credentials) -> None:
+        self._repository = repository
+        self._tokens = tokens
+        self._api = Transport(tokens)
+        self._path = f"/repos/{repository}"
+        self._outsiders: set[str] = set()
+        self._threads = Threads(self._api, self._path, self.account)
+
+    @abstractmethod
+    def _reviews(self, pull: int) -> Reviews: ...
+
+    @abstractmethod
+    def _noreply_address(self, user: schemas.User, hostname: str) -> str: ...
+
+    @abstractmethod
+    async def _is_empty(self, repository: schemas.Repository) -> bool: ...
+
+    @abstractmethod
+    async def _find_or_create_fork(self) -> schemas.Repository: ...
+
+    @abstractmethod
+    def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
+        """What narrows a list of pull requests to those of this branch."""
+
+    @abstractmethod
+    def _issue_filter(self, labels: Sequence[str]) -> Query:
+        """What narrows a list of issues, and loses none that has all these labels."""
+
+    @abstractmethod
+    async def _head(self, pull: schemas.Pull) -> str:
+        """The commit that is offered, or was merged."""
+
+    async def aclose(self) -> None:
+        await self._api.aclose()
+
+    async def account(self) -> Account:
+        accounts = (await self._api.traffic()).accounts
+        if (account := accounts.get(None)) is None:
+            account = accounts[None] = await self._read_account()
+        return account
+
+    async def _read_account(self) -> Account:
+        return self._account_of(await self._api.get("/user", schemas.User))
+
+    def _account_of(self, user: schemas.User) -> Account:
+        email = user.email or self._noreply_address(user, urlsplit(self._repository.url).hostname or "")
+        return Account(login=user.login, name=user.name or user.login, email=email)
+
+    async def facts(self) -> Facts:
+        repository = await self._read_repository()
+        return Facts(
+            default_branch=repository.default_branch,
+            can_push=repository.permissions.push and not repository.archived,
+            empty=await self._is_empty(repository),
+            archived=repository.archived,
+            id=repository.id,
+        )
+
+    async def remote(self, fork: Repository | None = None) -> Remote:
+        # Not the clone URL that the forge reports: the token goes only to the address that the user gave.
+        url = f"{self._repository.url}/{fork or self._repository}.git"
+        login = b64encode(f"x-access-token:{await self._tokens.token()}".encode()).decode()
+        return Remote(url=url, forge_url=self._repository.url, authorization=f"Basic {login}")
+
+    async def fork(self) -> Repository:
+        try:
+            fork = await self._find_or_create_fork()
+        except (Forbidden, Rejected, NotFound) as error:
+            raise Problem(
+                f"{(await self.account()).login} can neither push to {self._repository} nor fork it. "
+                f"Give that account write access, or fork it as that account, under any name, at {self._web('fork')}"
+                f"\n{error}"
+            ) from error
+        if fork.archived:
+            raise Problem(f"The fork {fork.full_name} is archived, so it takes no branch. Unarchive it first.")
+        return self._repository.but(owner=fork.owner.login, name=fork.name)
+
+    async def issue(self, number: int) -> Issue:
+        try:
+            issue = await self._api.get(f"{self._path}/issues/{number}", schemas.Issue)
+        except NotFound:
+            await self._read_repository()  # says so, if it is the repository that is missing
+            raise NotFound(
+                f"{self._repository} has no issue #{number}. Check the number at {self._web('issues')}"
+            ) from None
+        if issue.pull_request is not None:
+            raise Problem(f"{self._repository}#{number} is a pull request. Give the issue that you want solved.")
+        if issue.number != number:
+            raise Problem(f"{self._repository}#{number} has moved. Use its new address, {issue.html_url}")
+        return Issue(
+            number=number,
+            title=issue.title,
+            body=issue.body,
+            author=issue.user.login,
+            is_open=issue.state == "open",
+            url=issue.html_url,
+        )
+
+    async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
+        await self._read_repository()  # says so, if it is missing
+        query = {"state": "open", **self._issue_filter(labels)}
+        return [self._listed(row) for row in await self._api.every(f"{self._path}/issues", schemas.Row, query)]
+
+    async def browse(self, *, pulls: bool, state: str, page: int) -> tuple[list[Listed], bool]:
+        """The issues or the pull requests on one page, newest first, and whether another follows."""
+        query = {"state": state, **self._kind_filter(pulls)}
+        rows, more = await self._api.page(f"{self._path}/issues", schemas.Row, query, page)
+        return [listed for listed in map(self._listed, rows) if listed.is_pull == pulls], more
+
+    def _kind_filter(self, pulls: bool) -> Query:
+        """GitHub has none, and lists both kinds together."""
+        return {}
+
+    async def listed(self, number: int) -> Listed:
+        row = await self._api.get(f"{self._path}/issues/{number}", schemas.Row)
+        if row.number != number:
+            raise NotFound(f"{self._repository}#{number} has moved to {row.html_url}")
+        listed = self._listed(row)
+        return listed.but(blocked=await self.is_blocked(number)) if listed.blocked is None else listed
+
+    def _listed(self, row: schemas.Row) -> Listed:
+        return Listed(
+            ref=IssueRef(repository=self._repository, number=row.number),
+            title=row.title,
+            url=row.html_url,
+            created_at=row.created_at,
+            is_open=row.state == "open",
+            is_pull=row.pull_request is not None,
+            labels=tuple(label.name for label in row.labels or ()),
+            assignees=tuple(user.login for user in row.assignees or ()),
+            blocked=row.issue_dependencies_summary.blocked_by > 0 if row.issue_dependencies_summary else None,
+        )
+
+    async def is_blocked(self, number: int) -> bool:
+        try:
+            blockers = await self._api.every(f"{self._path}/issues/{number}/{self.BLOCKERS}", schemas.Blocker)
+        except NotFound:  # the server or the repository has no dependencies
+            return False
+        return any(blocker.state == "open" for blocker in blockers)
+
+    async def comments(self, number: int) -> list[Comment]:
+        return await self._threads.comments(number)
+
+    async def post(self, number: int, key: str, body: str) -> None:
+        await self._threads.post(number, key, body)
+
+    async def open_issue(self, key: str, title: str, body: str) -> int:
+        return await self._threads.open_issue(key, title[:MAX_TITLE_CHARACTERS], body)
+
+    async def react(self, comment_id: int, reaction: Reaction) -> None:
+        await self._threads.react(comment_id, reaction)
+
+    async def can_write(self, login: str) -> bool:
+        """A refusal is remembered only while this forge is open, so that a new writer is obeyed at once."""
+        writers, person = (await self._api.traffic()).writers, (self._path, login.lower())
+        if person in writers:
+            return True
+        if login in self._outsiders or not await self._ask_can_write(login):
+            self._outsiders.add(login)
+            return False
+        writers[person] = True
+        return True
+
+    async def _ask_can_write(self, login: str) -> bool:
+        try:
+            grant = await self._api.get(f"{self._path}/collaborators/{quote(login, safe='')}/permission", schemas.Grant)
+        except NotFound:
+            return False
+        except Forbidden:
+            # Asking about others takes write access on GitHub, and admin on Gitea.
+            return login.lower() in map(str.lower, await self._certain_writers())
+        return grant.permission in ("write", "admin", "owner")
+
+    async def _certain_writers(self) -> list[str]:
+        """The owner is one: no person can have an organisation's name."""
+        return [(await self._read_repository()).owner.login]
+
+    async def publish_pull(self, draft: Draft, issue: int) -> Pull:
+        text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": _cut_to_fit(draft.body)}
+        # Read afresh, since it or its owner may have been renamed since the task began.
+        source = await self._read_repository(draft.fork)
+        head = f"{source.owner.login}:{draft.branch}" if draft.fork else draft.branch
+        number = await self._find_pull(source, draft.branch)
+        if number is None:
+            # An earlier attempt may have opened it, and a person merged it before this one.
+            if merged := await self._find_merge(source, draft.branch):
+                return await self._judge(merged)
+            try:
+                opening = {**text, "head": head, "base": draft.base}
+                return await self._judge(await self._api.write("POST", f"{self._path}/pulls", schemas.Pull, opening))
+            except (Rejected, NotFound) as error:
+                # Another attempt may have opened it since the look above.
+                if (number := await self._find_pull(source, draft.branch)) is None:
+                    raise Problem(
+                        f"No pull request could be opened from {head} into {draft.base}: {error} "
+                        f"Check at {self._web('branches')} that both exist and differ."
+                    ) from error
+        return await self._judge(await self._api.write("PATCH", f"{self._path}/pulls/{number}", schemas.Pull, text))
+
+    async def pull(self, number: int) -> Pull:
+        try:
+            pull = await self._api.get(f"{self._path}/pulls/{number}", schemas.Pull)
+        except NotFound:
+            return Pull(number=number, url=self._web("pulls"), state="not_found")
+        return await self._judge(pull)
+
+    async def checks(self, sha: str) -> list[Check]:
+        # This lists the latest status of each context. Its combined state is not used: it is wrong on both forges.
+        statuses = await self._api.every(f"{self._path}/commits/{sha}/status", schemas.Status, key="statuses")
+        return [
+            Check(
+                name=status.context,
+                result=STATUS_RESULTS.get(status.state, "pending"),
+                url=status.target_url or None,
+                summary=status.description,
+            )
+            for status in statuses
+        ]
+
+    async def feedback(self, pull: int) -> list[Feedback]:
+        return await self._reviews(pull).feedback()
+
+    async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
+        await self._reviews(pull).reply(comment_id, key, body)
+
+    async def changes(self, cursor: str | None, since: datetime | None = None) -> Changes:
+        return await poll(self._api, f"{self._path}/issues", cursor, since)
+
+    def _web(self, page: str) -> str:
+        return f"{self._repository.url}/{self._repository}/{page}"
+
+    async def _read_repository(self, fork: Repository | None = None) -> schemas.Repository:
+        repository = fork or self._repository
+        try:
+            return await self._api.get(f"/repos/{repository}", schemas.Repository)
+        except NotFound:
+            raise NotFound(
+                f"{repository.host} has no repository {repository}, or the token cannot see it. "
+                "Check the name, and that the token's account has access."
+            ) from None
+
+    async def _find_pull(self, source: schemas.Repository, branch: str) -> int | None:
+        query = {"state": "open", **self._branch_filter(source, branch)}
+        pulls = await self._api.every(f"{self._path}/pulls", schemas.Pull, query)
+        return next((pull.number for pull in pulls if pull.comes_from(source, branch)), None)
+
+    async def _find_merge(self, source: schemas.Repository, branch: str) -> schemas.Pull | None:
+        """A recent pull request that merged the branch as it stands now."""
+        query = {"state": "closed", **self._branch_filter(source, branch)}
+        recent = items(await anext(self._api.pages(f"{self._path}/pulls", query)), schemas.Pull)
+        merged = {await self._head(it): it for it in recent if it.merged_at and it.comes_from(source, branch)}
+        if not merged:
+            return None
+        tip = await self._api.get(f"/repos/{source.full_name}/branches/{quote(branch)}", schemas.Tip)
+        return merged.get(tip.commit.sha)
+
+    async def _judge(self, pull: schemas.Pull) -> Pull:
+        head = await self._head(pull)
+        return Pull(
+            number=pull.number,
+            url=pull.html_url,
+            state="merged" if pull.merged_at else pull.state,
+            draft=pull.draft,
+            head_sha=head,
+            merged_at=pull.merged_at,
+            checks=verdict(await self.checks(head)),
+            review=await self._review(pull.number),
+            mergeable=self._mergeable(pull) if pull.state == "open" else None,
+        )
+
+    def _mergeable(self, pull: schemas.Pull) -> bool | None:
+        return pull.mergeable
+
+    async def _review(self, number: int) -> Opinion | None:
+        latest = await self._reviews(number).opinions()
+        opinions = {opinion for login, opinion in latest.items() if await self.can_write(login)}
+        return "changes_requested" if "changes_requested" in opinions else next(iter(opinions), None)
+
+
+def _cut_to_fit(body: str) -> str:
+    """Cuts from the middle: what closes the issue is at one end or the other."""
+    if len(body) <= MAX_BODY_CHARACTERS:
+        return body
+    half = (MAX_BODY_CHARACTERS - len(CUT_MARK)) // 2
+    return body[:half] + CUT_MARK + body[-half:]

@@ -1,0 +1,173 @@
+"""A git checkout as a forge: an issue is a file, and its pull request is a branch, with the issue's number."""
+
+import asyncio
+import json
+from collections.abc import Callable, Coroutine, Sequence
+from datetime import UTC, datetime
+from functools import wraps
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal, ParamSpec, TypeVar
+
+from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
+from a2d2.adapters.forges.local.checkout import Checkout
+from a2d2.adapters.forges.local.issue_file import read_issue_file, title_and_body
+from a2d2.adapters.forges.local.registry import Entry, LocalPull, open_registry
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, Pull
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.sources import Listed
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+OWNER = "local"
+"""The only login: whoever has the checkout."""
+
+
+def in_thread(blocking: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @wraps(blocking)
+    async def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.to_thread(blocking, *args, **kwargs)
+
+    return call
+
+
+class LocalForge:
+    def __init__(self, root: Path) -> None:
+        self._checkout = Checkout(root)
+
+    async def aclose(self) -> None:
+        pass
+
+    @in_thread
+    def account(self) -> Account:
+        name, email = (self._checkout.ask("config", key) for key in ("user.name", "user.email"))
+        return Account(login=OWNER, name=name or "a2d2", email=email or "a2d2@localhost")
+
+    @in_thread
+    def facts(self) -> Facts:
+        branch = self._checkout.git("branch", "--show-current")
+        if not branch:
+            raise Problem(f"{self._checkout.path} is on no branch. Run `git switch BRANCH` with the one to build on.")
+        return Facts(
+            default_branch=branch, can_push=True, empty=branch not in self._checkout.branches(), archived=False
+        )
+
+    async def remote(self, fork: Repository | None = None) -> Remote:
+        return Remote(url=str(self._checkout.path))
+
+    async def fork(self) -> Repository:
+        raise Problem(f"{self._checkout.path} is a checkout, which has no forks. Push the branch to it instead.")
+
+    @in_thread
+    def issue(self, number: int) -> Issue:
+        with open_registry(self._checkout) as entries:
+            entry = entries[number] = self._reread(self._entry(entries, number))
+        title, body = title_and_body(entry.text)
+        url = (self._checkout.path / entry.path).as_uri()
+        return Issue(number=number, title=title, body=body, author=OWNER, is_open=True, url=url)
+
+    async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
+        return []
+
+    async def listed(self, number: int) -> Listed:
+        raise NotFound("A checkout with no forge has no list of issues.")
+
+    async def is_blocked(self, number: int) -> bool:
+        return False
+
+    async def comments(self, number: int) -> list[Comment]:
+        return []
+
+    async def post(self, number: int, key: str, body: str) -> None:
+        pass
+
+    async def open_issue(self, key: str, title: str, body: str) -> int:
+        raise Problem("A checkout with no forge has nowhere to keep a sub-issue.")
+
+    async def link_sub_issue(self, parent: int, number: int) -> None:
+        pass
+
+    async def react(self, comment_id: int, reaction: Reaction) -> None:
+        pass
+
+    async def can_write(self, login: str) -> bool:
+        return login == OWNER
+
+    @in_thread
+    def publish_pull(self, draft: Draft, issue: int) -> Pull:
+        head = self._checkout.branches().get(draft.branch)
+        if head is None:
+            raise Problem(f"{self._checkout.path} has no branch {draft.branch} to offer. Push it there first.")
+        with open_registry(self._checkout) as entries:
+            entry = self._entry(entries, issue)
+            merged_at = entry.pull.merged_at if entry.pull and entry.pull.head_sha == head else None
+            entries[issue] = entry.but(pull=LocalPull(draft=draft, head_sha=head, merged_at=merged_at))
+            return self._judge(entries, issue)
+
+    @in_thread
+    def pull(self, number: int) -> Pull:
+        with open_registry(self._checkout) as entries:
+            return self._judge(entries, number)
+
+    async def checks(self, sha: str) -> list[Check]:
+        return []
+
+    async def log_tail(self, check: Check, limit_characters: int) -> str | None:
+        return None
+
+    async def feedback(self, pull: int) -> list[Feedback]:
+        return []
+
+    async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
+        pass
+
+    @in_thread
+    def changes(self, cursor: str | None, since: datetime | None = None) -> Changes:
+        branches = self._checkout.branches()
+        with open_registry(self._checkout) as entries:
+            now = {str(number): _fingerprint(self._reread(entry), branches) for number, entry in entries.items()}
+        before = now if cursor is None else json.loads(cursor)
+        changed = frozenset(int(number) for number in now if now[number] != before.get(number))
+        return Changes(cursor=json.dumps(now), numbers=changed)
+
+    def _entry(self, entries: dict[int, Entry], number: int) -> Entry:
+        if number not in entries:
+            raise NotFound(f"{self._checkout.path} has no issue local#{number}. Start one with `a2d2 start FILE.md`.")
+        return entries[number]
+
+    def _reread(self, entry: Entry) -> Entry:
+        try:
+            return entry.but(text=read_issue_file(self._checkout.path / entry.path))
+        except Problem:  # deleted, or caught halfway through being saved
+            return entry
+
+    def _judge(self, entries: dict[int, Entry], number: int) -> Pull:
+        """Also notes in the entry what it saw."""
+        url = self._checkout.path.as_uri()
+        if number not in entries or (pull := entries[number].pull) is None:
+            return Pull(number=number, url=url, state="not_found", checks="none")
+        branches, draft = self._checkout.branches(), pull.draft
+        if not pull.merged_at:
+            if draft.base not in branches:
+                raise Problem(f"{self._checkout.path} no longer has the base branch {draft.base}. Restore it.")
+            head = branches.get(draft.branch, pull.head_sha)
+            merged = self._checkout.contains(branches[draft.base], head)
+            pull = pull.but(head_sha=head, merged_at=datetime.now(UTC) if merged else None)
+            entries[number] = entries[number].but(pull=pull)
+        unmerged: Literal["open", "closed"] = "open" if draft.branch in branches else "closed"
+        return Pull(
+            number=number,
+            url=f"{url}#{draft.branch}",
+            state="merged" if pull.merged_at else unmerged,
+            head_sha=pull.head_sha,
+            merged_at=pull.merged_at,
+            checks="none",
+        )
+
+
+def _fingerprint(entry: Entry, branches: dict[str, str]) -> str:
+    watched = (entry.pull.draft.branch, entry.pull.draft.base) if entry.pull else ()
+    return sha256(json.dumps([entry.text, *map(branches.get, watched)]).encode()).hexdigest()[:16]

@@ -1,0 +1,51 @@
+"""What a checkout has in place of a forge's database: its numbered issues and their pull requests, inside .git."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from pydantic import TypeAdapter, ValidationError
+
+from a2d2.adapters.forges.local.checkout import Checkout
+from a2d2.domain.errors import Problem
+from a2d2.domain.forge.pulls import Draft
+from a2d2.domain.value import Value
+
+
+class LocalPull(Value):
+    draft: Draft
+    head_sha: str
+    """As last seen, which is all there is to go by once the branch is deleted."""
+    merged_at: datetime | None = None
+
+
+class Entry(Value):
+    path: str
+    """Relative to the checkout, if the file is inside it."""
+    text: str
+    """As last read, so that the issue outlives its file."""
+    pull: LocalPull | None = None
+
+
+@contextmanager
+def open_registry(checkout: Checkout) -> Iterator[dict[int, Entry]]:
+    """The entries by number, under a lock. Changes to them are saved on leaving."""
+    file = checkout.common_folder() / "a2d2" / "issues.json"
+    file.parent.mkdir(exist_ok=True)
+    shape = TypeAdapter(dict[int, Entry])
+    with file.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            saved = shape.validate_json(file.read_bytes()) if file.exists() else {}
+        except ValidationError:
+            raise Problem(f"{file} is damaged. Mend it, or delete it to number local issues from 1 again.") from None
+        entries = dict(saved)
+        yield entries
+        if entries != saved:
+            with file.with_suffix(".new").open("wb") as new:
+                new.write(shape.dump_json(entries, indent=2))
+                new.flush()
+                os.fsync(new.fileno())
+            file.with_suffix(".new").replace(file)

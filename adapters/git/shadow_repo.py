@@ -1,0 +1,255 @@
+"""The product's own git folder for a clone's work tree.
+
+The clone's .git is the model's: its hooks, config, index and history may be anything. So commits, diffs and resets use
+this second folder, which the model can only read. Git still runs in the sandbox: the work tree is the model's too.
+"""
+
+import asyncio
+import os
+import shlex
+import shutil
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+from a2d2.adapters.git.atomic import write_atomically
+from a2d2.adapters.git.bare import Bare
+from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
+from a2d2.adapters.git.identity import Identity
+from a2d2.adapters.git.lfs import LfsStore, Pointer, filter_config, find_pointers, new_blobs_arguments
+from a2d2.adapters.git.lfs_files import lfs_files, uses_lfs
+from a2d2.adapters.git.tags import known_tags, reachable_tags
+from a2d2.adapters.programs import ensure_program
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.sandbox.shell import Shell
+from a2d2.domain.errors import Fault
+
+TIMEOUT_SECONDS = 1800
+MAX_LISTING_BYTES = 200_000_000
+ABSENT = f"000000 {'0' * 40}"
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+# The private home is the model's as well.
+GIT = (
+    *("env", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "git"),
+    *("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"),
+    *("-c", "core.excludesFile=/dev/null", "-c", "core.attributesFile=/dev/null"),
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Each side is a mode and an object ID, or ABSENT."""
+
+    path: str
+    old: str
+    new: str
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.old.startswith("160000") and self.new.startswith("160000")
+
+
+class Ledger:
+    def __init__(self, sandbox: Sandbox, folder: str = "") -> None:
+        """`folder` is the path of a submodule. Those share the clone's objects, and each has an index of its own."""
+        self.path = sandbox.folder / "ledger"
+        self.folder = folder
+        self.lfs = LfsStore(self.path / "lfs")
+        self.lfs_program = self.path / "git-lfs"
+        suffix = f"-{sha256(folder.encode()).hexdigest()[:16]}" if folder else ""
+        self.tags_file = self.path / f"tags{suffix}"
+        self._index_file = self.path / f"index{suffix}"
+        self._clone = sandbox.clone / folder
+        self._shell = Shell(replace(sandbox, also_writable=(self.path,)))
+
+    async def create(self) -> None:
+        self.path.mkdir()
+        await self._run(shlex.join([*GIT, "init", "--quiet", "--bare", "--template=", str(self.path)]))
+
+    async def receive(self, bare: Bare, commit: str, *, beyond: str | None) -> None:
+        """Copies a commit and its LFS objects from the bare repository, unless they are here."""
+        if (await self._git("cat-file", "--batch-check", stdin=f"{commit}\n")).endswith(" missing"):
+            await self._receive_pack(bare, [commit], beyond=[beyond] if beyond else [])
+        if await uses_lfs(bare, commit):
+            await asyncio.to_thread(self._install_lfs)
+            await asyncio.to_thread(self.lfs.copy_from, bare.lfs, (await lfs_files(bare, commit)).values())
+
+    async def receive_tags(self, bare: Bare, commits: Sequence[str]) -> None:
+        """Copies the tags in the history of these commits, and lists them in `tags_file` as `git show-ref` would."""
+        tags, stamp = known_tags(bare), self.tags_file.with_suffix(".stamp")
+        digest = sha256(repr((tags, commits)).encode()).hexdigest()
+        if not (tags or self.tags_file.exists()) or (stamp.exists() and stamp.read_text() == digest):
+            return
+        if tags := await reachable_tags(bare, tags, commits):
+            await self._receive_pack(bare, [tag.id for tag in tags], beyond=commits)
+        write_atomically(self.tags_file, "".join(f"{tag.id} {tag.ref}\n" for tag in tags).encode())
+        stamp.write_text(digest)
+
+    async def send(self, bare: Bare, commit: str, *, beyond: Sequence[str]) -> None:
+        await asyncio.to_thread(bare.lfs.copy_from, self.lfs, await self.new_pointers([commit], beyond=beyond))
+        async with self.bundle(commit, beyond=beyond) as (file, ref):
+            await bare.take_bundle(file, ref, commit)
+
+    async def new_pointers(self, tips: Sequence[str], *, beyond: Sequence[str]) -> set[Pointer]:
+        """The LFS pointers that these commits or trees have and `beyond` lack."""
+        if not self.lfs_program.exists():
+            return set()
+        blobs = await self._git(*new_blobs_arguments(*tips, beyond=beyond))
+        return find_pointers(_bytes(await self._git("cat-file", "--batch", stdin=f"{blobs}\n")))
+
+    async def store(self, file: Path) -> str:
+        """Stores the file's exact bytes, and returns them as one side of a Change."""
+        return f"100644 {await self._git('hash-object', '-w', '--no-filters', str(file))}"
+
+    @asynccontextmanager
+    async def bundle(self, commit: str, *, beyond: Sequence[str]) -> AsyncIterator[tuple[Path, str]]:
+        """Its file, and the ref that the commit has in it."""
+        ref = f"refs/kept/{uuid4().hex}"
+        await self._git("update-ref", ref, commit)
+        with self._scratch() as scratch:
+            await self._git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, "--not", *beyond)
+            yield scratch / "bundle", ref
+
+    async def scan(self, base: str, excluded: Iterable[str]) -> str:
+        """The tree of the work tree as it is. `excluded` are ignore patterns for files that `base` lacks."""
+        with self._index() as index:
+            await self._git("read-tree", "--reset", base, index=index)
+            # Not `git add`: that runs git, with the model's config, in every nested repository.
+            touched = _changes(await self._git("diff-files", "--ignore-submodules=dirty", "-z", index=index))
+            await self._update(index, [each.path for each in touched if each.new == ABSENT], "--force-remove")
+            rules = index.with_name("excluded")
+            rules.write_bytes(_bytes("\n".join(excluded)))
+            others = await self._git("ls-files", "-z", "--others", "--exclude-standard", "-X", str(rules), index=index)
+            # A nested repository is listed as a folder. Committed, it would be a link that nobody can follow.
+            new = [path for path in others.split("\0")[:-1] if not path.endswith("/")]
+            # Where a submodule's own .git points is the model's to say, and may be a commit that nobody else has.
+            edited = await self._edited([each for each in touched if each.new != ABSENT and not each.is_submodule])
+            await self._update(index, edited + new, "--add", "--remove", "--replace")
+            tree = await self._git("write-tree", index=index)
+            index.replace(self._index_file)
+        return tree
+
+    async def untracked(self, commit: str) -> list[str]:
+        with self._index() as index:
+            await self._git("read-tree", "--reset", commit, index=index)
+            return (await self._git("ls-files", "-z", "--others", "--directory", index=index)).split("\0")[:-1]
+
+    async def check_out(self, current: str, wanted: str) -> None:
+        """Turns the work tree from one tree into another. Files that are in neither stay."""
+        with self._index() as index:
+            await self._git("read-tree", "--reset", current, index=index)
+            await self._git("read-tree", "--reset", "-u", wanted, index=index)
+            index.replace(self._index_file)
+
+    async def changes(self, old: str, new: str) -> list[Change]:
+        return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
+
+    async def marked(self, old: str, new: str, labels: Sequence[str]) -> list[Change]:
+        """The changes that bring in a conflict marker with one of these labels."""
+        marker = f"^(<{{7,}}|>{{7,}}) ({'|'.join(labels)})"
+        return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", "--text", f"-G{marker}", old, new))
+
+    async def overlay(self, tree: str, entries: Mapping[str, str]) -> str:
+        """That tree with some paths replaced, each by one side of a Change."""
+        if not entries:
+            return tree
+        with self._index() as index:
+            await self._git("read-tree", tree, index=index)
+            lines = "".join(f"{entry}\t{path}\0" for path, entry in entries.items())
+            await self._git("update-index", "-z", "--index-info", stdin=lines, index=index)
+            return await self._git("write-tree", index=index)
+
+    async def folders(self, tree: str) -> set[str]:
+        return set((await self._git("ls-tree", "-r", "-d", "-z", "--name-only", tree)).split("\0")[:-1])
+
+    async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
+        who = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
+        text = message.replace("\0", "").encode(errors="replace").decode()
+        return await self._git(*who, "commit-tree", *(f"-p{parent}" for parent in parents), tree, stdin=text)
+
+    async def diff(self, old: str, new: str) -> str:
+        return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))
+
+    async def _receive_pack(self, bare: Bare, tips: Sequence[str], *, beyond: Sequence[str]) -> None:
+        with self._scratch() as scratch:
+            await bare.write_pack(tips, scratch / "pack", beyond=beyond)
+            if shallow := bare.shallow_commits():
+                file = self.path / "shallow"
+                lines = {*shallow.splitlines(True), *(file.read_bytes().splitlines(True) if file.exists() else ())}
+                write_atomically(file, b"".join(sorted(lines)))
+            await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
+
+    def _install_lfs(self) -> None:
+        """Copies git-lfs here, where every kind of sandbox can see it."""
+        if not self.lfs_program.exists():
+            with self._scratch() as scratch:
+                Path(shutil.copy(ensure_program("git-lfs"), scratch)).replace(self.lfs_program)
+
+    async def _edited(self, touched: list[Change]) -> list[str]:
+        """A file committed with line ends that .gitattributes forbids differs for ever, unless its bytes decide."""
+        files = [each for each in touched if each.new.startswith("100") and not {"\r", "\n"} & set(each.path)]
+        paths = "".join(f"./{each.path}\n" for each in files)
+        ids = (await self._git("hash-object", "--no-filters", "--stdin-paths", stdin=paths)).split() if files else []
+        same = {each for each, blob in zip(files, ids, strict=True) if each.old == f"{each.new.split()[0]} {blob}"}
+        return [each.path for each in touched if each not in same]
+
+    async def _update(self, index: Path, paths: list[str], *options: str) -> None:
+        if paths:
+            await self._git("update-index", *options, "-z", "--stdin", stdin="\0".join(paths) + "\0", index=index)
+
+    async def _git(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
+        prefix = f"GIT_INDEX_FILE={shlex.quote(str(index))} " if index else ""
+        data = await self._read(prefix + self._command(*arguments), stdin, MAX_LISTING_BYTES + 1)
+        if len(data) > MAX_LISTING_BYTES:
+            raise Fault(f"{self._clone} has too many changed files to list. Remove or ignore the generated ones.")
+        return data.decode(errors="surrogateescape").removesuffix("\n")
+
+    def _command(self, *arguments: str) -> str:
+        lfs = filter_config(shlex.quote(str(self.lfs_program))) if self.lfs_program.exists() else {}
+        options = (word for key, value in lfs.items() for word in ("-c", f"{key}={value}"))
+        folders = ("-C", str(self._clone), f"--git-dir={self.path}", f"--work-tree={self._clone}")
+        return shlex.join([*GIT, *options, *folders, *arguments])
+
+    async def _read(self, command: str, stdin: str, limit_bytes: int) -> bytes:
+        # The shell has no input, and cuts and decodes output, so exact bytes go through files.
+        with self._scratch() as scratch:
+            source, result = scratch / "in", scratch / "out"
+            source.write_bytes(_bytes(stdin))
+            await self._run(f"{command} <{shlex.quote(str(source))} >{shlex.quote(str(result))}")
+            with os.fdopen(os.open(result, os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+                return file.read(min(limit_bytes, os.fstat(file.fileno()).st_size))
+
+    async def _run(self, command: str) -> None:
+        output = await self._shell.run(command, timeout_seconds=TIMEOUT_SECONDS)
+        if output.exit_code != 0:
+            raise Fault(f"git failed in {self._clone}: {output.text.strip() or 'it was stopped'}")
+
+    @contextmanager
+    def _index(self) -> Iterator[Path]:
+        """A private one, so nothing needs a lock. It starts as the last one, which spares git reading every file."""
+        with self._scratch() as scratch:
+            with suppress(FileNotFoundError):
+                # Git trusts only entries older than the index, and a hard link keeps its time exactly.
+                os.link(self._index_file, scratch / "index", follow_symlinks=False)
+            yield scratch / "index"
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        with TemporaryDirectory(dir=self.path, prefix="scratch-", ignore_cleanup_errors=True) as name:
+            yield Path(name)
+
+
+def _changes(listing: str) -> list[Change]:
+    fields, changes = listing.split("\0")[:-1], []
+    for facts, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()
+        changes.append(Change(path, f"{old_mode} {old_id}", f"{new_mode} {new_id}"))
+    return changes
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")

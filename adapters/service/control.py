@@ -1,0 +1,176 @@
+"""The service as commands see it: what its supervisor has recorded, and how to start and stop it."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from a2d2.adapters.programs import ensure_program
+from a2d2.adapters.service.logs import Log
+from a2d2.adapters.service.processes import (
+    GRACE_SECONDS,
+    end,
+    end_children,
+    find_marked,
+    find_supervisor,
+    server_mark,
+    service_command,
+)
+from a2d2.config.home import Home
+from a2d2.config.settings import Settings
+from a2d2.domain.errors import Problem
+from a2d2.domain.value import Value
+
+START_SECONDS = 90
+
+Part = Literal["temporal", "worker", "panel"]
+
+
+class Pids(Value):
+    supervisor: int
+    temporal: int | None = None
+    worker: int | None = None
+    panel: int | None = Field(None, exclude_if=lambda pid: pid is None)
+    """It has a process only once someone has visited it."""
+
+
+class ServiceInfo(Value):
+    temporal: str
+    namespace: str
+    temporal_ui: str | None
+    """Only the embedded server has one that we know of."""
+    panel: str | None = None
+    """Its login URL."""
+    pids: Pids
+    version: str
+
+
+class ServiceRecord(Value):
+    """What the supervisor tells everyone else, through a file in the home."""
+
+    info: ServiceInfo
+    ready: frozenset[Part] = frozenset()
+    failures: dict[Part, str] = {}
+    """Why each part that keeps failing to start does so."""
+
+    def save(self, home: Home) -> None:
+        draft = home.run / "service.new"
+        draft.touch(mode=0o600)  # it holds the panel's token
+        draft.write_text(self.model_dump_json(), encoding="utf-8")
+        draft.replace(home.run / "service.json")
+
+
+def last_record(home: Home) -> ServiceRecord | None:
+    with suppress(FileNotFoundError, ValidationError):  # a power cut can leave the file empty
+        return ServiceRecord.model_validate_json((home.run / "service.json").read_bytes())
+    return None
+
+
+def running(home: Home) -> ServiceInfo | None:
+    record = _live_record(home)
+    return record.info if record else None
+
+
+def embedded_service(home: Home) -> ServiceInfo | None:
+    """The service if it runs its own server, even one that has outlived its supervisor."""
+    record = last_record(home)
+    # Once the service is gone, its port may belong to another home's server.
+    if record and record.info.temporal_ui and (running(home) or find_marked(server_mark(home))):
+        return record.info
+    return None
+
+
+def ensure_service(home: Home, settings: Settings, *, with_worker: bool = False) -> ServiceInfo:
+    """Returns once Temporal answers and, if asked, the worker polls. A service that is out of date is replaced."""
+    service = running(home)
+    if not (service and _is_current(service, settings)):
+        _check_temporal(home, settings)
+        if service and service.version != version("a2d2"):
+            print(f"Restarting the service, which is version {service.version}, as {version('a2d2')}.", file=sys.stderr)
+        if service:
+            stop_service(home)
+    return _wait_until_ready(home, {"temporal", "worker"} if with_worker else {"temporal"})
+
+
+def stop_service(home: Home) -> bool:
+    """Leaves nothing running. Says whether anything was."""
+    if supervisor := find_supervisor(home):
+        end(supervisor, grace_seconds=3 * GRACE_SECONDS, steps_in=home)
+    return end_children(home) or supervisor is not None
+
+
+def _live_record(home: Home) -> ServiceRecord | None:
+    supervisor, record = find_supervisor(home), last_record(home)
+    return record if supervisor and record and record.info.pids.supervisor == supervisor.pid else None
+
+
+def _is_current(service: ServiceInfo, settings: Settings) -> bool:
+    cluster = None if service.temporal_ui else service.temporal
+    wanted = (version("a2d2"), settings.temporal.address or None, settings.temporal.namespace)
+    return (service.version, cluster, service.namespace) == wanted
+
+
+def _check_temporal(home: Home, settings: Settings) -> None:
+    """Done before going to the background, where nobody would see a progress bar or a refused key."""
+    if not settings.temporal.address:
+        ensure_program("temporal")
+        return
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from a2d2.adapters.temporal.connection import connect
+
+    with ThreadPoolExecutor() as thread:  # the caller may be inside an event loop
+        thread.submit(asyncio.run, connect(home, settings)).result()
+
+
+def _wait_until_ready(home: Home, parts: set[Part]) -> ServiceInfo:
+    launch: _Launch | None = None
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        record = _live_record(home)
+        if record and parts <= record.ready:
+            return record.info
+        if record and (failed := parts & record.failures.keys()):
+            if launch and launch.process.pid == record.info.pids.supervisor:
+                stop_service(home)
+            raise _failed(min(failed), record.failures[min(failed)])
+        # Of two launched at once, one finds the lock taken and ends. That is a failure only if no other is there.
+        if not (launch and launch.process.poll() is None) and not find_supervisor(home):
+            if launch and launch.process.returncode > 0:
+                raise _failed("supervisor", launch.explain_exit())
+            launch = _Launch(home)
+        time.sleep(0.03)
+    raise Problem(
+        f"The service was not ready within {START_SECONDS} s. Read the logs in {home.logs}; then: a2d2 restart"
+    )
+
+
+def _failed(process: str, cause: str) -> Problem:
+    return Problem(f"The service's {process} process cannot start: {cause}\nMend the cause, then run: a2d2 restart")
+
+
+class _Launch:
+    """A supervisor started in the background, with no tie to the caller's terminal."""
+
+    def __init__(self, home: Home) -> None:
+        home.create()
+        self.log = Log(home, "supervisor")
+        with self.log.open() as output:
+            self.offset = output.tell()
+            self.process = subprocess.Popen(
+                service_command("serve"),
+                env=os.environ | {"A2D2_HOME": str(home.path)},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+
+    def explain_exit(self) -> str:
+        return self.log.explain_exit(self.process.returncode, offset=self.offset)

@@ -1,1 +1,0 @@
-"""Programs that run in the sandbox, where only the standard library can be imported."""

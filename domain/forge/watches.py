@@ -1,0 +1,150 @@
+"""A repository's watch: who listens, and how far it has read."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.value import Value
+
+
+class Standing(Value):
+    """What a watch needs to take commands on issues that have no task."""
+
+    since: datetime
+    """Earlier comments are not commands, or watching would act on a repository's whole past."""
+    path: str
+
+
+class Visit(Value):
+    repository: Repository
+    number: int
+    standing: Standing
+
+
+class Bell(Value):
+    """What comes with a ring."""
+
+    relay_error: str | None = None
+
+
+class Subscription(Value):
+    workflow_id: str
+    numbers: tuple[int, ...]
+    """The issues and pull requests to be rung for. None at all ends the subscription."""
+    everything: bool = False
+    """A queue is rung for any issue, and names none."""
+    pulls: dict[int, bool] = {}
+    """The open pull requests among them, and whether each has checks running. Those leave no trace in the list."""
+    standing: Standing | None = None
+    """A repository is watched for commands once it has had a task."""
+
+
+class Cursor(Value):
+    listing: str | None = None
+    pulls: dict[int, str] = {}
+    """Each pull request's state when it was last read."""
+    failing: bool = False
+    relay_error: str | None = None
+    """Why polling has taken over from the relay."""
+    periods: int = 0
+    polled_at: datetime | None = None
+    wait_seconds: float = 0
+    """How long the forge asked to be left alone."""
+
+    def concerns_everyone(self, before: "Cursor") -> bool:
+        """There is no telling what changed before the first listing, or around an outage."""
+        first = before.listing is None and self.listing is not None
+        return first or (self.failing, self.relay_error) != (before.failing, before.relay_error)
+
+    def seconds_until_poll(self, period_seconds: float, now: datetime) -> float:
+        if self.polled_at is None:
+            return 0
+        return max(period_seconds, self.wait_seconds) - max((now - self.polled_at).total_seconds(), 0)
+
+
+class News(Value):
+    cursor: Cursor
+    numbers: frozenset[int] = frozenset()
+
+
+class Listening(Value):
+    repository: Repository
+    cursor: Cursor
+    since: datetime | None = None
+    """From when comments count, which may be well before the first poll."""
+    pending: tuple[int, ...] = ()
+    settled: tuple[int, ...] = ()
+
+    def same_pulls(self, other: "Listening") -> bool:
+        return (self.pending, self.settled) == (other.pending, other.settled)
+
+    def pulls_to_read(self, period: int) -> list[int]:
+        """Settled checks change only if someone runs them again, so those take turns and cost a fixed amount."""
+        return [*self.pending, *self.settled[period % (len(self.settled) or 1) :][:1]]
+
+
+class Watch(Value):
+    repository: Repository
+    subscriptions: dict[str, Subscription] = {}
+    cursor: Cursor = Cursor()
+    unrung: tuple[str, ...] = ()
+    standing: Standing | None = None
+    unread: tuple[int, ...] = ()
+    """Issues that have changed, and have no task to read them."""
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.subscriptions or self.standing)
+
+    @property
+    def bell(self) -> Bell:
+        return Bell(relay_error=self.cursor.relay_error)
+
+    @property
+    def workflow_id(self) -> str:
+        return f"watch/{self.repository.key}"
+
+    @property
+    def listening(self) -> Listening:
+        pulls = {number: pending for each in self.subscriptions.values() for number, pending in each.pulls.items()}
+        return Listening(
+            repository=self.repository,
+            cursor=self.cursor.but(pulls={n: state for n, state in self.cursor.pulls.items() if n in pulls}),
+            since=self.standing.since if self.standing else None,
+            pending=tuple(number for number, pending in pulls.items() if pending),
+            settled=tuple(number for number, pending in pulls.items() if not pending),
+        )
+
+    def subscribe(self, subscription: Subscription) -> "Watch":
+        """A subscription to something new is rung at once: whatever happened before it is news."""
+        name = subscription.workflow_id
+        if not (subscription.numbers or subscription.everything):
+            return self.without(name)
+        known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
+        watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(standing=None)})
+        return watch if known else watch.but(standing=self.standing or subscription.standing)._ring([name])
+
+    def stand(self, standing: Standing | None) -> "Watch":
+        if standing is None:
+            return self.but(standing=None, unread=())
+        return self.but(standing=standing.but(since=(self.standing or standing).since))
+
+    def without(self, name: str) -> "Watch":
+        others = {other: kept for other, kept in self.subscriptions.items() if other != name}
+        return self.but(subscriptions=others, unrung=tuple(other for other in self.unrung if other != name))
+
+    def hear(self, news: News) -> "Watch":
+        everyone = news.cursor.concerns_everyone(self.cursor)
+        concerned = [
+            name
+            for name, subscription in self.subscriptions.items()
+            if everyone or subscription.everything or not news.numbers.isdisjoint(subscription.numbers)
+        ]
+        others = news.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
+        return self.but(cursor=news.cursor)._ring(concerned).to_read(sorted(others))
+
+    def to_read(self, numbers: Iterable[int]) -> "Watch":
+        return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.standing else self
+
+    def _ring(self, names: list[str]) -> "Watch":
+        return self.but(unrung=tuple(dict.fromkeys((*self.unrung, *names))))

@@ -1,0 +1,97 @@
+"""Which issues a queue takes, and in what order. There may be thousands, so the list is kept in the journal."""
+
+from collections.abc import Container, Iterable
+from typing import Annotated, Literal
+
+from pydantic import ConfigDict, Field
+
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.sources import Listed
+from a2d2.domain.value import Value
+
+ME = "@me"
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class QueueSettings(Value):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    assignee: Name | None = None
+    labels: Annotated[tuple[Name, ...], Field(max_length=50)] = ()
+    exclude: Annotated[tuple[Name, ...], Field(max_length=200)] = ()
+    """Labels, and issues as 12, #12, owner/repo#12 or a URL."""
+    order: Literal["oldest", "newest"] = "oldest"
+    refresh_seconds: Annotated[float, Field(ge=1, le=31_000_000)] = 1800
+    concurrency: Annotated[int, Field(gt=0)] = 1
+    max_waiting: Annotated[int, Field(gt=0)] = 5
+    model: Annotated[str, Field(pattern=r"^[^/\s]+/\S+$", max_length=200)] | None = None
+
+    def takes(self, listed: Listed, me: str) -> bool:
+        """Forges ignore letter case in names, so this does too."""
+        ref, labels = listed.ref, _folded(listed.labels)
+        names = labels | _folded([str(ref.number), f"#{ref.number}", str(ref), listed.url])
+        assignee = self.assignee and (me if self.assignee.lower() == ME else self.assignee.removeprefix("@"))
+        return (
+            listed.is_open
+            and not listed.is_pull
+            and _folded(self.labels) <= labels
+            and names.isdisjoint(_folded(self.exclude))
+            and (assignee is None or assignee.casefold() in _folded(listed.assignees))
+        )
+
+    def select(self, rows: Iterable[Listed], me: str) -> list[Listed]:
+        """Each issue once, in the order in which they start."""
+        taken = {listed.ref.workflow_id: listed for listed in rows if self.takes(listed, me)}
+        return sorted(taken.values(), key=lambda it: (it.created_at, it.ref.number), reverse=self.order == "newest")
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return {name.strip().casefold() for name in names}
+
+
+class Item(Value):
+    ref: IssueRef
+    title: str
+    url: str
+    blocked: bool = False
+    refusal: str | None = None
+    """Why its task could not be started."""
+
+    @property
+    def id(self) -> str:
+        return self.ref.workflow_id
+
+    @property
+    def ready(self) -> bool:
+        return not (self.blocked or self.refusal)
+
+
+class Roster(Value):
+    waiting: tuple[Item, ...] = ()
+    ended: tuple[Item, ...] = ()
+    """Those that a person ended before they had a task."""
+
+    def without(self, ids: Container[str]) -> "Roster":
+        return self.but(waiting=tuple(item for item in self.waiting if item.id not in ids))
+
+    def refreshed(self, rows: Iterable[Listed], *, forgive: bool) -> "Roster":
+        """To `forgive` gives the items that were refused another try."""
+        refusals = {} if forgive else {item.id: item.refusal for item in self.waiting}
+        waiting = tuple(
+            Item(
+                ref=row.ref,
+                title=row.title,
+                url=row.url,
+                blocked=bool(row.blocked),
+                refusal=refusals.get(row.ref.workflow_id),
+            )
+            for row in rows
+        )
+        return self.but(waiting=waiting).without({item.id for item in self.ended})
+
+    def with_item(self, changed: Item) -> "Roster":
+        return self.but(waiting=tuple(changed if item.id == changed.id else item for item in self.waiting))
+
+    def end(self, ids: Container[str]) -> "Roster":
+        return self.but(ended=(*self.ended, *(item for item in self.waiting if item.id in ids))).without(ids)

@@ -1,0 +1,109 @@
+"""What a person asks for when starting a task, and what is settled about it from then on."""
+
+from datetime import datetime
+
+from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.names import TASK_QUEUE
+from a2d2.domain.value import Value
+
+
+class Choices(Value):
+    """A person's settings for this task alone. None leaves the matter to the settings files."""
+
+    model: str | None = None
+    effort: str | None = None
+    rotate_tokens: int | None = None
+    budget_usd: float | None = None
+    budget_calls: int | None = None
+
+
+class Parent(Value):
+    """The task that opened a subtask. It is in the same repository."""
+
+    number: int
+    account: str
+    depth: int
+
+
+class Application(Value):
+    """A request to start a task, before a worker has checked that it can run."""
+
+    ref: IssueRef
+    path: str
+    """The caller's PATH, so that the model finds the tools that its maintainer does."""
+    stage: str | None = None
+    choices: Choices = Choices()
+    again: bool = False
+    comment: int | None = None
+    """The comment that asked for it."""
+    machine: str | None = None
+    """The one that must take it. None leaves it to any that has room."""
+    parent: Parent | None = None
+    queue: str | None = None
+    """The workflow ID of the queue that it takes its slots from."""
+
+
+class Assignment(Value):
+    id: str
+    """Names this run of the issue in the journal and on disk."""
+    ref: IssueRef
+    run: int
+    url: str
+    branch: str
+    fork: Repository | None = None
+    """Where the branch is, if the account cannot push to the issue's repository."""
+    base: str
+    author_name: str
+    author_email: str
+    path: str
+    machine: str
+    """The task queue of the machine that has the clone."""
+    moves: int = 0
+    started_at: datetime
+    comment: int | None = None
+    parent: Parent | None = None
+    queue: str | None = None
+
+    @property
+    def account(self) -> str:
+        """The task whose budget it spends: the one that a person started."""
+        return self.parent.account if self.parent else self.id
+
+    @property
+    def movable(self) -> bool:
+        """Whether its machine is one of several."""
+        return self.machine != TASK_QUEUE
+
+    @property
+    def depth(self) -> int:
+        return self.parent.depth + 1 if self.parent else 0
+
+    @property
+    def document_id(self) -> str:
+        return document_id(self.ref)
+
+    def conversation_id(self, name: int | str) -> str:
+        """From its number, or an aside's ID. Derived, so that no retry can make a second successor."""
+        return f"conv-{self.id}-{name}"
+
+    def aside_workflow_id(self, aside: str) -> str:
+        return f"aside/{self.ref.repository.key}/{self.ref.number}/{self.id}/{aside}"
+
+
+def document_id(ref: IssueRef) -> str:
+    return f"{'local' if ref.repository.kind == 'local' else 'issue'}-{ref.number}"
+
+
+def branch_name(ref: IssueRef, run: int) -> str:
+    """The title is no part of it, because titles are edited."""
+    return f"a2d2/issue-{ref.number}" + (f"-{run}" if run > 1 else "")
+
+
+def conversation_title(issue: int, number: int, name: str, parent: int | None = None) -> str:
+    """Only the name is cut to fit 80 bytes, and never inside a character."""
+    prefix = f"{f'#{parent}/' if parent else ''}#{issue} · Conversation {number} · "
+    name = " ".join(name.split())
+    room = 80 - len(prefix.encode())
+    if len(name.encode()) > room:
+        name = name.encode()[: max(room - len("…".encode()), 0)].decode(errors="ignore") + "…"
+    return prefix + name

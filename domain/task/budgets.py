@@ -1,0 +1,43 @@
+"""How much a task, and a day, may cost. It is checked before each model call."""
+
+from datetime import datetime, time, timedelta
+
+from pydantic import ConfigDict, PositiveFloat, PositiveInt
+
+from a2d2.domain.task.assignment import Choices
+from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.value import Value
+
+
+class Budget(Value):
+    """None is no limit."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    task_usd: PositiveFloat | None
+    task_calls: PositiveInt | None
+    daily_usd: PositiveFloat | None
+
+    def chosen(self, choices: Choices) -> "Budget":
+        return self.but(
+            task_usd=choices.budget_usd or self.task_usd, task_calls=choices.budget_calls or self.task_calls
+        )
+
+    def task_excess(self, usd: float, calls: int) -> Phrase | None:
+        if self.task_usd is not None and usd >= self.task_usd:
+            limit, more = f"{self.task_usd:g}", f"{2 * max(usd, 0.5):.0f}"
+            return phrase("cause.budget_usd", usd=f"{usd:.2f}", calls=calls, limit=limit, more=more)
+        if self.task_calls is not None and calls >= self.task_calls:
+            return phrase("cause.budget_calls", calls=calls, limit=self.task_calls, more=2 * calls)
+        return None
+
+    def daily_excess(self, usd: float) -> Phrase | None:
+        if self.daily_usd is not None and usd >= self.daily_usd:
+            return phrase("cause.budget_daily", usd=f"{usd:.2f}", limit=f"{self.daily_usd:g}")
+        return None
+
+
+def midnights(now: datetime) -> tuple[float, float]:
+    """When the local day began and when it ends, as timestamps. Not every day has 24 hours."""
+    today = now.astimezone().date()
+    return datetime.combine(today, time()).timestamp(), datetime.combine(today + timedelta(days=1), time()).timestamp()

@@ -1,0 +1,50 @@
+"""Who else works for a task: conversations beside its main one, and tasks of their own for its sub-issues."""
+
+from typing import Literal
+
+from a2d2.domain.task.stages import Stage
+from a2d2.domain.text.lazy_text import Phrase
+from a2d2.domain.value import Value
+
+Nudge = Literal["launch", "pause", "resume", "end"]
+
+SUBAGENT_PREFIX = "sub-"
+"""Of a subagent's ID. The number of the conversation that dispatched it follows, then a dash."""
+
+
+class Aside(Value):
+    """A conversation beside the main one."""
+
+    id: str
+    kind: Literal["reply", "subagent", "consult"]
+    prompt: Phrase
+    fork_of: int | None = None
+    """The conversation whose history a reply or a consult starts from."""
+    thread: int | None = None
+    """Where a reply is posted, if it was asked for in a comment."""
+    stage: Stage | None = None
+    """A subagent's, which gives it its role."""
+    edits: bool = False
+    """It has the task's clone to itself, rather than a throwaway copy."""
+    issue: int | None = None
+    """The issue that it reads, if not the task's."""
+    continues: str | None = None
+    """The earlier subagent whose conversation it goes on with."""
+    told: Nudge | None = None
+    """What its workflow was last told."""
+    holdup: Phrase | None = None
+    """The rate limit or the outage that it waits out."""
+
+    @property
+    def name(self) -> str:
+        """Of its conversation."""
+        return self.continues or self.id
+
+
+class Subtask(Value):
+    number: int
+    title: str = ""
+    state: Literal["open", "done", "ended"] = "open"
+    summary: str = ""
+    absorbed: bool = False
+    """Its parent has the base as it left it, and has been told."""

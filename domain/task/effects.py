@@ -1,0 +1,39 @@
+"""When a sender may say that its command has taken effect. A receipt says only that the task has begun on it."""
+
+from typing import assert_never
+
+from a2d2.domain.task.commands import (
+    Approve,
+    Command,
+    Dismiss,
+    End,
+    Pause,
+    Recover,
+    Reject,
+    Resume,
+    Rotate,
+    Say,
+    Set,
+    SwitchStage,
+)
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
+
+
+def has_taken_effect(command: Command, before: Status, now: Status) -> bool:
+    if isinstance(command, End):
+        return now.state.over
+    if now.state.over or now.state == State.BLOCKED:
+        return True  # nothing more will come of it
+    match command:
+        case Pause():
+            return now.state == State.PAUSED
+        case SwitchStage():
+            return now.stage == command.name and now.rotation is None
+        case Rotate() | Recover():
+            held = now.review is not None and now.review.subject == "rotation" and now.review != before.review
+            return held or (now.conversation.number > before.conversation.number and now.rotation is None)
+        case Approve() | Reject() | Dismiss() | Say() | Resume() | Set():
+            return True
+        case _:
+            assert_never(command)

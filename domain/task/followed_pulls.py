@@ -1,0 +1,58 @@
+"""The pull requests that a task follows, and what needs work on its own."""
+
+from datetime import datetime
+from typing import Literal
+
+from a2d2.domain.forge.pulls import Pull
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.text.lazy_text import Phrase, Stored
+from a2d2.domain.value import Value
+
+
+class Watched(Value):
+    """The task's own pull request, as last told."""
+
+    pull: Pull
+    summary: Stored
+    head_since: datetime
+    superseded: str | None = None
+    """The head before the last push, which a forge may go on reporting for a moment."""
+
+
+class Followed(Value):
+    """Another pull request, which the model has asked to hear of."""
+
+    repository: Repository
+    number: int
+    pull: Pull | None = None
+    """As last told; None until it could be read."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.pull is None or self.pull.state == "open"
+
+    def same(self, other: "Followed") -> bool:
+        return (self.repository.key, self.number) == (other.repository.key, other.number)
+
+
+class Grievance(Value):
+    id: str
+    kind: Literal["ci", "review", "conflict"]
+    text: Phrase
+    due: datetime
+    head: str | None = None
+    """The commit that it is about, if a later one voids it."""
+
+
+class Fix(Value):
+    """Where the task stands with fix rounds."""
+
+    grievances: tuple[Grievance, ...] = ()
+    """Those that the model has yet to be given."""
+    ready: bool = False
+    heeded: tuple[str, ...] = ()
+    rounds: int = 0
+    asked: bool = False
+    """A person has been asked for a round past the limit."""
+    tree: str | None = None
+    """While a round is under way, the work tree's fingerprint at its start."""

@@ -1,0 +1,49 @@
+"""When a task is done: at its merge or at the model's word, and either way only if nothing is open."""
+
+from a2d2.domain.errors import Failure
+from a2d2.domain.task.requests import Completion
+from a2d2.domain.task.rules import fixes
+from a2d2.domain.task.state import Ending, Task
+from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+
+Open = tuple[Phrase, ...]
+
+
+def merged_commit(task: Task) -> str | None:
+    """The latest of the task's own commits that a merge has taken in."""
+    watched = task.watched
+    if watched is None or watched.pull.state != "merged" or task.pushed is None:
+        return task.merged
+    too_soon = watched.pull.head_sha == (watched.superseded or "")  # the forge had yet to notice the last push
+    return watched.superseded if too_soon else task.pushed
+
+
+def conclude(task: Task, open: Open) -> Task:
+    """The pull request has merged. That is the end, with no model call, unless something is open."""
+    assert task.watched, "only a task with a pull request concludes"
+    number = task.watched.pull.number
+    if not open:
+        return _finish(task, phrase("reason.merged", number=number), task.watched.summary)
+    task = fixes.stop_asking(task).but(merged=merged_commit(task), pushed=None, fix=task.fix.but(tree=None))
+    return task.tell(phrase("model.merged_but_open", number=number, open=open))
+
+
+def complete(task: Task, open: Open) -> Task:
+    summary = task.errand(Completion).summary
+    task = task.with_errand()
+    if task.unread:
+        return task.tell(phrase("model.overtaken"))
+    return (
+        task.tell(phrase("model.not_complete", open=open))
+        if open
+        else _finish(task, phrase("reason.completed"), summary)
+    )
+
+
+def _finish(task: Task, reason: Phrase, summary: Stored) -> Task:
+    return task.but(ending=task.ending or Ending(state="done", reason=reason, summary=summary))
+
+
+def unsure(task: Task, failure: Failure) -> Task:
+    task = conclude(task, (phrase("acceptance.unknown", cause=failure.message),))
+    return task.but(last_error=failure.message)

@@ -1,0 +1,96 @@
+"""From the model's request to an open pull request: keep the tree, take in what people pushed, check, push."""
+
+from datetime import datetime
+
+from a2d2.domain.forge.pulls import Pull
+from a2d2.domain.task.followed_pulls import Grievance, Watched
+from a2d2.domain.task.requests import Delivery
+from a2d2.domain.task.rules import fixes
+from a2d2.domain.task.rules.switches import Settled, settle
+from a2d2.domain.task.state import Review, Task
+from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.value import Value
+
+CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/")
+
+
+class Readied(Value):
+    settled: Settled | None = None
+    refusal: Phrase | None = None
+
+
+class Compared(Value):
+    """The kept commit, once it holds what people have pushed."""
+
+    refreshed: fixes.Refreshed
+    changed: bool
+    ci_changes: Stored | None = None
+
+
+class Checked(Value):
+    command: str | None
+    refusal: Phrase | None = None
+    failed: Phrase | None = None
+    """What the pull request says of a check that fails on the base too."""
+    review: Review | None = None
+    """What a person must approve before the delivery goes on."""
+    environment_stale: bool = False
+    """Nothing was checked, since the environment must be made first."""
+
+
+def readied(task: Task, result: Readied) -> Task:
+    task = settle(task, result.settled) if result.settled else task
+    return _go_on(task, task.errand(Delivery).but(step="sync"), result.refusal)
+
+
+def compared(task: Task, result: Compared, now: datetime) -> Task:
+    task = fixes.refresh(task, result.refreshed)
+    if result.refreshed.conflicts:
+        conflict = Grievance(id=f"diverged/{task.stages_left}", kind="conflict", due=now, text=phrase("model.diverged"))
+        return fixes.heed(task.with_errand(), [conflict], now)
+    delivery = task.errand(Delivery).but(step="check", ci_changes=result.ci_changes)
+    return _go_on(task, delivery, None if result.changed else phrase("model.no_change"))
+
+
+def checked(task: Task, result: Checked) -> Task:
+    delivery = task.errand(Delivery).but(check=result.command, check_failed=result.failed)
+    if result.environment_stale:
+        return task.but(environment_stale=True)
+    if result.review and not task.unread:
+        return task.with_errand(delivery).with_review(result.review)
+    return _go_on(task, delivery.but(step="review" if delivery.ci_changes else "push"), result.refusal)
+
+
+def propose(task: Task) -> Task:
+    """Opens the review of the changes to CI files, if there are any."""
+    delivery = task.errand(Delivery)
+    if delivery.ci_changes is None:
+        return task.with_errand(delivery.but(step="push"))
+    return task.with_review(Review(id="", subject="ci", text=delivery.ci_changes))
+
+
+def is_ci_file(path: str) -> bool:
+    return path.lower().startswith(CI_FOLDERS)
+
+
+def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:
+    refusal = refusal or (phrase("model.overtaken") if task.unread else None)  # it may say not to push yet
+    return task.with_errand().tell(refusal) if refusal else task.with_errand(delivery)
+
+
+def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
+    """With no pull request, somebody else pushed first."""
+    delivery = task.errand(Delivery)
+    if pull is None:
+        return task.with_errand(delivery.but(step="sync")).but(look_at=now)
+    task = fixes.end(task, changed=task.kept != task.pushed)
+    before = task.watched if task.watched and task.watched.pull.number == pull.number else None
+    if before and before.pull.head_sha == task.kept:
+        watched = before.but(summary=delivery.body)
+    else:
+        # Whatever the forge says of the checks so soon after a push, it says of the commit before.
+        pull = pull.but(head_sha=task.kept, checks="pending")
+        superseded = before.pull.head_sha if before else None
+        watched = Watched(pull=pull, summary=delivery.body, head_since=now, superseded=superseded)
+    news = phrase("model.pull_updated" if before else "model.pull_opened", number=pull.number, url=pull.url)
+    return task.with_errand().but(pushed=task.kept, watched=watched, look_at=now).tell(news)

@@ -1,0 +1,104 @@
+"""Fix rounds: from what is wrong with the pull request to the next push."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from a2d2.domain.task.followed_pulls import Grievance
+from a2d2.domain.task.rules import handoffs
+from a2d2.domain.task.state import Task, Wait
+from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.value import Value
+
+HEEDED_KEPT = 2000
+
+
+class Refreshed(Value):
+    """The clone, once it has what people have pushed."""
+
+    kept: str
+    base_commit: str
+    pushed: str | None
+    tree: str
+    news: tuple[Phrase, ...] = ()
+    conflicts: bool = False
+
+
+def refresh(task: Task, refreshed: Refreshed) -> Task:
+    task = task.but(
+        kept=refreshed.kept, base_commit=refreshed.base_commit, pushed=refreshed.pushed, tree=refreshed.tree
+    )
+    task = task.but(settled=task.settled and not refreshed.conflicts)
+    for news in refreshed.news:
+        task = task.tell(news, wakes=False)
+    return task
+
+
+def heed(task: Task, grievances: Iterable[Grievance], now: datetime) -> Task:
+    """Collects what needs work. All of it goes to the model together, once the first of it is due."""
+    fix = task.fix
+    new = [each for each in grievances if each.id not in fix.heeded]
+    waiting = tuple(each for each in (*fix.grievances, *new) if _stands(task, each))
+    ready = any(each.due <= now for each in waiting)
+    # One that lapses before the model has heard of it may come back, as when a check is run again and fails again.
+    lapsed = {each.id for each in (*fix.grievances, *new)} - {each.id for each in waiting}
+    heeded = tuple(id for id in (*fix.heeded, *(each.id for each in new)) if id not in lapsed)[-HEEDED_KEPT:]
+    task = task.but(fix=fix.but(grievances=waiting, ready=ready, heeded=heeded))
+    if any(each.kind == "review" for each in new):
+        task = stop_asking(task)
+    elif fix.asked and not waiting:
+        task = stop_asking(task.but(fix=task.fix.but(asked=False)))
+    return task.interrupted() if ready else task
+
+
+def stop_asking(task: Task) -> Task:
+    """Ends a wait for a person that fix rounds began, and no other."""
+    if not (task.human_wait and task.human_wait.reason.key.startswith("reason.fix")):
+        return task
+    rests = task.conversation.idle and task.outstanding and not task.woken
+    return task.awaiting_events() if rests else task.but(wait=None)
+
+
+def _stands(task: Task, grievance: Grievance) -> bool:
+    pull = task.pull
+    if pull is None or grievance.head is None:
+        return pull is None or pull.state != "merged" or grievance.kind == "conflict"
+    return (
+        pull.state == "open"
+        and pull.head_sha == grievance.head
+        and (grievance.kind != "ci" or pull.checks == "failure")
+    )
+
+
+def due(task: Task) -> datetime | None:
+    return None if task.fix.ready else min((each.due for each in task.fix.grievances), default=None)
+
+
+def needs_leave(task: Task) -> bool:
+    fix = task.fix
+    return fix.tree is None and fix.rounds >= task.limits.max_fix_rounds and not fix.asked
+
+
+def ask_leave(task: Task) -> Task:
+    wait = Wait(on="human", reason=phrase("reason.fix_limit", rounds=task.fix.rounds))
+    return task.but(wait=wait, fix=task.fix.but(asked=True))
+
+
+def begin(task: Task, refreshed: Refreshed) -> Task:
+    """Feedback that comes while a round is under way joins that round."""
+    fix, task = task.fix, refresh(task, refreshed)
+    if not (fix.grievances or refreshed.conflicts):  # they lapsed while the clone was refreshed
+        return task
+    rounds = fix.rounds + (fix.tree is None)
+    tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # markers are no change of its own
+    task = task.but(fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=tree))
+    for grievance in fix.grievances:
+        task = task.tell(grievance.text)
+    task = task.tell(phrase("model.fix_round"))
+    return task if task.stage.edits or not task.editing else handoffs.begin(task, "fix", stage=task.editing)
+
+
+def end(task: Task, *, changed: bool) -> Task:
+    if task.fix.tree is None:
+        return task
+    task = task.but(fix=task.fix.but(tree=None))
+    return task if changed else task.but(wait=Wait(on="human", reason=phrase("reason.fix_unchanged")))

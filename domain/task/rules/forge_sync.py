@@ -1,0 +1,159 @@
+"""What the forge shows, compared with what the task last saw. Seeing the same thing twice changes nothing."""
+
+from datetime import datetime, timedelta
+
+from a2d2.domain.errors import Failure
+from a2d2.domain.forge.comment_commands import Remark
+from a2d2.domain.forge.pulls import Pull
+from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.watches import Bell, Standing, Subscription
+from a2d2.domain.task.followed_pulls import Followed, Grievance, Watched
+from a2d2.domain.task.rules import fixes, thread
+from a2d2.domain.task.state import Task
+from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.value import Value
+
+HEAD_LAG = timedelta(seconds=30)
+"""How long after a push a forge may still report the head before it."""
+
+LOOK_AGAIN = timedelta(seconds=1)
+LOOK_AGAIN_AFTER_FAILURE = timedelta(seconds=60)
+
+NEWS_KEPT = 50
+"""A pull request can go on changing for months while nothing wakes the model, and the task must stay small."""
+
+
+class Sighting(Value):
+    title: str
+    issue_open: bool
+    pull: Pull | None = None
+    followed: tuple[Followed, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    read_up_to: dict[int, int] = {}
+    grievances: tuple[Grievance, ...] = ()
+    look_at: datetime | None = None
+    """When the lack of any check will become the verdict; or now, if there was more than one look can carry."""
+
+
+class Following(Value):
+    """The answer to the model's request to watch a pull request."""
+
+    answer: Phrase
+    followed: Followed | None = None
+
+
+def look_by(task: Task, when: datetime | None) -> Task:
+    """Brings the next look forward."""
+    return task.but(look_at=min(when, task.look_at or when)) if when else task
+
+
+def rung(task: Task, bell: Bell, now: datetime) -> Task:
+    return look_by(task.but(relay_error=bell.relay_error), now)
+
+
+def unseen(task: Task, failure: Failure, now: datetime) -> Task:
+    """A failed look stops no work, and mends itself with the forge or the token. The status shows it meanwhile."""
+    wait = timedelta(seconds=failure.retry_after_seconds or 0) or LOOK_AGAIN_AFTER_FAILURE
+    return look_by(task.but(forge_error=failure.message), now + wait)
+
+
+def see(task: Task, sighting: Sighting, now: datetime) -> Task:
+    task = look_by(task.but(title=sighting.title, forge_error=None), sighting.look_at)
+    if task.watched and sighting.pull and sighting.pull.number == task.watched.pull.number:
+        task = _see_pull(task, task.watched, sighting.pull, now)
+    for followed in sighting.followed:
+        task = _see_followed(task, followed)
+    task = _see_issue(task, is_open=sighting.issue_open)
+    for remark in sighting.remarks:
+        if remark.id > task.read_up_to.get(remark.thread, 0):
+            task = thread.hear(task, remark)
+    task = fixes.heed(task, sighting.grievances, now)
+    task = task.but(read_up_to=task.read_up_to | sighting.read_up_to)
+    return look_by(task, fixes.due(task))
+
+
+def _see_issue(task: Task, *, is_open: bool) -> Task:
+    if is_open or not task.issue_open or (task.pull and task.pull.state == "merged"):
+        return task.but(issue_open=is_open)
+    if task.pushing and not task.open_pull:
+        return task  # closed, perhaps, by the merge of a pull request that it has yet to hear of; a look follows
+    return task.but(issue_open=False, pause=phrase("reason.issue_closed")).interrupted()
+
+
+def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
+    """None of this wakes the model: what needs work comes as a grievance."""
+    told = watched.pull
+    if pull.state == "open" and pull.head_sha == watched.superseded and now < watched.head_since + HEAD_LAG:
+        return look_by(task, now + LOOK_AGAIN)
+    if pull.state == "open" and pull.head_sha == task.kept != task.pushed:
+        return task  # its own push, which it has yet to hear the end of
+    if pull.head_sha != told.head_sha:
+        watched = watched.but(head_since=now)
+    task = task.but(watched=watched.but(pull=pull))
+    if changes := _changes(told, pull):
+        task = _tell(task, task.assignment.ref.repository, pull, changes, wakes=pull.state in ("closed", "not_found"))
+    if pull.state == told.state or pull.state == "open":
+        return task
+    if pull.state == "merged":
+        return task.interrupted()
+    return task.but(pause=phrase("reason.pull_closed", number=pull.number)).interrupted()
+
+
+def _see_followed(task: Task, seen: Followed) -> Task:
+    told = next((each for each in task.followed if each.is_open and each.same(seen)), None)
+    if told is None or seen.pull is None:
+        return task
+    task = task.but(followed=tuple(seen if each is told else each for each in task.followed))
+    changes = _changes(told.pull, seen.pull) if told.pull else describe(seen.pull)
+    return _tell(task, seen.repository, seen.pull, changes, wakes=True) if changes else task
+
+
+def follow(task: Task, following: Following) -> Task:
+    if new := following.followed:
+        task = task.but(followed=(*(each for each in task.followed if not each.same(new)), new))
+    return task.with_errand().tell(following.answer)
+
+
+def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[Phrase, ...], *, wakes: bool) -> Task:
+    news = phrase("model.pull_changed", repository=str(repository), number=pull.number, changes=changes, url=pull.url)
+    task = task.tell(news, wakes=wakes)
+    old = [item.id for item in task.inbox if item.phrase.key == news.key][:-NEWS_KEPT]
+    return task.but(inbox=tuple(item for item in task.inbox if item.id not in old))
+
+
+def describe(pull: Pull) -> tuple[Phrase, ...]:
+    if pull.state != "open":
+        return (phrase(f"change.state.{pull.state}"),)
+    names = ["draft" if pull.draft else "open", f"checks.{pull.checks}", pull.review and f"review.{pull.review}"]
+    return tuple(phrase(f"change.{name}") for name in names if name)
+
+
+def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:
+    new_head = pull.head_sha != told.head_sha
+    differences = {
+        f"state.{pull.state}": pull.state != told.state,
+        "head": new_head and pull.head_sha is not None,
+        "draft" if pull.draft else "ready": pull.draft != told.draft,
+        f"checks.{pull.checks}": pull.state == "open" and (pull.checks != told.checks or new_head),
+        f"review.{pull.review or 'none'}": pull.state == "open" and pull.review != told.review,
+    }
+    return tuple(phrase(f"change.{name}") for name, differs in differences.items() if differs)
+
+
+def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
+    """One for each repository that the task has ever listened to, so that an empty one can end it."""
+    assignment, ref = task.assignment, task.assignment.ref
+    own = [Followed(repository=ref.repository, number=task.pull.number, pull=task.pull)] if task.pull else []
+    subscriptions = {}
+    for repository in dict.fromkeys([ref.repository, *(each.repository for each in task.followed)]):
+        live = [each for each in (*own, *task.followed) if each.repository == repository and each.is_open]
+        # Its own stay on when closed, since either may be reopened.
+        always = [ref.number, *(each.number for each in own)] if repository == ref.repository else []
+        takes_commands = repository == ref.repository and repository.kind != "local"
+        subscriptions[repository] = Subscription(
+            workflow_id=ref.workflow_id,
+            numbers=() if task.ending else tuple(dict.fromkeys([*always, *(each.number for each in live)])),
+            pulls={each.number: each.pull is None or each.pull.checks == "pending" for each in live},
+            standing=Standing(since=assignment.started_at, path=assignment.path) if takes_commands else None,
+        )
+    return subscriptions

@@ -1,0 +1,94 @@
+"""One succession serves every change of conversation: a full stage switch, a rotation, a recovery and an import.
+
+Each step can be repeated. Until `take`, the source is still in charge; `take` changes stage and conversation at once.
+"""
+
+from typing import Any
+
+from a2d2.domain.task.stages import Stage
+from a2d2.domain.task.state import Cause, Conversation, Review, Succession, SuccessionStep, Task
+from a2d2.domain.text.lazy_text import Stored, phrase
+
+STAGE_MESSAGES = ("model.stage", "model.switched")
+
+WINDOW_SHARE = 0.75
+"""The rest of the window is room for one more step and for writing the handoff."""
+
+
+def rotation_target(chosen: int | None, setting: int | None, window: int | None) -> int | None:
+    """The context size at which to hand off. A target chosen for the task stands as it is."""
+    if chosen or setting is None:
+        return chosen
+    return min(setting, int(window * WINDOW_SHARE)) if window else setting
+
+
+def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = "", hold: bool = False) -> Task:
+    """Starts a succession whose handoff is yet to be written."""
+    steps: tuple[SuccessionStep, ...] = (
+        "prepare",
+        "write",
+        *(("review",) if hold else ()),
+        "create",
+        "take",
+        "deliver",
+    )
+    source = task.conversation.number
+    return task.but(
+        succession=Succession(cause=cause, steps=steps, source=source, stage=stage or task.stage, focus=focus)
+    )
+
+
+def begin_with(task: Task, handoff: Stored | None, stage: Stage, cause: Cause = "switch") -> Task:
+    """Starts a succession with no handoff to write: there is one already, or there is to be none."""
+    steps: tuple[SuccessionStep, ...] = ("create", "take", "deliver")
+    source = 0 if cause == "import" else task.conversation.number  # its successor is the task's first conversation
+    return task.but(succession=Succession(cause=cause, steps=steps, source=source, stage=stage, text=handoff))
+
+
+def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
+    """A rotation that no person asked for, unless rotating has stopped helping."""
+    stalled = 0 if task.conversation.progressed else task.counters.stalled_rotations + 1
+    task = task.but(counters=task.counters.but(stalled_rotations=stalled))
+    if stalled >= task.limits.max_failures:
+        return task.but(block=phrase("blocked.stalled_rotations", count=stalled))
+    return begin(task, cause, focus=focus)
+
+
+def current(task: Task) -> Succession:
+    assert task.succession, "only a task in succession takes its steps"
+    return task.succession
+
+
+def source_id(task: Task) -> str:
+    """The conversation that hands off."""
+    source = current(task).source
+    return task.predecessor if task.predecessor and not source else task.assignment.conversation_id(source)
+
+
+def advance(task: Task, **learnt: Any) -> Task:
+    succession = current(task)
+    steps = succession.steps[1:]
+    return task.but(succession=succession.but(steps=steps, **learnt) if steps else None)
+
+
+def filed(task: Task, document: str) -> Task:
+    return advance(task, document=document)
+
+
+def hold(task: Task) -> Task:
+    return task.with_review(Review(id="", subject="rotation", document=current(task).document))
+
+
+def take(task: Task, handoff: Stored | None) -> Task:
+    succession = current(task)
+    # The successor's opening names its stage, so an unread stage message would be told twice.
+    inbox = tuple(item for item in task.inbox if item.phrase.key not in STAGE_MESSAGES)
+    task = enter(task, succession.stage).but(conversation=Conversation(number=succession.successor), inbox=inbox)
+    return advance(task, text=handoff)
+
+
+def enter(task: Task, stage: Stage) -> Task:
+    if stage.name == task.stage.name:
+        return task
+    passed = task.passed if task.stage.name in task.passed else (*task.passed, task.stage.name)
+    return task.but(stage=stage, passed=passed, editing=task.stage if task.stage.edits else task.editing)

@@ -1,0 +1,16 @@
+"""A command gets the network only once a person has approved that very command."""
+
+from a2d2.domain.task.requests import NetworkCommand
+from a2d2.domain.task.state import Review, Task
+from a2d2.domain.text.lazy_text import Stored, phrase
+
+
+def propose(task: Task) -> Task:
+    if task.unread:
+        return task.with_errand().tell(phrase("model.overtaken"))
+    return task.with_review(Review(id="", subject="network", text=task.errand(NetworkCommand).text))
+
+
+def ran(task: Task, output: Stored) -> Task:
+    command = task.errand(NetworkCommand).command
+    return task.with_errand().but(settled=False).tell(phrase("model.network_ran", command=command, output=output))

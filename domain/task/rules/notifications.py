@@ -1,0 +1,79 @@
+"""Which changes people are told of. They are found by comparing a task with what it was, so no rule can forget one."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from a2d2.domain.errors import Failure
+from a2d2.domain.task.notifications import Kind, Notice
+from a2d2.domain.task.state import Ending, Task
+from a2d2.domain.task.states import state_of
+from a2d2.domain.value import Value
+
+REMINDER_AFTER = timedelta(seconds=30)
+
+
+def _pause(task: Task) -> object:
+    """A person knows of their own."""
+    return task.pause if task.pause and task.pause.key != "reason.paused" else None
+
+
+def _ready_head(task: Task) -> object:
+    pull = task.open_pull
+    return pull.head_sha if pull and pull.checks in ("success", "none") else None
+
+
+# Each matter is announced when it arises, unless it has passed by then.
+MATTERS: dict[Kind, Callable[[Task], object]] = {
+    "review": lambda task: task.review and task.review.id,
+    "question": lambda task: task.question_id,
+    "block": lambda task: task.block,
+    "wait": lambda task: task.human_wait,
+    "pause": _pause,
+    "reminder": lambda task: task.human_wait or _pause(task),
+    "ready": _ready_head,
+}
+
+
+class Announced(Value):
+    ids: tuple[str, ...] = ()
+    failure: Failure | None = None
+
+
+def note(before: Task, task: Task, now: datetime) -> Task:
+    if task.conversation.aside:
+        return task
+    for kind, read in MATTERS.items():
+        was, matter = (None if each.ending else read(each) for each in (before, task))
+        if matter != was:
+            task = task.but(outbox=tuple(notice for notice in task.outbox if notice.kind != kind))
+            task = _raise(task, kind, matter, now) if matter else task
+    return _ended(task, task.ending) if task.ending and not before.ending else task
+
+
+def _ended(task: Task, ending: Ending) -> Task:
+    if ending.state == "done":
+        return task.announce(Notice(id="done", kind="done"))
+    by_person = ending.reason.key == "reason.ended"
+    return task if by_person else task.announce(Notice(id="ended", kind="response", text=ending.reason))
+
+
+def _raise(task: Task, kind: Kind, matter: object, now: datetime) -> Task:
+    name = matter if kind in ("review", "question", "ready") else task.notices_made + 1
+    return task.announce(
+        Notice(id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None)
+    )
+
+
+def due(task: Task, now: datetime) -> list[Notice]:
+    return [notice for notice in task.outbox if notice.due is None or notice.due <= now]
+
+
+def headline(task: Task) -> object:
+    """What the status comment is edited for. Spend alone is not, or a busy task would edit it without end."""
+    return state_of(task), task.stage.name, task.pull and (task.pull.number, task.pull.checks)
+
+
+def announced(task: Task, result: Announced) -> Task:
+    outbox = tuple(notice for notice in task.outbox if notice.id not in result.ids)
+    error = result.failure.message if result.failure else None
+    return task if (outbox, error) == (task.outbox, task.post_error) else task.but(outbox=outbox, post_error=error)

@@ -1,0 +1,46 @@
+"""What a failure does to a task. An outage is waited out, a fault is tried again, and anything else needs a person."""
+
+from datetime import datetime, timedelta
+
+from a2d2.domain.errors import Failure
+from a2d2.domain.task.next_step import outruns_delays
+from a2d2.domain.task.state import Delay, Task
+from a2d2.domain.text.lazy_text import phrase
+
+LONGEST_BACKOFF_SECONDS = 300
+
+
+def backoff(failure: Failure, outages: int) -> timedelta:
+    """As long as the service asked, or else twice as long each time."""
+    return timedelta(seconds=failure.retry_after_seconds or min(2 ** min(outages, 10), LONGEST_BACKOFF_SECONDS))
+
+
+def fail(task: Task, failure: Failure, now: datetime) -> Task:
+    total = not task.working and outruns_delays(task)
+    task = task.but(working=None, last_error=failure.message)
+    counters = task.counters
+    if failure.kind == "unavailable":
+        delay = Delay(until=now + backoff(failure, counters.outages), cause=failure.message, total=total)
+        return task.but(delay=delay, counters=counters.but(outages=counters.outages + 1))
+    if failure.kind == "budget" and failure.retry_after_seconds:
+        return task.but(delay=Delay(until=now + backoff(failure, 0), cause=failure.message, own=True))
+    if failure.kind == "budget":
+        return task.but(block=phrase("blocked.budget", cause=failure.message))
+    if failure.kind != "fault":
+        return task.but(block=phrase("blocked.problem", cause=failure.message))
+    failures = counters.failures + 1
+    block = phrase("blocked.failures", count=failures, cause=failure.message)
+    return task.but(
+        counters=counters.but(failures=failures), block=block if failures >= task.limits.max_failures else None
+    )
+
+
+def succeed(task: Task) -> Task:
+    """An operation worked, so the run of failures is over."""
+    if task.block or task.delay or not task.last_error:
+        return task
+    return task.but(counters=task.counters.but(failures=0, outages=0), last_error=None)
+
+
+def lapse(task: Task, now: datetime) -> Task:
+    return task.but(delay=None) if task.delay and task.delay.until <= now else task

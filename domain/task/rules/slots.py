@@ -1,0 +1,39 @@
+"""A queued task works only while it holds a slot, and holds one only while it has work. Its subagents share it."""
+
+from a2d2.domain.queue.slots import Grant, Slot
+from a2d2.domain.task.next_step import Step, awaits_person, next_step
+from a2d2.domain.task.state import Task
+
+
+def reckon(task: Task) -> Task:
+    """Only between steps, so that a pause does not give away the slot of a step that is still under way."""
+    if (slot := task.slot) is None:
+        return task
+    has_step = next_step(task.but(slot=None)) != Step.WAIT
+    need = slot.need.but(
+        wants_slot=not task.ending and (has_step or _has_subagent_at_work(task)),
+        stalled=not task.ending and bool(awaits_person(task) or task.block or task.delay),
+        over=task.ending is not None,
+    )
+    if need == slot.need:
+        return task
+    return task.but(slot=Slot(need=need.but(number=need.number + 1), granted=slot.granted and need.wants_slot))
+
+
+def _has_subagent_at_work(task: Task) -> bool:
+    subagents = (aside for aside in task.asides if aside.kind == "subagent")
+    return any(not task.pause or aside.told in ("launch", "resume") for aside in subagents)
+
+
+def take(task: Task, grant: Grant) -> Task:
+    """A grant for an earlier need is void: the queue may have given that slot to another task since."""
+    slot = task.slot
+    if slot is None or slot.granted or not slot.need.wants_slot:
+        return task
+    answers = (grant.queue, grant.number) == (task.assignment.queue, slot.need.number)
+    return task.but(slot=slot.but(granted=True)) if answers else task
+
+
+def leave(task: Task) -> Task:
+    """Its queue is gone, so it goes on as any other task."""
+    return task.but(slot=None)

@@ -1,0 +1,77 @@
+"""Sub-issues that run as tasks of their own. Their parent is woken once for each, with the base as it left it."""
+
+from a2d2.domain.task.children import Subtask
+from a2d2.domain.task.rules import fixes
+from a2d2.domain.task.state import Task
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Status
+from a2d2.domain.text.lazy_text import Phrase, clip, phrase
+from a2d2.domain.value import Value
+
+DEPTH_LIMIT = 3
+SUBTASKS_LIMIT = 50
+SUMMARY_CHARACTERS = 1500
+
+
+class Opening(Value):
+    """A sub-issue that is ready to start, or why it is not."""
+
+    task: Task | None = None
+    status: Status | None = None
+    refusal: Phrase | None = None
+
+
+def expect(task: Task, child: Task) -> Task:
+    """Before it starts, since it may be over before the parent hears that it has."""
+    number = child.assignment.ref.number
+    if any(each.number == number for each in task.subtasks):
+        return task
+    return task.but(subtasks=(*task.subtasks, Subtask(number=number, title=child.title)))
+
+
+def opened(task: Task, child: Task) -> Task:
+    ref = child.assignment.ref
+    return task.with_errand().tell(phrase("model.subtask_opened", number=ref.number, url=child.assignment.url))
+
+
+def taken(task: Task, child: Task) -> Task:
+    """Somebody else started the issue in the meantime."""
+    number = child.assignment.ref.number
+    task = task.but(subtasks=tuple(each for each in task.subtasks if each.number != number))
+    return refuse(task, phrase("model.subtask_taken", number=number))
+
+
+def refuse(task: Task, why: Phrase) -> Task:
+    return task.with_errand().tell(why)
+
+
+def result(status: Status) -> Subtask:
+    """What a subtask that is over came to."""
+    return Subtask(
+        number=status.assignment.ref.number,
+        state="done" if status.state == State.DONE else "ended",
+        summary=clip(status.summary or status.reason or "", SUMMARY_CHARACTERS),
+    )
+
+
+def hear(task: Task, finished: Subtask) -> Task:
+    def update(subtask: Subtask) -> Subtask:
+        is_it = subtask.number == finished.number and subtask.state == "open"
+        return subtask.but(state=finished.state, summary=finished.summary) if is_it else subtask
+
+    subtasks = tuple(map(update, task.subtasks))
+    return task if subtasks == task.subtasks else task.but(subtasks=subtasks).interrupted()
+
+
+def unabsorbed(task: Task) -> list[Subtask]:
+    return [each for each in task.subtasks if each.state != "open" and not each.absorbed]
+
+
+def absorb(task: Task, refreshed: fixes.Refreshed, finished: list[Subtask]) -> Task:
+    """Only those that had finished before the base was fetched."""
+    task = fixes.refresh(task, refreshed)
+    for subtask in finished:
+        task = task.tell(phrase(f"model.subtask_{subtask.state}", number=subtask.number, summary=subtask.summary))
+    return task.but(
+        subtasks=tuple(each.but(absorbed=True, summary="") if each in finished else each for each in task.subtasks)
+    )

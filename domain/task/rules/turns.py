@@ -1,0 +1,156 @@
+"""How a turn begins, and what its outcome does to the task."""
+
+from datetime import datetime
+from typing import Literal, assert_never
+
+from a2d2.domain.errors import Failure
+from a2d2.domain.task.requests import (
+    Completion,
+    Delivery,
+    Dispatch,
+    NetworkCommand,
+    Question,
+    Report,
+    Request,
+    ReviewReply,
+    SubtaskRequest,
+    Switch,
+    WatchRequest,
+)
+from a2d2.domain.task.rules import fixes, handoffs, retries, side_conversations
+from a2d2.domain.task.rules.switches import needs_review
+from a2d2.domain.task.state import Ending, Limits, Task, Wait, Working
+from a2d2.domain.text.lazy_text import phrase
+from a2d2.domain.value import Value
+
+
+class Stop(Value):
+    """Why a turn ended. It is stored with the turn's last entries, so a retry returns the same."""
+
+    cause: Literal["finished", "requested", "yielded", "context", "overflow", "failed"]
+    requests: tuple[Request, ...] = ()
+    failure: Failure | None = None
+
+
+class Outcome(Value):
+    stop: Stop
+    limits: Limits
+    read: tuple[str, ...] = ()
+    """The inputs that a recorded reply has followed."""
+    answered: bool = False
+    """The model gave at least one usable reply."""
+    learnt: bool = False
+    """A tool gave a result that this task had not seen before."""
+    tree: str | None = None
+    """The work tree's fingerprint, if a tool could have changed it."""
+    environment_stale: bool = False
+    sandbox_up: bool = False
+
+
+def claim(task: Task) -> Task:
+    return task.but(conversation=task.conversation.but(turn=task.conversation.turn + 1))
+
+
+def begin(task: Task) -> Task:
+    automatic = task.conversation.idle and not task.woken
+    return claim(task).but(working=Working(automatic=automatic), settled=False)
+
+
+def end(task: Task, outcome: Outcome, now: datetime) -> Task:
+    stop = outcome.stop
+    task = _count(task, outcome)
+    inbox = tuple(item for item in task.inbox if item.id not in outcome.read)
+    task = task.but(working=None, limits=outcome.limits, inbox=inbox, tree=outcome.tree or task.tree)
+    task = task.but(
+        environment_stale=task.environment_stale or outcome.environment_stale, sandbox_up=outcome.sandbox_up
+    )
+    if outcome.answered and (outcome.learnt or not stop.failure):
+        task = retries.succeed(task)
+    if stop.failure:
+        return retries.fail(task, stop.failure, now)
+    if stop.cause in ("context", "overflow"):
+        return handoffs.rotate(task, "context" if stop.cause == "context" else "overflow")
+    for request in stop.requests:
+        task = _take(task, request)
+    if stop.cause == "finished" and task.outstanding:
+        task = _wait_for_events(task)
+    return _guard(task) if stop.cause != "yielded" else task
+
+
+def _count(task: Task, outcome: Outcome) -> Task:
+    """Progress is judged from tool results and the work tree, never from what the model says."""
+    stop, conversation = outcome.stop, task.conversation
+    progressed = outcome.learnt or (task.tree is not None and outcome.tree not in (None, task.tree))
+    whole = stop.cause in ("finished", "requested")
+    automatic = whole and task.working is not None and task.working.automatic
+    idle = whole and all(isinstance(request, Report) and request.action == "continue" for request in stop.requests)
+    return task.but(
+        conversation=conversation.but(
+            idle=idle,
+            automatic_turns=conversation.automatic_turns + automatic,
+            progressed=conversation.progressed or progressed,
+        ),
+        counters=task.counters.but(stalled_turns=0 if progressed else task.counters.stalled_turns + whole),
+    )
+
+
+def _take(task: Task, request: Request) -> Task:
+    match request:
+        case Question() | Report(action="wait-human" | "end") if task.unread:
+            return task.tell(phrase("model.overtaken"))
+        case Question():
+            return task.but(question=request.text, questions_made=task.questions_made + 1)
+        case Dispatch():
+            return side_conversations.dispatch(task, request.aside)
+        case Report():
+            return _report(task, request)
+        case (
+            Switch() | Delivery() | NetworkCommand() | WatchRequest() | ReviewReply() | SubtaskRequest() | Completion()
+        ):
+            return task.but(errands=(*task.errands, request))
+        case _:
+            assert_never(request)
+
+
+def _report(task: Task, report: Report) -> Task:
+    match report.action:
+        case "wait-human":
+            return task.but(wait=Wait(on="human", reason=phrase("reason.wait_human", note=report.note)))
+        case "wait-event" if task.outstanding:
+            return _wait_for_events(task)
+        case "rotate":
+            return handoffs.rotate(task, "model", report.note)
+        case "pause":
+            return task.but(pause=phrase("reason.paused_by_model", note=report.note))
+        case "end" if not task.ending:
+            return task.but(ending=Ending(state="ended", reason=phrase("reason.ended_by_model", note=report.note)))
+        case "continue" | "wait-event" | "end":
+            return task
+        case _:
+            assert_never(report.action)
+
+
+def _wait_for_events(task: Task) -> Task:
+    if task.woken or task.fix.ready:
+        return task
+    if task.fix.tree is not None and not task.helped:  # nothing will come of a round before its push
+        return task if task.tree != task.fix.tree else fixes.end(task, changed=False)
+    # Hearing news and waiting on is no stall, so this turn is taken off the count again.
+    counters = task.counters.but(stalled_turns=max(task.counters.stalled_turns - 1, 0))
+    return task.but(counters=counters).awaiting_events()
+
+
+def _guard(task: Task) -> Task:
+    """Stops a model that would otherwise go round in circles at the user's expense."""
+    up_for_review = any(
+        isinstance(errand, NetworkCommand) or (isinstance(errand, Switch) and needs_review(task, errand.stage))
+        for errand in task.errands
+    )
+    stopped = task.block or task.pause or task.question or task.wait or task.succession or task.borrower
+    if stopped or up_for_review or task.unread:
+        return task
+    if task.counters.stalled_turns >= task.limits.max_failures:
+        return task.but(block=phrase("blocked.stalled_turns", count=task.counters.stalled_turns))
+    if task.conversation.idle and task.conversation.automatic_turns >= task.limits.max_auto_turns:
+        return handoffs.rotate(task, "turns")
+    return task

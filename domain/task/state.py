@@ -1,0 +1,326 @@
+"""Everything that a task's workflow carries, as one value. `domain.rules` changes it; `states` and `agenda` read it."""
+
+from datetime import datetime
+from typing import Any, Literal, Self, TypeVar
+
+from a2d2.domain.environment.state import Environment
+from a2d2.domain.forge.pulls import Pull
+from a2d2.domain.queue.slots import Slot
+from a2d2.domain.task.assignment import Assignment, Choices
+from a2d2.domain.task.children import Aside, Subtask
+from a2d2.domain.task.commands import Order
+from a2d2.domain.task.followed_pulls import Fix, Followed, Watched
+from a2d2.domain.task.notifications import Notice
+from a2d2.domain.task.requests import Delivery, Errand
+from a2d2.domain.task.stages import Stage
+from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.value import Value
+
+RESPONSES_KEPT = 50
+BOOKKEEPING = ("look_at", "read_up_to", "outbox", "notices_made", "resends")
+
+AnErrand = TypeVar("AnErrand", bound=Value)
+
+
+class Input(Value):
+    """Something for the model. It leaves the inbox only once a recorded reply has followed it."""
+
+    id: str
+    phrase: Phrase
+    by: str | None = None
+    wakes: bool = True
+    """False for news that needs no work, which waits for the next turn rather than paying for one."""
+    comment: int | None = None
+    """The comment that it comes from."""
+
+
+class Conversation(Value):
+    number: int = 1
+    aside: Aside | None = None
+    """Set only in the copy of the task that an aside works on."""
+    turn: int = 0
+    """Rises with every activity that writes to the conversation, so a later one fences off an earlier one."""
+    idle: bool = False
+    """Its last turn ended with nothing asked, so a turn with no input would be an automatic one."""
+    automatic_turns: int = 0
+    progressed: bool = False
+
+
+class Working(Value):
+    """The turn under way."""
+
+    automatic: bool
+    yielding: bool = False
+
+
+class Review(Value):
+    id: str
+    subject: Literal["switch", "rotation", "network", "ci", "setup", "check"]
+    to: str | None = None
+    text: Stored | None = None
+    document: str | None = None
+    reopened: bool = False
+
+
+class Wait(Value):
+    on: Literal["human", "event"]
+    reason: Phrase
+
+
+class Delay(Value):
+    """A rate limit or an outage. It holds back the steps that need the outside world."""
+
+    until: datetime
+    cause: str
+    total: bool = False
+    """It stopped a step that goes on whatever the provider or the forge says, so nothing is exempt."""
+    own: bool = False
+    """It is the user's own daily budget, which they may raise and then resume."""
+
+
+SuccessionStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
+Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery", "fix", "clear", "import"]
+
+
+class Succession(Value):
+    """A fresh conversation taking over from the main one."""
+
+    cause: Cause
+    steps: tuple[SuccessionStep, ...]
+    """Those still to do."""
+    source: int
+    stage: Stage
+    focus: str = ""
+    text: Stored | None = None
+    """The handoff, once it is final."""
+    document: str | None = None
+
+    @property
+    def successor(self) -> int:
+        return self.source + 1
+
+    @property
+    def asks_model(self) -> bool:
+        return self.cause not in ("overflow", "recovery", "fix")
+
+
+class Limits(Value):
+    """The settings that the rules need. Each turn brings the current ones."""
+
+    max_failures: int
+    max_auto_turns: int
+    max_fix_rounds: int
+
+
+class Counters(Value):
+    """Setbacks in a row."""
+
+    failures: int = 0
+    outages: int = 0
+    stalled_turns: int = 0
+    stalled_rotations: int = 0
+
+
+class Receipt(Value):
+    id: str
+    command: str
+    outcome: Literal["accepted", "done", "refused"]
+    note: Phrase
+    aside: str | None = None
+    """The one that answers it."""
+
+
+class Ending(Value):
+    state: Literal["done", "ended"]
+    reason: Phrase
+    summary: Stored | None = None
+
+
+class Task(Value):
+    assignment: Assignment
+    title: str
+    limits: Limits
+    choices: Choices = Choices()
+
+    stage: Stage
+    editing: Stage | None = None
+    """The last stage that it left which edits. A fix round goes back there."""
+    passed: tuple[str, ...] = ()
+    approved: tuple[str, ...] = ()
+    """The stages that a person has let it enter, the latest last."""
+    conversation: Conversation = Conversation()
+    working: Working | None = None
+    succession: Succession | None = None
+    predecessor: str | None = None
+    """The conversation from elsewhere whose handoff its first one took."""
+
+    inbox: tuple[Input, ...] = ()
+    errands: tuple[Errand, ...] = ()
+    orders: tuple[Order, ...] = ()
+    asides: tuple[Aside, ...] = ()
+    """Those that have yet to answer."""
+    subtasks: tuple[Subtask, ...] = ()
+
+    review: Review | None = None
+    question: str | None = None
+    wait: Wait | None = None
+    delay: Delay | None = None
+    pause: Phrase | None = None
+    block: Phrase | None = None
+    ending: Ending | None = None
+    slot: Slot | None = None
+    """None unless a queue limits it."""
+
+    environment: Environment | None = None
+    environment_stale: bool = False
+    """It has yet to be made, or something that it was made from has changed."""
+    sandbox_up: bool = False
+    """Its last turn left the standing sandbox running, which must stop when the task waits."""
+    set_up: bool = False
+    base_commit: str
+    kept: str
+    """The only commit that is ever checked or pushed."""
+    settled: bool = False
+    """Whether the work tree is known to be as `kept` has it."""
+    pushed: str | None = None
+    merged: str | None = None
+    """What a pull request held when it merged and left the task with more to do."""
+    tree: str | None = None
+    """A fingerprint of the work tree as the last turn left it."""
+
+    watched: Watched | None = None
+    followed: tuple[Followed, ...] = ()
+    fix: Fix = Fix()
+    issue_open: bool = True
+    read_up_to: dict[int, int] = {}
+    """The last comment heard, by the number of its issue or pull request."""
+    look_at: datetime | None = None
+    """When to read the forge next. None leaves it to the repository's watch to ring."""
+    outbox: tuple[Notice, ...] = ()
+    forge_error: str | None = None
+    post_error: str | None = None
+    relay_error: str | None = None
+
+    counters: Counters = Counters()
+    last_error: str | None = None
+    receipts: tuple[Receipt, ...] = ()
+    seen: tuple[str, ...] = ()
+    """IDs of recent commands. Temporal's own deduplication does not survive continue-as-new."""
+    inputs_made: int = 0
+    reviews_made: int = 0
+    questions_made: int = 0
+    notices_made: int = 0
+    asides_made: int = 0
+    commands_heard: int = 0
+    stages_left: int = 0
+    resends: int = 0
+    """How often its machine did not answer, so that its activities had to be sent anew."""
+
+    @property
+    def conversation_id(self) -> str:
+        aside = self.conversation.aside
+        return self.assignment.conversation_id(aside.name if aside else self.conversation.number)
+
+    @property
+    def aside(self) -> Aside:
+        assert self.conversation.aside, "only an aside's copy of the task has one"
+        return self.conversation.aside
+
+    @property
+    def on_a_copy(self) -> bool:
+        """Whether it works in a throwaway copy of the clone."""
+        return self.conversation.aside is not None and not self.conversation.aside.edits
+
+    @property
+    def pull(self) -> Pull | None:
+        return self.watched.pull if self.watched else None
+
+    @property
+    def open_pull(self) -> Pull | None:
+        return self.pull if self.pull and self.pull.state == "open" else None
+
+    @property
+    def pushing(self) -> bool:
+        return any(isinstance(errand, Delivery) and errand.step == "push" for errand in self.errands)
+
+    @property
+    def outstanding(self) -> bool:
+        """Whether an event is bound to come."""
+        return self.open_pull is not None or any(each.is_open for each in self.followed) or self.helped
+
+    @property
+    def helped(self) -> bool:
+        """Whether the result of a subagent or a subtask is still to come."""
+        return any(each.kind == "subagent" for each in self.asides) or not all(each.absorbed for each in self.subtasks)
+
+    @property
+    def question_id(self) -> str | None:
+        return f"q{self.questions_made}" if self.question else None
+
+    @property
+    def human_wait(self) -> Wait | None:
+        return self.wait if self.wait and self.wait.on == "human" else None
+
+    @property
+    def borrower(self) -> Aside | None:
+        """The subagent that has the clone to itself. Others that edit wait their turn."""
+        return next((aside for aside in self.asides if aside.edits), None)
+
+    @property
+    def lacks_slot(self) -> bool:
+        return self.slot is not None and not self.slot.granted
+
+    @property
+    def unread(self) -> bool:
+        """Whether a person has said something that the model has not seen."""
+        return any(item.by for item in self.inbox)
+
+    @property
+    def woken(self) -> bool:
+        """Whether the inbox holds something that is worth a turn."""
+        return any(item.wakes for item in self.inbox)
+
+    def looks_like(self, other: "Task") -> bool:
+        """Whether they differ only in the bookkeeping of chores, which nothing that is published shows."""
+        return self.but(**{name: getattr(other, name) for name in BOOKKEEPING}) == other
+
+    def tell(self, phrase: Phrase, *, by: str | None = None, wakes: bool = True) -> Self:
+        """Puts an input in the inbox. One that wakes the model ends a wait for events."""
+        kind = self.conversation.aside.id if self.conversation.aside else "input"  # a fork holds its source's too
+        item = Input(id=f"{kind}-{self.inputs_made + 1}", phrase=phrase, by=by, wakes=wakes)
+        wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
+        return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
+
+    def announce(self, notice: Notice) -> Self:
+        """During an outage only the newest responses are kept."""
+        others = [each for each in self.outbox if each.id != notice.id]
+        stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
+        outbox = (*(each for each in others if each not in stale), notice)
+        return self.but(outbox=outbox, notices_made=self.notices_made + 1)
+
+    def interrupted(self) -> Self:
+        """Asks the turn under way, if any, to stop before its next model request."""
+        return self.but(working=self.working.but(yielding=True)) if self.working else self
+
+    def awaiting_events(self) -> Self:
+        pull = self.open_pull
+        reason = phrase("reason.wait_pull", number=pull.number) if pull else phrase("reason.wait_others")
+        return self.but(wait=Wait(on="event", reason=reason))
+
+    def errand(self, kind: type[AnErrand]) -> AnErrand:
+        """The current errand, for a step that only runs when it is of this kind."""
+        errand = self.errands[0]
+        assert isinstance(errand, kind)
+        return errand
+
+    def with_errand(self, *errand: Errand) -> Self:
+        """Replaces the current errand with its next step, or with nothing."""
+        return self.but(errands=(*errand, *self.errands[1:]))
+
+    def with_aside(self, id: str | None, **changes: Any) -> Self:
+        """Changes nothing if that aside has answered."""
+        return self.but(asides=tuple(each.but(**changes) if each.id == id else each for each in self.asides))
+
+    def with_review(self, review: Review) -> Self:
+        """Opens a review under an ID that no earlier one had."""
+        return self.but(review=review.but(id=f"r{self.reviews_made + 1}"), reviews_made=self.reviews_made + 1)

@@ -1,0 +1,45 @@
+"""Which model plays in the demo, and in which sandbox. Both ways end in settings for the demo's home."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from a2d2.adapters.models.routes import routes_for
+from a2d2.adapters.sandbox.check import check_sandbox
+from a2d2.config.home import Home
+from a2d2.config.loading import load_settings
+from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import Problem
+from a2d2.interfaces.cli.terminal import tell, warn
+from a2d2.interfaces.demo.provider import scripted_provider
+
+
+@contextmanager
+def scripted_model(home: Home) -> Iterator[dict[str, Any]]:
+    """Reads none of the user's settings. The script's commands are known, so they can do without a sandbox."""
+    tell("The model is SCRIPTED, so it needs no key.\nAll else is real: Temporal, the worker, git and the tests.")
+    sandbox = {}
+    try:
+        asyncio.run(check_sandbox(load_settings(home).sandbox))
+    except Problem as problem:
+        sandbox = {"kind": "none"}
+        warn("There is no working sandbox here, so the script's few commands run without one. Your own tasks need it:")
+        tell(str(problem), "dim")
+    os.environ["no_proxy"] = "*"  # the service talks only to loopback, which no proxy can reach
+    with scripted_provider() as settings:
+        yield settings | {"sandbox": sandbox}
+
+
+@contextmanager
+def real_model(route: str) -> Iterator[dict[str, Any]]:
+    """With the user's own providers, key and sandbox. It is tried here so that a refusal names the user's files."""
+    home = Home.locate()
+    settings, secrets = load_settings(home), Secrets(home)
+    (usable,) = routes_for("ceo", settings, secrets, route=route)
+    asyncio.run(check_sandbox(settings.sandbox))
+    if variable := usable.provider.api_key_env:
+        os.environ[variable] = secrets.get(variable) or ""  # the service inherits it, and no copy is written down
+    tell(f"The model is {route}. Its calls are real, and so is what they cost.")
+    yield settings.model_dump(mode="json", include={"providers", "models", "sandbox"}) | {"model": route}

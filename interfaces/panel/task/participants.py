@@ -1,0 +1,72 @@
+"""Who works for a task: the model of each stage, and its conversations with their subagents."""
+
+from contextlib import suppress
+
+from a2d2.adapters.journal.journal import Outline
+from a2d2.adapters.models.routes import Route, routes_for
+from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Settings
+from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
+from a2d2.domain.errors import Problem
+from a2d2.domain.task.children import SUBAGENT_PREFIX
+from a2d2.domain.task.stages import Role
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import Milestone, Status
+from a2d2.domain.value import Value
+
+
+class Stop(Milestone):
+    model: str | None
+    """The one that answers for its role now."""
+
+
+class Member(Value):
+    name: str
+    """A main conversation's number, or a subagent's ID."""
+    route: str | None
+    context_tokens: int
+    running: bool
+    differs: bool = False
+    """Its model is not that of the conversation that dispatched it."""
+    subagents: tuple["Member", ...] = ()
+
+
+def route_of(role: Role, chosen: str | None, settings: Settings, secrets: Secrets) -> Route | None:
+    with suppress(Problem):  # the task says what is wrong when it gets there
+        return routes_for(role, settings, secrets, route=chosen)[0]
+    return None
+
+
+def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secrets) -> tuple[Stop, ...]:
+    routes = {role: route_of(role, chosen, settings, secrets) for role in {each.role for each in status.road}}
+    models = {role: route and route.name for role, route in routes.items()}
+    models[status.conversation.role] = status.conversation.model or models.get(status.conversation.role)
+    return tuple(Stop(**dict(each), model=models[each.role]) for each in status.road)
+
+
+def recipe_member(outlines: dict[str, Outline], *, setting_up: bool) -> Member | None:
+    """The conversation in which a model mended the recipe, if one had to."""
+    if (outline := outlines.get(RECIPE_CONVERSATION)) is None:
+        return None
+    return Member(
+        name=RECIPE_CONVERSATION, route=outline.route, context_tokens=outline.context_tokens, running=setting_up
+    )
+
+
+def cast(status: Status, outlines: dict[str, Outline]) -> tuple[Member, ...]:
+    """The main conversations, each of which took over from the one before. `outlines` are by conversation name."""
+    at_work = [each.id for each in status.subagents]
+    names = sorted({*outlines, *at_work}, key=lambda name: (len(name), name))
+
+    def member(name: str, parent: str | None = None) -> Member:
+        outline = outlines.get(name, Outline())
+        return Member(
+            name=name,
+            route=outline.route,
+            context_tokens=outline.context_tokens,
+            running=name in at_work or (name == str(status.conversation.number) and status.state == State.RUNNING),
+            differs=bool(parent and outline.route and outline.route != parent),
+            subagents=tuple(member(it, outline.route) for it in names if it.startswith(f"{SUBAGENT_PREFIX}{name}-")),
+        )
+
+    return tuple(member(str(number)) for number in range(1, status.conversation.number + 1))

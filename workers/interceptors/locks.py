@@ -1,0 +1,41 @@
+"""Makes each activity a step, which a backup and a shutdown wait for."""
+
+import asyncio
+from typing import Any
+
+from temporalio import activity
+from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
+
+from a2d2.activities.forge.polling import listen
+from a2d2.activities.task.machines import find_machine
+from a2d2.adapters.service.locks import step
+from a2d2.config.home import Home
+
+
+class Steps(Interceptor):
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
+        return _Step(next, self.home)
+
+
+class _Step(ActivityInboundInterceptor):
+    def __init__(self, next: ActivityInboundInterceptor, home: Home) -> None:
+        super().__init__(next)
+        self.home = home
+
+    async def execute_activity(self, input: ExecuteActivityInput) -> Any:
+        if input.fn in (listen, find_machine):  # they may last for days and leave the home alone, so nobody waits
+            return await self._until_shutdown(input)
+        async with step(self.home):
+            return await super().execute_activity(input)
+
+    async def _until_shutdown(self, input: ExecuteActivityInput) -> Any:
+        work = asyncio.create_task(super().execute_activity(input))
+        shutdown = asyncio.create_task(activity.wait_for_worker_shutdown())
+        shutdown.add_done_callback(lambda _: work.cancel())
+        try:
+            return await work
+        finally:
+            shutdown.cancel()

@@ -1,0 +1,150 @@
+"""What a worker does only as one of several machines: it leaves heartbeats, and keeps its tasks fit to move."""
+
+import asyncio
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from temporalio.client import Client
+from temporalio.exceptions import ApplicationError
+from temporalio.service import RPCError
+from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
+
+from a2d2.activities.context import Desk
+from a2d2.activities.environment import preparing
+from a2d2.activities.forge import forge_sync, notifications
+from a2d2.activities.task import checkpoints, side_conversations, status, workspace
+from a2d2.adapters.journal.fleet import Fleet
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.service.locks import one_at_a_time
+from a2d2.adapters.temporal.runs import CALL_TIMEOUT
+from a2d2.config.home import Home
+from a2d2.config.loading import current_settings
+from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.machines import Lack
+from a2d2.domain.task.state import Task
+from a2d2.workflows.runtime import MOVED
+
+logger = logging.getLogger(__name__)
+
+# These need no clone and change none. They run beside the steps, or must not wait for a set-up.
+CLONELESS = (
+    status.publish,
+    notifications.announce,
+    forge_sync.subscribe,
+    forge_sync.look,
+    side_conversations.yield_aside,
+    side_conversations.close_aside,
+    preparing.check_base,
+    preparing.stop_sandbox,
+    workspace.wind_up,
+)
+
+
+class Membership(Interceptor):
+    """Surrounds the activities on this machine's own task queue."""
+
+    def __init__(self, home: Home, name: str, client: Client) -> None:
+        self.home = home
+        self.name = name
+        self.client = client
+        self.steady = False
+        self.complaint: str | None = None
+        self.at_work: Counter[str] = Counter()
+        """Activities under way, by task. One that has had any since the last heartbeat is there with 0."""
+
+    def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
+        return _OnThisMachine(next, self)
+
+    @contextmanager
+    def counting(self, task: str) -> Iterator[None]:
+        self.at_work[task] += 1
+        try:
+            yield
+        finally:
+            self.at_work[task] -= 1
+
+    async def keep_beating(self) -> None:
+        while True:
+            await asyncio.sleep(current_settings(self.home, None)[0].machine.beat_seconds)
+            await self.beat()
+
+    async def beat(self) -> None:
+        tasks, self.at_work = len(self.at_work), +self.at_work
+        try:
+            # A machine that cannot reach Temporal does no work, and must not keep its tasks from one that can.
+            await self.client.service_client.check_health(timeout=CALL_TIMEOUT)
+            await asyncio.to_thread(self._record, tasks)
+        except (Problem, RPCError) as error:
+            if str(error) != self.complaint:
+                logger.warning("This machine left no heartbeat, and keeps trying: %s", error)
+            self.steady, self.complaint = False, str(error)
+        else:
+            if not self.steady:
+                logger.info("This machine takes tasks as %s", self.name)
+            self.steady, self.complaint = True, None
+
+    def _record(self, tasks: int) -> None:
+        settings, _ = current_settings(self.home, None)
+        fleet = Fleet(Journal.open(self.home, settings), settings.machine)
+        fleet.beat(self.name, path=os.environ.get("PATH", os.defpath), tasks=tasks, steady=self.steady)
+
+
+class _OnThisMachine(ActivityInboundInterceptor):
+    def __init__(self, next: ActivityInboundInterceptor, membership: Membership) -> None:
+        super().__init__(next)
+        self.membership = membership
+
+    async def execute_activity(self, input: ExecuteActivityInput) -> Any:
+        match input.args:
+            case [Application(ref=ref)]:
+                with self.membership.counting(ref.workflow_id):
+                    return await super().execute_activity(input)
+            case [Task() as task] if input.fn in CLONELESS:
+                await _arrive(task, "documents")
+                result = await super().execute_activity(input)
+                if input.fn is workspace.wind_up:
+                    checkpoints.retire(Desk(task))
+                return result
+            case [Task() as task]:
+                with self.membership.counting(task.assignment.ref.workflow_id):
+                    return await self._step(input, task)
+        return await super().execute_activity(input)
+
+    async def _step(self, input: ExecuteActivityInput, task: Task) -> Any:
+        await _arrive(task, "documents")
+        await _arrive(task, "clone")
+        if task.on_a_copy and task.set_up and task.assignment.moves:
+            await side_conversations.copy_clone(Desk(task))
+        result = await super().execute_activity(input)
+        try:
+            if not task.on_a_copy:
+                await checkpoints.save(Desk(task))
+        except Unavailable as error:
+            # As a failure it would cost the workflow this result. Another attempt arrives at the same one.
+            raise ApplicationError(f"The checkpoint was not saved: {error}") from None
+        return result
+
+
+async def _arrive(task: Task, needed: Lack) -> None:
+    desk = Desk(task)
+    if _lacking(desk) != needed:
+        return
+    async with one_at_a_time(desk.home, f"{needed}-{task.assignment.id}"):
+        if _lacking(desk) == needed == "documents":
+            await checkpoints.restore_documents(task)
+            desk.fleet.restored(task.assignment, lacks="clone")
+        elif _lacking(desk) == needed:
+            await checkpoints.restore_clone(task)
+            desk.fleet.restored(task.assignment, lacks=None)
+
+
+def _lacking(desk: Desk) -> Lack | None:
+    placement = desk.fleet.placement(desk.assignment)
+    if placement.moves != desk.assignment.moves:
+        raise ApplicationError(f"The task has moved to {placement.machine}.", type=MOVED, non_retryable=True)
+    return placement.lacks

@@ -1,0 +1,66 @@
+"""The supervisor's end of the panel. It holds the port, and starts the panel's process when someone first connects.
+
+So a panel that nobody opens costs nothing, and a visitor waits rather than fails while the process restarts.
+"""
+
+import asyncio
+import random
+import secrets
+import socket
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from contextlib import suppress
+from typing import BinaryIO
+from urllib.parse import urlsplit
+
+from a2d2.adapters.service.control import Part, last_record
+from a2d2.adapters.service.processes import panel_mark, service_command
+from a2d2.config.home import Home
+from a2d2.domain.errors import Problem
+from a2d2.workers.supervisor.temporal_server import LOOPBACK, PORTS
+from a2d2.workers.supervisor.worker_process import hear_ready_line
+
+# Apart from the server's, which it has chosen but may not have opened yet.
+PANEL_PORTS = range(PORTS.stop, 32_768)
+
+
+class SupervisedPanel:
+    name: Part = "panel"
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.listener, self.login_url = _listen(home)
+
+    async def start(self, log: BinaryIO) -> Process:
+        await self._wait_for_a_visitor()
+        module, mark = panel_mark(self.home)
+        return await asyncio.create_subprocess_exec(
+            *service_command(mark, f"--listener={self.listener.fileno()}", module=module),
+            pass_fds=[self.listener.fileno()],
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=log,
+            start_new_session=True,
+        )
+
+    async def wait_until_ready(self, process: Process) -> None:
+        await hear_ready_line(process)
+
+    async def _wait_for_a_visitor(self) -> None:
+        loop, knocked = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(self.listener, knocked.set)
+        try:
+            await knocked.wait()
+        finally:
+            loop.remove_reader(self.listener)
+
+
+def _listen(home: Home) -> tuple[socket.socket, str]:
+    """At the last run's URL if its port is free, so that open pages recover. Whoever took it may know the token."""
+    if (record := last_record(home)) and record.info.panel:
+        with suppress(OSError):
+            return socket.create_server((LOOPBACK, urlsplit(record.info.panel).port)), record.info.panel
+    for port in random.sample(PANEL_PORTS, 100):
+        with suppress(OSError):
+            listener = socket.create_server((LOOPBACK, port))
+            return listener, f"http://{LOOPBACK}:{port}/?token={secrets.token_urlsafe(24)}"
+    raise Problem(f"The panel found no free port from {PANEL_PORTS[0]} to {PANEL_PORTS[-1]}. Free one and try again.")

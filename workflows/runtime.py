@@ -1,0 +1,177 @@
+"""How workflows call activities, signal each other and wait, and the context that holds a task.
+
+A timeout or a lost worker is retried without limit. Any error that an activity raises comes back once, as `Failed`.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Concatenate, ParamSpec, TypeVar
+
+from pydantic import ValidationError
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError, FailureError
+from temporalio.exceptions import TimeoutError as TemporalTimeout
+
+from a2d2.activities.task.machines import find_machine
+from a2d2.domain.errors import Failure, Problem
+from a2d2.domain.forge.watches import Bell
+from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, RING, TASK_QUEUE
+from a2d2.domain.queue.slots import Grant
+from a2d2.domain.task import machines
+from a2d2.domain.task.children import Subtask
+from a2d2.domain.task.commands import parse_command
+from a2d2.domain.task.rules import (
+    forge_sync,
+    notifications,
+    retries,
+    side_conversations,
+    slots,
+    steering,
+    subtasks,
+    thread,
+)
+from a2d2.domain.task.rules.side_conversations import Answer, Holdup
+from a2d2.domain.task.state import Task
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
+
+HEARTBEAT_TIMEOUT = timedelta(seconds=10)
+"""Any shorter, and a busy machine times out falsely."""
+
+LONG_HISTORY_EVENTS = 1000
+"""A quarter of what Temporal suggests, to keep a replay well within the workflow task's timeout."""
+
+ANSWER_TIMEOUT = timedelta(seconds=10)
+"""How long an activity waits for one of several machines, before its workflow asks whether that is still there."""
+
+MOVED = "Moved"
+"""The type of error with which a machine turns down a task that is no longer its own."""
+
+NO_LIMIT = timedelta(days=3650)
+RETRY = RetryPolicy(
+    initial_interval=timedelta(seconds=0.1), backoff_coefficient=1.3, maximum_interval=timedelta(seconds=5)
+)
+
+
+class Failed(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class Unanswered(Failed):
+    def __init__(self, machine: str | None) -> None:
+        message = f"The machine {machine} does not answer. If that lasts, run there: a2d2 restart"
+        super().__init__(Failure(kind="unavailable", message=message))
+
+
+async def call(activity: Callable[[Given], Awaitable[Made]], given: Given, *, machine: str | None = None) -> Made:
+    try:
+        return await workflow.execute_activity(
+            activity,
+            given,
+            task_queue=machine,
+            schedule_to_start_timeout=None if machine in (None, TASK_QUEUE) else ANSWER_TIMEOUT,
+            start_to_close_timeout=NO_LIMIT,
+            heartbeat_timeout=HEARTBEAT_TIMEOUT,
+            retry_policy=RETRY,
+        )
+    except ActivityError as error:
+        cause = error.cause
+        if isinstance(cause, TemporalTimeout) or (isinstance(cause, ApplicationError) and cause.type == MOVED):
+            raise Unanswered(machine) from error
+        if not isinstance(cause, ApplicationError):
+            raise asyncio.CancelledError from error
+        raise Failed(Failure.model_validate(cause.details[0]) if cause.details else Failure.of(cause)) from error
+
+
+async def signal(workflow_id: str, name: str, *arguments: object) -> bool:
+    """By ID, which outlasts every continue-as-new. False if that workflow has closed."""
+    try:
+        await workflow.get_external_workflow_handle(workflow_id).signal(name, args=arguments)
+    except FailureError:
+        return False
+    return True
+
+
+async def wait(condition: Callable[[], bool], *, until: datetime | None = None) -> None:
+    if until is None or until > workflow.now():
+        with suppress(TimeoutError):
+            await workflow.wait_condition(condition, timeout=until - workflow.now() if until else None)
+
+
+def history_is_long(events: int = LONG_HISTORY_EVENTS) -> bool:
+    info = workflow.info()
+    return info.get_current_history_length() > events or info.is_continue_as_new_suggested()
+
+
+Made = TypeVar("Made")
+Arguments = ParamSpec("Arguments")
+
+
+class Carrier:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self._finding = asyncio.Lock()
+
+    def apply(
+        self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> None:
+        """Every change comes through here, so here is where those that people must hear of are noticed."""
+        before = self.task
+        after = thread.acknowledge(before, rule(before, *args, **kwargs))
+        self.task = notifications.note(before, after, workflow.now())
+
+    def hear(self, name: str, arguments: Sequence[bytes]) -> None:
+        """Records a signal, and never raises: a handler that did would wedge the workflow."""
+        try:
+            if name == RING:
+                self.apply(forge_sync.rung, Bell.model_validate_json(b"".join(arguments) or b"{}"), workflow.now())
+            elif name == ANSWER:
+                self.apply(side_conversations.hear, Answer.model_validate_json(b"".join(arguments)))
+            elif name == HOLDUP:
+                self.apply(side_conversations.hear_holdup, Holdup.model_validate_json(b"".join(arguments)))
+            elif name == GRANT:
+                self.apply(slots.take, Grant.model_validate_json(b"".join(arguments)))
+            elif name == FINISHED:
+                self.apply(subtasks.hear, Subtask.model_validate_json(b"".join(arguments)))
+            else:
+                self.apply(steering.obey, parse_command(name, arguments))
+        except (Problem, ValidationError) as fault:
+            workflow.logger.warning("Dropped a signal: %s", fault)
+
+    async def call(self, activity: Callable[[Task], Awaitable[Made]]) -> Made:
+        """On the task's machine, or on the one that takes over from it."""
+        given = self.task
+        while True:
+            try:
+                return await call(activity, given, machine=given.assignment.machine)
+            except Unanswered:
+                await self._find_machine(since=given)
+            given = given.but(assignment=self.task.assignment, resends=self.task.resends, inbox=self.task.inbox)
+
+    async def _find_machine(self, *, since: Task) -> None:
+        async with self._finding:
+            if self.task.resends == since.resends:  # or another activity has just asked
+                self.apply(machines.follow, await call(find_machine, self.task))
+
+    async def do(
+        self,
+        activity: Callable[[Task], Awaitable[Made]],
+        then: Callable[[Task, Made], Task],
+        otherwise: Callable[[Task, Failure], Task] | None = None,
+    ) -> None:
+        """Runs an activity and folds its result, or its failure, into the task as it stands by then."""
+        try:
+            result = await self.call(activity)
+        except Failed as failed:
+            self.apply(otherwise or _set_back, failed.failure)
+        else:
+            self.apply(then, result)
+
+
+def _set_back(task: Task, failure: Failure) -> Task:
+    return retries.fail(task, failure, workflow.now())
