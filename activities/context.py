@@ -31,11 +31,11 @@ from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.budgets import Budget
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.text.redaction import redact
 
 
-class Desk:
+class ActivityContext:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.assignment = task.assignment
@@ -76,9 +76,9 @@ class Desk:
 
     @cached_property
     def workspace(self) -> Workspace:
-        aside = self.task.conversation.aside
+        side = self.task.conversation.side
         return open_workspace(
-            self.home, self.settings, self.assignment, copy=aside.id if aside and not aside.edits else None
+            self.home, self.settings, self.assignment, copy=side.id if side and not side.edits else None
         )
 
     @cached_property
@@ -114,18 +114,18 @@ class Desk:
         await fetch_whole(self.bare, remote, base, earlier=self.task.base_commit)
         return base, await fetch_branch(self.bare, await self.branch_remote(), self.assignment.branch)
 
-    def bill(self) -> Phrase:
+    def bill(self) -> LazyText:
         spend = self.journal.spend(self.assignment.id)
         if spend.unreported and not (spend.input_tokens or spend.usd):
-            return phrase("pull.spend_unknown", calls=spend.calls)
-        known = phrase(
+            return lazy_text("pull.spend_unknown", calls=spend.calls)
+        known = lazy_text(
             "pull.spend" if spend.usd is None else "pull.spend_priced",
             usd=f"{spend.usd or 0:.2f}",
             calls=spend.calls,
             input_tokens=f"{spend.input_tokens:,}",
             output_tokens=f"{spend.output_tokens:,}",
         )
-        return phrase("pull.spend_in_part", known=known, count=spend.unreported) if spend.unreported else known
+        return lazy_text("pull.spend_in_part", known=known, count=spend.unreported) if spend.unreported else known
 
     def transcript(self) -> Transcript:
         """Takes the main conversation over from any earlier attempt."""

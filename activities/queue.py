@@ -15,10 +15,10 @@ from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import BadCredentials, Problem, Unavailable
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed, Source
-from a2d2.domain.forge.watches import Standing, Subscription
+from a2d2.domain.forge.watches import CommandWatch, Subscription
 from a2d2.domain.names import SUBSCRIBE
 from a2d2.domain.queue.rosters import Item, QueueSettings, Roster
-from a2d2.domain.queue.state import Batch, Filter, Following, Refresh, Refusal, queue_id
+from a2d2.domain.queue.state import Batch, Filter, Refresh, RefusedItem, RepositoryToFollow, queue_id
 
 BLOCKERS_ASKED = 50
 """Where a list does not say what is blocked, each issue costs a request. The rest are asked when their turn comes."""
@@ -74,10 +74,12 @@ async def read_source(refresh: Refresh) -> list[Repository]:
 
 
 @activity.defn(name="follow_repository")
-async def follow_repository(following: Following) -> None:
+async def follow_repository(following: RepositoryToFollow) -> None:
     """The watch forgets a queue that is gone the next time that it rings it."""
-    standing = Standing(since=datetime.now(UTC), path=following.path)
-    subscription = Subscription(workflow_id=queue_id(following.source), numbers=(), everything=True, standing=standing)
+    command_watch = CommandWatch(since=datetime.now(UTC), path=following.path)
+    subscription = Subscription(
+        workflow_id=queue_id(following.source), numbers=(), everything=True, command_watch=command_watch
+    )
     await tell_watch(activity.client(), following.repository, SUBSCRIBE, subscription)
 
 
@@ -104,7 +106,7 @@ async def pick_item(wanted: Filter) -> Item | None:
 
 
 @activity.defn(name="refuse_item")
-async def refuse_item(refusal: Refusal) -> None:
+async def refuse_item(refusal: RefusedItem) -> None:
     clerk = Clerk(refusal.source)
     clerk.save(clerk.roster().with_item(refusal.item))
 

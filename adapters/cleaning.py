@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from a2d2.adapters.disk import size_on_disk
-from a2d2.adapters.environment.cache import Entry, entries, idle_packages
+from a2d2.adapters.environment.cache import CacheEntry, entries, idle_packages
 from a2d2.adapters.environment.packages import remove_prefix
 from a2d2.adapters.git.workspace import open_workspace, remove_workspace
 from a2d2.adapters.journal.journal import Journal
@@ -55,8 +55,8 @@ async def find_disused(tasks: Tasks) -> list[Disused]:
 
 async def _in_use(runs: Runs, status: Status, folders: list[Path]) -> bool:
     """A task that is over may still be winding up, or answering a question on a copy."""
-    asides = filter(None, (folder.name.partition("-")[2] for folder in folders))
-    workflows = (status.workflow_id, *map(status.assignment.aside_workflow_id, asides))
+    side_conversations = filter(None, (folder.name.partition("-")[2] for folder in folders))
+    workflows = (status.workflow_id, *map(status.assignment.side_workflow_id, side_conversations))
     return any([await runs.is_open(workflow) for workflow in workflows])
 
 
@@ -69,7 +69,7 @@ async def _unpushed(tasks: Tasks, status: Status) -> str | None:
     try:
         if files := await workspace.changed_files(pushed or status.base_commit):
             return f"it has changes that were never pushed, in {clip(', '.join(files), 200)}"
-        if refs := await workspace.asides():
+        if refs := await workspace.stashes():
             return f"it has work that was set aside, under {clip(', '.join(refs), 200)}"
     except NotFound:
         return None  # the clone was never finished
@@ -98,6 +98,6 @@ async def find_unused_cache(home: Home) -> list[Disused]:
 def remove(home: Home, folder: Path) -> bool:
     """False for an environment that is being built."""
     if folder.parent == home.environments:
-        return Entry(home, folder.name).remove()
+        return CacheEntry(home, folder.name).remove()
     (remove_workspace if folder.parent == home.workspaces else remove_prefix)(folder)
     return True

@@ -46,10 +46,10 @@ class Finding(Value):
 
 
 async def check_up(home: Home, cwd: Path) -> list[Finding]:
-    checkup = Checkup(home, cwd)
+    checkup = Doctor(home, cwd)
     findings = await _run({"git": checkup.git, "settings": checkup.read_settings})
     if checkup.settings:
-        findings += await _run(SettledCheckup(home, cwd, checkup.settings, checkup.project).checks())
+        findings += await _run(SettingsDoctor(home, cwd, checkup.settings, checkup.project).checks())
     return findings + await _run({"disk": checkup.disk, "at login": checkup.at_login})
 
 
@@ -64,7 +64,7 @@ async def _run(checks: dict[str, Callable[[], Awaitable[Result]]]) -> list[Findi
     return findings
 
 
-class Checkup:
+class Doctor:
     """What can be checked whatever the settings say."""
 
     def __init__(self, home: Home, cwd: Path) -> None:
@@ -109,7 +109,7 @@ class Checkup:
         return results[autostart_state(self.home)]
 
 
-class SettledCheckup:
+class SettingsDoctor:
     """What depends on the settings."""
 
     def __init__(self, home: Home, cwd: Path, settings: Settings, project: Path | None) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
-from a2d2.domain.documents.handoff_file import Handoff, parse_handoff, render_handoff
+from a2d2.domain.documents.handoff_file import HandoffFile, parse_handoff, render_handoff
 from a2d2.domain.documents.task_document import VERSION, TaskDocument, parse_task, render_task
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.assignment import Assignment
@@ -52,10 +52,10 @@ class Documents:
                 tasks[path.stem] = problem
         return tasks
 
-    def write_handoff(self, handoff: Handoff) -> str:
+    def write_handoff(self, handoff: HandoffFile) -> str:
         return self._write(_handoff_file(handoff.source), render_handoff(handoff))
 
-    def take_handoff(self, source: str) -> Handoff:
+    def take_handoff(self, source: str) -> HandoffFile:
         """The handoff of that conversation, if it is fit for a successor. The file stays."""
         path = self.path(_handoff_file(source))
         with blaming(path):
@@ -63,7 +63,7 @@ class Documents:
             handoff.check(source)
         return handoff
 
-    def latest_handoff(self, document: TaskDocument) -> Handoff | None:
+    def latest_handoff(self, document: TaskDocument) -> HandoffFile | None:
         """The newest that one of its conversations finished writing."""
         written = []
         for session in document.sessions:

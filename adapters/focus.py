@@ -123,7 +123,7 @@ def _load(path: Path, conversation: str) -> Reading:
         cause = f"{path} is not a focus stack: {'.'.join(map(str, fault['loc']))} {fault['msg']}."
     except Problem as problem:
         cause = str(problem)
-    aside = path.with_name(f"{path.name}.unreadable-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
-    with writing(aside):
-        path.rename(aside)
-    return Reading(focus=empty, warning=f"{' '.join(cause.split())} It is kept as {aside.name}, and reads as empty.")
+    side = path.with_name(f"{path.name}.unreadable-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")
+    with writing(side):
+        path.rename(side)
+    return Reading(focus=empty, warning=f"{' '.join(cause.split())} It is kept as {side.name}, and reads as empty.")

@@ -20,7 +20,7 @@ FOLDERS = ("a2d2", "a2d2/tasks", "a2d2/handoffs", "a2d2/agents", "task-stack")
 PROMPTS = ("a2d2/SOUL.md", *(f"a2d2/agents/{role}.md" for role in get_args(Role)))
 
 
-class Left(Value):
+class SkippedFile(Value):
     path: str
     reason: str
 
@@ -33,7 +33,7 @@ class Imported(Value):
     copied: tuple[str, ...]
     present: tuple[str, ...]
     """Those that the target had already, just the same."""
-    left: tuple[Left, ...]
+    left: tuple[SkippedFile, ...]
 
 
 def find_source(path: Path) -> Path:
@@ -53,7 +53,7 @@ def import_project(source: Path, project: Path) -> Imported:
             text = _checked_text(source, relative)
             is_new = _place(project_file(project, relative.removeprefix("a2d2/")), text)
         except Problem as problem:
-            left.append(Left(path=relative, reason=str(problem)))
+            left.append(SkippedFile(path=relative, reason=str(problem)))
         else:
             (copied if is_new else present).append(relative)
     return Imported(

@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.assignment import StartRequest
 from benchmarks.figures import report
 from tests.support.gitea import running_gitea
 from tests.support.model.server import ModelServer
@@ -75,7 +75,7 @@ def count_requests(service, relay, proxy, most):
 
 def bring_to_wait(tasks):
     for task in tasks:
-        task.service.complete(task.service.client.start(Application(ref=task.ref, path=os.environ["PATH"])))
+        task.service.complete(task.service.client.start(StartRequest(ref=task.ref, path=os.environ["PATH"])))
     for task in tasks:
         task.project.set_status(pushed_head(task), "success")
     for task in tasks:

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from a2d2.adapters.service.control import running
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.assignment import StartRequest
 from benchmarks.figures import report
 from tests.support.github.site import running_github
 from tests.support.model.answers import call
@@ -58,7 +58,7 @@ def start(service, count, script):
 
         async def start_one(number):
             async with turns:
-                await service.client.start(Application(ref=first.ref.but(number=number), path=os.environ["PATH"]))
+                await service.client.start(StartRequest(ref=first.ref.but(number=number), path=os.environ["PATH"]))
             if number % 100 == 0:
                 report(f"Started {number} of {count}")
 

@@ -242,7 +242,7 @@ class WorkspaceSettings(Section):
         )
 
 
-class Watch(Section):
+class WatchSettings(Section):
     poll_seconds: Amount
     no_checks_after_seconds: AmountOrZero
     batch_seconds: AmountOrZero
@@ -301,7 +301,7 @@ class Settings(Section):
     runtime: Runtime
     budget: Budget
     workspace: WorkspaceSettings
-    watch: Watch
+    watch: WatchSettings
     language: Literal["en", "zh"]
 
     @property

@@ -12,7 +12,7 @@ from a2d2.config.files import blaming, project_file, read_optional, read_text
 from a2d2.config.home import Home
 from a2d2.config.projects import is_home
 from a2d2.domain.errors import Problem
-from a2d2.domain.text.lazy_text import Filler, Phrase, Stored
+from a2d2.domain.text.lazy_text import Filler, LazyText, Stored
 from a2d2.domain.text.yaml_io import Invalid, parse_yaml, suggest
 
 WORDING_FILE = Path(__file__).with_name("wording.yaml")
@@ -45,7 +45,7 @@ class Wording:
 
     def fill(self, value: Filler) -> str:
         match value:
-            case Phrase():
+            case LazyText():
                 return self(value.key, **value.values)
             case Stored():
                 return self.read(value)

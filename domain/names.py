@@ -11,15 +11,15 @@ A watch, which may serve a thousand tasks, keeps Temporal's own 10 s.
 """
 
 TASK_WORKFLOW = "task"
-ASIDE_WORKFLOW = "aside"
+SIDE_CONVERSATION_WORKFLOW = "aside"
 WATCH_WORKFLOW = "watch"
-ADMISSION_WORKFLOW = "admission"
+PREFLIGHT_WORKFLOW = "admission"
 QUEUE_WORKFLOW = "queue"
 
 STATUS = "status"
 """The key of a task's memo, and the query that returns the same."""
 
-RING = "ring"
+WAKE_UP = "ring"
 """The signal that tells a task or a queue to look at the forge again."""
 
 SUBSCRIBE = "subscribe"
@@ -31,10 +31,10 @@ ANSWER = "answer"
 HOLDUP = "holdup"
 """The signal that tells a task that one of its asides waits out a rate limit or an outage, or no longer does."""
 
-STAND = "stand"
+WATCH_COMMANDS = "stand"
 """The signal that tells a watch to take commands on any issue, or with null to stop."""
 
-NEWS = "news"
+POLL_RESULT = "news"
 """The signal with which a watch's own activity tells it what changed."""
 
 FINISHED = "finished"

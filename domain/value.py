@@ -14,10 +14,13 @@ RUN_TIME_TYPES = {float: (int, float), AwareDatetime: datetime}
 
 
 class Value(BaseModel):
-    """A frozen model. Stored copies outlive the code that wrote them, so a new field needs a default."""
+    """A frozen model. Stored copies outlive the code that wrote them, so a new field needs a default.
+
+    A field that is renamed keeps its stored name as an alias.
+    """
 
     # Most commands use few of these models; building their validators on first use keeps start-up short.
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, validate_by_name=True, serialize_by_alias=True)
 
     def but(self, **changes: object) -> Self:
         """Returns a copy with some fields changed. Their types are checked here, and by a mypy plugin."""

@@ -21,10 +21,10 @@ from temporalio.worker import (
     WorkerTuner,
 )
 
-YOUNG_AT_ONCE = 20
+STARTING_AT_ONCE = 20
 """The SDK's open polls are among them."""
 
-YOUTH_SECONDS = 8
+STARTUP_SECONDS = 8
 MOSTLY_WAITING = {
     "prepare_environment": 2,
     "check_base": 2,
@@ -39,20 +39,20 @@ RECHECK_SECONDS = 0.01
 SDK_SLOTS = FixedSizeSlotSupplier(100)
 
 
-def paced() -> WorkerTuner:
+def worker_tuner() -> WorkerTuner:
     return WorkerTuner.create_composite(
-        activity_supplier=Pace(),
+        activity_supplier=StartupSlotSupplier(),
         workflow_supplier=SDK_SLOTS,
         local_activity_supplier=SDK_SLOTS,
         nexus_supplier=SDK_SLOTS,
     )
 
 
-class Pace(CustomSlotSupplier):
+class StartupSlotSupplier(CustomSlotSupplier):
     """The SDK calls all but `reserve_slot` from threads of its own."""
 
     def __init__(self) -> None:
-        self.young_until: dict[SlotPermit, float] = {}
+        self.starting_until: dict[SlotPermit, float] = {}
 
     async def reserve_slot(self, ctx: SlotReserveContext) -> SlotPermit:
         while not (permit := self.try_reserve_slot(ctx)):
@@ -61,14 +61,16 @@ class Pace(CustomSlotSupplier):
 
     def try_reserve_slot(self, ctx: SlotReserveContext) -> SlotPermit | None:
         now = time.monotonic()
-        if sum(until > now for until in self.young_until.copy().values()) >= YOUNG_AT_ONCE:
+        if sum(until > now for until in self.starting_until.copy().values()) >= STARTING_AT_ONCE:
             return None
-        self.young_until[permit := SlotPermit()] = math.inf
+        self.starting_until[permit := SlotPermit()] = math.inf
         return permit
 
     def mark_slot_used(self, ctx: SlotMarkUsedContext) -> None:
         assert isinstance(ctx.slot_info, ActivitySlotInfo)
-        self.young_until[ctx.permit] = time.monotonic() + MOSTLY_WAITING.get(ctx.slot_info.activity_type, YOUTH_SECONDS)
+        self.starting_until[ctx.permit] = time.monotonic() + MOSTLY_WAITING.get(
+            ctx.slot_info.activity_type, STARTUP_SECONDS
+        )
 
     def release_slot(self, ctx: SlotReleaseContext) -> None:
-        self.young_until.pop(ctx.permit, None)
+        self.starting_until.pop(ctx.permit, None)

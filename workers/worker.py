@@ -46,34 +46,34 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.task.stages import Role
 from a2d2.workers.interceptors.attempts import Attempts
-from a2d2.workers.interceptors.locks import Steps
+from a2d2.workers.interceptors.locks import HomeLocks
 from a2d2.workers.interceptors.machine import Membership
-from a2d2.workers.slot_supplier import paced
-from a2d2.workflows.preflight import AdmissionWorkflow
+from a2d2.workers.slot_supplier import worker_tuner
+from a2d2.workflows.preflight import PreflightWorkflow
 from a2d2.workflows.queue import QueueWorkflow
-from a2d2.workflows.side_conversation import AsideWorkflow
+from a2d2.workflows.side_conversation import SideConversationWorkflow
 from a2d2.workflows.task import TaskWorkflow
 from a2d2.workflows.watch import WatchWorkflow
 
-WORKFLOWS = (TaskWorkflow, AsideWorkflow, WatchWorkflow, QueueWorkflow, AdmissionWorkflow)
+WORKFLOWS = (TaskWorkflow, SideConversationWorkflow, WatchWorkflow, QueueWorkflow, PreflightWorkflow)
 
 ACTIVITIES: Sequence[Callable[..., Any]] = (
-    preflight.admit,
+    preflight.run_preflight,
     preparing.prepare_environment,
     preparing.check_base,
     preparing.stop_sandbox,
     workspace.set_up,
     workspace.settle_stage,
-    workspace.wind_up,
+    workspace.clean_up,
     turn.run_turn,
     network.run_with_network,
-    side_conversations.open_aside,
-    side_conversations.yield_aside,
-    side_conversations.close_aside,
+    side_conversations.open_side_conversation,
+    side_conversations.yield_side_conversation,
+    side_conversations.close_side_conversation,
     consult.consult,
-    children.admit_subtask,
+    children.preflight_subtask,
     children.take_in_base,
-    children.call_the_roll,
+    children.find_lost_children,
     acceptance.find_open,
     acceptance.find_open_after_merge,
     reviews.accept_draft,
@@ -90,12 +90,12 @@ ACTIVITIES: Sequence[Callable[..., Any]] = (
     deferred_commands.find_stage,
     deferred_commands.check_choices,
     status.publish,
-    notifications.announce,
+    notifications.send_notifications,
     forge_sync.subscribe,
-    forge_sync.look,
+    forge_sync.read_forge,
     machines.find_machine,
-    polling.listen,
-    comment_commands.receive,
+    polling.poll_repository,
+    comment_commands.handle_comment_commands,
     queue.read_source,
     queue.follow_repository,
     queue.find_closed,
@@ -119,11 +119,11 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
     attempts = Attempts(home)
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    workers = [_worker(client, TASK_QUEUE, attempts, Steps(home))]
+    workers = [_worker(client, TASK_QUEUE, attempts, HomeLocks(home))]
     async with AsyncExitStack() as running:
         if settings.shared:
             membership = Membership(home, machine_name(home, settings), client)
-            workers.append(_worker(client, membership.name, attempts, Steps(home), membership))
+            workers.append(_worker(client, membership.name, attempts, HomeLocks(home), membership))
             await membership.beat()
             running.callback(asyncio.create_task(membership.keep_beating()).cancel)
         for worker in workers:
@@ -144,7 +144,7 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
         interceptors=[attempts, *others],
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         identity=attempts.identity,
-        tuner=paced(),
+        tuner=worker_tuner(),
         # Each open poll of a frozen worker swallows an activity until its heartbeat is missed.
         activity_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
         # Each holds about 250 KB. One that is not cached is replayed when it wakes.

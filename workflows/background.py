@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 from temporalio import workflow
 
 from a2d2.activities.environment.preparing import check_base
-from a2d2.activities.forge.forge_sync import look, subscribe
-from a2d2.activities.forge.notifications import announce
+from a2d2.activities.forge.forge_sync import read_forge, subscribe
+from a2d2.activities.forge.notifications import send_notifications
 from a2d2.activities.task.status import publish
 from a2d2.domain.names import NEED, STATUS
 from a2d2.domain.queue.slots import Need
@@ -18,21 +18,21 @@ from a2d2.domain.task.rules.retries import backoff
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import state_of
 from a2d2.domain.task.status import Status
-from a2d2.workflows.runtime import Carrier, Failed, signal, wait
+from a2d2.workflows.runtime import Failed, WorkflowContext, signal, wait
 
 LAST_TRIES = 6
 
 
-class Chore(ABC):
+class Reconciler(ABC):
     outlasts_ending = False
     """Whether it goes on while the task winds up. The others stop, and leave the last word to `insist`."""
 
-    def __init__(self, carrier: Carrier) -> None:
-        self.carrier = carrier
+    def __init__(self, ctx: WorkflowContext) -> None:
+        self.ctx = ctx
 
     @property
     def task(self) -> Task:
-        return self.carrier.task
+        return self.ctx.task
 
     @abstractmethod
     def due(self) -> bool: ...
@@ -66,38 +66,38 @@ class Chore(ABC):
 
 
 class Background:
-    def __init__(self, carrier: Carrier, kinds: Iterable[type[Chore]]) -> None:
-        self.carrier = carrier
+    def __init__(self, ctx: WorkflowContext, kinds: Iterable[type[Reconciler]]) -> None:
+        self.ctx = ctx
         self.finishing = False
-        self.chores = {kind: kind(carrier) for kind in kinds}
-        self.running = [asyncio.create_task(self._keep(chore)) for chore in self.chores.values()]
+        self.reconcilers = {kind: kind(ctx) for kind in kinds}
+        self.running = [asyncio.create_task(self._keep(reconciler)) for reconciler in self.reconcilers.values()]
 
-    async def finish(self, *last: type[Chore]) -> None:
+    async def finish(self, *last: type[Reconciler]) -> None:
         """Lets what is under way end, and then does only the `last`, in that order."""
         self.finishing = True
         await asyncio.gather(*self.running)
         for kind in last:
-            await self.chores[kind].insist()
+            await self.reconcilers[kind].insist()
 
-    def _stopping(self, chore: Chore) -> bool:
-        return self.finishing or (self.carrier.task.ending is not None and not chore.outlasts_ending)
+    def _stopping(self, reconciler: Reconciler) -> bool:
+        return self.finishing or (self.ctx.task.ending is not None and not reconciler.outlasts_ending)
 
-    async def _keep(self, chore: Chore) -> None:
+    async def _keep(self, reconciler: Reconciler) -> None:
         failures = 0
-        while not self._stopping(chore):
-            if not chore.due():
-                await self._rest(chore, chore.alarm())
-            elif pause := await chore.attempt(failures):
+        while not self._stopping(reconciler):
+            if not reconciler.due():
+                await self._rest(reconciler, reconciler.alarm())
+            elif pause := await reconciler.attempt(failures):
                 failures += 1
-                await wait(lambda: self._stopping(chore) or chore.urgent(), until=workflow.now() + pause)
+                await wait(lambda: self._stopping(reconciler) or reconciler.urgent(), until=workflow.now() + pause)
             else:
                 failures = 0
 
-    async def _rest(self, chore: Chore, alarm: datetime | None) -> None:
-        await wait(lambda: self._stopping(chore) or chore.due() or chore.alarm() != alarm, until=alarm)
+    async def _rest(self, reconciler: Reconciler, alarm: datetime | None) -> None:
+        await wait(lambda: self._stopping(reconciler) or reconciler.due() or reconciler.alarm() != alarm, until=alarm)
 
 
-class Publishing(Chore):
+class StatusPublisher(Reconciler):
     published: Task | None = None
 
     def due(self) -> bool:
@@ -108,7 +108,7 @@ class Publishing(Chore):
     async def do(self) -> None:
         task = self.task
         try:
-            workflow.upsert_memo({STATUS: await self.carrier.call(publish)})
+            workflow.upsert_memo({STATUS: await self.ctx.call(publish)})
         except Failed as failed:
             # The memo shows the state and the cause even so, since nothing else may be able to.
             status, cause = workflow.memo_value(STATUS, type_hint=Status), failed.failure.message
@@ -118,33 +118,33 @@ class Publishing(Chore):
         self.published = task
 
 
-class Announcing(Chore):
+class Notifier(Reconciler):
     headline: object = None
     tried: frozenset[str] = frozenset()
 
     def due(self) -> bool:
-        return bool(self._notices()) or notifications.headline(self.task) != self.headline
+        return bool(self._due_ids()) or notifications.headline(self.task) != self.headline
 
     def alarm(self) -> datetime | None:
-        return min((notice.due for notice in self.task.outbox if notice.due), default=None)
+        return min((notification.due for notification in self.task.outbox if notification.due), default=None)
 
     def urgent(self) -> bool:
         """A new notice may be a notification, which needs no forge."""
-        return not self._notices() <= self.tried
+        return not self._due_ids() <= self.tried
 
     async def do(self) -> None:
-        headline, self.tried = notifications.headline(self.task), self._notices()
-        result = await self.carrier.call(announce)
-        self.carrier.apply(notifications.announced, result)
+        headline, self.tried = notifications.headline(self.task), self._due_ids()
+        result = await self.ctx.call(send_notifications)
+        self.ctx.apply(notifications.notified, result)
         if result.failure:
             raise Failed(result.failure)
         self.headline = headline
 
-    def _notices(self) -> frozenset[str]:
-        return frozenset(notice.id for notice in notifications.due(self.task, workflow.now()))
+    def _due_ids(self) -> frozenset[str]:
+        return frozenset(notification.id for notification in notifications.due(self.task, workflow.now()))
 
 
-class Subscribing(Chore):
+class WatchSubscription(Reconciler):
     subscribed: object = None
 
     def due(self) -> bool:
@@ -152,23 +152,23 @@ class Subscribing(Chore):
 
     async def do(self) -> None:
         subscriptions = forge_sync.subscriptions_of(self.task)
-        await self.carrier.call(subscribe)
+        await self.ctx.call(subscribe)
         self.subscribed = subscriptions
 
 
-class Looking(Chore):
+class ForgeSync(Reconciler):
     def due(self) -> bool:
-        return self.task.look_at is not None and self.task.look_at <= workflow.now()
+        return self.task.sync_at is not None and self.task.sync_at <= workflow.now()
 
     def alarm(self) -> datetime | None:
-        return self.task.look_at
+        return self.task.sync_at
 
     async def do(self) -> None:
-        self.carrier.apply(lambda task: task.but(look_at=None))  # first, so that a ring during the look is not lost
-        await self.carrier.do(
-            look,
-            lambda task, sighting: forge_sync.see(task, sighting, workflow.now()),
-            lambda task, failure: forge_sync.unseen(task, failure, workflow.now()),
+        self.ctx.apply(lambda task: task.but(sync_at=None))  # first, so that a ring during the look is not lost
+        await self.ctx.do(
+            read_forge,
+            lambda task, snapshot: forge_sync.apply_snapshot(task, snapshot, workflow.now()),
+            lambda task, failure: forge_sync.read_failed(task, failure, workflow.now()),
         )
 
 
@@ -176,7 +176,7 @@ ASK_AGAIN = timedelta(minutes=10)
 """A queue that is terminated says no goodbye, and a task must not wait on it for ever."""
 
 
-class Queueing(Chore):
+class SlotRequester(Reconciler):
     told: Need | None = None
     told_at: datetime | None = None
 
@@ -193,11 +193,11 @@ class Queueing(Chore):
         assert slot, "it is due only for a task that has a slot to ask for"
         assert queue, "a slot comes from a queue"
         if not await signal(queue, NEED, slot.need):
-            self.carrier.apply(slots.leave)
+            self.ctx.apply(slots.leave)
         self.told, self.told_at = slot.need, workflow.now()
 
 
-class BaseChecker(Chore):
+class BaseChecker(Reconciler):
     def due(self) -> bool:
         return environments.needs_base_check(self.task)
 
@@ -210,7 +210,7 @@ class BaseChecker(Chore):
             return self.task.ending is not None or environment is None or environment.check_id != check_id
 
         checking = asyncio.create_task(
-            self.carrier.do(
+            self.ctx.do(
                 check_base,
                 environments.base_checked,
                 lambda task, failure: environments.base_check_failed(task, check_id, failure),

@@ -9,31 +9,31 @@ from temporalio import workflow
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from a2d2.activities.task.children import admit_subtask, call_the_roll
-from a2d2.domain.names import ASIDE_WORKFLOW, FINISHED, STATUS, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
-from a2d2.domain.task.children import Aside
+from a2d2.activities.task.children import find_lost_children, preflight_subtask
+from a2d2.domain.names import FINISHED, SIDE_CONVERSATION_WORKFLOW, STATUS, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
+from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.rules import lost_children, retries, side_conversations, subtasks
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
-from a2d2.workflows.background import Chore
-from a2d2.workflows.runtime import Carrier, Failed, call, signal
+from a2d2.workflows.background import Reconciler
+from a2d2.workflows.runtime import Failed, WorkflowContext, call, signal
 
 
-async def open_subtask(carrier: Carrier) -> None:
+async def open_subtask(ctx: WorkflowContext) -> None:
     try:
-        opening = await carrier.call(admit_subtask)
+        opening = await ctx.call(preflight_subtask)
     except Failed as failed:
-        carrier.apply(retries.fail, failed.failure, workflow.now())
+        ctx.apply(retries.fail, failed.failure, workflow.now())
         return
-    carrier.apply(retries.succeed)
+    ctx.apply(retries.succeed)
     if opening.refusal:
-        carrier.apply(subtasks.refuse, opening.refusal)
+        ctx.apply(subtasks.refuse, opening.refusal)
         return
     child = opening.task
     assert child, "an opening that is not refused has a task"
-    carrier.apply(subtasks.expect, child)
+    ctx.apply(subtasks.expect, child)
     started = await start_task(child, opening.status)
-    carrier.apply(subtasks.opened if started else subtasks.taken, child)
+    ctx.apply(subtasks.opened if started else subtasks.taken, child)
 
 
 async def start_task(task: Task, status: Status | None) -> bool:
@@ -59,48 +59,48 @@ async def tell_parent(task: Task, status: Status) -> None:
         await signal(ref.but(number=parent.number).workflow_id, FINISHED, subtasks.result(status))
 
 
-ROLL_CALL_EVERY = timedelta(minutes=5)
+SEARCH_EVERY = timedelta(minutes=5)
 
 
-class Tending(Chore):
+class SideConversationSync(Reconciler):
     outlasts_ending = True  # so that subagents stop at once, however long the rest takes
 
     def due(self) -> bool:
-        return bool(side_conversations.untended(self.task))
+        return bool(side_conversations.signals_due(self.task))
 
     async def do(self) -> None:
-        for aside, command in side_conversations.untended(self.task):
-            workflow_id = self.task.assignment.aside_workflow_id(aside.id)
-            await (self._launch(aside, workflow_id) if command == "launch" else signal(workflow_id, command))
-            self.carrier.apply(side_conversations.tended, aside, command)
+        for side, command in side_conversations.signals_due(self.task):
+            workflow_id = self.task.assignment.side_workflow_id(side.id)
+            await (self._launch(side, workflow_id) if command == "launch" else signal(workflow_id, command))
+            self.ctx.apply(side_conversations.signalled, side, command)
 
-    async def _launch(self, aside: Aside, workflow_id: str) -> None:
+    async def _launch(self, side: SideConversation, workflow_id: str) -> None:
         with suppress(WorkflowAlreadyStartedError):
             await workflow.start_child_workflow(
-                ASIDE_WORKFLOW,
-                side_conversations.task_of(self.task, aside),
+                SIDE_CONVERSATION_WORKFLOW,
+                side_conversations.task_of(self.task, side),
                 id=workflow_id,
                 task_timeout=WORKFLOW_TASK_TIMEOUT,
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # or continuing as new would end it
             )
 
 
-class RollCall(Chore):
+class LostChildFinder(Reconciler):
     """Also after each command, so that a person who resumes a task that waits in vain need not wait for the clock."""
 
-    def __init__(self, carrier: Carrier) -> None:
-        super().__init__(carrier)
-        self.called_at, self.commands_heard = workflow.now(), self.task.commands_heard
+    def __init__(self, ctx: WorkflowContext) -> None:
+        super().__init__(ctx)
+        self.called_at, self.commands_received = workflow.now(), self.task.commands_received
 
     def due(self) -> bool:
         alarm = self.alarm()
-        return alarm is not None and (alarm <= workflow.now() or self.task.commands_heard != self.commands_heard)
+        return alarm is not None and (alarm <= workflow.now() or self.task.commands_received != self.commands_received)
 
     def alarm(self) -> datetime | None:
-        expected = lost_children.open_subtasks(self.task) or lost_children.launched_asides(self.task)
-        return self.called_at + ROLL_CALL_EVERY if expected else None
+        expected = lost_children.open_subtasks(self.task) or lost_children.launched_side_conversations(self.task)
+        return self.called_at + SEARCH_EVERY if expected else None
 
     async def do(self) -> None:
-        commands_heard = self.task.commands_heard
-        self.carrier.apply(lost_children.hear, await call(call_the_roll, self.task))
-        self.called_at, self.commands_heard = workflow.now(), commands_heard
+        commands_received = self.task.commands_received
+        self.ctx.apply(lost_children.on_found, await call(find_lost_children, self.task))
+        self.called_at, self.commands_received = workflow.now(), commands_received

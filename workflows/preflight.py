@@ -2,18 +2,18 @@
 
 from temporalio import workflow
 
-from a2d2.activities.task.preflight import admit
-from a2d2.domain.names import ADMISSION_WORKFLOW
-from a2d2.domain.task.assignment import Application
-from a2d2.domain.task.status import Admission
+from a2d2.activities.task.preflight import run_preflight
+from a2d2.domain.names import PREFLIGHT_WORKFLOW
+from a2d2.domain.task.assignment import StartRequest
+from a2d2.domain.task.status import PreflightResult
 from a2d2.workflows.runtime import Failed, call
 
 
-@workflow.defn(name=ADMISSION_WORKFLOW)
-class AdmissionWorkflow:
+@workflow.defn(name=PREFLIGHT_WORKFLOW)
+class PreflightWorkflow:
     @workflow.run
-    async def run(self, application: Application) -> Admission:
+    async def run(self, start_request: StartRequest) -> PreflightResult:
         try:
-            return await call(admit, application, machine=application.machine)
+            return await call(run_preflight, start_request, machine=start_request.machine)
         except Failed as failed:
-            return Admission(refusal=failed.failure)
+            return PreflightResult(refusal=failed.failure)

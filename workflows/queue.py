@@ -11,11 +11,20 @@ from temporalio import workflow
 from temporalio.common import RawValue
 
 from a2d2.activities.queue import end_items, find_closed, follow_repository, pick_item, read_source, refuse_item
-from a2d2.activities.task.preflight import admit
-from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, RING, STATUS
+from a2d2.activities.task.preflight import run_preflight
+from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, STATUS, WAKE_UP
 from a2d2.domain.queue.rosters import Item
 from a2d2.domain.queue.slots import Grant, Need
-from a2d2.domain.queue.state import Batch, Following, Job, Queue, QueueCommand, QueueStatus, Refresh, Refusal
+from a2d2.domain.queue.state import (
+    Batch,
+    Queue,
+    QueueCommand,
+    QueueJob,
+    QueueStatus,
+    Refresh,
+    RefusedItem,
+    RepositoryToFollow,
+)
 from a2d2.workflows.children import start_task
 from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
 
@@ -39,7 +48,12 @@ class QueueWorkflow:
 
     async def do_job(self) -> None:
         """One at a time, so that the roster has one writer, and a task about to start is never taken for closed."""
-        jobs = {Job.END: self.end, Job.REFRESH: self.refresh, Job.START: self.start_next, Job.WAIT: self.stand_by}
+        jobs = {
+            QueueJob.END: self.end,
+            QueueJob.REFRESH: self.refresh,
+            QueueJob.START: self.start_next,
+            QueueJob.WAIT: self.stand_by,
+        }
         try:
             await jobs[self.queue.next_job(workflow.now())]()
         except Failed as failed:
@@ -51,7 +65,7 @@ class QueueWorkflow:
 
     async def refresh(self) -> None:
         before, began = self.queue, workflow.now()
-        self.queue = before.but(rung=False)  # first, so that a ring during the reading is not lost
+        self.queue = before.but(woken=False)  # first, so that a ring during the reading is not lost
         try:
             if before.members:
                 closed = await call(find_closed, Batch(source=before.source, ids=tuple(before.members)))
@@ -59,7 +73,7 @@ class QueueWorkflow:
             refresh = Refresh(source=before.source, settings=before.settings, forgive=before.forgives(began))
             for repository in await call(read_source, refresh):
                 if repository.key not in self.queue.followed:
-                    following = Following(source=before.source, repository=repository, path=before.path)
+                    following = RepositoryToFollow(source=before.source, repository=repository, path=before.path)
                     await call(follow_repository, following)
                     self.queue = self.queue.but(followed=(*self.queue.followed, repository.key))
             self.queue = self.queue.refreshed(began, workflow.now(), forgave=refresh.forgive)
@@ -73,20 +87,20 @@ class QueueWorkflow:
             self.queue = self.queue.but(drained=True)
             return
         try:
-            admission = await call(admit, self.queue.application(item.ref))
+            preflight_result = await call(run_preflight, self.queue.start_request(item.ref))
         except Failed as failed:
             if failed.failure.kind == "unavailable":
                 raise
             await self.refuse(item.but(refusal=failed.failure.message))
             return
         # Admission takes a while. A person, or a task that wants its slot back, may have come first.
-        if admission.task and self.queue.filter == chosen_by and self.queue.may_start(item.id):
+        if preflight_result.task and self.queue.filter == chosen_by and self.queue.may_start(item.id):
             self.queue = self.queue.enrol(item.id)
-            if not await start_task(admission.task, admission.status):
+            if not await start_task(preflight_result.task, preflight_result.status):
                 self.queue = self.queue.forestalled(item.id)
 
     async def refuse(self, item: Item) -> None:
-        await call(refuse_item, Refusal(source=self.queue.source, item=item))
+        await call(refuse_item, RefusedItem(source=self.queue.source, item=item))
         self.queue = self.queue.refused(workflow.now())
 
     async def end(self) -> None:
@@ -117,14 +131,14 @@ class QueueWorkflow:
         await wait(lambda: self.queue.status != published)
 
     @workflow.signal(dynamic=True)
-    def hear(self, name: str, arguments: Sequence[RawValue]) -> None:
+    def on_signal(self, name: str, arguments: Sequence[RawValue]) -> None:
         """Never raises: a handler that did would wedge the workflow."""
         given = b"".join(each.payload.data for each in arguments)
         try:
-            if name == RING:
-                self.queue = self.queue.but(rung=True)
+            if name == WAKE_UP:
+                self.queue = self.queue.but(woken=True)
             elif name == NEED:
-                self.queue = self.queue.hear(Need.model_validate_json(given))
+                self.queue = self.queue.on_need(Need.model_validate_json(given))
             else:
                 self.queue = self.queue.obey(QueueCommand.parse(name, given))
         except ValidationError as fault:

@@ -17,8 +17,8 @@ from temporalio.exceptions import TimeoutError as TemporalTimeout
 
 from a2d2.activities.task.machines import find_machine
 from a2d2.domain.errors import Failure, Problem
-from a2d2.domain.forge.watches import Bell
-from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, RING, TASK_QUEUE
+from a2d2.domain.forge.watches import WakeUp
+from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, TASK_QUEUE, WAKE_UP
 from a2d2.domain.queue.slots import Grant
 from a2d2.domain.task import machines
 from a2d2.domain.task.children import Subtask
@@ -33,7 +33,7 @@ from a2d2.domain.task.rules import (
     subtasks,
     thread,
 )
-from a2d2.domain.task.rules.side_conversations import Answer, Holdup
+from a2d2.domain.task.rules.side_conversations import Holdup, SideAnswer
 from a2d2.domain.task.state import Task
 
 Given = TypeVar("Given")
@@ -108,11 +108,10 @@ def history_is_long(events: int = LONG_HISTORY_EVENTS) -> bool:
     return info.get_current_history_length() > events or info.is_continue_as_new_suggested()
 
 
-Made = TypeVar("Made")
 Arguments = ParamSpec("Arguments")
 
 
-class Carrier:
+class WorkflowContext:
     def __init__(self, task: Task) -> None:
         self.task = task
         self._finding = asyncio.Lock()
@@ -123,23 +122,25 @@ class Carrier:
         """Every change comes through here, so here is where those that people must hear of are noticed."""
         before = self.task
         after = thread.acknowledge(before, rule(before, *args, **kwargs))
-        self.task = notifications.note(before, after, workflow.now())
+        self.task = notifications.queue_for_changes(before, after, workflow.now())
 
-    def hear(self, name: str, arguments: Sequence[bytes]) -> None:
+    def on_signal(self, name: str, arguments: Sequence[bytes]) -> None:
         """Records a signal, and never raises: a handler that did would wedge the workflow."""
         try:
-            if name == RING:
-                self.apply(forge_sync.rung, Bell.model_validate_json(b"".join(arguments) or b"{}"), workflow.now())
+            if name == WAKE_UP:
+                self.apply(
+                    forge_sync.on_wake_up, WakeUp.model_validate_json(b"".join(arguments) or b"{}"), workflow.now()
+                )
             elif name == ANSWER:
-                self.apply(side_conversations.hear, Answer.model_validate_json(b"".join(arguments)))
+                self.apply(side_conversations.on_answer, SideAnswer.model_validate_json(b"".join(arguments)))
             elif name == HOLDUP:
-                self.apply(side_conversations.hear_holdup, Holdup.model_validate_json(b"".join(arguments)))
+                self.apply(side_conversations.on_holdup, Holdup.model_validate_json(b"".join(arguments)))
             elif name == GRANT:
                 self.apply(slots.take, Grant.model_validate_json(b"".join(arguments)))
             elif name == FINISHED:
-                self.apply(subtasks.hear, Subtask.model_validate_json(b"".join(arguments)))
+                self.apply(subtasks.on_finished, Subtask.model_validate_json(b"".join(arguments)))
             else:
-                self.apply(steering.obey, parse_command(name, arguments))
+                self.apply(steering.apply_command, parse_command(name, arguments))
         except (Problem, ValidationError) as fault:
             workflow.logger.warning("Dropped a signal: %s", fault)
 

@@ -8,14 +8,31 @@ from temporalio.common import RawValue
 from a2d2.domain.names import STATUS, TASK_WORKFLOW
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
-from a2d2.workflows.background import Announcing, Background, BaseChecker, Looking, Publishing, Queueing, Subscribing
-from a2d2.workflows.children import RollCall, Tending, tell_parent
-from a2d2.workflows.runtime import Carrier
-from a2d2.workflows.steps import take_steps, wind_up
+from a2d2.workflows.background import (
+    Background,
+    BaseChecker,
+    ForgeSync,
+    Notifier,
+    SlotRequester,
+    StatusPublisher,
+    WatchSubscription,
+)
+from a2d2.workflows.children import LostChildFinder, SideConversationSync, tell_parent
+from a2d2.workflows.runtime import WorkflowContext
+from a2d2.workflows.steps import clean_up, take_steps
 
-CHORES = (Publishing, Announcing, Tending, Subscribing, Looking, Queueing, RollCall, BaseChecker)
+RECONCILERS = (
+    StatusPublisher,
+    Notifier,
+    SideConversationSync,
+    WatchSubscription,
+    ForgeSync,
+    SlotRequester,
+    LostChildFinder,
+    BaseChecker,
+)
 
-LAST_CHORES = (Tending, Publishing, Subscribing, Queueing, Announcing, Publishing)
+LAST_RECONCILERS = (SideConversationSync, StatusPublisher, WatchSubscription, SlotRequester, Notifier, StatusPublisher)
 """Publishing comes again last, so that commands which came meanwhile still get their receipts."""
 
 
@@ -23,24 +40,24 @@ LAST_CHORES = (Tending, Publishing, Subscribing, Queueing, Announcing, Publishin
 class TaskWorkflow:
     @workflow.init
     def __init__(self, task: Task) -> None:
-        self.carrier = Carrier(task)
+        self.ctx = WorkflowContext(task)
 
     @workflow.run
     async def run(self, task: Task) -> Status:
-        chores = Background(self.carrier, CHORES)
-        await take_steps(self.carrier, until=lambda task: task.ending is not None)
-        if not self.carrier.task.ending:
-            await chores.finish()
-        if not self.carrier.task.ending:  # still
-            workflow.continue_as_new(self.carrier.task, memo={STATUS: self.status()})
-        await wind_up(self.carrier)
-        await chores.finish(*LAST_CHORES)
-        await tell_parent(self.carrier.task, self.status())
+        reconcilers = Background(self.ctx, RECONCILERS)
+        await take_steps(self.ctx, until=lambda task: task.ending is not None)
+        if not self.ctx.task.ending:
+            await reconcilers.finish()
+        if not self.ctx.task.ending:  # still
+            workflow.continue_as_new(self.ctx.task, memo={STATUS: self.status()})
+        await clean_up(self.ctx)
+        await reconcilers.finish(*LAST_RECONCILERS)
+        await tell_parent(self.ctx.task, self.status())
         return self.status()
 
     @workflow.signal(dynamic=True)
-    def hear(self, name: str, arguments: Sequence[RawValue]) -> None:
-        self.carrier.hear(name, [each.payload.data for each in arguments])
+    def on_signal(self, name: str, arguments: Sequence[RawValue]) -> None:
+        self.ctx.on_signal(name, [each.payload.data for each in arguments])
 
     @workflow.query(name=STATUS)
     def status(self) -> Status:

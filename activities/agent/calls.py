@@ -9,13 +9,13 @@ from hashlib import blake2b
 
 from temporalio import activity
 
-from a2d2.activities.agent.tools.base import ControlTool, Found, Refused, Toolbox, WorkTool
-from a2d2.activities.context import Desk
+from a2d2.activities.agent.tools.base import CallRefused, ControlTool, FoundTools, Toolbox, WorkTool
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Started, Transcript
 from a2d2.adapters.sandbox.processes import Process, kill
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
-from a2d2.domain.task.requests import Report, Request
+from a2d2.domain.task.requests import Request, RuntimeReport
 from a2d2.domain.task.rules.turns import Stop
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Result
@@ -26,8 +26,8 @@ MIN_FREE_BYTES = 1_000_000
 
 
 class Calls:
-    def __init__(self, desk: Desk, transcript: Transcript, toolbox: Toolbox) -> None:
-        self.desk = desk
+    def __init__(self, ctx: ActivityContext, transcript: Transcript, toolbox: Toolbox) -> None:
+        self.ctx = ctx
         self.transcript = transcript
         self.toolbox = toolbox
         self.repeats: Counter[tuple[str, str]] = Counter()
@@ -36,7 +36,7 @@ class Calls:
     async def answer(self) -> None:
         """Work comes first, so that a request is about the clone as the reply left it. A request ends the turn."""
         if self.transcript.started:
-            close_calls(self.transcript, self.desk.word)
+            close_calls(self.transcript, self.ctx.word)
         for call in self.transcript.open_calls:
             if not issubclass(self.toolbox.find(call) or WorkTool, ControlTool):
                 self._check_fit_to_run()
@@ -51,18 +51,20 @@ class Calls:
         if activity.is_worker_shutdown():
             raise asyncio.CancelledError
         # A model would work on with files cut short, or delete things to make room.
-        if shutil.disk_usage(workspaces := self.desk.home.workspaces).free < MIN_FREE_BYTES:
-            raise Problem(self.desk.word("cause.disk_full", path=str(workspaces)))
+        if shutil.disk_usage(workspaces := self.ctx.home.workspaces).free < MIN_FREE_BYTES:
+            raise Problem(self.ctx.word("cause.disk_full", path=str(workspaces)))
 
     async def _run(self, call: Call) -> None:
         try:
             tool = self.toolbox.parse(call)
             assert isinstance(tool, WorkTool)
-            said = await tool.run(self.desk, partial(self._mark, call))
+            said = await tool.run(self.ctx, partial(self._mark, call))
             result = (
-                _result(call, said.text).but(unlocked=said.tools) if isinstance(said, Found) else _result(call, said)
+                _result(call, said.text).but(unlocked=said.tools)
+                if isinstance(said, FoundTools)
+                else _result(call, said)
             )
-        except Refused as refusal:
+        except CallRefused as refusal:
             result = _result(call, str(refusal), refused=True)
         self._add(call, result)
 
@@ -91,31 +93,31 @@ class Calls:
             try:
                 tool = self.toolbox.parse(call)
                 assert isinstance(tool, ControlTool)
-                if self.desk.task.conversation.aside:
-                    raise Refused(self.desk.word("result.not_on_the_side"))
+                if self.ctx.task.conversation.side:
+                    raise CallRefused(self.ctx.word("result.not_on_the_side"))
                 if tool.decisive and any(each.decisive for each, _ in taken):
-                    raise Refused(self.desk.word("result.one_request"))
-                request = tool.request(self.desk, self.transcript, call)
-                results.append(_result(call, tool.receipt(self.desk, request)))
-            except Refused as refusal:
+                    raise CallRefused(self.ctx.word("result.one_request"))
+                request = tool.request(self.ctx, self.transcript, call)
+                results.append(_result(call, tool.receipt(self.ctx, request)))
+            except CallRefused as refusal:
                 results.append(_result(call, str(refusal), refused=True))
                 self.repeats[call.name, _digest(str(refusal))] += 1
             else:
                 taken.append((tool, request))
         # What decides the task's course comes last, since it judges what the others leave.
         requests = [request for _, request in sorted(taken, key=lambda each: each[0].decisive)]
-        findings = [self._finding(tool) for tool, request in taken if not isinstance(request, Report)]
+        findings = [self._finding(tool) for tool, request in taken if not isinstance(request, RuntimeReport)]
         stop = Stop(cause="requested", requests=tuple(requests)) if requests else None
         self.transcript.add_results(results, findings, stop)
 
     def _finding(self, tool: ControlTool) -> str:
         """Deciding the same thing again is no progress, however it is worded. Giving out new work is."""
-        return _digest(tool.name, self.desk.task.stage.name if tool.decisive else tool.model_dump_json())
+        return _digest(tool.name, self.ctx.task.stage.name if tool.decisive else tool.model_dump_json())
 
     def _stop_repeating(self) -> None:
         for (tool, _), count in self.repeats.most_common(1):
             if count >= REPEATS_ALLOWED:
-                raise Problem(self.desk.word("cause.repeating", tool=tool, count=count))
+                raise Problem(self.ctx.word("cause.repeating", tool=tool, count=count))
 
 
 def close_calls(transcript: Transcript, word: Wording, reason: str = "result.not_run") -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from a2d2.activities.agent.skills import with_skill
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import describe_environment
 from a2d2.activities.forge.thread import thread_so_far
 from a2d2.activities.task.acceptance import read_acceptance, word_charter, word_verdicts
@@ -14,78 +14,78 @@ from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry, Message, Reply
 
 
-def word_input(desk: Desk, item: Input) -> Message:
-    text = stage_message(desk) if item.phrase.key == "model.stage" else desk.word.fill(item.phrase)
+def word_input(ctx: ActivityContext, item: Input) -> Message:
+    text = stage_message(ctx) if item.lazy_text.key == "model.stage" else ctx.word.fill(item.lazy_text)
     return Message(id=item.id, text=text, by=item.by)
 
 
-def stage_message(desk: Desk) -> str:
-    stage, word = desk.task.stage, desk.word
+def stage_message(ctx: ActivityContext) -> str:
+    stage, word = ctx.task.stage, ctx.word
     others = (
         word("model.other_stage", stage=other.name, role=other.role, summary=other.summary).removesuffix(":")
-        for other in desk.settings.stages
+        for other in ctx.settings.stages
         if other.name != stage.name
     )
     rights = word("model.edits" if stage.edits else "model.no_edits")
     text = word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others="\n".join(others))
-    return with_skill(desk, text, stage.name)
+    return with_skill(ctx, text, stage.name)
 
 
-def background(desk: Desk, *, without: Stored | None = None) -> list[Message]:
+def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[Message]:
     """What every conversation of the task starts from: the issue, and all that a person has approved."""
-    word, acceptance = desk.word, read_acceptance(desk)
-    texts = {"issue": word("model.issue", branch=desk.assignment.branch, thread=thread_so_far(desk))}
-    if desk.task.environment and (described := describe_environment(desk, desk.task.environment)):
+    word, acceptance = ctx.word, read_acceptance(ctx)
+    texts = {"issue": word("model.issue", branch=ctx.assignment.branch, thread=thread_so_far(ctx))}
+    if ctx.task.environment and (described := describe_environment(ctx, ctx.task.environment)):
         texts["environment"] = described
-    for name in desk.task.approved:
-        if approved_text(name) != without and (text := desk.find(approved_text(name))):
+    for name in ctx.task.approved:
+        if approved_text(name) != without and (text := ctx.find(approved_text(name))):
             texts[f"approved-{name}"] = word("model.approved", stage=name, text=text)
     if acceptance.approved:
-        texts["charter"] = word("model.charter_approved", charter=word_charter(desk, acceptance.approved))
+        texts["charter"] = word("model.charter_approved", charter=word_charter(ctx, acceptance.approved))
     if acceptance.charter and acceptance.charter != acceptance.approved:
-        texts["new-charter"] = word("model.charter_unapproved", charter=word_charter(desk, acceptance.charter))
+        texts["new-charter"] = word("model.charter_unapproved", charter=word_charter(ctx, acceptance.charter))
     if acceptance.verdicts:
-        texts["verdicts"] = word_verdicts(desk, acceptance)
+        texts["verdicts"] = word_verdicts(ctx, acceptance)
     return [Message(id=name, text=text) for name, text in texts.items()]
 
 
-def opening(desk: Desk, handoff: Stored | None = None) -> list[Message]:
+def opening(ctx: ActivityContext, handoff: Stored | None = None) -> list[Message]:
     """All that a fresh main conversation knows."""
-    word, stage, messages = desk.word, desk.task.stage.name, background(desk, without=handoff)
+    word, stage, messages = ctx.word, ctx.task.stage.name, background(ctx, without=handoff)
     if handoff:
         preface = word("model.took_over_approved" if handoff == approved_text(stage) else "model.took_over")
         text = word("model.handed_over", stage=stage, preface=preface, handoff=handoff)
         messages.append(Message(id="handoff", text=text))
-    return [*messages, Message(id="stage", text=stage_message(desk))]
+    return [*messages, Message(id="stage", text=stage_message(ctx))]
 
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 INSTRUCTIONS, GUIDANCE = "instruction-files", "guidance-"
 
 
-def notices(desk: Desk, entries: Sequence[Entry]) -> list[Message]:
-    return [*_instruction_files(desk, entries), *_guidance(desk, entries)]
+def reminders(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
+    return [*_instruction_files(ctx, entries), *_guidance(ctx, entries)]
 
 
-def _instruction_files(desk: Desk, entries: Sequence[Entry]) -> list[Message]:
+def _instruction_files(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
     if _told(entries, INSTRUCTIONS):
         return []
     # Unlike Path's, this test does not raise on a clone that the model has made unreadable.
-    present = [name for name in INSTRUCTION_FILES if os.path.lexists(desk.workspace.clone / name)]
+    present = [name for name in INSTRUCTION_FILES if os.path.lexists(ctx.workspace.clone / name)]
     if not present:
         return []
-    return [Message(id=INSTRUCTIONS, text=desk.word("model.instruction_files", files=", ".join(present)))]
+    return [Message(id=INSTRUCTIONS, text=ctx.word("model.instruction_files", files=", ".join(present)))]
 
 
-def _guidance(desk: Desk, entries: Sequence[Entry]) -> list[Message]:
-    guidance, task = desk.settings.stage_guidance, desk.task
+def _guidance(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
+    guidance, task = ctx.settings.stage_guidance, ctx.task
     tokens = next((entry.context_tokens for entry in reversed(entries) if isinstance(entry, Reply)), 0)
     large = guidance.after_tokens is not None and tokens >= guidance.after_tokens
     long = guidance.after_turns is not None and task.conversation.turn > guidance.after_turns
-    if task.conversation.aside or not (large or long):
+    if task.conversation.side or not (large or long):
         return []
-    targets = ", ".join(stage.name for stage in desk.settings.stages if stage.name != task.stage.name)
-    text = guidance.text or desk.word("model.guidance", stage=task.stage.name, targets=targets)
+    targets = ", ".join(stage.name for stage in ctx.settings.stages if stage.name != task.stage.name)
+    text = guidance.text or ctx.word("model.guidance", stage=task.stage.name, targets=targets)
     text = text.replace("{{stage_current}}", task.stage.name).replace("{{stage_targets}}", targets)
     return [] if _told(entries, GUIDANCE)[-1:] == [text] else [Message(id=f"{GUIDANCE}{len(entries)}", text=text)]
 

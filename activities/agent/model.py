@@ -7,7 +7,7 @@ from importlib import import_module
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.budget import check_budget
@@ -23,10 +23,10 @@ SHORT_WAIT_SECONDS = 2
 
 
 class Model:
-    def __init__(self, desk: Desk, transcript: Transcript) -> None:
-        self.desk = desk
+    def __init__(self, ctx: ActivityContext, transcript: Transcript) -> None:
+        self.ctx = ctx
         self.transcript = transcript
-        self.routes = _candidates(desk, transcript)
+        self.routes = _candidates(ctx, transcript)
         self.chats: dict[str, Chat] = {}
         self.failed: dict[str, str] = {}
         """Why each candidate that was passed over was."""
@@ -80,18 +80,18 @@ class Model:
         self, route: Route, messages: Sequence[Message], called_away: Callable[[], object] | None
     ) -> None:
         self._check_budget()  # or it would be started for nothing
-        check_agent(route, self.desk.settings.sandbox, self.desk.assignment.path)
+        check_agent(route, self.ctx.settings.sandbox, self.ctx.assignment.path)
         # Its packages are optional, and so slow to import that heartbeats would be missed.
         await asyncio.to_thread(import_module, "a2d2.adapters.acp.agent")
         from a2d2.activities.agent.external.prompt import Prompt
 
-        await Prompt(self.desk, self.transcript, route, messages, called_away).run(lambda: self._count_call(route))
+        await Prompt(self.ctx, self.transcript, route, messages, called_away).run(lambda: self._count_call(route))
 
     async def _ask_model(self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
         transcript = self.transcript
         if route.name not in self.chats:
             self.chats[route.name] = Chat(
-                route, self.desk.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
+                route, self.ctx.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
             )
         call = self._count_call(route)
         async with long_wait():
@@ -101,26 +101,26 @@ class Model:
     def _count_call(self, route: Route) -> int:
         """Nothing is awaited between checking and counting, so a task's asides cannot both take its last call."""
         self._check_budget()
-        return self.transcript.count_call(route.name, self.desk.assignment.account)
+        return self.transcript.count_call(route.name, self.ctx.assignment.account)
 
     def _check_budget(self) -> None:
-        check_budget(self.desk.journal, self.desk.budget, self.desk.assignment.account, self.desk.word)
+        check_budget(self.ctx.journal, self.ctx.budget, self.ctx.assignment.account, self.ctx.word)
 
     def _prefer(self, route: Route) -> None:
         self.routes.sort(key=lambda other: other is not route)
 
 
-def _candidates(desk: Desk, transcript: Transcript) -> list[Route]:
+def _candidates(ctx: ActivityContext, transcript: Transcript) -> list[Route]:
     """A conversation stays with the model that has its cache, unless a person has chosen another for the task."""
-    role, choices, last = desk.task.stage.role, desk.task.choices, transcript.candidate
-    if (aside := desk.task.conversation.aside) and aside.kind == "consult":
-        chosen = None if desk.settings.roles.get("consult") else choices.model
-        return routes_for("consult", desk.settings, desk.secrets, route=chosen)
-    routes = routes_for(role, desk.settings, desk.secrets, route=choices.model, effort=choices.effort)
+    role, choices, last = ctx.task.stage.role, ctx.task.choices, transcript.candidate
+    if (side := ctx.task.conversation.side) and side.kind == "consult":
+        chosen = None if ctx.settings.roles.get("consult") else choices.model
+        return routes_for("consult", ctx.settings, ctx.secrets, route=chosen)
+    routes = routes_for(role, ctx.settings, ctx.secrets, route=choices.model, effort=choices.effort)
     if last and not choices.model:
         with suppress(Problem):  # its provider or its key has gone
             effort = choices.effort or last.reasoning_effort
-            same = routes_for(role, desk.settings, desk.secrets, route=last.route, effort=effort)
+            same = routes_for(role, ctx.settings, ctx.secrets, route=last.route, effort=effort)
             return [*same, *(route for route in routes if route.name != last.route)]
     return routes
 

@@ -7,13 +7,13 @@ from contextlib import aclosing, suppress
 from temporalio import activity
 
 from a2d2.activities.agent.calls import Calls
-from a2d2.activities.agent.messages import notices, word_input
+from a2d2.activities.agent.messages import reminders, word_input
 from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.tools.base import Toolbox
 from a2d2.activities.agent.tools.files import Edit, Write
 from a2d2.activities.agent.tools.offer import offer_for, toolbox_for
 from a2d2.activities.agent.tools.work import Bash, StrReplaceEditor
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.installing import is_stale
 from a2d2.adapters.journal.transcript import Superseded, Transcript
 from a2d2.adapters.sandbox.standing import StandingSandbox
@@ -28,14 +28,14 @@ EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 
 @activity.defn(name="run_turn")
 async def run_turn(task: Task) -> Outcome:
-    desk = Desk(task)
-    transcript = desk.transcript()
-    stale, sandbox = is_stale(desk), StandingSandbox(desk.sandbox)
+    ctx = ActivityContext(task)
+    transcript = ctx.transcript()
+    stale, sandbox = is_stale(ctx), StandingSandbox(ctx.sandbox)
     if stale and not transcript.stop:
         transcript.end_turn(Stop(cause="yielded"))
     if not transcript.stop:
         try:
-            await Turn(desk, transcript, toolbox_for(desk)).run([word_input(desk, item) for item in task.inbox])
+            await Turn(ctx, transcript, toolbox_for(ctx)).run([word_input(ctx, item) for item in task.inbox])
         except Exception as error:  # the workflow then gets no outcome that tells it of the sandbox
             if not isinstance(error, Superseded):
                 await sandbox.stop()
@@ -46,39 +46,39 @@ async def run_turn(task: Task) -> Outcome:
     replies = [entry for entry in own if isinstance(entry, Reply)]
     return Outcome(
         stop=transcript.stop,
-        limits=desk.settings.limits,
+        limits=ctx.settings.limits,
         read=tuple(item.id for item in task.inbox if item.id in told),
         answered=any(not (reply.empty or reply.truncated) for reply in replies),
         learnt=transcript.learnt(),
-        tree=await _fingerprint(desk, replies),
+        tree=await _fingerprint(ctx, replies),
         environment_stale=stale,
         sandbox_up=sandbox.is_up,
     )
 
 
-def may_edit(desk: Desk, reply: Reply) -> bool:
-    agents = tuple(f"{name}/" for name, provider in desk.settings.providers.items() if provider.external)
+def may_edit(ctx: ActivityContext, reply: Reply) -> bool:
+    agents = tuple(f"{name}/" for name, provider in ctx.settings.providers.items() if provider.external)
     return reply.route.startswith(agents) or any(call.name in EDITING_TOOLS for call in reply.calls)
 
 
-async def _fingerprint(desk: Desk, replies: Sequence[Reply]) -> str | None:
-    if any(may_edit(desk, reply) for reply in replies):
+async def _fingerprint(ctx: ActivityContext, replies: Sequence[Reply]) -> str | None:
+    if any(may_edit(ctx, reply) for reply in replies):
         with suppress(Problem):  # a tree that git cannot read must not cost the turn its outcome
-            return await desk.workspace.fingerprint()
+            return await ctx.workspace.fingerprint()
     return None
 
 
 class Turn:
-    def __init__(self, desk: Desk, transcript: Transcript, toolbox: Toolbox) -> None:
-        self.desk = desk
+    def __init__(self, ctx: ActivityContext, transcript: Transcript, toolbox: Toolbox) -> None:
+        self.ctx = ctx
         self.transcript = transcript
-        self.calls = Calls(desk, transcript, toolbox)
+        self.calls = Calls(ctx, transcript, toolbox)
 
     async def run(self, inputs: Sequence[Message]) -> None:
         """Leaves the stop in the journal."""
         told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
         try:
-            async with aclosing(Model(self.desk, self.transcript)) as model, aclosing(self.desk.servers):
+            async with aclosing(Model(self.ctx, self.transcript)) as model, aclosing(self.ctx.servers):
                 stop = await self._take_steps(model, [message for message in inputs if message.id not in told])
         except Problem as problem:
             stop = Stop(cause="failed", failure=Failure.of(problem))
@@ -90,9 +90,9 @@ class Turn:
             await self.calls.answer()
             if stop := self.transcript.stop or self._finished() or self._called_away(model):
                 return stop
-            offer = offer_for(self.desk, self.transcript.entries, model.route, self.calls.toolbox)
+            offer = offer_for(self.ctx, self.transcript.entries, model.route, self.calls.toolbox)
             bare = offer.phase == "bootstrap" and not model.route.provider.external
-            due = [] if bare else notices(self.desk, self.transcript.entries)
+            due = [] if bare else reminders(self.ctx, self.transcript.entries)
             try:
                 await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._called_away(model))
             except ContextOverflow:
@@ -102,9 +102,9 @@ class Turn:
     def _finished(self) -> Stop | None:
         match self.transcript.entries[self.transcript.turn_start :][-1:]:
             case [Reply(truncated=True) as reply]:
-                raise Fault(self.desk.word("cause.truncated_reply", route=reply.route))
+                raise Fault(self.ctx.word("cause.truncated_reply", route=reply.route))
             case [Reply(empty=True) as reply]:
-                raise Fault(self.desk.word("cause.empty_reply", route=reply.route))
+                raise Fault(self.ctx.word("cause.empty_reply", route=reply.route))
             case [Reply()]:
                 return Stop(cause="finished")
         return None
@@ -114,16 +114,16 @@ class Turn:
             return Stop(cause="yielded")
         if activity.is_worker_shutdown():
             raise asyncio.CancelledError  # between steps, where the next worker can go on with nothing interrupted
-        if self.desk.task.conversation.aside:
+        if self.ctx.task.conversation.side:
             return None  # it has no successor, so it may as well use all its window
-        chosen = self.desk.task.choices.rotate_tokens
-        target = rotation_target(chosen, self.desk.settings.runtime.rotate_tokens, model.route.context_window)
+        chosen = self.ctx.task.choices.rotate_tokens
+        target = rotation_target(chosen, self.ctx.settings.runtime.rotate_tokens, model.route.context_window)
         last = self.transcript.last_reply
         if target is None or last is None or last.context_tokens < target:
             return None
         opening = next(entry for entry in self.transcript.entries if isinstance(entry, Reply)).usage.input_tokens
         if opening >= target:
-            raise Problem(self.desk.word("cause.opening_past_target", tokens=opening, target=target))
+            raise Problem(self.ctx.word("cause.opening_past_target", tokens=opening, target=target))
         return Stop(cause="context")
 
     def _overflowed(self, model: Model, unread: list[Message]) -> Stop:
@@ -131,7 +131,7 @@ class Turn:
             return Stop(cause="overflow")
         texts = [self.transcript.system_prompt, *(entry.text for entry in (*self.transcript.entries, *unread))]
         tokens, window = sum(map(len, texts)) // CHARACTERS_PER_TOKEN, model.route.context_window or "unknown"
-        raise Problem(self.desk.word("cause.opening_overflows", tokens=tokens, route=model.route.name, window=window))
+        raise Problem(self.ctx.word("cause.opening_overflows", tokens=tokens, route=model.route.name, window=window))
 
     def _nudge(self, unread: list[Message]) -> list[Message]:
         """A history may not end with the model's own words, nor go again unchanged after a bad reply."""
@@ -142,4 +142,4 @@ class Turn:
                 key = "model.after_empty" if reply.empty else "model.go_on"
             case _:
                 return []
-        return [Message(id=f"nudge-{len(self.transcript.entries)}", text=self.desk.word(key))]
+        return [Message(id=f"nudge-{len(self.transcript.entries)}", text=self.ctx.word(key))]

@@ -5,7 +5,7 @@ import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.environment.builder import Build, Builder
 from a2d2.adapters.git.branch import Branch
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
@@ -19,18 +19,18 @@ def base_build(environment: Environment) -> Build:
 
 
 @contextmanager
-def open_builder(desk: Desk) -> Iterator[Builder]:
-    assignment, log = desk.assignment, _LogWriter(desk)
+def open_builder(ctx: ActivityContext) -> Iterator[Builder]:
+    assignment, log = ctx.assignment, _LogWriter(ctx)
     try:
         yield Builder(
-            home=desk.home,
-            settings=desk.settings,
-            repository=desk.repository.key,
-            bare=desk.bare,
+            home=ctx.home,
+            settings=ctx.settings,
+            repository=ctx.repository.key,
+            bare=ctx.bare,
             branch=Branch.of(assignment),
             path=assignment.path,
             owner=assignment.id,
-            word=desk.word,
+            word=ctx.word,
             on_output=log.add,
         )
     finally:
@@ -38,8 +38,8 @@ def open_builder(desk: Desk) -> Iterator[Builder]:
 
 
 class _LogWriter:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, ctx: ActivityContext) -> None:
+        self.ctx = ctx
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.unsaved = SetupLog()
         self.timer: asyncio.TimerHandle | None = None
@@ -52,5 +52,5 @@ class _LogWriter:
         if self.timer:
             self.timer.cancel()
             text, self.unsaved, self.timer = self.unsaved.text, SetupLog(), None
-            log = SetupLog.model_validate_json(self.desk.find(SETUP_LOG) or "{}")
-            self.desk.store(SETUP_LOG, log.extended(text).model_dump_json())
+            log = SetupLog.model_validate_json(self.ctx.find(SETUP_LOG) or "{}")
+            self.ctx.store(SETUP_LOG, log.extended(text).model_dump_json())

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.git.whole import missing_parts
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.text.lazy_text import code_block
 
 
-def describe_environment(desk: Desk, environment: Environment) -> str:
+def describe_environment(ctx: ActivityContext, environment: Environment) -> str:
     """Empty if the project has nothing to set up or check."""
-    return "\n\n".join(_paragraphs(desk, environment))
+    return "\n\n".join(_paragraphs(ctx, environment))
 
 
-def _paragraphs(desk: Desk, environment: Environment) -> Iterator[str]:
-    recipe, word, sandbox = environment.recipe, desk.word, desk.settings.sandbox
-    for part in missing_parts(desk.bare, environment.commit):
+def _paragraphs(ctx: ActivityContext, environment: Environment) -> Iterator[str]:
+    recipe, word, sandbox = environment.recipe, ctx.word, ctx.settings.sandbox
+    for part in missing_parts(ctx.bare, environment.commit):
         yield word("warning.missing_part", part=part)
     if recipe.setup:
         yield word("model.environment.set_up", command=code_block(recipe.setup, "sh"))
@@ -31,9 +31,9 @@ def _paragraphs(desk: Desk, environment: Environment) -> Iterator[str]:
         yield word("model.base_checked", report=base.report) if base else word("model.environment.base_pending")
 
 
-def recipe_for_review(desk: Desk) -> str:
+def recipe_for_review(ctx: ActivityContext) -> str:
     """People get to see a recipe that a model wrote, with their task's first review."""
-    environment = desk.task.environment
-    if not (environment and environment.by_model and desk.task.reviews_made == 1):
+    environment = ctx.task.environment
+    if not (environment and environment.by_model and ctx.task.reviews_made == 1):
         return ""
-    return desk.word("review.recipe", recipe=desk.redact(environment.recipe.markdown))
+    return ctx.word("review.recipe", recipe=ctx.redact(environment.recipe.markdown))

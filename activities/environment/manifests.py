@@ -2,7 +2,7 @@
 
 import json
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.environment.builder import Builder
 from a2d2.domain.environment.detection.rules import manifests
 from a2d2.domain.environment.state import Environment
@@ -14,32 +14,32 @@ Changes = dict[str, str]
 """The ID of each changed manifest's content, by its path. A deleted one has an empty ID."""
 
 
-async def changed_manifests(desk: Desk, builder: Builder, environment: Environment) -> Changes:
+async def changed_manifests(ctx: ActivityContext, builder: Builder, environment: Environment) -> Changes:
     """Those of the kept commit."""
-    if desk.task.kept == environment.commit:
+    if ctx.task.kept == environment.commit:
         return {}
-    base, kept = [await builder.manifests(environment.recipe, each) for each in (environment.commit, desk.task.kept)]
+    base, kept = [await builder.manifests(environment.recipe, each) for each in (environment.commit, ctx.task.kept)]
     return {path: kept.get(path, "") for path in base | kept if base.get(path) != kept.get(path)}
 
 
-def may_set_up(desk: Desk, changes: Changes) -> bool:
-    sandbox = desk.settings.sandbox
+def may_set_up(ctx: ActivityContext, changes: Changes) -> bool:
+    sandbox = ctx.settings.sandbox
     has_network = sandbox.network == "always" or sandbox.kind == "none"
-    return has_network or changes.items() <= _approved(desk).items()
+    return has_network or changes.items() <= _approved(ctx).items()
 
 
-def approve_manifests(desk: Desk, changes: Changes) -> None:
-    desk.store(APPROVED, json.dumps(_approved(desk) | changes))
+def approve_manifests(ctx: ActivityContext, changes: Changes) -> None:
+    ctx.store(APPROVED, json.dumps(_approved(ctx) | changes))
 
 
-async def approve_manifests_in_clone(desk: Desk) -> None:
+async def approve_manifests_in_clone(ctx: ActivityContext) -> None:
     """For after a command that a person has let onto the network, which could run any of them itself."""
-    environment = desk.task.environment
+    environment = ctx.task.environment
     if environment and environment.recipe.setup:
-        changed = await desk.workspace.changed_blobs(desk.task.base_commit)
-        paths = {*await desk.bare.list_files(desk.task.base_commit), *changed}
-        approve_manifests(desk, {it: changed[it] for it in manifests(paths, environment.recipe.setup) if it in changed})
+        changed = await ctx.workspace.changed_blobs(ctx.task.base_commit)
+        paths = {*await ctx.bare.list_files(ctx.task.base_commit), *changed}
+        approve_manifests(ctx, {it: changed[it] for it in manifests(paths, environment.recipe.setup) if it in changed})
 
 
-def _approved(desk: Desk) -> Changes:
-    return dict(json.loads(desk.find(APPROVED) or "{}"))
+def _approved(ctx: ActivityContext) -> Changes:
+    return dict(json.loads(ctx.find(APPROVED) or "{}"))

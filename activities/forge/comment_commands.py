@@ -20,11 +20,11 @@ from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.forge.comment_commands import CommandLine, command_line
 from a2d2.domain.forge.issues import Comment
 from a2d2.domain.forge.refs import IssueRef
-from a2d2.domain.forge.watches import Visit
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.forge.watches import IssueToRead
+from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.commands import Say
 from a2d2.domain.task.status import Status
-from a2d2.domain.text.lazy_text import Phrase, code_block, phrase
+from a2d2.domain.text.lazy_text import LazyText, code_block, lazy_text
 from a2d2.domain.text.redaction import redact
 from a2d2.domain.text.sanitize_input import strip_hidden
 
@@ -32,14 +32,14 @@ CLOCK_SKEW = timedelta(seconds=30)
 
 
 @activity.defn(name="receive")
-async def receive(visit: Visit) -> None:
+async def handle_comment_commands(visit: IssueToRead) -> None:
     home, ref = Home.locate(), IssueRef(repository=visit.repository, number=visit.number)
     project = project_folder(home, visit.repository)
     settings, secrets = current_settings(home, project)[0], Secrets(home)
     journal, tasks = Journal.open(home, settings), Tasks(home, settings)
     word = load_wording(home, project, settings.language, ref=str(ref))
     async with open_forge(visit.repository, settings, secrets) as forge:
-        commands = _commands(await forge.comments(visit.number), since=visit.standing.since - CLOCK_SKEW)
+        commands = _commands(await forge.comments(visit.number), since=visit.command_watch.since - CLOCK_SKEW)
         issue = await asyncio.to_thread(_issue_of, journal, ref) if commands else ref
         for comment, line in commands:
             task, mark = journal.last_task(issue.workflow_id), received(comment)
@@ -53,7 +53,7 @@ async def receive(visit: Visit) -> None:
             if status:
                 refusal = await _ask(tasks, status, line, comment, visit.number)
             else:
-                refusal = await _start(tasks, ref, line, comment.id, visit.standing.path)
+                refusal = await _start(tasks, ref, line, comment.id, visit.command_watch.path)
             await forge.react(comment.id, "confused" if refusal else "+1")
             if refusal:
                 text = redact(word.fill(refusal), [*held_tokens(settings, secrets), *secrets.saved().values()])
@@ -75,24 +75,24 @@ def _issue_of(journal: Journal, thread: IssueRef) -> IssueRef:
     return thread
 
 
-async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment, thread: int) -> Phrase | None:
+async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment, thread: int) -> LazyText | None:
     """Returns why not, if not."""
     if line.verb == "say":
         with suppress(Refused):
             say = Say(by=comment.author, text=strip_hidden(line.text))
             await tasks.ask_afterwards(status, say, comment=comment.id, thread=thread)
             return None
-    return phrase("thread.refused.over")
+    return lazy_text("thread.refused.over")
 
 
-async def _start(tasks: Tasks, ref: IssueRef, line: CommandLine, comment: int, path: str) -> Phrase | None:
+async def _start(tasks: Tasks, ref: IssueRef, line: CommandLine, comment: int, path: str) -> LazyText | None:
     """Returns why not, if not."""
     if line.verb != "start":
-        return phrase("comment.no_task")
+        return lazy_text("comment.no_task")
     try:
-        await tasks.start(Application(ref=ref, path=path, stage=line.words[0] or None, comment=comment))
+        await tasks.start(StartRequest(ref=ref, path=path, stage=line.words[0] or None, comment=comment))
     except Unavailable:
         raise
     except Problem as problem:
-        return phrase("comment.not_started", cause=code_block(str(problem), "text"))
+        return lazy_text("comment.not_started", cause=code_block(str(problem), "text"))
     return None

@@ -2,26 +2,26 @@
 
 from dataclasses import replace
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import recipe_for_review
 from a2d2.activities.task.acceptance import word_for_review
-from a2d2.domain.task.notifications import Notice
+from a2d2.domain.task.notifications import Notification
 from a2d2.domain.task.road import road
 from a2d2.domain.task.states import state_of
-from a2d2.domain.text.lazy_text import Phrase, clip, code_block, phrase
-from a2d2.domain.text.sanitize_output import defuse
+from a2d2.domain.text.lazy_text import LazyText, clip, code_block, lazy_text
+from a2d2.domain.text.sanitize_output import sanitize_comment
 
 FOLD_CHARACTERS = 1200
 CAUSE_CHARACTERS = 1500
 
 
 class Comments:
-    def __init__(self, desk: Desk) -> None:
-        self.desk, self.task = desk, desk.task
+    def __init__(self, ctx: ActivityContext) -> None:
+        self.ctx, self.task = ctx, ctx.task
         # Where the thread has words of its own for a phrase, they name its commands rather than the terminal's.
-        templates = desk.word.templates
+        templates = ctx.word.templates
         own = {key.removeprefix("thread."): text for key, text in templates.items() if key.startswith("thread.")}
-        self.word = replace(desk.word, templates={**templates, **own})
+        self.word = replace(ctx.word, templates={**templates, **own})
 
     @property
     def subject(self) -> str:
@@ -30,48 +30,48 @@ class Comments:
 
     def status(self) -> str:
         task, word, pull = self.task, self.word, self.task.pull
-        stops = (word(f"comment.road.{stop.mark}", stage=stop.stage) for stop in road(task, self.desk.settings.stages))
-        facts = [word.fill(self.desk.bill())]
+        stops = (word(f"comment.road.{stop.mark}", stage=stop.stage) for stop in road(task, self.ctx.settings.stages))
+        facts = [word.fill(self.ctx.bill())]
         if pull:
             news = f"checks.{pull.checks}" if pull.state == "open" else f"state.{pull.state}"
-            facts.insert(0, word("comment.pull", number=pull.number, state=phrase(f"change.{news}")))
+            facts.insert(0, word("comment.pull", number=pull.number, state=lazy_text(f"change.{news}")))
         if task.subtasks:
             facts.insert(0, word("comment.subtasks", subtasks=", ".join(f"#{each.number}" for each in task.subtasks)))
-        state = phrase(f"comment.state.{state_of(task)}")
+        state = lazy_text(f"comment.state.{state_of(task)}")
         return word("comment.status", state=state, road=" → ".join(stops), facts=" · ".join(facts))
 
-    def about(self, notice: Notice) -> str | None:
+    def about(self, notification: Notification) -> str | None:
         task, word = self.task, self.word
-        match notice.kind:
+        match notification.kind:
             case "review" if task.review:
                 review = task.review
-                draft = self.desk.documents.read(review.document) if review.document else None
-                text = draft or (self.desk.read(review.text) if review.text else "")
-                charter = word_for_review(self.desk) if review.subject == "switch" else ""
-                text = "\n\n".join(filter(None, (text.strip(), charter, recipe_for_review(self.desk))))
+                draft = self.ctx.documents.read(review.document) if review.document else None
+                text = draft or (self.ctx.read(review.text) if review.text else "")
+                charter = word_for_review(self.ctx) if review.subject == "switch" else ""
+                text = "\n\n".join(filter(None, (text.strip(), charter, recipe_for_review(self.ctx))))
                 return word(
                     "comment.review", subject=self.subject, document=self._folded(text) or word("comment.nothing_said")
                 )
             case "question":
                 return word("comment.question", question=self._safe(task.question or ""))
             case "block" if task.block:
-                cause = clip(self.desk.redact(str(task.block.values.get("cause", ""))), CAUSE_CHARACTERS)
+                cause = clip(self.ctx.redact(str(task.block.values.get("cause", ""))), CAUSE_CHARACTERS)
                 block = task.block.but(values=task.block.values | {"cause": code_block(cause, "text")})
                 return word("comment.block", reason=block)
             case "wait" if task.wait:
                 return word("comment.wait", reason=self._said(task.wait.reason))
             case "pause" if task.pause:
                 return word("comment.pause", reason=self._said(task.pause))
-            case "response" if notice.text:
-                return self._said(notice.text)
+            case "response" if notification.text:
+                return self._said(notification.text)
         return None
 
-    def _said(self, said: Phrase) -> str:
+    def _said(self, said: LazyText) -> str:
         values = {name: self._safe(self.word.fill(value)) for name, value in said.values.items()}
         return self.word(said.key, **values)
 
     def _safe(self, text: str) -> str:
-        return defuse(self.desk.redact(text.strip()))
+        return sanitize_comment(self.ctx.redact(text.strip()))
 
     def _folded(self, text: str) -> str:
         safe = self._safe(text)

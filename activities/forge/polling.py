@@ -17,24 +17,24 @@ from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.forge.watches import Listening, News
-from a2d2.domain.names import NEWS
+from a2d2.domain.forge.watches import PollRequest, PollResult
+from a2d2.domain.names import POLL_RESULT
 
 PERIODS_PER_SLOW_POLL = 3
 """Polling goes on beside a relay: webhooks get lost, and some relays say nothing of comments."""
 
 
 @activity.defn(name="listen")
-async def listen(listening: Listening) -> None:
+async def poll_repository(poll_request: PollRequest) -> None:
     """However many periods this runs, Temporal's history hears only of news. If it ends, the watch starts it again."""
     if activity.info().attempt > 1:
         return  # the watch has a newer cursor
-    await race(Listener(listening).run(), activity.wait_for_worker_shutdown())
+    await race(Poller(poll_request).run(), activity.wait_for_worker_shutdown())
 
 
-class Listener:
-    def __init__(self, listening: Listening) -> None:
-        self.listening, self.repository, self.cursor = listening, listening.repository, listening.cursor
+class Poller:
+    def __init__(self, poll_request: PollRequest) -> None:
+        self.poll_request, self.repository, self.cursor = poll_request, poll_request.repository, poll_request.cursor
         self.home = Home.locate()
         self.watch = activity.client().get_workflow_handle(activity.info().workflow_id or "")
         self.relayed = False
@@ -69,8 +69,8 @@ class Listener:
     async def poll(self, settings: Settings) -> None:
         try:
             async with open_forge(self.repository, settings, Secrets(self.home)) as forge:
-                changes = await forge.changes(self.cursor.listing, self.listening.since)
-                pulls = self.listening.pulls_to_read(self.cursor.periods)
+                changes = await forge.changes(self.cursor.listing, self.poll_request.since)
+                pulls = self.poll_request.pulls_to_read(self.cursor.periods)
                 states = {number: (await forge.pull(number)).fingerprint for number in pulls}
         except Problem as problem:
             asked = problem.retry_after_seconds if isinstance(problem, Unavailable) else None
@@ -87,7 +87,7 @@ class Listener:
         )
 
     async def keep_hearing(self, stream: Stream) -> None:
-        stream.watch((*self.listening.pending, *self.listening.settled))
+        stream.watch((*self.poll_request.pending, *self.poll_request.settled))
         # The last listener may have told the watch of the relay after this one's cursor was taken.
         in_doubt = stream.is_live or stream.error is not None
         while True:
@@ -114,4 +114,6 @@ class Listener:
         before, self.cursor = self.cursor, self.cursor.but(**changes)
         if numbers or regardless or self.cursor.concerns_everyone(before):
             # Shielded: what was taken from the stream is not there for the next listener.
-            await asyncio.shield(self.watch.signal(NEWS, News(cursor=self.cursor, numbers=frozenset(numbers))))
+            await asyncio.shield(
+                self.watch.signal(POLL_RESULT, PollResult(cursor=self.cursor, numbers=frozenset(numbers)))
+            )

@@ -4,49 +4,49 @@ import asyncio
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.forge_sync import read_followed
 from a2d2.adapters.relay.client import Denied, NotInstalled, ask_ticket
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.task.followed_pulls import Followed
 from a2d2.domain.task.requests import ReviewReply, WatchRequest
-from a2d2.domain.task.rules.forge_sync import Following, describe
+from a2d2.domain.task.rules.forge_sync import WatchAnswer, describe
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Filler, Phrase, phrase
-from a2d2.domain.text.sanitize_output import defuse
+from a2d2.domain.text.lazy_text import Filler, LazyText, lazy_text
+from a2d2.domain.text.sanitize_output import sanitize_comment
 
 PATIENCE_SECONDS = 20
 
 
 @activity.defn(name="watch_pull")
-async def watch_pull(task: Task) -> Following:
-    desk, request = Desk(task), task.errand(WatchRequest)
+async def watch_pull(task: Task) -> WatchAnswer:
+    ctx, request = ActivityContext(task), task.action(WatchRequest)
     followed = Followed(repository=request.repository, number=request.number)
-    is_own = task.pull and (request.repository.key, request.number) == (desk.repository.key, task.pull.number)
+    is_own = task.pull and (request.repository.key, request.number) == (ctx.repository.key, task.pull.number)
 
-    def answer(status: str, **values: Filler) -> Phrase:
-        return phrase(f"model.watch.{status}", repository=str(request.repository), number=request.number, **values)
+    def answer(status: str, **values: Filler) -> LazyText:
+        return lazy_text(f"model.watch.{status}", repository=str(request.repository), number=request.number, **values)
 
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            followed = await read_followed(desk, followed)
+            followed = await read_followed(ctx, followed)
             assert followed.pull
             if not followed.is_open:
-                return Following(answer=answer("ended", state=describe(followed.pull)))
-            status, cause = await _ask_relay(desk, followed)
+                return WatchAnswer(answer=answer("ended", state=describe(followed.pull)))
+            status, cause = await _ask_relay(ctx, followed)
     except (TimeoutError, Unavailable):
-        return Following(answer=answer("pending"), followed=None if is_own else followed.but(pull=None))
+        return WatchAnswer(answer=answer("pending"), followed=None if is_own else followed.but(pull=None))
     except Problem as problem:
-        return Following(answer=answer("denied", cause=str(problem)))
+        return WatchAnswer(answer=answer("denied", cause=str(problem)))
     told = answer(status, state=describe(followed.pull), cause=cause)
-    return Following(answer=told, followed=None if is_own else followed)
+    return WatchAnswer(answer=told, followed=None if is_own else followed)
 
 
-async def _ask_relay(desk: Desk, followed: Followed) -> tuple[str, str]:
+async def _ask_relay(ctx: ActivityContext, followed: Followed) -> tuple[str, str]:
     """Polling watches whatever the relay says, but the model can pass on how to make it prompt."""
     try:
-        if desk.settings.relay.url and followed.repository.kind != "local":
-            await ask_ticket(desk.settings, desk.secrets, followed.repository)
+        if ctx.settings.relay.url and followed.repository.kind != "local":
+            await ask_ticket(ctx.settings, ctx.secrets, followed.repository)
     except NotInstalled as refusal:
         return "not_installed", refusal.install_url or ""
     except Denied as refusal:
@@ -57,13 +57,13 @@ async def _ask_relay(desk: Desk, followed: Followed) -> tuple[str, str]:
 
 
 @activity.defn(name="reply_to_review")
-async def reply_to_review(task: Task) -> Phrase:
-    desk, reply = Desk(task), task.errand(ReviewReply)
+async def reply_to_review(task: Task) -> LazyText:
+    ctx, reply = ActivityContext(task), task.action(ReviewReply)
     assert task.pull, "the tool is refused without one"
-    key, body = f"{desk.assignment.id}/{reply.text.stored}", defuse(desk.read(reply.text))
+    key, body = f"{ctx.assignment.id}/{reply.text.stored}", sanitize_comment(ctx.read(reply.text))
     try:
-        async with desk.forge() as forge:
+        async with ctx.forge() as forge:
             await forge.reply(task.pull.number, reply.comment, key, body)
     except NotFound:
-        return phrase("model.no_such_comment", comment=reply.comment)
-    return phrase("model.replied", comment=reply.comment)
+        return lazy_text("model.no_such_comment", comment=reply.comment)
+    return lazy_text("model.replied", comment=reply.comment)

@@ -5,12 +5,12 @@ Anyone may comment on a public issue, so only its author and people with write a
 
 from collections.abc import Mapping, Sequence
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
-from a2d2.domain.forge.comment_commands import Remark, command_line
+from a2d2.domain.forge.comment_commands import NewComment, command_line
 from a2d2.domain.forge.issues import Comment, Issue
-from a2d2.domain.task.commands import Order
+from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.rules.thread import is_still_to_come
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.text.sanitize_input import fence, strip_hidden
@@ -60,16 +60,16 @@ def _speaks_to_model(comment: Comment) -> bool:
     if (line := command_line(comment.body)) is None:
         return True
     command = line.command()
-    return not isinstance(command, Order) and bool(command.text if command else line.words[1])
+    return not isinstance(command, DeferredCommand) and bool(command.text if command else line.words[1])
 
 
-async def save_thread(desk: Desk, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:
-    desk.store(THREAD, (await read_thread(forge, issue, comments, desk.word)).model_dump_json())
+async def save_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:
+    ctx.store(THREAD, (await read_thread(forge, issue, comments, ctx.word)).model_dump_json())
 
 
-def thread_so_far(desk: Desk) -> str:
-    thread = Thread.model_validate_json(desk.read(THREAD))
-    heard = {id: text for id, text in thread.comments.items() if not is_still_to_come(desk.task, id)}
+def thread_so_far(ctx: ActivityContext) -> str:
+    thread = Thread.model_validate_json(ctx.read(THREAD))
+    heard = {id: text for id, text in thread.comments.items() if not is_still_to_come(ctx.task, id)}
     return thread.but(comments=heard).text
 
 
@@ -78,35 +78,37 @@ def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
     return fence(strip_hidden(comment.body), word("model.comment_by", author=comment.author, standing=standing))
 
 
-async def new_remarks(
-    desk: Desk, forge: Forge, issue: Issue, threads: Mapping[int, Sequence[Comment]], limit: int
-) -> tuple[tuple[Remark, ...], dict[int, int], bool]:
+async def read_new_comments(
+    ctx: ActivityContext, forge: Forge, issue: Issue, threads: Mapping[int, Sequence[Comment]], limit: int
+) -> tuple[tuple[NewComment, ...], dict[int, int], bool]:
     """With how far each thread has now been read, and whether there are more."""
-    read_up_to, remarks = dict(desk.task.read_up_to), list[Remark]()
+    read_up_to, new_comments = dict(ctx.task.read_up_to), list[NewComment]()
     everything = [(comment, thread) for thread, comments in threads.items() for comment in comments]
     above: dict[str, str] = {}  # the name of the task's latest notice of each kind
     for comment, thread in sorted(everything, key=lambda each: each[0].id):
         match (comment.key or "").split("/"):
-            case [desk.assignment.id, kind, name] if comment.own:
+            case [ctx.assignment.id, kind, name] if comment.own:
                 above[kind] = name
         if comment.id <= read_up_to.get(thread, 0):
             continue
-        if len(remarks) == limit:
-            return tuple(remarks), read_up_to, True
+        if len(new_comments) == limit:
+            return tuple(new_comments), read_up_to, True
         read_up_to[thread] = comment.id
-        if by_person(comment) and (remark := await _remark(desk, forge, issue, comment, thread)):
-            remarks.append(remark.but(review=above.get("review"), question=above.get("question")))
-    return tuple(remarks), read_up_to, False
+        if by_person(comment) and (new_comment := await _new_comment(ctx, forge, issue, comment, thread)):
+            new_comments.append(new_comment.but(review=above.get("review"), question=above.get("question")))
+    return tuple(new_comments), read_up_to, False
 
 
-async def _remark(desk: Desk, forge: Forge, issue: Issue, comment: Comment, thread: int) -> Remark | None:
+async def _new_comment(
+    ctx: ActivityContext, forge: Forge, issue: Issue, comment: Comment, thread: int
+) -> NewComment | None:
     writer, line = await forge.can_write(comment.author), command_line(comment.body)
     # A plain comment on the pull request is feedback, which comes as a grievance.
     heard = writer if line else thread == issue.number and (writer or comment.author == issue.author)
     if not heard:
         return None
     if line and thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
-        desk.journal.store(desk.assignment.ref.but(number=thread).workflow_id, received(comment), line.verb)
-    text = desk.store(Stored(stored=f"comment/{comment.id}"), word_comment(comment, writer, desk.word))
+        ctx.journal.store(ctx.assignment.ref.but(number=thread).workflow_id, received(comment), line.verb)
+    text = ctx.store(Stored(stored=f"comment/{comment.id}"), word_comment(comment, writer, ctx.word))
     line = line and line.but(text=strip_hidden(line.text).strip())
-    return Remark(id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line)
+    return NewComment(id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line)

@@ -2,7 +2,7 @@
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
@@ -16,16 +16,16 @@ from a2d2.domain.task.state import Task
 
 @activity.defn(name="find_stage")
 async def find_stage(task: Task) -> Stage:
-    order = task.orders[0]
-    assert isinstance(order, SwitchStage)
-    return task.stage if order.name == task.stage.name else Desk(task).settings.stage(order.name)
+    command = task.deferred_commands[0]
+    assert isinstance(command, SwitchStage)
+    return task.stage if command.name == task.stage.name else ActivityContext(task).settings.stage(command.name)
 
 
 @activity.defn(name="check_choices")
 async def check_choices(task: Task) -> None:
-    desk, order = Desk(task), task.orders[0]
-    assert isinstance(order, Set)
-    first_route(task.stage.role, chosen(task, order), desk.settings, desk.secrets)
+    ctx, command = ActivityContext(task), task.deferred_commands[0]
+    assert isinstance(command, Set)
+    first_route(task.stage.role, chosen(task, command), ctx.settings, ctx.secrets)
 
 
 def first_route(role: Role, choices: Choices, settings: Settings, secrets: Secrets) -> Route:

@@ -7,15 +7,15 @@ from temporalio import activity
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.turn import may_edit
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.checkpoints import Checkpoints
 from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.config.machine import machine_name
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.task.machines import Found, follow
+from a2d2.domain.task.machines import FoundMachine, follow
 from a2d2.domain.task.rules.turns import Stop
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, Stored, clip, code_block, phrase
+from a2d2.domain.text.lazy_text import LazyText, Stored, clip, code_block, lazy_text
 from a2d2.domain.transcript import Call, Reply
 
 LOST_CALLS_SHOWN = 40
@@ -23,45 +23,45 @@ CALL_CHARACTERS = 200
 
 
 @activity.defn(name="find_machine")
-async def find_machine(task: Task) -> Found:
+async def find_machine(task: Task) -> FoundMachine:
     """Lasts until that machine is back or the task has moved, so the wait leaves no history."""
-    desk = Desk(task)
-    asker = machine_name(desk.home, desk.settings)
+    ctx = ActivityContext(task)
+    asker = machine_name(ctx.home, ctx.settings)
     while True:
         with suppress(Unavailable, Superseded):  # the latter if it has moved yet again
             # In a thread, since a move waits for any transaction that the lost machine left open.
-            if placement := await asyncio.to_thread(desk.fleet.find, task.assignment, asker=asker):
-                found = Found(placement=placement)
+            if placement := await asyncio.to_thread(ctx.fleet.find, task.assignment, asker=asker):
+                found = FoundMachine(placement=placement)
                 moved = placement.moves != task.assignment.moves and task.set_up
-                return found.but(news=_write_off(Desk(follow(task, found)))) if moved else found
-        await asyncio.sleep(desk.settings.machine.beat_seconds)
+                return found.but(news=_write_off(ActivityContext(follow(task, found)))) if moved else found
+        await asyncio.sleep(ctx.settings.machine.beat_seconds)
 
 
-def _write_off(desk: Desk) -> Phrase:
+def _write_off(ctx: ActivityContext) -> LazyText:
     """Stops a turn whose work is lost, since whatever it asked for was about that work. Returns what to tell it."""
-    task, lost = desk.task, _lost_calls(desk)
+    task, lost = ctx.task, _lost_calls(ctx)
     if not lost:
-        return phrase("model.moved")
+        return lazy_text("model.moved")
     if task.working:
-        transcript = Transcript(desk.journal, task.conversation_id, Epoch.of(task, attempt=0))
-        close_calls(transcript, desk.word)
+        transcript = Transcript(ctx.journal, task.conversation_id, Epoch.of(task, attempt=0))
+        close_calls(transcript, ctx.word)
         transcript.end_turn(Stop(cause="yielded"))
     lines = (f"{call.name} {clip(_one_line(call), CALL_CHARACTERS)}" for call in lost[-LOST_CALLS_SHOWN:])
     name = Stored(stored=f"lost/{task.conversation_id}/{task.assignment.moves}")
-    return phrase("model.moved_with_loss", count=len(lost), calls=desk.store(name, code_block("\n".join(lines))))
+    return lazy_text("model.moved_with_loss", count=len(lost), calls=ctx.store(name, code_block("\n".join(lines))))
 
 
-def _lost_calls(desk: Desk) -> list[Call]:
+def _lost_calls(ctx: ActivityContext) -> list[Call]:
     """Those since the checkpoint that may have changed a file."""
-    task, checkpoint = desk.task, Checkpoints(desk.journal, desk.assignment.id).latest()
+    task, checkpoint = ctx.task, Checkpoints(ctx.journal, ctx.assignment.id).latest()
     if task.on_a_copy:
         saved_turn = 0
     elif checkpoint and checkpoint.conversation == task.conversation_id:
         saved_turn = checkpoint.turn
     else:
         saved_turn = task.conversation.turn - bool(task.working)
-    entries = desk.journal.entries(task.conversation_id, after_turn=saved_turn)
-    return [call for each in entries if isinstance(each, Reply) and may_edit(desk, each) for call in each.calls]
+    entries = ctx.journal.entries(task.conversation_id, after_turn=saved_turn)
+    return [call for each in entries if isinstance(each, Reply) and may_edit(ctx, each) for call in each.calls]
 
 
 def _one_line(call: Call) -> str:

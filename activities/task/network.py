@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.manifests import approve_manifests_in_clone
 from a2d2.adapters.sandbox.output import describe_output
 from a2d2.adapters.sandbox.processes import Process, kill
@@ -16,30 +16,30 @@ from a2d2.domain.text.lazy_text import Stored
 NETWORK_REFUSAL = Stored(stored="network-refusal")
 
 
-def store_refusal(desk: Desk, hosts: Sequence[str]) -> None:
+def store_refusal(ctx: ActivityContext, hosts: Sequence[str]) -> None:
     """Keeps the latest refusal, if there was one, for `status` to show."""
     if hosts:
-        desk.store(NETWORK_REFUSAL, desk.redact(desk.word("warning.network_refused", hosts=", ".join(hosts))))
+        ctx.store(NETWORK_REFUSAL, ctx.redact(ctx.word("warning.network_refused", hosts=", ".join(hosts))))
 
 
 @activity.defn(name="run_with_network")
 async def run_with_network(task: Task) -> Stored:
     """Like any of the model's commands, it is marked before it starts and never starts twice."""
-    desk, errand = Desk(task), task.errand(NetworkCommand)
-    mark, result = (Stored(stored=f"{errand.text.stored}/{name}") for name in ("started", "result"))
-    if desk.find(result) is not None:
+    ctx, action = ActivityContext(task), task.action(NetworkCommand)
+    mark, result = (Stored(stored=f"{action.text.stored}/{name}") for name in ("started", "result"))
+    if ctx.find(result) is not None:
         return result
-    if started := desk.find(mark):
+    if started := ctx.find(mark):
         kill(Process.model_validate_json(started))
-        return desk.store(result, desk.word("result.interrupted"))
+        return ctx.store(result, ctx.word("result.interrupted"))
 
     def mark_started(process: Process) -> None:
-        desk.store(mark, process.model_dump_json())
+        ctx.store(mark, process.model_dump_json())
 
-    seconds = desk.settings.runtime.command_timeout_seconds
-    output = await Shell(desk.sandbox).run(
-        errand.command, timeout_seconds=seconds, network=True, on_start=mark_started, long=True
+    seconds = ctx.settings.runtime.command_timeout_seconds
+    output = await Shell(ctx.sandbox).run(
+        action.command, timeout_seconds=seconds, network=True, on_start=mark_started, long=True
     )
-    store_refusal(desk, output.refused_hosts)
-    await approve_manifests_in_clone(desk)
-    return desk.store(result, describe_output(output, seconds, desk.word))
+    store_refusal(ctx, output.refused_hosts)
+    await approve_manifests_in_clone(ctx)
+    return ctx.store(result, describe_output(output, seconds, ctx.word))

@@ -8,7 +8,7 @@ from secrets import token_hex
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import save_thread
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.status import render_status
@@ -35,39 +35,39 @@ from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_sk
 from a2d2.config.secrets import Secrets
 from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
 from a2d2.config.wording import load_wording
-from a2d2.domain.documents.handoff_file import Handoff
+from a2d2.domain.documents.handoff_file import HandoffFile
 from a2d2.domain.environment.detection.rules import has_tests
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.issues import Issue
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.queue.slots import Need, Slot
-from a2d2.domain.task.assignment import Application, Assignment, branch_name, document_id
+from a2d2.domain.task.assignment import Assignment, StartRequest, branch_name, document_id
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.stages import Role, Stage
 from a2d2.domain.task.state import Task
-from a2d2.domain.task.status import Admission
+from a2d2.domain.task.status import PreflightResult
 from a2d2.domain.text.lazy_text import Stored
 
 
 @activity.defn(name="admit")
-async def admit(application: Application) -> Admission:
+async def run_preflight(start_request: StartRequest) -> PreflightResult:
     home = Home.locate()
     settings, _ = current_settings(home, None)
-    if application.machine or not settings.shared:
-        return await Applicant(application).admit()
+    if start_request.machine or not settings.shared:
+        return await Preflight(start_request).run()
     # Only the machine that is to do the task can tell whether it is able to.
     machine = await asyncio.to_thread(Fleet(Journal.open(home, settings), settings.machine).reserve)
     async with long_wait():
-        admission = await Runs(home, settings).admit(application.but(machine=machine.name, path=machine.path))
-    if admission.refusal:
-        raise admission.refusal.error()
-    return admission
+        preflight_result = await Runs(home, settings).admit(start_request.but(machine=machine.name, path=machine.path))
+    if preflight_result.refusal:
+        raise preflight_result.refusal.error()
+    return preflight_result
 
 
-class Applicant:
-    def __init__(self, application: Application) -> None:
-        self.application = application
-        self.ref, self.repository = application.ref, application.ref.repository
+class Preflight:
+    def __init__(self, start_request: StartRequest) -> None:
+        self.start_request = start_request
+        self.ref, self.repository = start_request.ref, start_request.ref.repository
         self.home = Home.locate()
         self.secrets = Secrets(self.home)
         self.project = project_folder(self.home, self.repository)
@@ -76,7 +76,7 @@ class Applicant:
         self.settings = load_settings(self.home, self.project if self.has_checkout else None)
         self.bare = open_bare(self.home, self.repository)
 
-    async def admit(self) -> Admission:
+    async def run(self) -> PreflightResult:
         first_run = self._first_free_run()
         handoff = self._inherited_handoff() if first_run == 1 else None
         async with open_forge(self.repository, self.settings, self.secrets) as forge:
@@ -86,7 +86,7 @@ class Applicant:
             routes = self._routes()
             self._check_wording()
             for route in routes.values():
-                check_agent(route, self.settings.sandbox, self.application.path)
+                check_agent(route, self.settings.sandbox, self.start_request.path)
             await check_sandbox(self.settings.sandbox)
             stage = self._first_stage()
             # After the checks, so that a start which they refuse leaves no fork behind.
@@ -99,19 +99,19 @@ class Applicant:
             task = self._task(issue, author, stage, run, fork, base, commit)
             task = _take_over(task, handoff) if handoff else task
             # What was written after the comment that asked for the task is addressed to it, such as `/a2d2 end`.
-            read_up_to = self.application.comment or max((each.id for each in comments), default=0)
-            desk = Desk(task.but(read_up_to={issue.number: read_up_to}))
-            if desk.assignment.movable:
-                desk.fleet.place(desk.assignment)
-            await save_thread(desk, forge, issue, comments)
+            read_up_to = self.start_request.comment or max((each.id for each in comments), default=0)
+            ctx = ActivityContext(task.but(read_up_to={issue.number: read_up_to}))
+            if ctx.assignment.movable:
+                ctx.fleet.place(ctx.assignment)
+            await save_thread(ctx, forge, issue, comments)
         keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
-        return Admission(
-            task=desk.task,
-            status=render_status(desk),
+        return PreflightResult(
+            task=ctx.task,
+            status=render_status(ctx),
             warnings=(
-                *_warnings(desk, routes),
-                *await _test_warnings(desk),
-                *_alert_warnings(desk, account, identity, issue),
+                *_warnings(ctx, routes),
+                *await _test_warnings(ctx),
+                *_alert_warnings(ctx, account, identity, issue),
             ),
             variables=tuple(dict.fromkeys(filter(None, keys))),
         )
@@ -122,17 +122,17 @@ class Applicant:
         documents, name = Documents(self.project), document_id(self.ref)
         document = documents.read_task(name)
         again = f"To run it afresh: a2d2 start {self.ref} --again"
-        if last and last.state.over and not self.application.again:
+        if last and last.state.over and not self.start_request.again:
             raise Problem(f"The task of {self.ref} is over ({last.state}). {again}")
-        if document and document.state == "done" and not self.application.again:
+        if document and document.state == "done" and not self.start_request.again:
             raise Problem(f"{documents.task_path(name)} says that {self.ref} is done. {again}")
         return last.assignment.run + 1 if last else 1
 
-    def _inherited_handoff(self) -> Handoff | None:
+    def _inherited_handoff(self) -> HandoffFile | None:
         """Of a task that has a document but has never run here, such as an imported one."""
         documents = Documents(self.project)
         document = documents.read_task(document_id(self.ref))
-        return documents.latest_handoff(document) if document and not self.application.again else None
+        return documents.latest_handoff(document) if document and not self.start_request.again else None
 
     async def _open_issue(self, forge: Forge) -> Issue:
         issue = await forge.issue(self.ref.number)
@@ -166,7 +166,7 @@ class Applicant:
 
     def _routes(self) -> dict[Role, Route]:
         roles = dict.fromkeys(stage.role for stage in self.settings.stages)
-        return {role: first_route(role, self.application.choices, self.settings, self.secrets) for role in roles}
+        return {role: first_route(role, self.start_request.choices, self.settings, self.secrets) for role in roles}
 
     def _check_wording(self) -> None:
         if fault := load_wording(self.home, self.project, self.settings.language, ref=str(self.ref)).fault:
@@ -178,12 +178,12 @@ class Applicant:
         return TokenSource.of(forge_of(self.repository, self.settings), self.settings, self.secrets).variables
 
     def _first_stage(self) -> Stage:
-        return self.settings.stage(self.application.stage) if self.application.stage else self.settings.first_stage
+        return self.settings.stage(self.start_request.stage) if self.start_request.stage else self.settings.first_stage
 
     def _task(
         self, issue: Issue, author: Identity, stage: Stage, run: int, fork: Repository | None, base: str, commit: str
     ) -> Task:
-        application = self.application
+        start_request = self.start_request
         assignment = Assignment(
             id=token_hex(6),
             ref=self.ref,
@@ -194,70 +194,68 @@ class Applicant:
             base=base,
             author_name=author.name,
             author_email=author.email,
-            path=application.path,
+            path=start_request.path,
             machine=machine_name(self.home, self.settings),
             started_at=datetime.now(UTC),
-            comment=application.comment,
-            parent=application.parent,
-            queue=application.queue,
+            comment=start_request.comment,
+            parent=start_request.parent,
+            queue=start_request.queue,
         )
         # A queue starts a task only when it has a slot for it. A subtask must ask for one.
-        slot = Slot(need=Need(task=self.ref.workflow_id), granted=application.parent is None)
+        slot = Slot(need=Need(task=self.ref.workflow_id), granted=start_request.parent is None)
         return Task(
             assignment=assignment,
             title=issue.title,
             limits=self.settings.limits,
-            choices=application.choices,
+            choices=start_request.choices,
             stage=stage,
-            approved=(stage.name,) if application.stage else (),
+            approved=(stage.name,) if start_request.stage else (),
             environment_stale=True,
             base_commit=commit,
             kept=commit,
-            slot=slot if application.queue else None,
+            slot=slot if start_request.queue else None,
         )
 
 
-def _take_over(task: Task, handoff: Handoff) -> Task:
-    desk = Desk(task)
-    document = desk.documents.read_task(task.assignment.document_id)
+def _take_over(task: Task, handoff: HandoffFile) -> Task:
+    ctx = ActivityContext(task)
+    document = ctx.documents.read_task(task.assignment.document_id)
     for session in document.sessions if document else ():  # the latest that has a stack wins
-        desk.focus.copy(session.id, task.conversation_id)
-    text = desk.word("model.imported", facts=handoff.facts, summary=handoff.summary or "")
-    stored = desk.store(Stored(stored=f"handoff/{handoff.source}"), text)
+        ctx.focus.copy(session.id, task.conversation_id)
+    text = ctx.word("model.imported", facts=handoff.facts, summary=handoff.summary or "")
+    stored = ctx.store(Stored(stored=f"handoff/{handoff.source}"), text)
     return handoffs.begin_with(task.but(predecessor=handoff.source), stored, task.stage, "import")
 
 
-def _warnings(desk: Desk, routes: dict[Role, Route]) -> Iterator[str]:
-    if source := desk.task.predecessor:
-        yield desk.word("warning.imported", source=source, stage=desk.task.stage.name, base=desk.assignment.base)
-    if fork := desk.assignment.fork:
-        yield desk.word("warning.fork", account=fork.owner, repository=str(desk.repository), fork=str(fork))
-    for part in missing_parts(desk.bare, desk.task.base_commit):
-        yield desk.word("warning.missing_part", part=part)
-    workspace = desk.settings.workspace
+def _warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:
+    if source := ctx.task.predecessor:
+        yield ctx.word("warning.imported", source=source, stage=ctx.task.stage.name, base=ctx.assignment.base)
+    if fork := ctx.assignment.fork:
+        yield ctx.word("warning.fork", account=fork.owner, repository=str(ctx.repository), fork=str(fork))
+    for part in missing_parts(ctx.bare, ctx.task.base_commit):
+        yield ctx.word("warning.missing_part", part=part)
+    workspace = ctx.settings.workspace
     if not (workspace.setup or workspace.finds_recipe):
-        yield desk.word("warning.no_setup")
+        yield ctx.word("warning.no_setup")
     if not (workspace.check or workspace.finds_recipe):
-        yield desk.word("warning.no_check")
+        yield ctx.word("warning.no_check")
     for name, route in {route.name: route for route in routes.values() if not route.priced}.items():
-        yield desk.word("warning.external_agent" if route.provider.external else "warning.no_price", route=name)
+        yield ctx.word("warning.external_agent" if route.provider.external else "warning.no_price", route=name)
     engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
     if engineer and reviewer and engineer.name == reviewer.name:
-        yield desk.word("warning.same_model", route=engineer.name)
+        yield ctx.word("warning.same_model", route=engineer.name)
 
 
-async def _test_warnings(desk: Desk) -> list[str]:
-    finds_none = desk.settings.workspace.finds_recipe and not has_tests(
-        await desk.bare.list_files(desk.task.base_commit)
-    )
-    return [desk.word("warning.no_tests")] if finds_none else []
+async def _test_warnings(ctx: ActivityContext) -> list[str]:
+    finds_none = ctx.settings.workspace.finds_recipe and not has_tests(await ctx.bare.list_files(ctx.task.base_commit))
+    return [ctx.word("warning.no_tests")] if finds_none else []
 
 
-def _alert_warnings(desk: Desk, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:
+def _alert_warnings(ctx: ActivityContext, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:
     """No forge says whose a token is, so the account is taken for the user's own if anything ties it to them."""
-    named = account.login.lower() in (desk.repository.owner.lower(), issue.author.lower())
+    named = account.login.lower() in (ctx.repository.owner.lower(), issue.author.lower())
     own = named or (identity is not None and (identity.email == account.email or identity.name == account.name))
-    if own and not (account.is_app or desk.settings.notify or desk.repository.kind == "local"):
-        yield desk.word("warning.no_alerts")
-    for place in unknown(desk.settings.notify):
-        yield desk.word("warning.bad_notify", place=place)
+    if own and not (account.is_app or ctx.settings.notify or ctx.repository.kind == "local"):
+        yield ctx.word("warning.no_alerts")
+    for place in unknown(ctx.settings.notify):
+        yield ctx.word("warning.bad_notify", place=place)

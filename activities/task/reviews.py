@@ -2,7 +2,7 @@
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.task.acceptance import read_acceptance, save_acceptance
 from a2d2.domain.task.requests import Switch, Withdrawal
 from a2d2.domain.task.rules.switches import approved_text
@@ -13,24 +13,24 @@ from a2d2.domain.text.lazy_text import Stored
 @activity.defn(name="accept_draft")
 async def accept_draft(task: Task) -> bool:
     """Stores the approved text as it stands now. False if its file is empty or missing."""
-    desk, switch = Desk(task), task.errand(Switch)
+    ctx, switch = ActivityContext(task), task.action(Switch)
     if switch.draft is None:
-        text = desk.read(switch.text) if switch.text else ""
-    elif not (text := (desk.documents.read(switch.draft) or "").strip()):
+        text = ctx.read(switch.text) if switch.text else ""
+    elif not (text := (ctx.documents.read(switch.draft) or "").strip()):
         return False
-    desk.store(approved_text(switch.stage.name), text)
-    acceptance = read_acceptance(desk)
-    save_acceptance(desk, acceptance.but(approved=acceptance.charter))
+    ctx.store(approved_text(switch.stage.name), text)
+    acceptance = read_acceptance(ctx)
+    save_acceptance(ctx, acceptance.but(approved=acceptance.charter))
     return True
 
 
 @activity.defn(name="withdraw_draft")
 async def withdraw_draft(task: Task) -> Stored | None:
     """Returns the draft as edited, if it was."""
-    desk, withdrawal = Desk(task), task.errand(Withdrawal)
+    ctx, withdrawal = ActivityContext(task), task.action(Withdrawal)
     edited = Stored(stored=f"{withdrawal.text.stored}/edited")
-    text = (desk.documents.read(withdrawal.draft) or "").strip()
-    if text and text.splitlines() != desk.read(withdrawal.text).splitlines():
-        desk.store(edited, text)
-    desk.documents.remove(withdrawal.draft)
-    return edited if desk.find(edited) else None
+    text = (ctx.documents.read(withdrawal.draft) or "").strip()
+    if text and text.splitlines() != ctx.read(withdrawal.text).splitlines():
+        ctx.store(edited, text)
+    ctx.documents.remove(withdrawal.draft)
+    return edited if ctx.find(edited) else None

@@ -4,11 +4,11 @@ from temporalio import activity
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import background
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import read_thread
 from a2d2.adapters.git.workspace import open_workspace
 from a2d2.config.prompts import system_prompt
-from a2d2.domain.task.rules.side_conversations import Answer
+from a2d2.domain.task.rules.side_conversations import SideAnswer
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.transcript import Message, last_words
@@ -17,53 +17,53 @@ LAST_WORDS_CHARACTERS = 1500
 
 
 @activity.defn(name="open_aside")
-async def open_aside(task: Task) -> str:
+async def open_side_conversation(task: Task) -> str:
     """Returns its work tree's fingerprint."""
-    desk, aside = Desk(task), task.aside
-    if not aside.edits:
-        await copy_clone(desk)
-    if aside.fork_of:
-        source = desk.assignment.conversation_id(aside.fork_of)
-        desk.journal.fork(source, task.conversation_id)
-        desk.focus.copy(source, task.conversation_id)
-    elif not aside.continues:
-        await _open_subagent(desk)
-    return await desk.workspace.fingerprint()
+    ctx, side = ActivityContext(task), task.side
+    if not side.edits:
+        await copy_clone(ctx)
+    if side.fork_of:
+        source = ctx.assignment.conversation_id(side.fork_of)
+        ctx.journal.fork(source, task.conversation_id)
+        ctx.focus.copy(source, task.conversation_id)
+    elif not side.continues:
+        await _open_subagent(ctx)
+    return await ctx.workspace.fingerprint()
 
 
-async def copy_clone(desk: Desk) -> None:
-    original = open_workspace(desk.home, desk.settings, desk.assignment)
-    await desk.workspace.copy(original, desk.task.base_commit, desk.task.kept)
+async def copy_clone(ctx: ActivityContext) -> None:
+    original = open_workspace(ctx.home, ctx.settings, ctx.assignment)
+    await ctx.workspace.copy(original, ctx.task.base_commit, ctx.task.kept)
 
 
-async def _open_subagent(desk: Desk) -> None:
-    task, messages = desk.task, background(desk)
-    if number := task.aside.issue:
-        async with desk.forge() as forge:
-            thread = await read_thread(forge, await forge.issue(number), await forge.comments(number), desk.word)
-        text = desk.word("model.other_issue", number=number, thread=thread.text)
+async def _open_subagent(ctx: ActivityContext) -> None:
+    task, messages = ctx.task, background(ctx)
+    if number := task.side.issue:
+        async with ctx.forge() as forge:
+            thread = await read_thread(forge, await forge.issue(number), await forge.comments(number), ctx.word)
+        text = ctx.word("model.other_issue", number=number, thread=thread.text)
         messages.append(Message(id="other-issue", text=text))
-    prompt = system_prompt(task.stage.role, desk.home, desk.project)
-    desk.journal.create_conversation(desk.assignment.id, task.conversation_id, prompt)
-    if not (transcript := desk.transcript()).entries:
+    prompt = system_prompt(task.stage.role, ctx.home, ctx.project)
+    ctx.journal.create_conversation(ctx.assignment.id, task.conversation_id, prompt)
+    if not (transcript := ctx.transcript()).entries:
         transcript.add_messages(messages)
 
 
 @activity.defn(name="yield_aside")
-async def yield_aside(task: Task) -> None:
-    Desk(task).journal.ask_to_yield(task.conversation_id, task.conversation.turn)
+async def yield_side_conversation(task: Task) -> None:
+    ActivityContext(task).journal.ask_to_yield(task.conversation_id, task.conversation.turn)
 
 
 @activity.defn(name="close_aside")
-async def close_aside(task: Task) -> Answer:
-    desk, aside, said = Desk(task), task.aside, ""
+async def close_side_conversation(task: Task) -> SideAnswer:
+    ctx, side, said = ActivityContext(task), task.side, ""
     if task.set_up:
-        transcript = desk.transcript()
-        close_calls(transcript, desk.word)
-        said = "" if aside.fork_of and not task.conversation.idle else last_words(transcript.entries)
-    await (desk.workspace.stop() if aside.edits else desk.workspace.remove())
+        transcript = ctx.transcript()
+        close_calls(transcript, ctx.word)
+        said = "" if side.fork_of and not task.conversation.idle else last_words(transcript.entries)
+    await (ctx.workspace.stop() if side.edits else ctx.workspace.remove())
     if task.conversation.idle:
-        return Answer(aside=aside.id, text=desk.store(Stored(stored=f"answer/{aside.id}"), said))
-    cause = task.last_error or desk.word("cause.ended" if task.ending else "cause.too_long")
-    last = desk.word("cause.last_words", text=clip(said, LAST_WORDS_CHARACTERS)) if said else ""
-    return Answer(aside=aside.id, failure=f"{cause}\n\n{last}".strip())
+        return SideAnswer(side=side.id, text=ctx.store(Stored(stored=f"answer/{side.id}"), said))
+    cause = task.last_error or ctx.word("cause.ended" if task.ending else "cause.too_long")
+    last = ctx.word("cause.last_words", text=clip(said, LAST_WORDS_CHARACTERS)) if said else ""
+    return SideAnswer(side=side.id, failure=f"{cause}\n\n{last}".strip())

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import recipe_for_review
 from a2d2.activities.task.acceptance import read_acceptance, word_for_review
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.network import NETWORK_REFUSAL
-from a2d2.domain.documents.task_document import IssueLink, PendingHandoff, Session, TaskDocument
+from a2d2.domain.documents.task_document import ConversationLink, IssueLink, PendingHandoff, TaskDocument
 from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.task.acceptance import Acceptance
 from a2d2.domain.task.assignment import conversation_title
@@ -18,7 +18,7 @@ from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.road import road
 from a2d2.domain.task.rules.handoffs import rotation_target, source_id
 from a2d2.domain.task.state import Task
-from a2d2.domain.task.states import State, standing, state_of
+from a2d2.domain.task.states import State, state_and_reason, state_of
 from a2d2.domain.task.status import (
     AcceptanceStatus,
     ConversationStatus,
@@ -35,14 +35,14 @@ from a2d2.domain.text.lazy_text import clip
 @activity.defn(name="publish")
 async def publish(task: Task) -> Status:
     """Returns the memo. A full disk must not keep people from reading it, so a failed save only shows in it."""
-    desk = Desk(task)
+    ctx = ActivityContext(task)
     # Before the memo, so that whoever has read a receipt knows that the turn will stop.
     if task.working and task.working.yielding:
-        desk.journal.ask_to_yield(task.conversation_id, task.conversation.turn)
-    status = render_status(desk)
+        ctx.journal.ask_to_yield(task.conversation_id, task.conversation.turn)
+    status = render_status(ctx)
     try:
-        desk.journal.save(task, status)
-        desk.documents.save_task(_document(task, status.acceptance.goal if status.acceptance else None))
+        ctx.journal.save(task, status)
+        ctx.documents.save_task(_document(task, status.acceptance.goal if status.acceptance else None))
     except Unavailable:
         raise
     except Problem as problem:
@@ -51,11 +51,11 @@ async def publish(task: Task) -> Status:
 
 
 def _document(task: Task, goal: str | None) -> TaskDocument:
-    assignment, succession, state = task.assignment, task.succession, state_of(task)
-    latest = succession.successor if succession and "create" not in succession.steps else task.conversation.number
+    assignment, handoff, state = task.assignment, task.handoff, state_of(task)
+    latest = handoff.successor if handoff and "create" not in handoff.steps else task.conversation.number
     ids = [assignment.conversation_id(number) for number in range(1, latest + 1)]
     sources = [task.predecessor, *ids]
-    handing_off = succession and "take" in succession.steps and not state.over
+    handing_off = handoff and "take" in handoff.steps and not state.over
     return TaskDocument(
         id=assignment.document_id,
         issue=IssueLink(
@@ -68,69 +68,69 @@ def _document(task: Task, goal: str | None) -> TaskDocument:
         goal=goal,
         state="done" if state == State.DONE else "paused" if state in (State.PAUSED, State.ENDED) else "active",
         created_at=assignment.started_at,
-        sessions=tuple(Session(id=id, handoff_from=source) for source, id in zip(sources, ids, strict=False)),
+        sessions=tuple(ConversationLink(id=id, handoff_from=source) for source, id in zip(sources, ids, strict=False)),
     )
 
 
 SUMMARY_LIMIT = 2000
 
 
-def render_status(desk: Desk) -> Status:
-    task, assignment = desk.task, desk.assignment
-    state, reason = standing(task)
+def render_status(ctx: ActivityContext) -> Status:
+    task, assignment = ctx.task, ctx.assignment
+    state, reason = state_and_reason(task)
     return Status(
         ref=str(assignment.ref),
         title=task.title,
         workflow_id=assignment.ref.workflow_id,
         state=state,
-        reason=desk.word.fill(reason) if reason else None,
+        reason=ctx.word.fill(reason) if reason else None,
         stage=task.stage.name,
-        conversation=_conversation(desk),
-        review=None if state.over else _review(desk),
+        conversation=_conversation(ctx),
+        review=None if state.over else _review(ctx),
         question=None if state.over else task.question,
         pull_request=PullStatus.model_validate(task.pull, from_attributes=True) if task.pull else None,
         rotation=None if state.over else _rotation(task),
         pending_events=len(task.inbox),
         branch=assignment.branch,
-        workspace=str(desk.workspace.clone) if task.set_up and state != State.DONE else None,
-        document=str(desk.documents.task_path(assignment.document_id)),
-        last_error=desk.settings_error or desk.word.fault or task.last_error or task.forge_error or task.post_error,
-        network_refusal=_network_refusal(desk),
+        workspace=str(ctx.workspace.clone) if task.set_up and state != State.DONE else None,
+        document=str(ctx.documents.task_path(assignment.document_id)),
+        last_error=ctx.settings_error or ctx.word.fault or task.last_error or task.forge_error or task.post_error,
+        network_refusal=_network_refusal(ctx),
         relay_error=task.relay_error,
-        road=road(task, desk.settings.stages),
-        doing=_doing(desk) if state == State.RUNNING else None,
-        summary=clip(desk.read(task.ending.summary), SUMMARY_LIMIT) if task.ending and task.ending.summary else None,
-        acceptance=_acceptance(desk),
+        road=road(task, ctx.settings.stages),
+        doing=_doing(ctx) if state == State.RUNNING else None,
+        summary=clip(ctx.read(task.ending.summary), SUMMARY_LIMIT) if task.ending and task.ending.summary else None,
+        acceptance=_acceptance(ctx),
         parent=assignment.parent.number if assignment.parent else None,
         subtasks=task.subtasks,
         subagents=() if state.over else _subagents(task),
         assignment=assignment,
         base_commit=task.base_commit,
         kept=task.kept,
-        receipts=tuple(ReceiptStatus(**dict(each) | {"note": desk.word.fill(each.note)}) for each in task.receipts),
+        receipts=tuple(ReceiptStatus(**dict(each) | {"note": ctx.word.fill(each.note)}) for each in task.receipts),
     )
 
 
-def _conversation(desk: Desk) -> ConversationStatus:
-    task, window = desk.task, None
+def _conversation(ctx: ActivityContext) -> ConversationStatus:
+    task, window = ctx.task, None
     parent = task.assignment.parent.number if task.assignment.parent else None
     with suppress(Problem):  # the next turn will say what is wrong
-        window = first_route(task.stage.role, task.choices, desk.settings, desk.secrets).context_window
+        window = first_route(task.stage.role, task.choices, ctx.settings, ctx.secrets).context_window
     return ConversationStatus(
         id=task.conversation_id,
         number=task.conversation.number,
-        title=conversation_title(desk.assignment.ref.number, task.conversation.number, task.title, parent),
+        title=conversation_title(ctx.assignment.ref.number, task.conversation.number, task.title, parent),
         role=task.stage.role,
         model=task.choices.model,
-        rotate_tokens=rotation_target(task.choices.rotate_tokens, desk.settings.runtime.rotate_tokens, window),
+        rotate_tokens=rotation_target(task.choices.rotate_tokens, ctx.settings.runtime.rotate_tokens, window),
     )
 
 
-def _review(desk: Desk) -> ReviewStatus | None:
-    if (review := desk.task.review) is None:
+def _review(ctx: ActivityContext) -> ReviewStatus | None:
+    if (review := ctx.task.review) is None:
         return None
-    document = str(desk.documents.path(review.document)) if review.document else None
-    title = desk.word(f"subject.{review.subject}", to=review.to or "")
+    document = str(ctx.documents.path(review.document)) if review.document else None
+    title = ctx.word(f"subject.{review.subject}", to=review.to or "")
     return ReviewStatus(
         id=review.id,
         subject=review.subject,
@@ -138,15 +138,15 @@ def _review(desk: Desk) -> ReviewStatus | None:
         to=review.to,
         document=document,
         text=review.text,
-        acceptance=word_for_review(desk) if review.subject == "switch" else "",
-        recipe=recipe_for_review(desk),
+        acceptance=word_for_review(ctx) if review.subject == "switch" else "",
+        recipe=recipe_for_review(ctx),
     )
 
 
-def _acceptance(desk: Desk) -> AcceptanceStatus | None:
+def _acceptance(ctx: ActivityContext) -> AcceptanceStatus | None:
     acceptance = Acceptance()
     with suppress(Problem):  # the status must still be able to say that the journal is broken
-        acceptance = read_acceptance(desk)
+        acceptance = read_acceptance(ctx)
     if acceptance == Acceptance():
         return None
     charter = acceptance.charter
@@ -159,9 +159,9 @@ def _acceptance(desk: Desk) -> AcceptanceStatus | None:
     )
 
 
-def _network_refusal(desk: Desk) -> str | None:
+def _network_refusal(ctx: ActivityContext) -> str | None:
     with suppress(Problem):
-        return desk.find(NETWORK_REFUSAL)
+        return ctx.find(NETWORK_REFUSAL)
     return None
 
 
@@ -169,26 +169,26 @@ def _subagents(task: Task) -> tuple[SubagentStatus, ...]:
     name = task.assignment.conversation_id
     return tuple(
         SubagentStatus(id=it.name, conversation=name(it.name), stage=it.stage.name, role=it.stage.role, edits=it.edits)
-        for it in task.asides
+        for it in task.side_conversations
         if it.stage
     )
 
 
 def _rotation(task: Task) -> RotationStatus | None:
-    if (succession := task.succession) is None:
+    if (handoff := task.handoff) is None:
         return None
-    source, successor = source_id(task), task.assignment.conversation_id(succession.successor)
-    return RotationStatus(step=succession.steps[0], cause=succession.cause, source=source, successor=successor)
+    source, successor = source_id(task), task.assignment.conversation_id(handoff.successor)
+    return RotationStatus(step=handoff.steps[0], cause=handoff.cause, source=source, successor=successor)
 
 
-def _doing(desk: Desk) -> str | None:
-    match next_step(desk.task), desk.task.errands:
+def _doing(ctx: ActivityContext) -> str | None:
+    match next_step(ctx.task), ctx.task.pending_actions:
         case Step.PREPARE_ENVIRONMENT, _:
-            return desk.word("doing.environment")
+            return ctx.word("doing.environment")
         case Step.AWAIT_BASE_CHECK, _:
-            return desk.word("doing.base_check")
+            return ctx.word("doing.base_check")
         case Step.SET_UP, _:
-            return desk.word("doing.set_up")
-        case Step.ERRAND, (Delivery(step=step), *_):
-            return desk.word(f"doing.{step}")
+            return ctx.word("doing.set_up")
+        case Step.PENDING_ACTION, (Delivery(step=step), *_):
+            return ctx.word(f"doing.{step}")
     return None

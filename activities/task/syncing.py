@@ -4,25 +4,25 @@ from collections.abc import Iterator
 
 from temporalio import activity
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.git.syncing import Synced
 from a2d2.domain.task.rules import environments
 from a2d2.domain.task.rules.fixes import Refreshed
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, listing, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
 
 
 @activity.defn(name="refresh_clone")
 async def refresh_clone(task: Task) -> Refreshed:
     """For a stage that edits, which can resolve whatever conflicts."""
-    return await refresh(Desk(task), leave_conflicts=True)
+    return await refresh(ActivityContext(task), leave_conflicts=True)
 
 
-async def refresh(desk: Desk, *, leave_conflicts: bool, take_base: bool = False) -> Refreshed:
-    task = desk.task
-    async with desk.forge() as forge:
-        base, branch = await desk.fetch(forge)
-    synced = await desk.workspace.sync(
+async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: bool = False) -> Refreshed:
+    task = ctx.task
+    async with ctx.forge() as forge:
+        base, branch = await ctx.fetch(forge)
+    synced = await ctx.workspace.sync(
         task.kept,
         base_commit=task.base_commit,
         pushed=task.pushed,
@@ -30,25 +30,25 @@ async def refresh(desk: Desk, *, leave_conflicts: bool, take_base: bool = False)
         base_tip=base,
         take_base=take_base or environments.base_fails(task),  # it may have been mended
         leave_conflicts=leave_conflicts,
-        signoff=desk.settings.workspace.signoff,
+        signoff=ctx.settings.workspace.signoff,
     )
-    taken_in = branch is not None and await desk.bare.contains(synced.kept, branch)
+    taken_in = branch is not None and await ctx.bare.contains(synced.kept, branch)
     return Refreshed(
         kept=synced.kept,
         base_commit=synced.base_commit,
         pushed=branch if taken_in and task.pushed else task.pushed,
-        tree=await desk.workspace.fingerprint(),
+        tree=await ctx.workspace.fingerprint(),
         news=tuple(_news(synced, leave_conflicts)),
         conflicts=bool(synced.conflicts),
     )
 
 
-def _news(synced: Synced, leave_conflicts: bool) -> Iterator[Phrase]:
+def _news(synced: Synced, leave_conflicts: bool) -> Iterator[LazyText]:
     if synced.adopted:
-        yield phrase("model.branch_adopted")
+        yield lazy_text("model.branch_adopted")
     if synced.saved_as:
-        yield phrase("model.unpushed_saved", git_ref=synced.saved_as)
+        yield lazy_text("model.unpushed_saved", git_ref=synced.saved_as)
     if synced.theirs:
-        yield phrase("model.commits_taken", commits=listing(synced.theirs))
+        yield lazy_text("model.commits_taken", commits=listing(synced.theirs))
     if synced.conflicts and leave_conflicts:
-        yield phrase("model.conflicts", files=listing(synced.conflicts))
+        yield lazy_text("model.conflicts", files=listing(synced.conflicts))

@@ -14,7 +14,7 @@ from acp import Client, RequestError, schema
 from acp.client.connection import ClientSideConnection
 from pydantic import ValidationError
 
-from a2d2.adapters.acp.events import End, Event
+from a2d2.adapters.acp.events import Event, PromptEnd
 from a2d2.adapters.acp.listener import Listener
 from a2d2.adapters.acp.tool_server import serve_tools
 from a2d2.adapters.models.routes import Route
@@ -112,7 +112,7 @@ class Agent:
         return isinstance(opened, schema.LoadSessionResponse)
 
     def prompt(self, text: str, *, permitting: bool) -> None:
-        """Events follow, up to an `End`."""
+        """Events follow, up to an `PromptEnd`."""
         self._listener.listening, self._listener.permitting = True, permitting
         self._listener.heard_at = time.monotonic()
         self._tasks.append(asyncio.create_task(self._prompt(text)))
@@ -147,7 +147,7 @@ class Agent:
         try:
             block = schema.TextContentBlock(type="text", text=text)
             response = await self._ask(self._connection.prompt(self.session, [block]), None)
-            self._events.put_nowait(End(reason=response.stop_reason, usage=_usage(response.usage)))
+            self._events.put_nowait(PromptEnd(reason=response.stop_reason, usage=_usage(response.usage)))
         except Exception as error:
             self._events.put_nowait(error)
 

@@ -32,13 +32,13 @@ class OwnCall(Value):
         return self.status in ("completed", "failed")
 
 
-class Gauge(Value):
+class UsageUpdate(Value):
     context_tokens: int
     usd: float | None
     """For the whole session so far."""
 
 
-class Answer(Value):
+class ToolAnswer(Value):
     text: str
     refused: bool = False
 
@@ -49,12 +49,12 @@ class TaskCall:
 
     name: str
     arguments: str
-    answer: asyncio.Future[Answer]
+    answer: asyncio.Future[ToolAnswer]
 
 
-class End(Value):
+class PromptEnd(Value):
     reason: Literal["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"]
     usage: Usage | None
 
 
-Event = Words | OwnCall | Gauge | TaskCall | End
+Event = Words | OwnCall | UsageUpdate | TaskCall | PromptEnd

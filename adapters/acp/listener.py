@@ -7,7 +7,7 @@ from typing import Any
 
 from acp import schema
 
-from a2d2.adapters.acp.events import Event, Gauge, OwnCall, Words
+from a2d2.adapters.acp.events import Event, OwnCall, UsageUpdate, Words
 from a2d2.adapters.models.replies import clean
 from a2d2.adapters.sandbox.output import HEAD_BYTES, TAIL_BYTES
 from a2d2.domain.text.lazy_text import clip
@@ -47,7 +47,7 @@ class Listener:
             case schema.UsageUpdate(used=used, cost=cost):
                 # An agent that knows no price for its model reports a cost of 0.
                 usd = cost.amount if cost and cost.currency == "USD" and cost.amount > 0 else None
-                self._emit(Gauge(context_tokens=used, usd=usd))
+                self._emit(UsageUpdate(context_tokens=used, usd=usd))
 
     def _follow(self, update: schema.ToolCallStart | schema.ToolCallProgress) -> None:
         """An update holds only what has changed."""

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from a2d2.adapters.acp.checks import check_agent
-from a2d2.adapters.acp.events import End, Words
+from a2d2.adapters.acp.events import PromptEnd, Words
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.sandbox.check import scratch_sandbox
 from a2d2.config.secrets import Secrets
@@ -21,6 +21,6 @@ async def ask_once(route: Route, secrets: Secrets, settings: SandboxSettings, te
         async with run_agent(route, secrets, replace(sandbox, hidden=secrets.home.path), []) as agent:
             await agent.open(sandbox.clone_inside, None)
             agent.prompt(text, permitting=False)
-            while not isinstance(event := await agent.next_event(1), End):
+            while not isinstance(event := await agent.next_event(1), PromptEnd):
                 said += event.text if isinstance(event, Words) else ""
     return Reply(route=route.name, text=said)

@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from a2d2.adapters.environment import copying
-from a2d2.adapters.environment.cache import Entry, make_room
+from a2d2.adapters.environment.cache import CacheEntry, make_room
 from a2d2.adapters.environment.checking import run_checks
 from a2d2.adapters.environment.machine import program_locations
 from a2d2.adapters.environment.packages import install_packages, packages_prefix
@@ -82,13 +82,13 @@ class Builder:
         )
 
     def is_cached(self, build: Build) -> bool:
-        return Entry(self.home, build.key).is_built
+        return CacheEntry(self.home, build.key).is_built
 
     async def build(self, build: Build) -> None:
         """Does nothing if it is in the cache. Tasks that ask at the same time get one build."""
         if build.recipe.empty:
             return
-        entry = Entry(self.home, build.key)
+        entry = CacheEntry(self.home, build.key)
         await self.install_packages(build.recipe)
         if not entry.is_built:
             async with one_at_a_time(self.home, entry.lock_name):
@@ -106,7 +106,7 @@ class Builder:
             await self._set_up(build.recipe, workspace)
             return
         async with workspace.setting_up():
-            await copying.copy_into(workspace, Entry(self.home, build.key), changed=changed)
+            await copying.copy_into(workspace, CacheEntry(self.home, build.key), changed=changed)
 
     async def check(self, build: Build, commit: str) -> CheckResult:
         """Runs the check on a fresh checkout of the commit, so nothing that a task's clone holds can make it pass."""
@@ -123,10 +123,10 @@ class Builder:
             return CheckResult(commands=(CommandResult(command="set-up", passed=False, output=str(failure)),))
 
     def known_result(self, build: Build) -> CheckResult | None:
-        return Entry(self.home, build.key).result(_result_name(build))
+        return CacheEntry(self.home, build.key).result(_result_name(build))
 
     def forget_result(self, build: Build) -> None:
-        Entry(self.home, build.key).forget_result(_result_name(build))
+        CacheEntry(self.home, build.key).forget_result(_result_name(build))
 
     async def check_base(self, build: Build) -> CheckResult:
         """Runs once for a recipe and a commit, however many tasks ask."""
@@ -134,7 +134,7 @@ class Builder:
             if (result := self.known_result(build)) is None:
                 self.say("setup_log.checking", commit=build.commit[:10])
                 result = await self.check(build, build.commit)
-                Entry(self.home, build.key).save_result(_result_name(build), result)
+                CacheEntry(self.home, build.key).save_result(_result_name(build), result)
         return result
 
     @asynccontextmanager
@@ -147,7 +147,7 @@ class Builder:
         finally:
             await asyncio.shield(workspace.remove())
 
-    async def _build(self, build: Build, entry: Entry) -> None:
+    async def _build(self, build: Build, entry: CacheEntry) -> None:
         workspace = self._workspace(entry.build_folder)
         if build.recipe.setup and workspace.sandbox.fixed_paths:
             await workspace.remove()  # an earlier attempt may have left half of one

@@ -22,7 +22,7 @@ RESULTS_KEPT = 50
 
 
 @dataclass(frozen=True)
-class Entry:
+class CacheEntry:
     """One environment's folder. It is whole once it has its mark."""
 
     home: Home
@@ -91,9 +91,9 @@ class Entry:
         return self.folder / "built"
 
 
-def entries(home: Home) -> list[Entry]:
+def entries(home: Home) -> list[CacheEntry]:
     """The one that was used longest ago comes first."""
-    return [Entry(home, folder.name) for folder in sorted(home.environments.glob("*/"), key=os.path.getmtime)]
+    return [CacheEntry(home, folder.name) for folder in sorted(home.environments.glob("*/"), key=os.path.getmtime)]
 
 
 def idle_packages() -> list[Path]:

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from a2d2.adapters.environment.reports import Report, ran_no_test, read_reports
+from a2d2.adapters.environment.reports import JUnitReport, ran_no_test, read_reports
 from a2d2.adapters.sandbox.output import describe_output
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.sandbox.standing import ServiceFailed, StandingSandbox
@@ -61,7 +61,7 @@ async def _run(
     output = await standing.run(
         command, timeout_seconds=seconds, on_output=on_output, variables=variables, offline=True
     )
-    report: Report | None = None
+    report: JUnitReport | None = None
     if output.exit_code is not None:  # or the reports tell only of the tests that ran before it was stopped
         await run_quietly(GATHER_REPORTS)
         report = await asyncio.to_thread(read_reports, [sandbox.reports / name])

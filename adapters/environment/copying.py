@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from a2d2.adapters.environment.cache import Entry
+from a2d2.adapters.environment.cache import CacheEntry
 from a2d2.adapters.git.shadow_repo import TIMEOUT_SECONDS
 from a2d2.adapters.git.workspace import Workspace, remove_workspace
 from a2d2.adapters.sandbox.shell import Shell
@@ -48,7 +48,7 @@ xargs -0r touch -ch -- <"$lists/environment-touched"
 """
 
 
-async def record(entry: Entry, workspace: Workspace, originals: dict[str, str]) -> None:
+async def record(entry: CacheEntry, workspace: Workspace, originals: dict[str, str]) -> None:
     """Lists what set-up has made in the entry's own workspace, and drops what no copy needs."""
     await _run(workspace.shell, f"rm -rf {' '.join(DOWNLOAD_CACHES)}")
     made = [path.removesuffix("/") for path in await workspace.untracked() if not path.endswith("__pycache__/")]
@@ -60,7 +60,7 @@ async def record(entry: Entry, workspace: Workspace, originals: dict[str, str]) 
         await asyncio.to_thread(remove_workspace, folder)
 
 
-async def copy_into(workspace: Workspace, entry: Entry, *, changed: list[str] | None) -> None:
+async def copy_into(workspace: Workspace, entry: CacheEntry, *, changed: list[str] | None) -> None:
     """`changed` names the task's own work, which stays as it is. None says that the workspace is new."""
     folder, made = workspace.sandbox.folder, _read_list(entry.made_file)
     replaced: set[str] = set()

@@ -53,7 +53,7 @@ PARAMETERS: dict[str, dict[str, JsonValue]] = {
 }
 
 
-class Bash(BaseModel):
+class BashArguments(BaseModel):
     command: ShellCommand
 
 
@@ -137,7 +137,7 @@ class _Session:
     async def _answer(self, call: Call) -> str:
         try:
             if call.name == "bash":
-                return await self._run(Bash.model_validate_json(call.arguments).command)
+                return await self._run(BashArguments.model_validate_json(call.arguments).command)
             if call.name == "try_recipe" and self.progress.tries < TRIES_LIMIT:
                 return await self._try(Recipe.model_validate_json(call.arguments))
         except ValidationError as error:

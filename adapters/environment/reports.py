@@ -48,7 +48,7 @@ MAX_LINE_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
-class Report:
+class JUnitReport:
     ran: int
     """Skipped tests did not run."""
     passed: int
@@ -62,7 +62,7 @@ def ran_no_test(output: str) -> bool:
     return any(map(FOUND_NONE.match, lines)) and not any(map(RAN_SOME.match, lines))
 
 
-def read_reports(folders: Sequence[Path]) -> Report | None:
+def read_reports(folders: Sequence[Path]) -> JUnitReport | None:
     """Sums up the JUnit XML in and below the folders, whose paths must hold no link.
 
     None if there is none, or if any of it cannot be read: the rest might seem to explain a failed run.
@@ -84,9 +84,9 @@ class _Reader:
         self._passed = self._failed = 0
         self._failures: Counter[str] = Counter()
 
-    def report(self) -> Report | None:
+    def report(self) -> JUnitReport | None:
         numbered = (f"{id} #{n + 1}" if n else id for id, count in self._failures.items() for n in range(count))
-        return Report(self._passed + self._failed, self._passed, frozenset(numbered)) if self._found else None
+        return JUnitReport(self._passed + self._failed, self._passed, frozenset(numbered)) if self._found else None
 
     def read_folder(self, folder: Path) -> None:
         with _opened(folder.absolute().parts) as descriptor:

@@ -22,7 +22,7 @@ CODE = re.compile(r"one-time code(?:: | \()([\w-]+)", re.IGNORECASE)
 ADDRESS = re.compile(r"in your web browser: (https?://\S+)")
 
 
-class Identity(Value):
+class ForgeIdentity(Value):
     host: str
     state: Literal["in", "out", "app", "unknown"]
     login: str | None = None
@@ -41,12 +41,12 @@ class LoginStatus(Value):
     trouble: str | None = None
 
 
-async def identity(forge: ForgeSettings, settings: Settings, secrets: Secrets) -> Identity:
+async def identity(forge: ForgeSettings, settings: Settings, secrets: Secrets) -> ForgeIdentity:
     if forge.app:
-        return Identity(host=host(forge), state="app", login=str(forge.app.id))
+        return ForgeIdentity(host=host(forge), state="app", login=str(forge.app.id))
     tokens = TokenSource.of(forge, settings, secrets)
     variable = next(filter(secrets.get, tokens.variables), None)
-    known = Identity(host=host(forge), state="in", variable=variable, by_gh=uses_gh(forge) and not variable)
+    known = ForgeIdentity(host=host(forge), state="in", variable=variable, by_gh=uses_gh(forge) and not variable)
     try:
         async with aclosing(Transport(tokens)) as api:
             return known.but(login=(await api.get("/user", schemas.User)).login)

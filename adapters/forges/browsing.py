@@ -47,7 +47,7 @@ class Selection(Value):
         return found and self.state in (state, "all") and not card.archived
 
 
-class Batch(Value):
+class RowBatch(Value):
     cards: tuple[Card, ...]
     cursor: str | None
     """That of the next batch, unless the source was read to its end."""
@@ -75,7 +75,7 @@ class Browser:
         async with aclosing(ProjectReader(project, self._settings, self._secrets)) as reader:
             return await reader.views()
 
-    async def batch(self, source: Source, wanted: Selection) -> Batch:
+    async def batch(self, source: Source, wanted: Selection) -> RowBatch:
         if isinstance(source, Project):
             async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
                 return await _collect(partial(_project_page, reader, await _filter_of(reader, wanted.view)), wanted)
@@ -89,7 +89,7 @@ class Browser:
         return Transport(TokenSource.of(forge, self._settings, self._secrets))
 
 
-async def _collect(read: Callable[[str], Awaitable[Page]], wanted: Selection) -> Batch:
+async def _collect(read: Callable[[str], Awaitable[Page]], wanted: Selection) -> RowBatch:
     count, _, page = wanted.cursor.partition(":")
     found: list[Card] = []
     seen = int(count or 0)
@@ -98,14 +98,14 @@ async def _collect(read: Callable[[str], Awaitable[Page]], wanted: Selection) ->
         for index, card in enumerate(cards[seen:], seen):
             if wanted.takes(card):
                 if len(found) == ROWS:
-                    return Batch(cards=tuple(found), cursor=f"{index}:{page}")
+                    return RowBatch(cards=tuple(found), cursor=f"{index}:{page}")
                 found.append(card)
         if following is None:
-            return Batch(cards=tuple(found), cursor=None)
+            return RowBatch(cards=tuple(found), cursor=None)
         page, seen = following, 0
         if len(found) == ROWS:
             break
-    return Batch(cards=tuple(found), cursor=f"0:{page}")
+    return RowBatch(cards=tuple(found), cursor=f"0:{page}")
 
 
 async def _repository_page(forge: HostedForge, wanted: Selection, page: str) -> Page:

@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
-from a2d2.adapters.git.host import Reply, run_git
+from a2d2.adapters.git.host import GitResult, run_git
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_arguments
 from a2d2.adapters.git.lfs_transfer import upload
@@ -239,13 +239,13 @@ class Bare:
         """Only a ref proves that all of its history arrived."""
         return self.path.exists() and bool((await self._run("for-each-ref", "--count=1", f"--points-at={commit}")).data)
 
-    async def call(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> Reply:
+    async def call(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> GitResult:
         reply = await self._reach(remote, *arguments, stdin=stdin)
         if reply.exit_code:
             raise _remote_failure(remote, reply)
         return reply
 
-    async def _reach(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> Reply:
+    async def _reach(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> GitResult:
         """Runs git against the remote, and again against its new address if it has moved."""
         reply = await self._run(*arguments, env=remote.env, stdin=stdin)
         if not (reply.exit_code and REDIRECTED.search(reply.complaint)):
@@ -254,15 +254,15 @@ class Bare:
         words = (moved.url if word == remote.url else word for word in arguments)
         return await self._run(*words, env=moved.env, stdin=stdin)
 
-    async def ask(self, *arguments: str) -> Reply:
+    async def ask(self, *arguments: str) -> GitResult:
         """For commands whose exit code 1 means "no"."""
         reply = await self._run(*arguments)
         return reply if reply.exit_code == 1 else self._require(reply)
 
-    async def git(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> Reply:
+    async def git(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> GitResult:
         return self._require(await self._run(*arguments, env=env, stdin=stdin))
 
-    async def _run(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> Reply:
+    async def _run(self, *arguments: str, env: Mapping[str, str] = {}, stdin: bytes = b"") -> GitResult:
         if not self.path.exists():
             await self._create()
         return await run_git("--git-dir", self.path, *OPTIONS, *arguments, env=env, stdin=stdin)
@@ -279,7 +279,7 @@ class Bare:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def _require(self, reply: Reply) -> Reply:
+    def _require(self, reply: GitResult) -> GitResult:
         if reply.exit_code:
             raise Fault(f"git failed in {self.path}: {reply.complaint}")
         return reply
@@ -295,7 +295,7 @@ def _check_sizes(folder: str, sizes: dict[str, int]) -> None:
         )
 
 
-def _remote_failure(remote: Remote, reply: Reply) -> Problem:
+def _remote_failure(remote: Remote, reply: GitResult) -> Problem:
     said = reply.complaint
     if REFUSED.search(said):
         return BadCredentials(f"{remote.url} refused the token. It must be able to read and write the code.\n{said}")

@@ -6,12 +6,12 @@ Nothing is read back from it, and the commands used here run no hook or filter.
 import shlex
 
 from a2d2.adapters.git.branch import Branch
-from a2d2.adapters.git.gitmodules import Checkout
+from a2d2.adapters.git.gitmodules import SubmoduleCheckout
 from a2d2.adapters.git.ignores import patterns_within
 from a2d2.adapters.git.lfs import filter_config
 from a2d2.adapters.git.lfs_files import uses_lfs
-from a2d2.adapters.git.shadow_repo import ABSENT, GIT, TIMEOUT_SECONDS, Ledger
-from a2d2.adapters.git.state import Notes
+from a2d2.adapters.git.shadow_repo import ABSENT, GIT, TIMEOUT_SECONDS, ShadowRepo
+from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.sandbox.shell import Shell
 from a2d2.domain.errors import Fault
 
@@ -25,46 +25,55 @@ MAX_EXCLUDES_CHARACTERS = 20_000  # they travel in the command
 MAX_STAGES_CHARACTERS = 20_000
 
 
-async def update_clone(shell: Shell, ledger: Ledger, branch: Branch, notes: Notes, clone: Checkout) -> None:
+async def update_clone(
+    shell: Shell, shadow_repo: ShadowRepo, branch: Branch, state: WorkspaceState, clone: SubmoduleCheckout
+) -> None:
     refs = {
-        f"refs/remotes/origin/{branch.base}": notes.base_tip or notes.base,
-        f"refs/heads/{branch.name}": notes.head,
-        **notes.asides,
+        f"refs/remotes/origin/{branch.base}": state.base_tip or state.base,
+        f"refs/heads/{branch.name}": state.head,
+        **state.stashes,
     }
     point = [
         f"{_lines([f'update {ref} {commit}' for ref, commit in refs.items()])} | {_git('update-ref', '--stdin')}",
         _git("symbolic-ref", "HEAD", f"refs/heads/{branch.name}"),
-        *_fill_index(notes),
+        *_fill_index(state),
     ]
-    tips = [notes.base, notes.checked_out, *refs.values()]
-    await _update(shell, ledger, branch, clone, tips, [*point, _exclude(ledger, notes)])
+    tips = [state.base, state.checked_out, *refs.values()]
+    await _update(shell, shadow_repo, branch, clone, tips, [*point, _exclude(shadow_repo, state)])
 
 
-async def update_submodule(shell: Shell, ledger: Ledger, branch: Branch, notes: Notes, submodule: Checkout) -> None:
+async def update_submodule(
+    shell: Shell, shadow_repo: ShadowRepo, branch: Branch, state: WorkspaceState, submodule: SubmoduleCheckout
+) -> None:
     """Its .git is a folder in its own work tree, so it names no path and outlives the clone's .git."""
     point = [_git("update-ref", "--no-deref", "HEAD", submodule.commit), _git("read-tree", submodule.commit)]
-    await _update(shell, ledger, branch, submodule, [submodule.commit], [*point, _exclude(ledger, notes)])
+    await _update(shell, shadow_repo, branch, submodule, [submodule.commit], [*point, _exclude(shadow_repo, state)])
 
 
 async def _update(
-    shell: Shell, ledger: Ledger, branch: Branch, checkout: Checkout, tips: list[str], point: list[str]
+    shell: Shell,
+    shadow_repo: ShadowRepo,
+    branch: Branch,
+    checkout: SubmoduleCheckout,
+    tips: list[str],
+    point: list[str],
 ) -> None:
     """Only a .git that has the first of the tips is mended. Whatever the model has broken, a new .git mends."""
-    mend = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(ledger, _lines([*tips, f"^{tips[0]}"]))]
-    rebuild = [*_initialise(branch, checkout), _copy(ledger, _lines(tips))]
+    mend = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(shadow_repo, _lines([*tips, f"^{tips[0]}"]))]
+    rebuild = [*_initialise(branch, checkout), _copy(shadow_repo, _lines(tips))]
     unlock = f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)"
-    rest = [unlock, *point, *_tags(ledger, tips), *_register_submodules(checkout)]
-    if ledger.lfs_program.exists() and await uses_lfs(checkout.bare, checkout.commit):
-        rest += _lfs(ledger)
+    rest = [unlock, *point, *_tags(shadow_repo, tips), *_register_submodules(checkout)]
+    if shadow_repo.lfs_program.exists() and await uses_lfs(checkout.bare, checkout.commit):
+        rest += _lfs(shadow_repo)
     for steps in (mend, rebuild):
-        script = "\n".join(["set -eo pipefail", shlex.join(["cd", f"./{ledger.folder}"]), *steps, *rest])
+        script = "\n".join(["set -eo pipefail", shlex.join(["cd", f"./{shadow_repo.folder}"]), *steps, *rest])
         output = await shell.run(script, timeout_seconds=TIMEOUT_SECONDS)
         if output.exit_code == 0:
             return
     raise Fault(f"git failed in the task's clone: {output.text.strip() or 'it was stopped'}")
 
 
-def _initialise(branch: Branch, checkout: Checkout) -> list[str]:
+def _initialise(branch: Branch, checkout: SubmoduleCheckout) -> list[str]:
     shallow = checkout.bare.shallow_commits().decode().split()
     return [
         "rm -rf .git",
@@ -78,35 +87,35 @@ def _initialise(branch: Branch, checkout: Checkout) -> list[str]:
     ]
 
 
-def _copy(ledger: Ledger, print_revisions: str) -> str:
-    pack = shlex.join([*GIT, f"--git-dir={ledger.path}", "pack-objects", "--quiet", "--revs", "--stdout"])
+def _copy(shadow_repo: ShadowRepo, print_revisions: str) -> str:
+    pack = shlex.join([*GIT, f"--git-dir={shadow_repo.path}", "pack-objects", "--quiet", "--revs", "--stdout"])
     return f"{print_revisions} | {pack} | {_git('index-pack', '--stdin')}"
 
 
-def _tags(ledger: Ledger, tips: list[str]) -> list[str]:
+def _tags(shadow_repo: ShadowRepo, tips: list[str]) -> list[str]:
     """Replaces the tags if they differ from the repository's. They come from a file, as there may be thousands."""
-    if not ledger.tags_file.exists():
+    if not shadow_repo.tags_file.exists():
         return []
-    file, update = shlex.quote(str(ledger.tags_file)), _git("update-ref", "--no-deref", "--stdin")
+    file, update = shlex.quote(str(shadow_repo.tags_file)), _git("update-ref", "--no-deref", "--stdin")
     listing = _git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
     return [
         f'if test "$({listing})" != "$(cat {file})"; then',
-        _copy(ledger, f"(cut -d' ' -f1 {file}; {_lines([f'^{tip}' for tip in tips])})"),
+        _copy(shadow_repo, f"(cut -d' ' -f1 {file}; {_lines([f'^{tip}' for tip in tips])})"),
         f"{_git('for-each-ref', '--format=delete %(refname)', 'refs/tags')} | {update}",
         rf"sed -E 's/^([^ ]+) (.*)/update \2 \1/' {file} | {update}",
         "fi",
     ]
 
 
-def _register_submodules(checkout: Checkout) -> list[str]:
+def _register_submodules(checkout: SubmoduleCheckout) -> list[str]:
     """Does what `git submodule init` would, which with no remote turns a relative URL into this machine's path."""
     return [_git("config", "--replace-all", f"submodule.{each.name}.url", each.url) for each in checkout.submodules]
 
 
-def _lfs(ledger: Ledger) -> list[str]:
+def _lfs(shadow_repo: ShadowRepo) -> list[str]:
     """Gives the .git its own git-lfs and objects, since the project's PATH may lack the one and has no network."""
     config = filter_config("git lfs") | {"alias.lfs": LFS_ALIAS}
-    program, objects = shlex.quote(str(ledger.lfs_program)), shlex.quote(str(ledger.lfs.path / "objects"))
+    program, objects = shlex.quote(str(shadow_repo.lfs_program)), shlex.quote(str(shadow_repo.lfs.path / "objects"))
     return [
         f"cmp -s {program} .git/git-lfs || cp {program} .git/git-lfs",
         "mkdir -p .git/lfs",
@@ -115,16 +124,16 @@ def _lfs(ledger: Ledger) -> list[str]:
     ]
 
 
-def _exclude(ledger: Ledger, notes: Notes) -> str:
-    patterns = patterns_within(ledger.folder, notes.left_files)
+def _exclude(shadow_repo: ShadowRepo, state: WorkspaceState) -> str:
+    patterns = patterns_within(shadow_repo.folder, state.left_files)
     excludes = "\n".join([*patterns, ""])[:MAX_EXCLUDES_CHARACTERS].rpartition("\n")[0]
     return f"mkdir -p .git/info && rm -f .git/info/exclude && {_lines([excludes])} >.git/info/exclude"
 
 
-def _fill_index(notes: Notes) -> list[str]:
+def _fill_index(state: WorkspaceState) -> list[str]:
     """An open merge shows as unmerged files, but with no MERGE_HEAD: `git merge --abort` would drop people's work."""
-    if not (merge := notes.merge_on(notes.head)):
-        return [_git("read-tree", notes.head)]
+    if not (merge := state.merge_on(state.head)):
+        return [_git("read-tree", state.head)]
     steps = [_git("read-tree", merge.draft)]
     if sum(map(len, merge.stages)) <= MAX_STAGES_CHARACTERS:
         removals = [f"{ABSENT}\t{path}" for path in {entry.partition("\t")[2] for entry in merge.stages}]

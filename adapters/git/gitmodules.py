@@ -26,7 +26,7 @@ class Submodule:
 
 
 @dataclass(frozen=True)
-class Checkout:
+class SubmoduleCheckout:
     """The clone or one of its submodules. One that was not fetched has the empty tree as its commit."""
 
     folder: str
@@ -57,15 +57,15 @@ async def list_submodules(bare: Bare, commit: str) -> list[Submodule]:
     ]
 
 
-async def checkouts(bare: Bare, commit: str) -> list[Checkout]:
+async def checkouts(bare: Bare, commit: str) -> list[SubmoduleCheckout]:
     """The clone and all of its submodules, each before those within it. It needs no network."""
-    found = [Checkout("", bare, commit, [])]
+    found = [SubmoduleCheckout("", bare, commit, [])]
     for parent in found:  # it grows as it is read
         for each in await list_submodules(parent.bare, parent.commit) if parent.is_fetched else ():
             if each.is_safe and len(found) <= MAX_SUBMODULES:
                 module = parent.bare.submodule(each.name)
                 held = each.commit if await module.holds(each.commit) else EMPTY_TREE
-                found.append(Checkout(join(parent.folder, each.path), module, held, []))
+                found.append(SubmoduleCheckout(join(parent.folder, each.path), module, held, []))
                 if found[-1].is_fetched:
                     parent.submodules.append(each)
     return found

@@ -17,7 +17,7 @@ LOCATORS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"
 
 
 @dataclass(frozen=True)
-class Reply:
+class GitResult:
     exit_code: int
     data: bytes
     complaint: str
@@ -29,7 +29,7 @@ class Reply:
 
 async def run_git(
     *arguments: str | Path, env: Mapping[str, str] = {}, stdin: bytes = b"", stdout: IO[bytes] | None = None
-) -> Reply:
+) -> GitResult:
     inherited = {name: value for name, value in os.environ.items() if name not in LOCATORS}
     try:
         process = await asyncio.create_subprocess_exec(
@@ -53,7 +53,7 @@ async def run_git(
         if process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGTERM)
-    return Reply(await process.wait(), data or b"", complaint.decode(errors="replace").strip())
+    return GitResult(await process.wait(), data or b"", complaint.decode(errors="replace").strip())
 
 
 async def git_folder(checkout: str) -> Path:

@@ -31,18 +31,18 @@ class Action(BaseModel):
     header: dict[str, str] | None = None
 
 
-class Refusal(BaseModel):
+class LfsRefusal(BaseModel):
     message: str = ""
 
 
-class Answer(BaseModel):
+class LfsAnswer(BaseModel):
     oid: str
     actions: dict[str, Action] | None = None
-    error: Refusal | None = None
+    error: LfsRefusal | None = None
 
 
-class Batch(BaseModel):
-    objects: list[Answer]
+class LfsBatch(BaseModel):
+    objects: list[LfsAnswer]
 
 
 def name_server(store: LfsStore, url: str) -> None:
@@ -112,14 +112,14 @@ async def _server(store: LfsStore, remote: Remote) -> Remote:
 
 async def _batches(
     client: httpx.AsyncClient, server: Remote, operation: str, pointers: list[Pointer]
-) -> AsyncIterator[dict[Pointer, Answer]]:
+) -> AsyncIterator[dict[Pointer, LfsAnswer]]:
     for start in range(0, len(pointers), BATCH_SIZE):
         asked = {pointer.oid: pointer for pointer in pointers[start : start + BATCH_SIZE]}
         body = json.dumps({"operation": operation, "objects": [each._asdict() for each in asked.values()]})
         async with _act(client, server, "POST", Action(href=f"{server.url}/objects/batch"), body.encode()) as response:
             data = b"".join([chunk async for chunk in _limited(response, MAX_REPLY_BYTES)])
         try:
-            batch = Batch.model_validate_json(data)
+            batch = LfsBatch.model_validate_json(data)
         except ValidationError:
             raise Problem(f"{server.url} does not answer as an LFS server does.") from None
         yield {asked[answer.oid]: answer for answer in batch.objects if answer.oid in asked}

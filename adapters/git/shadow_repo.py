@@ -53,7 +53,7 @@ class Change:
         return self.old.startswith("160000") and self.new.startswith("160000")
 
 
-class Ledger:
+class ShadowRepo:
     def __init__(self, sandbox: Sandbox, folder: str = "") -> None:
         """`folder` is the path of a submodule. Those share the clone's objects, and each has an index of its own."""
         self.path = sandbox.folder / "ledger"

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from a2d2.adapters.git.atomic import write_atomically
 
+STORED_NAMES = {"stashes": "asides", "finished_stashes": "finished_asides"}
+
 
 @dataclass(frozen=True)
 class OpenMerge:
@@ -21,7 +23,7 @@ class OpenMerge:
 
 
 @dataclass
-class Notes:
+class WorkspaceState:
     """No Value, because pydantic refuses file names that are not UTF-8."""
 
     base: str
@@ -29,9 +31,9 @@ class Notes:
     """The commit that the work tree was last kept as or reset to."""
     commits: dict[str, str] = field(default_factory=dict)
     """By parent and tree."""
-    asides: dict[str, str] = field(default_factory=dict)
+    stashes: dict[str, str] = field(default_factory=dict)
     """Commits, by ref."""
-    finished_asides: dict[str, list[str]] = field(default_factory=dict)
+    finished_stashes: dict[str, list[str]] = field(default_factory=dict)
     """Refs whose reset was completed, by label."""
     left_files: list[str] = field(default_factory=list)
     """Ignore patterns for what set-up and checks have made."""
@@ -64,8 +66,13 @@ class Notes:
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> Self:
-        merge = fields.pop("merge", None)
-        return cls(**fields, merge=OpenMerge(**merge) if merge else None)
+        names = {stored: name for name, stored in STORED_NAMES.items()}
+        named = {names.get(key, key): value for key, value in fields.items()}
+        merge = named.pop("merge", None)
+        return cls(**named, merge=OpenMerge(**merge) if merge else None)
+
+    def stored(self) -> dict[str, Any]:
+        return {STORED_NAMES.get(name, name): value for name, value in asdict(self).items()}
 
     def write(self, file: Path) -> None:
-        write_atomically(file, json.dumps(asdict(self)).encode())
+        write_atomically(file, json.dumps(self.stored()).encode())

@@ -17,7 +17,7 @@ from a2d2.domain.value import Value
 BETWEEN_TEXTS = "\n\n"
 
 
-class Slot(Value):
+class ReplaySlot(Value):
     """One part of a response. Journals keep these, so a new field needs a default."""
 
     kind: Literal["reasoning", "text", "call"]
@@ -45,7 +45,7 @@ def reply_from(response: ModelResponse, route: str) -> Reply:
     truncated = response.finish_reason == "length"
     texts: list[str] = []
     calls: dict[str, Call] = {}
-    slots: list[Slot] = []
+    slots: list[ReplaySlot] = []
     for part in response.parts:
         if isinstance(part, ThinkingPart):
             slots.append(_slot("reasoning", part).but(reasoning=clean(part.content), signature=part.signature))
@@ -70,7 +70,7 @@ def replayed_parts(
     """The parts as their provider sent them. `maker` is the library's name for that provider."""
     parts: list[ModelResponsePart] = []
     remaining_calls = iter(calls)
-    for slot in map(Slot.model_validate, replay):
+    for slot in map(ReplaySlot.model_validate, replay):
         part: ThinkingPart | TextPart | ToolCallPart
         if slot.kind == "reasoning":
             part = ThinkingPart(slot.reasoning, signature=slot.signature)
@@ -83,5 +83,5 @@ def replayed_parts(
     return parts
 
 
-def _slot(kind: Literal["reasoning", "text", "call"], part: ThinkingPart | TextPart | ToolCallPart) -> Slot:
-    return Slot(kind=kind, id=part.id, details=to_jsonable_python(part.provider_details) or None)
+def _slot(kind: Literal["reasoning", "text", "call"], part: ThinkingPart | TextPart | ToolCallPart) -> ReplaySlot:
+    return ReplaySlot(kind=kind, id=part.id, details=to_jsonable_python(part.provider_details) or None)

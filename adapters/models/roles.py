@@ -19,7 +19,7 @@ class Stale(Problem):
     """The file has changed since the edit's revision was read."""
 
 
-class Lineup(Value):
+class RoleTable(Value):
     stages: dict[str, Role]
     candidates: dict[str, tuple[Candidate, ...]]
 
@@ -29,12 +29,12 @@ def read_revision(home: Home) -> tuple[Settings, str]:
     return settings_from(home, text), _revision(text)
 
 
-def preview(home: Home, wanted: Lineup) -> Settings:
+def preview(home: Home, wanted: RoleTable) -> Settings:
     """The settings as a save would leave them."""
     return settings_from(home, _edited(home, _text(home), wanted))
 
 
-def save(home: Home, wanted: Lineup, revision: str) -> None:
+def save(home: Home, wanted: RoleTable, revision: str) -> None:
     file = home.settings_file.resolve()  # it may be a link into someone's dotfiles
     with locked(file):
         text = _text(home)
@@ -44,9 +44,9 @@ def save(home: Home, wanted: Lineup, revision: str) -> None:
             write_text(file, edited)
 
 
-def _edited(home: Home, text: str, wanted: Lineup) -> str:
+def _edited(home: Home, text: str, wanted: RoleTable) -> str:
     """Only what differs is written, so that the rest goes on following the defaults."""
-    before = _lineup(settings_from(home, text))
+    before = _role_table(settings_from(home, text))
     stages = {name: role for name, role in wanted.stages.items() if before.stages.get(name) != role}
     candidates = {role: each for role, each in wanted.candidates.items() if before.candidates[role] != each}
     if not (stages or candidates):
@@ -55,7 +55,7 @@ def _edited(home: Home, text: str, wanted: Lineup) -> str:
         raise Problem(f"The {empty[0]} needs a candidate. Add one, such as ollama/qwen3.")
     edited = with_roles(text, stages, candidates)
     settings = settings_from(home, edited)
-    _lineup(settings)  # an unknown provider or effort shows only now
+    _role_table(settings)  # an unknown provider or effort shows only now
     _require_only(candidates, settings_from(home, text), settings)
     return edited
 
@@ -66,9 +66,9 @@ def _require_only(changed: Mapping[str, object], before: Settings, after: Settin
             raise Problem(f"The {role} shares that list through a YAML anchor. Edit the file by hand.")
 
 
-def _lineup(settings: Settings) -> Lineup:
+def _role_table(settings: Settings) -> RoleTable:
     routes = {role: listed_routes(role, settings) for role in ROLES}
-    return Lineup(
+    return RoleTable(
         stages={stage.name: stage.role for stage in settings.stages},
         candidates={
             role: tuple(Candidate(route=route.name, reasoning_effort=route.reasoning_effort) for route in listed)

@@ -32,7 +32,7 @@ FORBIDDEN_NAMES = re.compile(
 )
 
 
-class Place(Enum):
+class AddressKind(Enum):
     ELSEWHERE = auto()
     """Private ranges too, since a company's mirrors are there."""
     THIS_MACHINE = auto()
@@ -71,24 +71,24 @@ class Policy:
         """Whether the name may be looked up. A DNS query alone can carry data out."""
         return self.open or self.lists(destination)
 
-    def may_reach(self, destination: Destination, place: Place) -> bool:
-        if place is Place.THIS_MACHINE:
+    def may_reach(self, destination: Destination, place: AddressKind) -> bool:
+        if place is AddressKind.THIS_MACHINE:
             return any(_matches(entry, destination, ()) for entry in self.allow)
-        return place is Place.ELSEWHERE and self.may_resolve(destination)
+        return place is AddressKind.ELSEWHERE and self.may_resolve(destination)
 
 
-def place_of(addresses: Collection[Address], own: Collection[Address]) -> Place:
+def place_of(addresses: Collection[Address], own: Collection[Address]) -> AddressKind:
     """Where a host with these addresses is, by the most restricted of them. `own` are this machine's interfaces'."""
     spellings = {spelling for address in addresses for spelling in _spellings(address)}
     if any(address in network for address in spellings for network in FORBIDDEN):
-        return Place.FORBIDDEN
+        return AddressKind.FORBIDDEN
     if any(address in network for address in spellings for network in THIS_MACHINE):
-        return Place.THIS_MACHINE
-    return Place.ELSEWHERE if spellings.isdisjoint(map(_without_scope, own)) else Place.THIS_MACHINE
+        return AddressKind.THIS_MACHINE
+    return AddressKind.ELSEWHERE if spellings.isdisjoint(map(_without_scope, own)) else AddressKind.THIS_MACHINE
 
 
-def place_of_unresolved(host: str) -> Place:
-    return Place.FORBIDDEN if FORBIDDEN_NAMES.fullmatch(host) else Place.ELSEWHERE
+def place_of_unresolved(host: str) -> AddressKind:
+    return AddressKind.FORBIDDEN if FORBIDDEN_NAMES.fullmatch(host) else AddressKind.ELSEWHERE
 
 
 def _spellings(address: Address) -> list[Address]:

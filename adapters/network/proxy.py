@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import h11
 
 from a2d2.adapters.network.policy import Destination, Policy
-from a2d2.adapters.network.routing import Refused, Route, Unreachable, find_route
+from a2d2.adapters.network.routing import HostRefused, ProxyRoute, Unreachable, find_route
 from a2d2.adapters.racing import race
 
 __all__ = ["Policy", "serve_proxy"]
@@ -131,7 +131,7 @@ class _Proxy:
             return
         try:
             await self._carry(client, request, destination)
-        except Refused as refusal:
+        except HostRefused as refusal:
             self.on_refusal(str(refusal.destination))
             await _reply(client, 403, str(refusal))
         except Unreachable as cause:
@@ -163,7 +163,7 @@ def _destination(request: h11.Request) -> Destination:
     return Destination.parse(url.netloc, 80)
 
 
-async def _dial(route: Route, deadline: asyncio.Timeout) -> _Peer:
+async def _dial(route: ProxyRoute, deadline: asyncio.Timeout) -> _Peer:
     tls_name = route.upstream.at.host if route.upstream and route.upstream.tls else None
     cause = "the name does not resolve"
     for address in route.addresses:

@@ -8,11 +8,11 @@ from ipaddress import ip_address
 
 import psutil
 
-from a2d2.adapters.network.policy import Address, Destination, Place, Policy, place_of, place_of_unresolved
+from a2d2.adapters.network.policy import Address, AddressKind, Destination, Policy, place_of, place_of_unresolved
 from a2d2.adapters.network.upstream import Upstream, upstream_for
 
 
-class Refused(Exception):
+class HostRefused(Exception):
     """The policy forbids the destination. The message is one line, for the sandbox."""
 
     def __init__(self, destination: Destination, reason: str) -> None:
@@ -25,7 +25,7 @@ class Unreachable(Exception):
 
 
 @dataclass(frozen=True)
-class Route:
+class ProxyRoute:
     addresses: list[Address]
     """Of the upstream proxy if there is one, else of the destination. They are checked: dial these, never a name."""
     port: int
@@ -34,33 +34,35 @@ class Route:
     """The checked address to ask the upstream proxy for, where it must not resolve the name again."""
 
 
-async def find_route(policy: Policy, scheme: str, destination: Destination, resolver: Executor) -> Route:
+async def find_route(policy: Policy, scheme: str, destination: Destination, resolver: Executor) -> ProxyRoute:
     if not policy.may_resolve(destination):
-        raise Refused(destination, "it is not in sandbox.allow")
+        raise HostRefused(destination, "it is not in sandbox.allow")
     return await asyncio.get_running_loop().run_in_executor(resolver, _route, policy, scheme, destination)
 
 
-def _route(policy: Policy, scheme: str, destination: Destination) -> Route:
+def _route(policy: Policy, scheme: str, destination: Destination) -> ProxyRoute:
     addresses, own = _resolve(destination.host), _own_addresses()
     place = place_of(addresses, own) if addresses else place_of_unresolved(destination.host)
-    if place is Place.FORBIDDEN:
-        raise Refused(destination, "it is a link-local, multicast or metadata address, which sandbox.allow cannot open")
+    if place is AddressKind.FORBIDDEN:
+        raise HostRefused(
+            destination, "it is a link-local, multicast or metadata address, which sandbox.allow cannot open"
+        )
     if not policy.may_reach(destination, place):
-        raise Refused(destination, "it is on this machine, and sandbox.allow does not name it with its port")
+        raise HostRefused(destination, "it is on this machine, and sandbox.allow does not name it with its port")
     try:
-        upstream = upstream_for(scheme, destination, addresses) if place is Place.ELSEWHERE else None
+        upstream = upstream_for(scheme, destination, addresses) if place is AddressKind.ELSEWHERE else None
     except ValueError:
         raise Unreachable(f"the user's {scheme}_proxy is not an http:// or https:// URL") from None
     if upstream is None:
-        return Route(addresses, destination.port)
+        return ProxyRoute(addresses, destination.port)
     upstream_addresses = _resolve(upstream.at.host)
-    if policy.lists(destination) or place_of(upstream_addresses, own) is Place.ELSEWHERE:
+    if policy.lists(destination) or place_of(upstream_addresses, own) is AddressKind.ELSEWHERE:
         # It gets the name, since a company's proxy filters by name and may be alone in resolving it.
-        return Route(upstream_addresses, upstream.at.port, upstream)
+        return ProxyRoute(upstream_addresses, upstream.at.port, upstream)
     # The upstream proxy is on this machine, and a second DNS answer could send it to loopback.
     if not addresses:
-        raise Refused(destination, "its address cannot be checked, and it is not in sandbox.allow")
-    return Route(upstream_addresses, upstream.at.port, upstream, Destination(str(addresses[0]), destination.port))
+        raise HostRefused(destination, "its address cannot be checked, and it is not in sandbox.allow")
+    return ProxyRoute(upstream_addresses, upstream.at.port, upstream, Destination(str(addresses[0]), destination.port))
 
 
 def _resolve(host: str) -> list[Address]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from a2d2.adapters.sandbox.logged_job import LoggedJob
 from a2d2.adapters.sandbox.sandbox import NO_VARIABLES, Sandbox
-from a2d2.adapters.sandbox.session import START_SECONDS, Session
+from a2d2.adapters.sandbox.session import START_SECONDS, SandboxSession
 from a2d2.domain.errors import Problem
 from a2d2.domain.value import Value
 
@@ -25,7 +25,7 @@ class BackgroundCommand(Value):
 
 
 class BackgroundCommands:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SandboxSession) -> None:
         self._session = session
         self._jobs: dict[Path, LoggedJob] = {}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from a2d2.adapters.sandbox.job import Job
 from a2d2.adapters.sandbox.launch import bash_command
 from a2d2.adapters.sandbox.output import CHUNK_BYTES
-from a2d2.adapters.sandbox.session import Session
+from a2d2.adapters.sandbox.session import SandboxSession
 
 MAX_LOG_BYTES = 1_000_000
 READ_PAUSE_SECONDS = 0.01
@@ -19,7 +19,7 @@ PRINT_PID = 'echo $$; exec "$BASH" --norc -c "$1"'
 class LoggedJob:
     def __init__(
         self,
-        session: Session,
+        session: SandboxSession,
         command: str,
         log: Path,
         variables: Mapping[str, str],
@@ -39,7 +39,7 @@ class LoggedJob:
         return self.log.read_bytes()[-limit_bytes:].decode(errors="replace").replace("\0", "").strip()
 
     async def _run(
-        self, session: Session, command: list[str], variables: Mapping[str, str], on_exit: Callable[[], None]
+        self, session: SandboxSession, command: list[str], variables: Mapping[str, str], on_exit: Callable[[], None]
     ) -> None:
         try:
             async with session.job(command, variables=variables, offline=True) as job:

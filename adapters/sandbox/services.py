@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from a2d2.adapters.sandbox.logged_job import LoggedJob
-from a2d2.adapters.sandbox.session import Session
+from a2d2.adapters.sandbox.session import SandboxSession
 from a2d2.domain.environment.recipe import Service
 from a2d2.domain.environment.services import DATA_VARIABLE
 from a2d2.domain.errors import Problem
@@ -20,7 +20,7 @@ class ServiceFailed(Problem):
 
 
 class Services:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SandboxSession) -> None:
         self._session = session
         self._jobs: dict[str, LoggedJob] = {}
         self._ready: set[LoggedJob] = set()

@@ -28,7 +28,7 @@ class StartFailed(Fault):
         self.said = said
 
 
-class Session:
+class SandboxSession:
     def __init__(self, sandbox: Sandbox, *, open_network: bool) -> None:
         self.sandbox, self.open_network = sandbox, open_network
         self.network = SandboxNetwork(sandbox, is_open=open_network)

@@ -10,7 +10,7 @@ from a2d2.adapters.sandbox.output import DRAIN_SECONDS, Capture, Output
 from a2d2.adapters.sandbox.processes import Process, kill, kill_marked
 from a2d2.adapters.sandbox.project_env import in_project_env
 from a2d2.adapters.sandbox.sandbox import NO_VARIABLES, WORKSPACE_VARIABLE, Sandbox
-from a2d2.adapters.sandbox.session import Session
+from a2d2.adapters.sandbox.session import SandboxSession
 from a2d2.adapters.service.locks import long_wait
 from a2d2.domain.errors import Problem
 
@@ -33,7 +33,7 @@ class Shell:
         """The command begins only after `on_start` has returned. A backup does not wait for a `long` one."""
         sandbox = self._sandbox
         if network or (sandbox.recipe is not None and sandbox.settings.network == "always"):
-            async with aclosing(Session(sandbox, open_network=True)) as session:
+            async with aclosing(SandboxSession(sandbox, open_network=True)) as session:
                 await session.start(on_start)
                 async with long_wait() if long else nullcontext():
                     return await session.run(

@@ -17,7 +17,7 @@ from a2d2.adapters.sandbox.output import Output
 from a2d2.adapters.sandbox.processes import Process, kill
 from a2d2.adapters.sandbox.sandbox import NO_VARIABLES, Sandbox
 from a2d2.adapters.sandbox.services import ServiceFailed, Services
-from a2d2.adapters.sandbox.session import Session
+from a2d2.adapters.sandbox.session import SandboxSession
 from a2d2.adapters.service.locks import long_wait
 from a2d2.domain.value import Value
 
@@ -38,7 +38,7 @@ class _Record(Value):
 class _Standing:
     """A standing sandbox that this process has started."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: SandboxSession) -> None:
         self.session, self.services, self.background = session, Services(session), BackgroundCommands(session)
         self.mounted = _mounted(session.sandbox)
 
@@ -151,7 +151,7 @@ class StandingSandbox:
 
     async def _replace(self, on_start: OnStart | None, open_network: bool) -> _Standing:
         # First the new one: `on_start` refuses a superseded attempt, which must not end its successor's sandbox.
-        session = Session(self._sandbox, open_network=open_network)
+        session = SandboxSession(self._sandbox, open_network=open_network)
         await session.start(on_start)
         try:
             await self.stop()

@@ -17,29 +17,29 @@ from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.forge.refs import Repository
-from a2d2.domain.forge.watches import Standing, Watch
+from a2d2.domain.forge.watches import CommandWatch, Watch
 from a2d2.domain.names import (
-    ADMISSION_WORKFLOW,
-    ASIDE_WORKFLOW,
+    PREFLIGHT_WORKFLOW,
     QUEUE_WORKFLOW,
-    STAND,
+    SIDE_CONVERSATION_WORKFLOW,
     STATUS,
     TASK_QUEUE,
     TASK_WORKFLOW,
+    WATCH_COMMANDS,
     WATCH_WORKFLOW,
     WORKFLOW_TASK_TIMEOUT,
 )
 from a2d2.domain.queue.state import Queue, QueueCommand, QueueStatus
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.commands import Command
-from a2d2.domain.task.rules.side_conversations import Answer
+from a2d2.domain.task.rules.side_conversations import SideAnswer
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import State
-from a2d2.domain.task.status import Admission, Status
+from a2d2.domain.task.status import PreflightResult, Status
 
 CALL_TIMEOUT = timedelta(seconds=10)
 WORKER_SECONDS = 30
-ADMISSION_TIMEOUT = timedelta(minutes=10)
+PREFLIGHT_TIMEOUT = timedelta(minutes=10)
 """Admission fetches the repository, which may be large."""
 
 OPEN_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus = 'Running'"
@@ -53,7 +53,7 @@ STOPPED_OUTSIDE = (
 )
 
 
-class Listed(NamedTuple):
+class ListedRun(NamedTuple):
     started_at: datetime
     status: Status | None
 
@@ -63,7 +63,7 @@ class Runs:
         self._home = home
         self._settings = settings
         self._client: Client | None = None
-        self._closed: list[Listed] = []
+        self._closed: list[ListedRun] = []
 
     async def status(self, workflow_id: str) -> Status | None:
         run = await self._describe(workflow_id)
@@ -84,15 +84,15 @@ class Runs:
         oldest_first = sorted([*running, *self._closed], key=lambda run: run.started_at)
         return list({run.status.workflow_id: run.status for run in oldest_first if run.status}.values())
 
-    async def admit(self, application: Application) -> Admission:
+    async def admit(self, start_request: StartRequest) -> PreflightResult:
         async with self._connected() as client:
-            check: WorkflowHandle[object, Admission] = await client.start_workflow(
-                ADMISSION_WORKFLOW,
-                application,
-                id=f"admission/{application.ref.repository.key}/{application.ref.number}/{uuid4().hex}",
+            check: WorkflowHandle[object, PreflightResult] = await client.start_workflow(
+                PREFLIGHT_WORKFLOW,
+                start_request,
+                id=f"admission/{start_request.ref.repository.key}/{start_request.ref.number}/{uuid4().hex}",
                 task_queue=TASK_QUEUE,
-                result_type=Admission,
-                execution_timeout=ADMISSION_TIMEOUT,
+                result_type=PreflightResult,
+                execution_timeout=PREFLIGHT_TIMEOUT,
             )
             try:
                 with suppress(TimeoutError):
@@ -105,22 +105,22 @@ class Runs:
             except WorkflowFailureError as error:
                 cause = f"checking it failed: {error.cause}"
         raise Problem(
-            f"{application.ref} was not started, because {cause}\n"
+            f"{start_request.ref} was not started, because {cause}\n"
             f"Read the logs in {self._home.logs}, run `a2d2 restart`, and start it again."
         )
 
-    async def begin(self, admission: Admission, *, again: bool) -> bool:
+    async def begin(self, preflight_result: PreflightResult, *, again: bool) -> bool:
         """False if another start was there first."""
-        assert admission.task, "only an admitted task begins"
+        assert preflight_result.task, "only an admitted task begins"
         reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE if again else WorkflowIDReusePolicy.REJECT_DUPLICATE
         async with self._connected() as client:
             try:
                 await client.start_workflow(
                     TASK_WORKFLOW,
-                    admission.task,
-                    id=admission.task.assignment.ref.workflow_id,
+                    preflight_result.task,
+                    id=preflight_result.task.assignment.ref.workflow_id,
                     task_queue=TASK_QUEUE,
-                    memo={STATUS: admission.status},
+                    memo={STATUS: preflight_result.status},
                     id_reuse_policy=reuse,
                     task_timeout=WORKFLOW_TASK_TIMEOUT,
                 )
@@ -128,9 +128,9 @@ class Runs:
                 return False
         return True
 
-    async def stand(self, repository: Repository, standing: Standing | None) -> None:
+    async def stand(self, repository: Repository, command_watch: CommandWatch | None) -> None:
         async with self._connected() as client:
-            await tell_watch(client, repository, STAND, standing)
+            await tell_watch(client, repository, WATCH_COMMANDS, command_watch)
 
     async def queue(self, workflow_id: str) -> QueueStatus | None:
         run = await self._describe(workflow_id)
@@ -161,12 +161,12 @@ class Runs:
                 start_signal_args=[argument],
             )
 
-    async def begin_aside(self, task: Task) -> None:
-        workflow_id = task.assignment.aside_workflow_id(task.aside.id)
+    async def begin_side_conversation(self, task: Task) -> None:
+        workflow_id = task.assignment.side_workflow_id(task.side.id)
         async with self._connected() as client:
             with suppress(WorkflowAlreadyStartedError):
                 await client.start_workflow(
-                    ASIDE_WORKFLOW,
+                    SIDE_CONVERSATION_WORKFLOW,
                     task,
                     id=workflow_id,
                     task_queue=TASK_QUEUE,
@@ -174,11 +174,11 @@ class Runs:
                     task_timeout=WORKFLOW_TASK_TIMEOUT,
                 )
 
-    async def answer(self, workflow_id: str) -> Answer:
+    async def answer(self, workflow_id: str) -> SideAnswer:
         for _ in range(WORKER_SECONDS * 5):  # its task may name it a moment before starting it
             try:
                 async with self._connected() as client:
-                    answer: Answer = await client.get_workflow_handle(workflow_id, result_type=Answer).result()
+                    answer: SideAnswer = await client.get_workflow_handle(workflow_id, result_type=SideAnswer).result()
                     return answer
             except NotFound:
                 await asyncio.sleep(0.2)
@@ -214,9 +214,9 @@ class Runs:
             ) from error
 
 
-async def _listed(client: Client, query: str) -> list[Listed]:
+async def _listed(client: Client, query: str) -> list[ListedRun]:
     runs = client.list_workflows(query, rpc_timeout=CALL_TIMEOUT)
-    return [Listed(run.start_time, await _status_of(run)) async for run in runs]
+    return [ListedRun(run.start_time, await _status_of(run)) async for run in runs]
 
 
 async def tell_watch(

@@ -25,9 +25,9 @@ from a2d2.config.wording import load_wording
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.forge.refs import IssueRef, Repository
-from a2d2.domain.forge.watches import Standing
+from a2d2.domain.forge.watches import CommandWatch
 from a2d2.domain.task.advice import Advice, Suggestion, every_move, suggestion
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.budgets import midnights
 from a2d2.domain.task.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say, SwitchStage
 from a2d2.domain.task.effects import has_taken_effect
@@ -62,7 +62,7 @@ class Sent(Value):
     progress: Progress
     note: str
     status: Status
-    aside: str | None = None
+    side: str | None = None
     """Set if the model answers it on the side."""
 
 
@@ -84,28 +84,30 @@ class Tasks:
     def _machine(self) -> str:
         return machine_name(self.home, self.settings)
 
-    async def start(self, application: Application) -> Start:
+    async def start(self, start_request: StartRequest) -> Start:
         """Has a worker check the task, then starts it. One that exists is left as it is, unless `again` is asked."""
-        ref = application.ref
+        ref = start_request.ref
         if earlier := await self.find(ref):
-            if not application.again:
+            if not start_request.again:
                 return Start(status=earlier, created=False)
             await self._wait_until_closed(earlier)
         if ref.repository.kind == "local":
-            application = application.but(machine=self._machine)
-        admission = await self._runs.admit(application)
-        if admission.refusal:
-            raise admission.refusal.error()
-        created = await self._runs.begin(admission, again=application.again)
+            start_request = start_request.but(machine=self._machine)
+        preflight_result = await self._runs.admit(start_request)
+        if preflight_result.refusal:
+            raise preflight_result.refusal.error()
+        created = await self._runs.begin(preflight_result, again=start_request.again)
         status = await self.status(ref)
-        return Start(status=status, created=created, warnings=admission.warnings, variables=admission.variables)
+        return Start(
+            status=status, created=created, warnings=preflight_result.warnings, variables=preflight_result.variables
+        )
 
     async def watch(self, repository: Repository, path: str | None) -> None:
         """Takes commands on the repository's issues, for tasks that get this PATH; or with None, stops."""
         if path is not None:
             async with open_forge(repository, self.settings, Secrets(self.home)) as forge:
                 await forge.facts()  # a wrong name or token should fail now, not silently later
-        await self._runs.stand(repository, None if path is None else Standing(since=datetime.now(UTC), path=path))
+        await self._runs.stand(repository, None if path is None else CommandWatch(since=datetime.now(UTC), path=path))
 
     async def find(self, ref: IssueRef) -> Status | None:
         return await self.find_by_id(ref.workflow_id)
@@ -206,11 +208,11 @@ class Tasks:
         if receipt is None:
             return Sent(id=command.id, progress="saved", note="", status=status)
         progress: Progress = "done" if settled(status) else "accepted"
-        return Sent(id=command.id, progress=progress, note=receipt.note, status=status, aside=receipt.aside)
+        return Sent(id=command.id, progress=progress, note=receipt.note, status=status, side=receipt.side)
 
-    async def answer(self, status: Status, aside: str) -> str:
+    async def answer(self, status: Status, side: str) -> str:
         """Waits for what the model says on the side."""
-        answer = await self._runs.answer(status.assignment.aside_workflow_id(aside))
+        answer = await self._runs.answer(status.assignment.side_workflow_id(side))
         if answer.text is None:
             raise Problem(f"The model could not answer. {answer.failure}")
         return await self.text(status, answer.text)
@@ -227,9 +229,9 @@ class Tasks:
     async def consult(self, status: Status) -> Advice:
         """Asks a model what to do next. The task only pays for it."""
         task = await self._under_way(status)
-        aside = side_conversations.consult_on(task, f"consult-{uuid4().hex[:8]}")
-        await self._runs.begin_aside(side_conversations.task_of(task, aside))
-        return Advice.model_validate_json(await self.answer(status, aside.id))
+        side = side_conversations.consult_on(task, f"consult-{uuid4().hex[:8]}")
+        await self._runs.begin_side_conversation(side_conversations.task_of(task, side))
+        return Advice.model_validate_json(await self.answer(status, side.id))
 
     async def moves(self, status: Status) -> list[Suggestion]:
         """Every move that a consult could suggest, with no model call."""
@@ -259,10 +261,10 @@ class Tasks:
             raise _over(seen)
         if (command.conversation or 0) > task.conversation.number:
             raise Refused(f"There is no conversation {command.conversation}. The latest is {task.conversation.number}.")
-        aside = side_conversations.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}").but(thread=thread)
-        await self._runs.begin_aside(side_conversations.task_of(task, aside))
+        side = side_conversations.reply_to(task, command, f"reply-to-{comment or uuid4().hex[:8]}").but(thread=thread)
+        await self._runs.begin_side_conversation(side_conversations.task_of(task, side))
         note = f"The task is over ({seen.state}), so the model answers on the side."
-        return Sent(id=command.id, progress="done", note=note, status=seen, aside=aside.id)
+        return Sent(id=command.id, progress="done", note=note, status=seen, side=side.id)
 
     async def _wait_until_closed(self, earlier: Status) -> None:
         """A task says that it is over a moment before its workflow has tidied up and closed."""

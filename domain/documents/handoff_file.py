@@ -21,7 +21,7 @@ class FrontMatter(Record):
     skill_source: str | None = None
 
 
-class Handoff(FrontMatter):
+class HandoffFile(FrontMatter):
     facts: str
     summary: str | None
     """None until it is written."""
@@ -34,13 +34,13 @@ class Handoff(FrontMatter):
             raise Invalid("the summary is not written. Write it between the two markers.")
 
 
-def render_handoff(handoff: Handoff) -> str:
+def render_handoff(handoff: HandoffFile) -> str:
     front = handoff.model_dump(by_alias=True, exclude_none=True, include=set(FrontMatter.model_fields))
     head = f"---\n{render_yaml({'version': VERSION} | front)}---\n\n{handoff.facts.strip()}"
     return f"{_defuse(head)}\n\n{START}\n{_defuse(handoff.summary or '') or PLACEHOLDER}\n{END}\n"
 
 
-def parse_handoff(text: str) -> Handoff:
+def parse_handoff(text: str) -> HandoffFile:
     parts = _RULE.split(text, maxsplit=2)
     if len(parts) < 3 or parts[0].strip():
         raise Invalid("it should open with front matter between two `---` lines. Put that back.")
@@ -52,7 +52,7 @@ def parse_handoff(text: str) -> Handoff:
     if not closed:
         raise Invalid(f"the summary is missing. Put it between the lines {START} and {END}.")
     summary = summary.strip()
-    return Handoff(
+    return HandoffFile(
         **dict(front),
         facts=f"{facts.strip()}\n\n{below.strip()}".strip(),  # a note that a person adds at the end is not lost
         summary=None if summary in ("", PLACEHOLDER) else summary,

@@ -30,7 +30,7 @@ class Record(Value):
     model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
 
 
-class Session(Record):
+class ConversationLink(Record):
     """A conversation. It need not be known on this machine."""
 
     id: Name
@@ -56,7 +56,7 @@ class TaskDocument(Record):
     goal: str | None = None
     state: Literal["active", "paused", "done"]
     created_at: Moment
-    sessions: tuple[Session, ...]
+    sessions: tuple[ConversationLink, ...]
 
     @model_validator(mode="after")
     def _issue_fits(self) -> Self:

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from a2d2.domain.text.lazy_text import Phrase, code_block, listing, phrase
+from a2d2.domain.text.lazy_text import LazyText, code_block, lazy_text, listing
 from a2d2.domain.value import Value
 
 SHOWN_CHARACTERS = {"failed": 3000, "passed": 600}
@@ -56,30 +56,30 @@ class CheckResult(Value):
         return sorted(test for each in self.failed for test in each.failures)
 
     @property
-    def report(self) -> Phrase:
+    def report(self) -> LazyText:
         """The result, with the end of the output of the commands that failed, or of all if none did."""
         shown = self.failed or self.commands
         room = SHOWN_CHARACTERS["failed" if self.failed else "passed"] // len(shown)
         ends = (f"$ {each.command}\n{_end(each.output, room)}" for each in shown)
-        return phrase("check.report", summary=self.summary, output=code_block("\n\n".join(ends), "text"))
+        return lazy_text("check.report", summary=self.summary, output=code_block("\n\n".join(ends), "text"))
 
     @property
-    def summary(self) -> Phrase:
+    def summary(self) -> LazyText:
         if self.failures:
-            return phrase(
+            return lazy_text(
                 "check.failed_tests", count=len(self.failures), passes=self.passes, tests=listing(self.failures)
             )
         if self.ran_no_test:
-            return phrase("check.no_test")
+            return lazy_text("check.no_test")
         if not self.passed:
-            return phrase("check.failed")
-        return phrase("check.passed_tests", passes=self.passes) if self.passes else phrase("check.passed")
+            return lazy_text("check.failed")
+        return lazy_text("check.passed_tests", passes=self.passes) if self.passes else lazy_text("check.passed")
 
     def of(self, command: str) -> CommandResult | None:
         return next((each for each in self.commands if each.command == command), None)
 
 
-class Verdict(Enum):
+class CheckVerdict(Enum):
     PASSED = auto()
     KNOWN_FAILURES = auto()
     """Only tests that fail on the base too have failed."""
@@ -88,10 +88,10 @@ class Verdict(Enum):
     NEW_FAILURES = auto()
 
 
-def judge(change: CheckResult, base: CheckResult) -> Verdict:
+def judge(change: CheckResult, base: CheckResult) -> CheckVerdict:
     """The worst verdict on any of the commands."""
     verdicts = (_judge(each, base.of(each.command)) for each in change.failed)
-    return max(verdicts, key=lambda verdict: verdict.value, default=Verdict.PASSED)
+    return max(verdicts, key=lambda verdict: verdict.value, default=CheckVerdict.PASSED)
 
 
 def new_failures(change: CheckResult, base: CheckResult) -> list[str]:
@@ -99,14 +99,14 @@ def new_failures(change: CheckResult, base: CheckResult) -> list[str]:
     return sorted(test for each in change.failed for test in each.failures - known.get(each.command, frozenset()))
 
 
-def _judge(change: CommandResult, base: CommandResult | None) -> Verdict:
+def _judge(change: CommandResult, base: CommandResult | None) -> CheckVerdict:
     if base is None or base.passed:
-        return Verdict.NEW_FAILURES
+        return CheckVerdict.NEW_FAILURES
     if not base.explained:
-        return Verdict.FAILS_ON_BASE
+        return CheckVerdict.FAILS_ON_BASE
     if not change.explained or change.failures - base.failures:
-        return Verdict.NEW_FAILURES
-    return Verdict.FAILS_ON_BASE if _may_hide_more(change, base) else Verdict.KNOWN_FAILURES
+        return CheckVerdict.NEW_FAILURES
+    return CheckVerdict.FAILS_ON_BASE if _may_hide_more(change, base) else CheckVerdict.KNOWN_FAILURES
 
 
 def _may_hide_more(change: CommandResult, base: CommandResult) -> bool:

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from a2d2.domain.environment.recipe import Recipe, digest
-from a2d2.domain.text.lazy_text import Phrase, Stored
+from a2d2.domain.text.lazy_text import LazyText, Stored
 from a2d2.domain.value import Value
 
 
@@ -12,7 +12,7 @@ class BaseResult(Value):
 
     check_id: str
     passed: bool
-    report: Stored | Phrase
+    report: Stored | LazyText
     """The result in words for the model, with the end of the output."""
     needs_mending: bool = False
     """It shows that the recipe may be wrong, and a model has yet to look at that."""

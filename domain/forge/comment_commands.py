@@ -47,7 +47,7 @@ class CommandLine(Value):
         return kinds[self.verb](text=self.text) if self.verb in kinds else None
 
 
-class Remark(Value):
+class NewComment(Value):
     """A new comment by a person whom the task hears."""
 
     id: int

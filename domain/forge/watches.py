@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from pydantic import Field
+
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value
 
 
-class Standing(Value):
+class CommandWatch(Value):
     """What a watch needs to take commands on issues that have no task."""
 
     since: datetime
@@ -15,13 +17,13 @@ class Standing(Value):
     path: str
 
 
-class Visit(Value):
+class IssueToRead(Value):
     repository: Repository
     number: int
-    standing: Standing
+    command_watch: CommandWatch = Field(alias="standing")
 
 
-class Bell(Value):
+class WakeUp(Value):
     """What comes with a ring."""
 
     relay_error: str | None = None
@@ -35,7 +37,7 @@ class Subscription(Value):
     """A queue is rung for any issue, and names none."""
     pulls: dict[int, bool] = {}
     """The open pull requests among them, and whether each has checks running. Those leave no trace in the list."""
-    standing: Standing | None = None
+    command_watch: CommandWatch | None = Field(default=None, alias="standing")
     """A repository is watched for commands once it has had a task."""
 
 
@@ -62,12 +64,12 @@ class Cursor(Value):
         return max(period_seconds, self.wait_seconds) - max((now - self.polled_at).total_seconds(), 0)
 
 
-class News(Value):
+class PollResult(Value):
     cursor: Cursor
     numbers: frozenset[int] = frozenset()
 
 
-class Listening(Value):
+class PollRequest(Value):
     repository: Repository
     cursor: Cursor
     since: datetime | None = None
@@ -75,7 +77,7 @@ class Listening(Value):
     pending: tuple[int, ...] = ()
     settled: tuple[int, ...] = ()
 
-    def same_pulls(self, other: "Listening") -> bool:
+    def same_pulls(self, other: "PollRequest") -> bool:
         return (self.pending, self.settled) == (other.pending, other.settled)
 
     def pulls_to_read(self, period: int) -> list[int]:
@@ -87,30 +89,30 @@ class Watch(Value):
     repository: Repository
     subscriptions: dict[str, Subscription] = {}
     cursor: Cursor = Cursor()
-    unrung: tuple[str, ...] = ()
-    standing: Standing | None = None
+    to_wake: tuple[str, ...] = Field(default=(), alias="unrung")
+    command_watch: CommandWatch | None = Field(default=None, alias="standing")
     unread: tuple[int, ...] = ()
     """Issues that have changed, and have no task to read them."""
 
     @property
     def wanted(self) -> bool:
-        return bool(self.subscriptions or self.standing)
+        return bool(self.subscriptions or self.command_watch)
 
     @property
-    def bell(self) -> Bell:
-        return Bell(relay_error=self.cursor.relay_error)
+    def wake_up(self) -> WakeUp:
+        return WakeUp(relay_error=self.cursor.relay_error)
 
     @property
     def workflow_id(self) -> str:
         return f"watch/{self.repository.key}"
 
     @property
-    def listening(self) -> Listening:
+    def poll_request(self) -> PollRequest:
         pulls = {number: pending for each in self.subscriptions.values() for number, pending in each.pulls.items()}
-        return Listening(
+        return PollRequest(
             repository=self.repository,
             cursor=self.cursor.but(pulls={n: state for n, state in self.cursor.pulls.items() if n in pulls}),
-            since=self.standing.since if self.standing else None,
+            since=self.command_watch.since if self.command_watch else None,
             pending=tuple(number for number, pending in pulls.items() if pending),
             settled=tuple(number for number, pending in pulls.items() if not pending),
         )
@@ -121,19 +123,21 @@ class Watch(Value):
         if not (subscription.numbers or subscription.everything):
             return self.without(name)
         known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
-        watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(standing=None)})
-        return watch if known else watch.but(standing=self.standing or subscription.standing)._ring([name])
+        watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(command_watch=None)})
+        return (
+            watch if known else watch.but(command_watch=self.command_watch or subscription.command_watch)._wake([name])
+        )
 
-    def stand(self, standing: Standing | None) -> "Watch":
-        if standing is None:
-            return self.but(standing=None, unread=())
-        return self.but(standing=standing.but(since=(self.standing or standing).since))
+    def stand(self, command_watch: CommandWatch | None) -> "Watch":
+        if command_watch is None:
+            return self.but(command_watch=None, unread=())
+        return self.but(command_watch=command_watch.but(since=(self.command_watch or command_watch).since))
 
     def without(self, name: str) -> "Watch":
         others = {other: kept for other, kept in self.subscriptions.items() if other != name}
-        return self.but(subscriptions=others, unrung=tuple(other for other in self.unrung if other != name))
+        return self.but(subscriptions=others, to_wake=tuple(other for other in self.to_wake if other != name))
 
-    def hear(self, news: News) -> "Watch":
+    def on_poll_result(self, news: PollResult) -> "Watch":
         everyone = news.cursor.concerns_everyone(self.cursor)
         concerned = [
             name
@@ -141,10 +145,10 @@ class Watch(Value):
             if everyone or subscription.everything or not news.numbers.isdisjoint(subscription.numbers)
         ]
         others = news.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
-        return self.but(cursor=news.cursor)._ring(concerned).to_read(sorted(others))
+        return self.but(cursor=news.cursor)._wake(concerned).to_read(sorted(others))
 
     def to_read(self, numbers: Iterable[int]) -> "Watch":
-        return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.standing else self
+        return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.command_watch else self
 
-    def _ring(self, names: list[str]) -> "Watch":
-        return self.but(unrung=tuple(dict.fromkeys((*self.unrung, *names))))
+    def _wake(self, names: list[str]) -> "Watch":
+        return self.but(to_wake=tuple(dict.fromkeys((*self.to_wake, *names))))

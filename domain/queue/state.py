@@ -8,14 +8,14 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Literal, assert_never
 
-from pydantic import ConfigDict, JsonValue, TypeAdapter
+from pydantic import ConfigDict, Field, JsonValue, TypeAdapter
 
 from a2d2.domain.errors import Failure
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Source
 from a2d2.domain.queue.rosters import Item, Name, QueueSettings
 from a2d2.domain.queue.slots import Need
-from a2d2.domain.task.assignment import Application, Choices
+from a2d2.domain.task.assignment import Choices, StartRequest
 from a2d2.domain.task.rules.retries import backoff
 from a2d2.domain.value import Value
 
@@ -79,7 +79,7 @@ class Refresh(Filter):
     forgive: bool
 
 
-class Refusal(Value):
+class RefusedItem(Value):
     source: Source
     item: Item
 
@@ -91,7 +91,7 @@ class Batch(Value):
     ids: tuple[str, ...]
 
 
-class Following(Value):
+class RepositoryToFollow(Value):
     source: Source
     repository: Repository
     path: str
@@ -114,7 +114,7 @@ class QueueStatus(Value):
     seen: tuple[str, ...]
 
 
-class Job(Enum):
+class QueueJob(Enum):
     END = auto()
     REFRESH = auto()
     START = auto()
@@ -135,7 +135,7 @@ class Queue(Value):
     asked: int = 0
     answered: int = 0
     """Refreshes that people have asked for, and how many of those have been tried."""
-    rung: bool = False
+    woken: bool = Field(default=False, alias="rung")
     refreshed_at: datetime | None = None
     rested_at: datetime | None = None
     """From when a ring may cause another refresh."""
@@ -184,17 +184,17 @@ class Queue(Value):
         shown = {name: getattr(self, name) for name in QueueStatus.model_fields if name != "busy"}
         return QueueStatus(**shown, busy=busy)
 
-    def application(self, ref: IssueRef) -> Application:
-        return Application(ref=ref, path=self.path, choices=Choices(model=self.settings.model), queue=self.workflow_id)
+    def start_request(self, ref: IssueRef) -> StartRequest:
+        return StartRequest(ref=ref, path=self.path, choices=Choices(model=self.settings.model), queue=self.workflow_id)
 
-    def next_job(self, now: datetime) -> Job:
+    def next_job(self, now: datetime) -> QueueJob:
         if self.retry_at and now < self.retry_at:
-            return Job.WAIT
+            return QueueJob.WAIT
         if self.ending:
-            return Job.END
+            return QueueJob.END
         if self.asked > self.answered or self.error or self._refresh_at is None or self._refresh_at <= now:
-            return Job.REFRESH
-        return Job.START if self.has_room and not self.drained else Job.WAIT
+            return QueueJob.REFRESH
+        return QueueJob.START if self.has_room and not self.drained else QueueJob.WAIT
 
     def alarm(self, now: datetime) -> datetime | None:
         """When it will have a job by time alone."""
@@ -202,7 +202,7 @@ class Queue(Value):
 
     @property
     def _refresh_at(self) -> datetime | None:
-        return min(self.due_at, self.rested_at) if self.rung and self.due_at and self.rested_at else self.due_at
+        return min(self.due_at, self.rested_at) if self.woken and self.due_at and self.rested_at else self.due_at
 
     def obey(self, command: QueueCommand) -> "Queue":
         """Raises `ValidationError` for settings that are not valid."""
@@ -228,14 +228,14 @@ class Queue(Value):
                 assert_never(command.command)
         return queue._deal()
 
-    def hear(self, need: Need) -> "Queue":
+    def on_need(self, need: Need) -> "Queue":
         """A task that it does not know is a subtask, or is from before the queue was removed and set again."""
         member = self.members.get(need.task)
         if member and need.number <= member.need.number:
             return self
         others = {id: other for id, other in self.members.items() if id != need.task}
         if need.over:  # its issue may have blocked another
-            return self.but(members=others, rung=True)._deal()
+            return self.but(members=others, woken=True)._deal()
         holds = member is not None and member.holds and need.wants_slot
         return self.but(members=others | {need.task: Member(need=need, holds=holds)})._deal()
 

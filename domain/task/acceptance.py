@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, StringConstraints
 from a2d2.domain.value import Value
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
-Remark = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
+Paragraph = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 Progress = Literal["planned", "in-progress", "review", "blocked", "done"]
 
 CRITERIA_LIMIT = 20
@@ -23,7 +23,7 @@ class Charter(Value):
 class Verdict(Value):
     criterion: PositiveInt
     passed: bool
-    evidence: Remark = ""
+    evidence: Paragraph = ""
 
 
 class Block(Value):
@@ -31,9 +31,9 @@ class Block(Value):
 
     id: Annotated[str, Field(min_length=1, max_length=40)]
     title: Line
-    description: Remark = ""
+    description: Paragraph = ""
     status: Progress = "planned"
-    evidence: Remark = ""
+    evidence: Paragraph = ""
     subtask: PositiveInt | None = None
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, ValidationError
 from a2d2.domain.task.commands import Rotate, Say, SwitchStage
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.text.yaml_io import Invalid
 from a2d2.domain.value import Value
 
@@ -108,11 +108,11 @@ def every_move(current: Stage, stages: Sequence[Stage]) -> list[Proposal]:
     return [*(Proposal(move=move) for move in moves), *(Proposal(move="handoff", stage=it.name) for it in targets[:1])]
 
 
-def suggestion(task: Task, proposal: Proposal, stages: Sequence[Stage], fill: Callable[[Phrase], str]) -> Suggestion:
+def suggestion(task: Task, proposal: Proposal, stages: Sequence[Stage], fill: Callable[[LazyText], str]) -> Suggestion:
     target = next((stage for stage in stages if stage.name == proposal.stage), task.stage)
     signal = _signal(task, proposal, target, fill)
     crosses = proposal.move == "handoff" and target.role != task.stage.role
-    effect = phrase(f"move.{'handoff_across' if crosses else proposal.move}", stage=target.name, role=target.role)
+    effect = lazy_text(f"move.{'handoff_across' if crosses else proposal.move}", stage=target.name, role=target.role)
     return Suggestion(
         move=proposal.move,
         reason=proposal.reason,
@@ -122,15 +122,17 @@ def suggestion(task: Task, proposal: Proposal, stages: Sequence[Stage], fill: Ca
     )
 
 
-def _signal(task: Task, proposal: Proposal, target: Stage, fill: Callable[[Phrase], str]) -> Signal:
+def _signal(task: Task, proposal: Proposal, target: Stage, fill: Callable[[LazyText], str]) -> Signal:
     message = proposal.message or ""
     match proposal.move:
         case "continue" if target.name != task.stage.name:
-            return Say(text=fill(phrase("model.move_on", stage=target.name, text=message)))
+            return Say(text=fill(lazy_text("model.move_on", stage=target.name, text=message)))
         case "continue":
-            return Say(text=message or fill(phrase("model.carry_on")))
+            return Say(text=message or fill(lazy_text("model.carry_on")))
         case "subagent":
-            return Say(text=fill(phrase("model.delegate", stage=target.name, text=message or phrase("model.any_job"))))
+            return Say(
+                text=fill(lazy_text("model.delegate", stage=target.name, text=message or lazy_text("model.any_job")))
+            )
         case "clear":
             return Rotate(clear=True)
         case "compact":
@@ -141,16 +143,16 @@ def _signal(task: Task, proposal: Proposal, target: Stage, fill: Callable[[Phras
             assert_never(proposal.move)
 
 
-def _side_effect(task: Task, signal: Signal) -> Phrase | None:
+def _side_effect(task: Task, signal: Signal) -> LazyText | None:
     """The same command does more, or less, while the task waits for a person."""
     match signal:
         case SwitchStage() if task.review and task.review.to == signal.name:
-            return phrase("move.approves")
+            return lazy_text("move.approves")
         case Say() | SwitchStage() if task.review:
-            return phrase("move.refuses")
+            return lazy_text("move.refuses")
         case Say() if task.question:
-            return phrase("move.answers")
-    return phrase("move.held") if task.pause or (task.block and isinstance(signal, Say)) else None
+            return lazy_text("move.answers")
+    return lazy_text("move.held") if task.pause or (task.block and isinstance(signal, Say)) else None
 
 
 def _command_line(ref: str, signal: Signal) -> str:

@@ -25,7 +25,7 @@ class Parent(Value):
     depth: int
 
 
-class Application(Value):
+class StartRequest(Value):
     """A request to start a task, before a worker has checked that it can run."""
 
     ref: IssueRef
@@ -86,8 +86,8 @@ class Assignment(Value):
         """From its number, or an aside's ID. Derived, so that no retry can make a second successor."""
         return f"conv-{self.id}-{name}"
 
-    def aside_workflow_id(self, aside: str) -> str:
-        return f"aside/{self.ref.repository.key}/{self.ref.number}/{self.id}/{aside}"
+    def side_workflow_id(self, side: str) -> str:
+        return f"aside/{self.ref.repository.key}/{self.ref.number}/{self.id}/{side}"
 
 
 def document_id(ref: IssueRef) -> str:

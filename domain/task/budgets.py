@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 from pydantic import ConfigDict, PositiveFloat, PositiveInt
 
 from a2d2.domain.task.assignment import Choices
-from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
 
 
@@ -23,17 +23,17 @@ class Budget(Value):
             task_usd=choices.budget_usd or self.task_usd, task_calls=choices.budget_calls or self.task_calls
         )
 
-    def task_excess(self, usd: float, calls: int) -> Phrase | None:
+    def task_excess(self, usd: float, calls: int) -> LazyText | None:
         if self.task_usd is not None and usd >= self.task_usd:
             limit, more = f"{self.task_usd:g}", f"{2 * max(usd, 0.5):.0f}"
-            return phrase("cause.budget_usd", usd=f"{usd:.2f}", calls=calls, limit=limit, more=more)
+            return lazy_text("cause.budget_usd", usd=f"{usd:.2f}", calls=calls, limit=limit, more=more)
         if self.task_calls is not None and calls >= self.task_calls:
-            return phrase("cause.budget_calls", calls=calls, limit=self.task_calls, more=2 * calls)
+            return lazy_text("cause.budget_calls", calls=calls, limit=self.task_calls, more=2 * calls)
         return None
 
-    def daily_excess(self, usd: float) -> Phrase | None:
+    def daily_excess(self, usd: float) -> LazyText | None:
         if self.daily_usd is not None and usd >= self.daily_usd:
-            return phrase("cause.budget_daily", usd=f"{usd:.2f}", limit=f"{self.daily_usd:g}")
+            return lazy_text("cause.budget_daily", usd=f"{usd:.2f}", limit=f"{self.daily_usd:g}")
         return None
 
 

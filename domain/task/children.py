@@ -3,21 +3,21 @@
 from typing import Literal
 
 from a2d2.domain.task.stages import Stage
-from a2d2.domain.text.lazy_text import Phrase
+from a2d2.domain.text.lazy_text import LazyText
 from a2d2.domain.value import Value
 
-Nudge = Literal["launch", "pause", "resume", "end"]
+ChildSignal = Literal["launch", "pause", "resume", "end"]
 
 SUBAGENT_PREFIX = "sub-"
 """Of a subagent's ID. The number of the conversation that dispatched it follows, then a dash."""
 
 
-class Aside(Value):
+class SideConversation(Value):
     """A conversation beside the main one."""
 
     id: str
     kind: Literal["reply", "subagent", "consult"]
-    prompt: Phrase
+    prompt: LazyText
     fork_of: int | None = None
     """The conversation whose history a reply or a consult starts from."""
     thread: int | None = None
@@ -30,9 +30,9 @@ class Aside(Value):
     """The issue that it reads, if not the task's."""
     continues: str | None = None
     """The earlier subagent whose conversation it goes on with."""
-    told: Nudge | None = None
+    told: ChildSignal | None = None
     """What its workflow was last told."""
-    holdup: Phrase | None = None
+    holdup: LazyText | None = None
     """The rate limit or the outage that it waits out."""
 
     @property

@@ -85,10 +85,10 @@ class Set(Signed):
     rotate_tokens: PositiveInt | None = None
 
 
-Order = SwitchStage | Rotate | Recover | Set
+DeferredCommand = SwitchStage | Rotate | Recover | Set
 """A command that is carried out between steps, rather than at once."""
 
-Command = Approve | Reject | Dismiss | Say | Pause | Resume | End | Order
+Command = Approve | Reject | Dismiss | Say | Pause | Resume | End | DeferredCommand
 
 COMMANDS: dict[str, type[Command]] = {kind.model_fields["command"].default: kind for kind in get_args(Command)}
 

@@ -3,9 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
-from a2d2.domain.text.lazy_text import Phrase, Stored
+from a2d2.domain.text.lazy_text import LazyText, Stored
 from a2d2.domain.value import Value
 
 
@@ -35,10 +37,10 @@ class Followed(Value):
         return (self.repository.key, self.number) == (other.repository.key, other.number)
 
 
-class Grievance(Value):
+class PrFeedback(Value):
     id: str
     kind: Literal["ci", "review", "conflict"]
-    text: Phrase
+    text: LazyText
     due: datetime
     head: str | None = None
     """The commit that it is about, if a later one voids it."""
@@ -47,10 +49,10 @@ class Grievance(Value):
 class Fix(Value):
     """Where the task stands with fix rounds."""
 
-    grievances: tuple[Grievance, ...] = ()
+    pr_feedback: tuple[PrFeedback, ...] = Field(default=(), alias="grievances")
     """Those that the model has yet to be given."""
     ready: bool = False
-    heeded: tuple[str, ...] = ()
+    collected_ids: tuple[str, ...] = Field(default=(), alias="heeded")
     rounds: int = 0
     asked: bool = False
     """A person has been asked for a round past the limit."""

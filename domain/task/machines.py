@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from a2d2.domain.task.state import Input, Task
-from a2d2.domain.text.lazy_text import Phrase
+from a2d2.domain.text.lazy_text import LazyText
 from a2d2.domain.value import Value
 
 Lack = Literal["documents", "clone"]
@@ -33,9 +33,9 @@ class Placement(Value):
     lacks: Lack | None = None
 
 
-class Found(Value):
+class FoundMachine(Value):
     placement: Placement
-    news: Phrase | None = None
+    news: LazyText | None = None
     """For the model, if the task has moved."""
 
 
@@ -56,12 +56,12 @@ def emptiest(machines: Iterable[Machine]) -> Machine | None:
     return min(takers, key=lambda machine: (machine.tasks / machine.max_tasks, machine.name), default=None)
 
 
-def follow(task: Task, found: Found) -> Task:
+def follow(task: Task, found: FoundMachine) -> Task:
     placement = found.placement
     assignment = task.assignment.but(machine=placement.machine, path=placement.path, moves=placement.moves)
     task = task.but(assignment=assignment, resends=task.resends + 1)
     if found.news is None:
         return task
     # Not numbered like other inputs, since an aside's conversation may be a fork that has heard of this move.
-    news = Input(id=f"moved-{placement.moves}-{task.conversation_id}", phrase=found.news, wakes=False)
+    news = Input(id=f"moved-{placement.moves}-{task.conversation_id}", lazy_text=found.news, wakes=False)
     return task.but(inbox=(*task.inbox, news))

@@ -9,12 +9,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from a2d2.domain.forge.refs import Repository
-from a2d2.domain.task.children import Aside
+from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.stages import Stage
-from a2d2.domain.text.lazy_text import Phrase, Stored
+from a2d2.domain.text.lazy_text import LazyText, Stored
 from a2d2.domain.value import Value
 
-Action = Literal["continue", "wait-human", "wait-event", "rotate", "pause", "end"]
+RuntimeAction = Literal["continue", "wait-human", "wait-event", "rotate", "pause", "end"]
 
 
 class Question(Value):
@@ -22,9 +22,9 @@ class Question(Value):
     text: str
 
 
-class Report(Value):
+class RuntimeReport(Value):
     kind: Literal["report"] = "report"
-    action: Action
+    action: RuntimeAction
     note: str = ""
 
 
@@ -58,7 +58,7 @@ class Delivery(Value):
     body: Stored
     check: str | None = None
     """The commands that ran on the kept commit."""
-    check_failed: Phrase | None = None
+    check_failed: LazyText | None = None
     """What the pull request says if they failed as they do on the base."""
     ci_changes: Stored | None = None
     """CI runs with the repository's secrets as soon as it is pushed, so a person must see these first."""
@@ -86,7 +86,7 @@ class ReviewReply(Value):
 
 class Dispatch(Value):
     kind: Literal["dispatch"] = "dispatch"
-    aside: Aside
+    side: SideConversation = Field(alias="aside")
 
 
 class SubtaskRequest(Value):
@@ -103,5 +103,5 @@ class Completion(Value):
 
 _Asked = Switch | Delivery | NetworkCommand | WatchRequest | ReviewReply | SubtaskRequest | Completion
 
-Errand = Annotated[_Asked | Withdrawal, Field(discriminator="kind")]
-Request = Annotated[_Asked | Question | Report | Dispatch, Field(discriminator="kind")]
+PendingAction = Annotated[_Asked | Withdrawal, Field(discriminator="kind")]
+Request = Annotated[_Asked | Question | RuntimeReport | Dispatch, Field(discriminator="kind")]

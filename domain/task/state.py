@@ -3,30 +3,32 @@
 from datetime import datetime
 from typing import Any, Literal, Self, TypeVar
 
+from pydantic import Field
+
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.queue.slots import Slot
 from a2d2.domain.task.assignment import Assignment, Choices
-from a2d2.domain.task.children import Aside, Subtask
-from a2d2.domain.task.commands import Order
+from a2d2.domain.task.children import SideConversation, Subtask
+from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.followed_pulls import Fix, Followed, Watched
-from a2d2.domain.task.notifications import Notice
-from a2d2.domain.task.requests import Delivery, Errand
+from a2d2.domain.task.notifications import Notification
+from a2d2.domain.task.requests import Delivery, PendingAction
 from a2d2.domain.task.stages import Stage
-from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
 
 RESPONSES_KEPT = 50
-BOOKKEEPING = ("look_at", "read_up_to", "outbox", "notices_made", "resends")
+BOOKKEEPING = ("sync_at", "read_up_to", "outbox", "notifications_made", "resends")
 
-AnErrand = TypeVar("AnErrand", bound=Value)
+AnAction = TypeVar("AnAction", bound=Value)
 
 
 class Input(Value):
     """Something for the model. It leaves the inbox only once a recorded reply has followed it."""
 
     id: str
-    phrase: Phrase
+    lazy_text: LazyText = Field(alias="phrase")
     by: str | None = None
     wakes: bool = True
     """False for news that needs no work, which waits for the next turn rather than paying for one."""
@@ -36,7 +38,7 @@ class Input(Value):
 
 class Conversation(Value):
     number: int = 1
-    aside: Aside | None = None
+    side: SideConversation | None = Field(default=None, alias="aside")
     """Set only in the copy of the task that an aside works on."""
     turn: int = 0
     """Rises with every activity that writes to the conversation, so a later one fences off an earlier one."""
@@ -64,7 +66,7 @@ class Review(Value):
 
 class Wait(Value):
     on: Literal["human", "event"]
-    reason: Phrase
+    reason: LazyText
 
 
 class Delay(Value):
@@ -78,15 +80,15 @@ class Delay(Value):
     """It is the user's own daily budget, which they may raise and then resume."""
 
 
-SuccessionStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
+HandoffStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
 Cause = Literal["switch", "context", "overflow", "turns", "model", "person", "recovery", "fix", "clear", "import"]
 
 
-class Succession(Value):
+class Handoff(Value):
     """A fresh conversation taking over from the main one."""
 
     cause: Cause
-    steps: tuple[SuccessionStep, ...]
+    steps: tuple[HandoffStep, ...]
     """Those still to do."""
     source: int
     stage: Stage
@@ -125,14 +127,14 @@ class Receipt(Value):
     id: str
     command: str
     outcome: Literal["accepted", "done", "refused"]
-    note: Phrase
-    aside: str | None = None
+    note: LazyText
+    side: str | None = Field(default=None, alias="aside")
     """The one that answers it."""
 
 
 class Ending(Value):
     state: Literal["done", "ended"]
-    reason: Phrase
+    reason: LazyText
     summary: Stored | None = None
 
 
@@ -150,14 +152,14 @@ class Task(Value):
     """The stages that a person has let it enter, the latest last."""
     conversation: Conversation = Conversation()
     working: Working | None = None
-    succession: Succession | None = None
+    handoff: Handoff | None = Field(default=None, alias="succession")
     predecessor: str | None = None
     """The conversation from elsewhere whose handoff its first one took."""
 
     inbox: tuple[Input, ...] = ()
-    errands: tuple[Errand, ...] = ()
-    orders: tuple[Order, ...] = ()
-    asides: tuple[Aside, ...] = ()
+    pending_actions: tuple[PendingAction, ...] = Field(default=(), alias="errands")
+    deferred_commands: tuple[DeferredCommand, ...] = Field(default=(), alias="orders")
+    side_conversations: tuple[SideConversation, ...] = Field(default=(), alias="asides")
     """Those that have yet to answer."""
     subtasks: tuple[Subtask, ...] = ()
 
@@ -165,8 +167,8 @@ class Task(Value):
     question: str | None = None
     wait: Wait | None = None
     delay: Delay | None = None
-    pause: Phrase | None = None
-    block: Phrase | None = None
+    pause: LazyText | None = None
+    block: LazyText | None = None
     ending: Ending | None = None
     slot: Slot | None = None
     """None unless a queue limits it."""
@@ -194,9 +196,9 @@ class Task(Value):
     issue_open: bool = True
     read_up_to: dict[int, int] = {}
     """The last comment heard, by the number of its issue or pull request."""
-    look_at: datetime | None = None
+    sync_at: datetime | None = Field(default=None, alias="look_at")
     """When to read the forge next. None leaves it to the repository's watch to ring."""
-    outbox: tuple[Notice, ...] = ()
+    outbox: tuple[Notification, ...] = ()
     forge_error: str | None = None
     post_error: str | None = None
     relay_error: str | None = None
@@ -209,27 +211,27 @@ class Task(Value):
     inputs_made: int = 0
     reviews_made: int = 0
     questions_made: int = 0
-    notices_made: int = 0
-    asides_made: int = 0
-    commands_heard: int = 0
+    notifications_made: int = Field(default=0, alias="notices_made")
+    side_conversations_made: int = Field(default=0, alias="asides_made")
+    commands_received: int = Field(default=0, alias="commands_heard")
     stages_left: int = 0
     resends: int = 0
     """How often its machine did not answer, so that its activities had to be sent anew."""
 
     @property
     def conversation_id(self) -> str:
-        aside = self.conversation.aside
-        return self.assignment.conversation_id(aside.name if aside else self.conversation.number)
+        side = self.conversation.side
+        return self.assignment.conversation_id(side.name if side else self.conversation.number)
 
     @property
-    def aside(self) -> Aside:
-        assert self.conversation.aside, "only an aside's copy of the task has one"
-        return self.conversation.aside
+    def side(self) -> SideConversation:
+        assert self.conversation.side, "only an aside's copy of the task has one"
+        return self.conversation.side
 
     @property
     def on_a_copy(self) -> bool:
         """Whether it works in a throwaway copy of the clone."""
-        return self.conversation.aside is not None and not self.conversation.aside.edits
+        return self.conversation.side is not None and not self.conversation.side.edits
 
     @property
     def pull(self) -> Pull | None:
@@ -241,7 +243,7 @@ class Task(Value):
 
     @property
     def pushing(self) -> bool:
-        return any(isinstance(errand, Delivery) and errand.step == "push" for errand in self.errands)
+        return any(isinstance(action, Delivery) and action.step == "push" for action in self.pending_actions)
 
     @property
     def outstanding(self) -> bool:
@@ -251,7 +253,9 @@ class Task(Value):
     @property
     def helped(self) -> bool:
         """Whether the result of a subagent or a subtask is still to come."""
-        return any(each.kind == "subagent" for each in self.asides) or not all(each.absorbed for each in self.subtasks)
+        return any(each.kind == "subagent" for each in self.side_conversations) or not all(
+            each.absorbed for each in self.subtasks
+        )
 
     @property
     def question_id(self) -> str | None:
@@ -262,9 +266,9 @@ class Task(Value):
         return self.wait if self.wait and self.wait.on == "human" else None
 
     @property
-    def borrower(self) -> Aside | None:
+    def editing_subagent(self) -> SideConversation | None:
         """The subagent that has the clone to itself. Others that edit wait their turn."""
-        return next((aside for aside in self.asides if aside.edits), None)
+        return next((side for side in self.side_conversations if side.edits), None)
 
     @property
     def lacks_slot(self) -> bool:
@@ -284,19 +288,19 @@ class Task(Value):
         """Whether they differ only in the bookkeeping of chores, which nothing that is published shows."""
         return self.but(**{name: getattr(other, name) for name in BOOKKEEPING}) == other
 
-    def tell(self, phrase: Phrase, *, by: str | None = None, wakes: bool = True) -> Self:
+    def tell(self, lazy_text: LazyText, *, by: str | None = None, wakes: bool = True) -> Self:
         """Puts an input in the inbox. One that wakes the model ends a wait for events."""
-        kind = self.conversation.aside.id if self.conversation.aside else "input"  # a fork holds its source's too
-        item = Input(id=f"{kind}-{self.inputs_made + 1}", phrase=phrase, by=by, wakes=wakes)
+        kind = self.conversation.side.id if self.conversation.side else "input"  # a fork holds its source's too
+        item = Input(id=f"{kind}-{self.inputs_made + 1}", lazy_text=lazy_text, by=by, wakes=wakes)
         wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
         return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
 
-    def announce(self, notice: Notice) -> Self:
+    def queue_notification(self, notification: Notification) -> Self:
         """During an outage only the newest responses are kept."""
-        others = [each for each in self.outbox if each.id != notice.id]
+        others = [each for each in self.outbox if each.id != notification.id]
         stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
-        outbox = (*(each for each in others if each not in stale), notice)
-        return self.but(outbox=outbox, notices_made=self.notices_made + 1)
+        outbox = (*(each for each in others if each not in stale), notification)
+        return self.but(outbox=outbox, notifications_made=self.notifications_made + 1)
 
     def interrupted(self) -> Self:
         """Asks the turn under way, if any, to stop before its next model request."""
@@ -304,22 +308,24 @@ class Task(Value):
 
     def awaiting_events(self) -> Self:
         pull = self.open_pull
-        reason = phrase("reason.wait_pull", number=pull.number) if pull else phrase("reason.wait_others")
+        reason = lazy_text("reason.wait_pull", number=pull.number) if pull else lazy_text("reason.wait_others")
         return self.but(wait=Wait(on="event", reason=reason))
 
-    def errand(self, kind: type[AnErrand]) -> AnErrand:
+    def action(self, kind: type[AnAction]) -> AnAction:
         """The current errand, for a step that only runs when it is of this kind."""
-        errand = self.errands[0]
-        assert isinstance(errand, kind)
-        return errand
+        action = self.pending_actions[0]
+        assert isinstance(action, kind)
+        return action
 
-    def with_errand(self, *errand: Errand) -> Self:
+    def with_action(self, *action: PendingAction) -> Self:
         """Replaces the current errand with its next step, or with nothing."""
-        return self.but(errands=(*errand, *self.errands[1:]))
+        return self.but(pending_actions=(*action, *self.pending_actions[1:]))
 
-    def with_aside(self, id: str | None, **changes: Any) -> Self:
+    def with_side(self, id: str | None, **changes: Any) -> Self:
         """Changes nothing if that aside has answered."""
-        return self.but(asides=tuple(each.but(**changes) if each.id == id else each for each in self.asides))
+        return self.but(
+            side_conversations=tuple(each.but(**changes) if each.id == id else each for each in self.side_conversations)
+        )
 
     def with_review(self, review: Review) -> Self:
         """Opens a review under an ID that no earlier one had."""

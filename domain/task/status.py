@@ -4,6 +4,8 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Literal, Self
 
+from pydantic import Field
+
 from a2d2.domain.errors import Failure
 from a2d2.domain.forge.pulls import Verdict
 from a2d2.domain.task.acceptance import Block, Criterion, Progress
@@ -86,7 +88,7 @@ class ReceiptStatus(Value):
     command: str
     outcome: Literal["accepted", "done", "refused"]
     note: str
-    aside: str | None = None
+    side: str | None = Field(default=None, alias="aside")
 
 
 class AcceptanceStatus(Value):
@@ -168,7 +170,7 @@ class Status(Value):
         return shown | self.assignment.model_dump(mode="json", include={"url", "run", "base", "started_at", "machine"})
 
 
-class Admission(Value):
+class PreflightResult(Value):
     """A worker's answer to an application: a task that is ready to start, or why there is none."""
 
     task: Task | None = None

@@ -16,16 +16,16 @@ class Stored(Value):
     stored: str
 
 
-class Phrase(Value):
+class LazyText(Value):
     key: str
     values: dict[str, "Filler"] = {}
 
 
-Filler = str | int | Stored | Phrase | tuple[Phrase, ...]
+Filler = str | int | Stored | LazyText | tuple[LazyText, ...]
 
 
-def phrase(key: str, /, **values: Filler) -> Phrase:
-    return Phrase(key=key, values=values)
+def lazy_text(key: str, /, **values: Filler) -> LazyText:
+    return LazyText(key=key, values=values)
 
 
 def clip(text: str, limit: int) -> str:
@@ -36,9 +36,9 @@ def clip(text: str, limit: int) -> str:
     return f"{text[:half]} … {text[len(text) - half :]}"
 
 
-def listing(names: Sequence[str], limit: int = 30) -> str | Phrase:
+def listing(names: Sequence[str], limit: int = 30) -> str | LazyText:
     shown = ", ".join(clip(name, 200) for name in names[:limit])
-    return shown if len(names) <= limit else phrase("more", shown=shown, count=len(names) - limit)
+    return shown if len(names) <= limit else lazy_text("more", shown=shown, count=len(names) - limit)
 
 
 def code_block(text: str, language: str = "") -> str:

@@ -39,22 +39,22 @@ _CODE_SPAN = re.compile(
 )
 
 
-def defuse(text: str) -> str:
+def sanitize_comment(text: str) -> str:
     """For Markdown that stands as blocks of its own. Code stays as it is; HTML is shown instead of obeyed."""
-    return "".join(_defused_blocks(re.sub(r"\r\n?", "\n", text)))
+    return "".join(_sanitized_blocks(re.sub(r"\r\n?", "\n", text)))
 
 
-def defuse_description(text: str) -> str:
+def sanitize_description(text: str) -> str:
     """For a pull request's body. A squash makes a commit message of it, in which even its code can close an issue."""
-    return _CLOSING_IN_CODE.sub(rf"\g<0>{BREAK}", defuse(text))
+    return _CLOSING_IN_CODE.sub(rf"\g<0>{BREAK}", sanitize_comment(text))
 
 
-def defuse_plain(text: str) -> str:
+def sanitize_plain(text: str) -> str:
     """For titles and commit messages, where backticks shelter nothing."""
     return _HIDING.sub(f"<{BREAK}", _silence(text))
 
 
-def _defused_blocks(text: str) -> Iterator[str]:
+def _sanitized_blocks(text: str) -> Iterator[str]:
     lines = re.findall(r".*\n|.+", text)
     done = 0
     for block in _BLOCKS.parse(text):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from a2d2.config.home import Home
     from a2d2.config.settings import Settings
     from a2d2.domain.forge.refs import IssueRef
-    from a2d2.domain.task.assignment import Application
+    from a2d2.domain.task.assignment import StartRequest
     from a2d2.domain.task.status import Status
 
 FILE_SUFFIXES = (".md", ".markdown", ".txt")
@@ -50,7 +50,7 @@ def start(
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.config.machine import machine_name
-    from a2d2.domain.task.assignment import Application, Choices
+    from a2d2.domain.task.assignment import Choices, StartRequest
 
     home = Home.locate()
     settings = load_settings(home)
@@ -59,8 +59,8 @@ def start(
     tasks = Tasks(home, settings)
     path = os.environ.get("PATH", os.defpath)
     choices = Choices(model=model, budget_usd=budget_usd)
-    application = Application(ref=ref, path=path, stage=stage, choices=choices, again=again)
-    status = _begin(tasks, application.but(machine=machine_name(home, settings)))
+    start_request = StartRequest(ref=ref, path=path, stage=stage, choices=choices, again=again)
+    status = _begin(tasks, start_request.but(machine=machine_name(home, settings)))
     offer_to_install(home)
     if detach:
         click.echo(status.ref)
@@ -89,7 +89,7 @@ def _locate(issue: str, home: "Home", settings: "Settings") -> "IssueRef":
     return ref
 
 
-def _begin(tasks: "Tasks", application: "Application") -> "Status":
+def _begin(tasks: "Tasks", start_request: "StartRequest") -> "Status":
     import asyncio
 
     from a2d2.interfaces.cli.keys import offer_to_save, only_in_shell, unsaved
@@ -97,18 +97,18 @@ def _begin(tasks: "Tasks", application: "Application") -> "Status":
     from a2d2.interfaces.cli.views import heading
 
     try:
-        with spinner(f"Checking {application.ref}"):
-            started = asyncio.run(tasks.start(application))
+        with spinner(f"Checking {start_request.ref}"):
+            started = asyncio.run(tasks.start(start_request))
     except BadCredentials as refusal:
         if not (variables := only_in_shell(tasks.home, refusal.variables)):
             raise
         if offer_to_save(tasks.home, variables):
-            return _begin(tasks, application)
+            return _begin(tasks, start_request)
         raise BadCredentials(f"{refusal}\n{unsaved(tasks.home, variables)}") from None
     err.print(heading(started.status), soft_wrap=True)
     if started.created:
         tell(f"Started on the branch {started.status.branch}.", "dim")
-    elif application.stage or application.choices.model or application.choices.budget_usd:
+    elif start_request.stage or start_request.choices.model or start_request.choices.budget_usd:
         warn("This task exists, so your options were not used. Change it with `a2d2 set`, `stage` or `resume`.")
     for warning in started.warnings:
         warn(warning)

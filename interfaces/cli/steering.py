@@ -175,9 +175,9 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
     with spinner(f"Waiting for {status.ref}"):
         sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]).but(text=text))
     tell(acknowledgement(sent))
-    if sent.aside:
+    if sent.side:
         with spinner("The model is answering on the side"):
-            answer = await tasks.answer(sent.status, sent.aside)
+            answer = await tasks.answer(sent.status, sent.side)
         click.echo(plain(answer))
     if sent.progress == "done" and command in ("stage", "rotate", "recover") and sent.status.state.needs_person:
         tell(sent.status.reason or "")

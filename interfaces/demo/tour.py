@@ -17,7 +17,7 @@ from a2d2.adapters.service.processes import find_marked, worker_mark
 from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.commands import Approve, Command, Rotate, Say
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
@@ -73,7 +73,7 @@ class Tour:
             service = ensure_service(self.place.home, self.tasks.settings, with_worker=True)
             # The sample's tests need a python3, and this is the one that is sure to exist.
             path = os.pathsep.join((str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)))
-            status = self.loop.run(self.tasks.start(Application(ref=self.ref, path=path))).status
+            status = self.loop.run(self.tasks.start(StartRequest(ref=self.ref, path=path))).status
         err.print()
         err.print(views.heading(status), soft_wrap=True)
         err.print(f"Follow it in the browser too: {service.panel}", soft_wrap=True)

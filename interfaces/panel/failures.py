@@ -17,8 +17,8 @@ def explain(request: Request, error: Exception) -> Response:
     notice = Notice(text=text, progress="failed")
     if "HX-Request" in request.headers:
         # Whatever the request was meant to replace stays as it is.
-        aside = {"HX-Retarget": "#notice", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}
-        return HTMLResponse(render("notice.html", request, page=notice), code, aside)
+        side = {"HX-Retarget": "#notice", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}
+        return HTMLResponse(render("notice.html", request, page=notice), code, side)
     return HTMLResponse(render("failed.html", request, page=notice), code)
 
 

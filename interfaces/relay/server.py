@@ -21,7 +21,7 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.interfaces.relay.channel import Channel, Subscriber
-from a2d2.interfaces.relay.tickets import Admission, Tickets
+from a2d2.interfaces.relay.tickets import TicketHolder, Tickets
 from a2d2.interfaces.relay.webhooks import Event, is_signed
 
 WEBHOOKS_PATH = "/v1/webhooks"
@@ -97,7 +97,7 @@ class Relay:
                 )
 
     @contextmanager
-    def _subscription(self, admission: Admission) -> Iterator[tuple[Channel, Subscriber]]:
+    def _subscription(self, admission: TicketHolder) -> Iterator[tuple[Channel, Subscriber]]:
         fresh = Channel(partial(open_forge, admission.repository, self._settings, self._secrets))
         channel, subscriber = self._channels.setdefault(admission.repo_id, fresh), Subscriber()
         channel.subscribers.add(subscriber)

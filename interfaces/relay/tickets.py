@@ -16,7 +16,7 @@ from a2d2.domain.value import Value
 UNUSED_SECONDS = 60
 
 
-class Admission(Value):
+class TicketHolder(Value):
     repository: Repository
     repo_id: int
     issued_at: float
@@ -34,7 +34,7 @@ class Tickets:
     def __init__(self, settings: Settings, secrets: Secrets) -> None:
         self._settings, self._secrets = settings, secrets
         self._forge = relayed_forge(settings)
-        self._unused: dict[str, Admission] = {}
+        self._unused: dict[str, TicketHolder] = {}
 
     async def issue(self, owner: str, name: str, token: str) -> str:
         repository = Repository(kind=self._forge.kind, url=self._forge.url, owner=owner, name=name)
@@ -42,10 +42,10 @@ class Tickets:
         repo_id = await self._require_installed(repository)
         ticket = token_urlsafe()
         self._drop_expired()
-        self._unused[ticket] = Admission(repository=repository, repo_id=repo_id, issued_at=time.monotonic())
+        self._unused[ticket] = TicketHolder(repository=repository, repo_id=repo_id, issued_at=time.monotonic())
         return ticket
 
-    def redeem(self, ticket: str) -> Admission | None:
+    def redeem(self, ticket: str) -> TicketHolder | None:
         self._drop_expired()
         return self._unused.pop(ticket, None)
 

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from a2d2.adapters.documents import Documents
-from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, Handoff
-from a2d2.domain.documents.task_document import IssueLink, PendingHandoff, Session, TaskDocument
+from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, HandoffFile
+from a2d2.domain.documents.task_document import ConversationLink, IssueLink, PendingHandoff, TaskDocument
 from a2d2.domain.errors import Problem
 from tests.support.saving import however_saved, put
 
@@ -18,7 +18,7 @@ TASK = TaskDocument(
     goal="No half cents",
     state="active",
     created_at=MOMENT,
-    sessions=(Session(id="conv-a"), Session(id="conv-b", handoff_from="conv-a")),
+    sessions=(ConversationLink(id="conv-a"), ConversationLink(id="conv-b", handoff_from="conv-a")),
 )
 ISSUE_TEXT = """\
 issue:
@@ -41,7 +41,9 @@ sessions:
     handoffFrom: conv-a
 """
 
-HANDOFF = Handoff(source="conv-a", task="issue-9", created_at=MOMENT, facts="- Stage: grill", summary="Use Decimal.")
+HANDOFF = HandoffFile(
+    source="conv-a", task="issue-9", created_at=MOMENT, facts="- Stage: grill", summary="Use Decimal."
+)
 HANDOFF_TEXT = f"""\
 ---
 version: 2
@@ -88,7 +90,9 @@ def test_an_unchanged_document_is_read_and_left_as_it_was_saved(documents, file,
 
 def test_saving_keeps_a_persons_name_and_goal_and_the_sessions_of_earlier_runs(documents, file):
     put(file, TASK_TEXT.replace("Round totals", "Mine").replace("No half cents", "My goal"))
-    rerun = TASK.but(state="done", issue=IssueLink(number=9, main_session="conv-c"), sessions=(Session(id="conv-c"),))
+    rerun = TASK.but(
+        state="done", issue=IssueLink(number=9, main_session="conv-c"), sessions=(ConversationLink(id="conv-c"),)
+    )
 
     documents.save_task(rerun)
 
@@ -97,7 +101,7 @@ def test_saving_keeps_a_persons_name_and_goal_and_the_sessions_of_earlier_runs(d
 
 
 def test_saves_made_at_once_lose_nothing(documents):
-    versions = [TASK.but(sessions=(*TASK.sessions, Session(id=f"conv-{n}"))) for n in range(16)]
+    versions = [TASK.but(sessions=(*TASK.sessions, ConversationLink(id=f"conv-{n}"))) for n in range(16)]
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(documents.save_task, versions))

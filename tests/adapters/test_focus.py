@@ -8,7 +8,7 @@ import pytest
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.focus import FocusStacks
 from a2d2.config.settings import FocusSettings
-from a2d2.domain.documents.task_document import Session, TaskDocument
+from a2d2.domain.documents.task_document import ConversationLink, TaskDocument
 from a2d2.domain.errors import Problem
 from tests.support.saving import however_saved, put
 
@@ -63,10 +63,10 @@ def test_an_unreadable_file_is_kept_aside_and_reads_as_empty(tmp_path, content):
 
     reading = stacks_in(tmp_path).read("conv-a")
 
-    (aside,) = file.parent.iterdir()
+    (side,) = file.parent.iterdir()
     assert not reading.focus.stack
-    assert aside.name in reading.warning
-    assert aside.read_bytes() == original
+    assert side.name in reading.warning
+    assert side.read_bytes() == original
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
@@ -79,7 +79,7 @@ def test_writers_at_once_lose_nothing(tmp_path):
 
 def test_only_old_stacks_of_done_tasks_are_pruned(tmp_path):
     for run, state in ("aa", "done"), ("bb", "active"):
-        sessions = (Session(id=f"conv-{run}-1"),)
+        sessions = (ConversationLink(id=f"conv-{run}-1"),)
         document = TaskDocument(id=run, name=run, state=state, created_at=datetime.now(UTC), sessions=sessions)
         Documents(tmp_path).save_task(document)
     for old in "conv-aa-1", "conv-aa-sub-1-4", "conv-bb-1":

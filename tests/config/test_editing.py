@@ -1,6 +1,6 @@
 import pytest
 
-from a2d2.adapters.models.roles import Lineup, Stale, read_revision, save
+from a2d2.adapters.models.roles import RoleTable, Stale, read_revision, save
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem
@@ -22,7 +22,7 @@ def home_with(tmp_path, text):
 
 
 def change(home, *routes, stages=None, revision=None):
-    save(home, Lineup(stages=stages or {}, candidates={"engineer": routes}), revision or read_revision(home)[1])
+    save(home, RoleTable(stages=stages or {}, candidates={"engineer": routes}), revision or read_revision(home)[1])
 
 
 @pytest.mark.parametrize("text", FILES)

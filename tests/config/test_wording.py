@@ -3,7 +3,7 @@ from pathlib import Path
 
 import a2d2
 from a2d2.config.wording import Wording, packaged_templates
-from a2d2.domain.text.lazy_text import Stored, phrase
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 
 
 def test_every_key_that_the_code_names_is_worded():
@@ -20,6 +20,6 @@ def test_every_key_that_the_code_names_is_worded():
 def test_braces_in_a_value_stay_text():
     word = Wording(packaged_templates(), {"ref": "acme/shop#1"}, read=lambda _: "{ref} {0.__class__}")
 
-    assert word.fill(phrase("model.message", by="{text}", text=Stored(stored="x"))) == (
+    assert word.fill(lazy_text("model.message", by="{text}", text=Stored(stored="x"))) == (
         "Message from {text}:\n\n{ref} {0.__class__}"
     )

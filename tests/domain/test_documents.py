@@ -4,8 +4,8 @@ from datetime import UTC
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, Handoff, parse_handoff, render_handoff
-from a2d2.domain.documents.task_document import IssueLink, Session, TaskDocument, parse_task, render_task
+from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, HandoffFile, parse_handoff, render_handoff
+from a2d2.domain.documents.task_document import ConversationLink, IssueLink, TaskDocument, parse_task, render_task
 from a2d2.domain.text.yaml_io import Invalid
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
@@ -26,7 +26,7 @@ def test_a_task_document_reads_back_as_it_was_written(name, goal, session, momen
         goal=goal,
         state="paused",
         created_at=moment,
-        sessions=(Session(id=session, handoff_from="conv-a"),),
+        sessions=(ConversationLink(id=session, handoff_from="conv-a"),),
     )
 
     assert parse_task(render_task(document), "issue-9") == document
@@ -35,7 +35,7 @@ def test_a_task_document_reads_back_as_it_was_written(name, goal, session, momen
 @seeded
 @given(st.none() | texts, texts, st.none() | texts, moments)
 def test_nothing_in_a_handoff_can_break_its_frame(focus, facts, summary, moment):
-    handoff = Handoff(source="conv-a", task="issue-9", created_at=moment, focus=focus, facts=facts, summary=summary)
+    handoff = HandoffFile(source="conv-a", task="issue-9", created_at=moment, focus=focus, facts=facts, summary=summary)
 
     text = render_handoff(handoff)
     read = parse_handoff(text)

@@ -30,7 +30,7 @@ class SlotWitness:
         pass
 
     def began(self, activity, task):
-        asks_model = activity == "write_handoff" and task.succession.asks_model
+        asks_model = activity == "write_handoff" and task.handoff.asks_model
         assert not (task.lacks_slot and (activity in WORK or asks_model)), f"{activity} began with no slot"
 
 
@@ -76,7 +76,7 @@ class QueueMachine(RuleBasedStateMachine):
         """What the task's chore and the queue's loop do."""
         for driver in self.open.values():
             if driver.task.ending:
-                driver.apply(slots.reckon)
+                driver.apply(slots.update_need)
             if (need := driver.task.slot.need) not in self.sent:
                 self.sent.append(need)
                 self.on_the_way.append(need)
@@ -87,9 +87,9 @@ class QueueMachine(RuleBasedStateMachine):
 
     def deliver(self, signal):
         if isinstance(signal, Need):
-            self.queue = self.queue.hear(signal)
+            self.queue = self.queue.on_need(signal)
         elif driver := self.open.get(signal[0]):
-            driver.hear(GRANT, [signal[1].model_dump_json().encode()])
+            driver.on_signal(GRANT, [signal[1].model_dump_json().encode()])
             driver.run()
         self.post()
 
@@ -121,7 +121,7 @@ class QueueMachine(RuleBasedStateMachine):
     @rule(data=st.data(), name=one_of("pause", "resume", "pause", "resume", "approve", "say", "rotate", "end"))
     def a_person_steers_a_task(self, data, name):
         driver = self.open[data.draw(one_of(*self.open))]
-        driver.hear(name, [json.dumps({"text": "Go on."}).encode()])
+        driver.on_signal(name, [json.dumps({"text": "Go on."}).encode()])
         driver.run()
         self.post()
 
@@ -165,7 +165,7 @@ class QueueMachine(RuleBasedStateMachine):
         ]
         assert not waiting or len(self.holders) >= self.queue.settings.concurrency
         for driver in map(self.open.get, self.holders):
-            assert isinstance(driver.at, Doing) or driver.task.asides, "it holds a slot and does nothing"
+            assert isinstance(driver.at, Doing) or driver.task.side_conversations, "it holds a slot and does nothing"
 
     @invariant()
     def the_limit_is_never_passed(self):

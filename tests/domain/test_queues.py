@@ -5,7 +5,7 @@ from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.forge.sources import Listed
 from a2d2.domain.queue.rosters import Roster
 from a2d2.domain.queue.slots import Need
-from a2d2.domain.queue.state import FREE_REFUSALS, MEMBERS_LIMIT, Job, Member, Queue, QueueCommand
+from a2d2.domain.queue.state import FREE_REFUSALS, MEMBERS_LIMIT, Member, Queue, QueueCommand, QueueJob
 from tests.support.tasks import NOON, SHOP
 
 SECOND = timedelta(seconds=1)
@@ -16,33 +16,39 @@ IDLE = READ.but(drained=True)
 
 def test_an_idle_queue_reads_again_when_its_period_is_up():
     assert IDLE.alarm(NOON) == NOON + 1800 * SECOND
-    assert (IDLE.next_job(NOON + 1799 * SECOND), IDLE.next_job(NOON + 1800 * SECOND)) == (Job.WAIT, Job.REFRESH)
+    assert (IDLE.next_job(NOON + 1799 * SECOND), IDLE.next_job(NOON + 1800 * SECOND)) == (
+        QueueJob.WAIT,
+        QueueJob.REFRESH,
+    )
 
 
 def test_a_busy_forge_neither_keeps_a_queue_reading_nor_puts_off_its_period():
-    rung, later = READ.but(rung=True), NOON + 30 * SECOND
+    woken, later = READ.but(woken=True), NOON + 30 * SECOND
 
-    assert (rung.next_job(later - SECOND), rung.next_job(later)) == (Job.START, Job.REFRESH)
-    assert not rung.forgives(later)
-    assert rung.refreshed(later, later, forgave=False).due_at == READ.due_at
+    assert (woken.next_job(later - SECOND), woken.next_job(later)) == (QueueJob.START, QueueJob.REFRESH)
+    assert not woken.forgives(later)
+    assert woken.refreshed(later, later, forgave=False).due_at == READ.due_at
 
 
 def test_failures_are_waited_out_for_longer_each_time_unless_a_person_asks():
     failing = READ.fail(OUTAGE, NOON).fail(OUTAGE, NOON)
 
-    assert (failing.next_job(NOON + 3 * SECOND), failing.next_job(NOON + 4 * SECOND)) == (Job.WAIT, Job.REFRESH)
-    assert failing.obey(QueueCommand(command="refresh")).next_job(NOON) == Job.REFRESH
+    assert (failing.next_job(NOON + 3 * SECOND), failing.next_job(NOON + 4 * SECOND)) == (
+        QueueJob.WAIT,
+        QueueJob.REFRESH,
+    )
+    assert failing.obey(QueueCommand(command="refresh")).next_job(NOON) == QueueJob.REFRESH
 
 
 def test_a_long_run_of_refusals_slows_the_queue_down():
-    assert READ.refused(NOON).next_job(NOON) == Job.START
-    assert READ.but(refusals=FREE_REFUSALS).refused(NOON).next_job(NOON) == Job.WAIT
+    assert READ.refused(NOON).next_job(NOON) == QueueJob.START
+    assert READ.but(refusals=FREE_REFUSALS).refused(NOON).next_job(NOON) == QueueJob.WAIT
 
 
 def test_tasks_get_a_slot_in_the_order_in_which_they_asked():
-    queue = READ.enrol("holder").hear(Need(task="z")).hear(Need(task="a"))
+    queue = READ.enrol("holder").on_need(Need(task="z")).on_need(Need(task="a"))
 
-    assert queue.hear(Need(task="holder", number=2, wants_slot=False)).untold == [Need(task="z")]
+    assert queue.on_need(Need(task="holder", number=2, wants_slot=False)).untold == [Need(task="z")]
 
 
 def test_a_repeated_command_is_ignored():
@@ -55,7 +61,7 @@ def test_the_fullest_queue_starts_no_more_and_fits_in_a_payload():
     ids = [f"task/github.com/some-organisation/some-repository/{number}" for number in range(MEMBERS_LIMIT)]
     full = READ.but(members={id: Member(need=Need(task=id, wants_slot=False)) for id in ids})
 
-    assert full.next_job(NOON) == Job.WAIT
+    assert full.next_job(NOON) == QueueJob.WAIT
     assert len(full.model_dump_json()) < 512 * 1024
 
 

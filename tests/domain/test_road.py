@@ -4,11 +4,11 @@ import pytest
 
 from a2d2.domain.task.road import road
 from a2d2.domain.task.state import Ending
-from a2d2.domain.text.lazy_text import phrase
+from a2d2.domain.text.lazy_text import lazy_text
 from tests.support.tasks import BUILD, CHECK, NEW_TASK, PLAN, STAGES
 
 DEBUG = BUILD.but(name="debug", on_road=False)
-DONE = Ending(state="done", reason=phrase("reason.merged", number=2))
+DONE = Ending(state="done", reason=lazy_text("reason.merged", number=2))
 
 
 @pytest.mark.parametrize(

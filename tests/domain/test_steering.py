@@ -1,11 +1,11 @@
 """Orders of events that once broke a promise of the rules."""
 
 from a2d2.domain.errors import Failure
-from a2d2.domain.forge.comment_commands import Remark, command_line
+from a2d2.domain.forge.comment_commands import NewComment, command_line
 from a2d2.domain.task.commands import TEXT_LIMIT, End, Pause, Say, SwitchStage
 from a2d2.domain.task.followed_pulls import Followed
 from a2d2.domain.task.next_step import Step, next_step
-from a2d2.domain.task.requests import NetworkCommand, Question, Report, ReviewReply, Switch
+from a2d2.domain.task.requests import NetworkCommand, Question, ReviewReply, RuntimeReport, Switch
 from a2d2.domain.task.rules import (
     deferred_commands,
     network,
@@ -16,17 +16,17 @@ from a2d2.domain.task.rules import (
     thread,
     turns,
 )
-from a2d2.domain.task.rules.steering import obey
+from a2d2.domain.task.rules.steering import apply_command
 from a2d2.domain.task.rules.turns import Outcome, Stop
-from a2d2.domain.text.lazy_text import Stored, phrase
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 from tests.support.tasks import BUILD, CHECK, LIMITS, NEW_TASK, NOON, SHOP
 
 RUNNING = NEW_TASK.but(set_up=True)
 
 
 def order_switch(task, stage, text=""):
-    task = obey(task, SwitchStage(name=stage.name, text=text))
-    return deferred_commands.switch(task, task.orders[0], stage)
+    task = apply_command(task, SwitchStage(name=stage.name, text=text))
+    return deferred_commands.switch(task, task.deferred_commands[0], stage)
 
 
 def test_the_message_of_a_switch_that_got_stuck_outlives_the_next_switch():
@@ -35,26 +35,26 @@ def test_the_message_of_a_switch_that_got_stuck_outlives_the_next_switch():
 
     task = order_switch(task, CHECK)
 
-    assert [item.phrase.values["text"] for item in task.inbox if item.by] == ["Leave the API alone."]
+    assert [item.lazy_text.values["text"] for item in task.inbox if item.by] == ["Leave the API alone."]
 
 
 def test_a_message_that_also_gets_a_side_reply_counts_twice_against_the_backlog():
-    task = obey(obey(RUNNING, Pause()), Say(text="好" * 10_000))
+    task = apply_command(apply_command(RUNNING, Pause()), Say(text="好" * 10_000))
 
-    task = obey(task, Say(text="好" * TEXT_LIMIT))
+    task = apply_command(task, Say(text="好" * TEXT_LIMIT))
 
-    assert (task.receipts[-1].note.key, len(task.inbox), len(task.asides)) == ("refused.backlog", 1, 1)
+    assert (task.receipts[-1].note.key, len(task.inbox), len(task.side_conversations)) == ("refused.backlog", 1, 1)
 
 
 def under_review(stage=BUILD):
     switch = Switch(stage=stage, full=True, text=Stored(stored="plan"), draft="plan.md")
-    return switches.propose(RUNNING.but(errands=(switch,)))
+    return switches.propose(RUNNING.but(pending_actions=(switch,)))
 
 
 def comment(task, text, review=None):
     said = Stored(stored="comment")
-    remark = Remark(id=7, thread=1, by="ann", writer=True, text=said, line=command_line(text), review=review)
-    return thread.hear(task, remark)
+    new_comment = NewComment(id=7, thread=1, by="ann", writer=True, text=said, line=command_line(text), review=review)
+    return thread.on_comment(task, new_comment)
 
 
 def ends_turn(task, *requests):
@@ -63,7 +63,7 @@ def ends_turn(task, *requests):
 
 
 def test_a_review_that_stage_approved_and_an_empty_file_reopened_waits_for_a_person():
-    task = switches.accept(obey(under_review(), SwitchStage(name="build")), readable=False)
+    task = switches.accept(apply_command(under_review(), SwitchStage(name="build")), readable=False)
 
     assert (task.review.id, next_step(task)) == ("r2", Step.WAIT)
 
@@ -71,12 +71,14 @@ def test_a_review_that_stage_approved_and_an_empty_file_reopened_waits_for_a_per
 def test_a_stage_command_approves_no_text_that_its_sender_had_not_seen():
     early, informed = (comment(under_review(), "/a2d2 stage build", review) for review in (None, "r1"))
 
-    assert informed.errands[0].step == "accept"
-    assert [each.kind for each in deferred_commands.switch(early, early.orders[0], BUILD).errands] == [
+    assert informed.pending_actions[0].step == "accept"
+    assert [
+        each.kind for each in deferred_commands.switch(early, early.deferred_commands[0], BUILD).pending_actions
+    ] == [
         "withdrawal",
         "switch",
     ]
-    assert early.errands[0].step == "propose"
+    assert early.pending_actions[0].step == "propose"
 
 
 def test_a_writers_comment_during_a_turn_is_read_before_any_question_is_asked():
@@ -88,9 +90,12 @@ def test_a_writers_comment_during_a_turn_is_read_before_any_question_is_asked():
 def test_a_reply_to_a_reviewer_is_posted_although_the_model_then_waits_for_a_person():
     reply = ReviewReply(comment=3, text=Stored(stored="reply"))
 
-    task = ends_turn(RUNNING, reply, Report(action="wait-human"))
+    task = ends_turn(RUNNING, reply, RuntimeReport(action="wait-human"))
 
-    assert (next_step(task), next_step(task.with_errand().tell(phrase("model.replied")))) == (Step.ERRAND, Step.WAIT)
+    assert (next_step(task), next_step(task.with_action().tell(lazy_text("model.replied")))) == (
+        Step.PENDING_ACTION,
+        Step.WAIT,
+    )
 
 
 def test_turns_that_only_waited_for_news_do_not_count_towards_a_block():
@@ -104,7 +109,7 @@ def test_turns_that_only_waited_for_news_do_not_count_towards_a_block():
 def test_what_a_network_command_wrote_is_settled_before_the_clone_is_refreshed():
     command = NetworkCommand(command="uv lock", text=Stored(stored="command"))
 
-    assert not network.ran(RUNNING.but(settled=True, errands=(command,)), Stored(stored="output")).settled
+    assert not network.ran(RUNNING.but(settled=True, pending_actions=(command,)), Stored(stored="output")).settled
 
 
 def test_an_aside_gives_up_at_the_daily_budget_rather_than_keep_everyone_waiting_until_midnight():
@@ -115,9 +120,12 @@ def test_an_aside_gives_up_at_the_daily_budget_rather_than_keep_everyone_waiting
 
 
 def test_a_model_that_gives_up_says_why_on_the_issue():
-    by_model, by_person = ends_turn(RUNNING, Report(action="end", note="It cannot be done.")), obey(RUNNING, End())
+    by_model, by_person = (
+        ends_turn(RUNNING, RuntimeReport(action="end", note="It cannot be done.")),
+        apply_command(RUNNING, End()),
+    )
 
-    (notice,) = notifications.note(RUNNING, by_model, NOON).outbox
+    (notification,) = notifications.queue_for_changes(RUNNING, by_model, NOON).outbox
 
-    assert notice.text.values == {"note": "It cannot be done."}
-    assert notifications.note(RUNNING, by_person, NOON).outbox == ()
+    assert notification.text.values == {"note": "It cannot be done."}
+    assert notifications.queue_for_changes(RUNNING, by_person, NOON).outbox == ()

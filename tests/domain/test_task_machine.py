@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from a2d2.domain.names import ANSWER
-from a2d2.domain.task.followed_pulls import Grievance
+from a2d2.domain.task.followed_pulls import PrFeedback
 from a2d2.domain.task.rules import forge_sync, side_conversations
 from a2d2.domain.task.state import Task
-from a2d2.domain.task.states import State, standing
-from a2d2.domain.text.lazy_text import Stored, phrase
+from a2d2.domain.task.states import State, state_and_reason
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 from tests.support.machine import world
 from tests.support.machine.driver import Doing, Driver, Waiting
 from tests.support.machine.witness import WORD, Witness
@@ -50,9 +50,9 @@ class TaskMachine(RuleBasedStateMachine):
         fields["id"] = f"command-{next(self.numbers)}"
         note(f"  {name} {str(fields)[:80]}")
         self.witness.heard(name, fields, self.task)
-        self.driver.hear(name, [json.dumps(fields).encode()])
+        self.driver.on_signal(name, [json.dumps(fields).encode()])
         once = self.task
-        self.driver.hear(name, [json.dumps(fields).encode()])
+        self.driver.on_signal(name, [json.dumps(fields).encode()])
         assert self.task == once, "a repeated command was obeyed again"
         assert self.task.receipts[-1].id == fields["id"], "a command got no receipt"
         self.driver.run()
@@ -66,7 +66,7 @@ class TaskMachine(RuleBasedStateMachine):
 
     def do_as_it_says(self):
         """Takes the way out that the status names."""
-        state, reason = standing(self.task)
+        state, reason = state_and_reason(self.task)
         named = [name for name in ("resume", "approve", "say") if f"a2d2 {name} " in WORD.fill(reason)]
         if state.needs_person:
             # A budget's own cause names resume.
@@ -74,13 +74,13 @@ class TaskMachine(RuleBasedStateMachine):
         elif self.driver.at.until:
             self.driver.now = self.driver.at.until
             self.driver.run()
-        elif self.task.asides:
-            self.answer(self.task.asides[0], Stored(stored="answer"))
+        elif self.task.side_conversations:
+            self.answer(self.task.side_conversations[0], Stored(stored="answer"))
         else:
             self.a_reviewer_writes()
 
-    def see(self, sighting):
-        self.driver.apply(forge_sync.see, sighting, self.driver.now)
+    def see(self, snapshot):
+        self.driver.apply(forge_sync.apply_snapshot, snapshot, self.driver.now)
         self.driver.run()
 
     @rule(data=st.data(), steps=one_of(1, 2, 4, 8))
@@ -98,7 +98,7 @@ class TaskMachine(RuleBasedStateMachine):
             if not isinstance(self.driver.at, Waiting):
                 return
             self.do_as_it_says()
-        raise AssertionError(f"doing as the status says does not end the wait: {standing(self.task)}")
+        raise AssertionError(f"doing as the status says does not end the wait: {state_and_reason(self.task)}")
 
     @precondition(lambda self: isinstance(self.driver.at, Doing))
     @rule(data=st.data())
@@ -120,7 +120,7 @@ class TaskMachine(RuleBasedStateMachine):
     def an_order_fails_on_its_way(self, data, name, failure):
         """Chance alone seldom gets this far."""
         self.a_person_sends(data, name, "", 1)
-        while self.task.orders and isinstance(self.driver.at, Doing):
+        while self.task.deferred_commands and isinstance(self.driver.at, Doing):
             self.finish_activity(data)
         self.the_task_gets_on(data, data.draw(one_of(0, 0, 1, 2, 3, 4)))
         if isinstance(self.driver.at, Doing):
@@ -133,43 +133,43 @@ class TaskMachine(RuleBasedStateMachine):
         self.send(name, review=f"r{self.task.reviews_made - age}", text=f"<{next(self.numbers)}>")
         assert not age or self.task.review == review, "a decision on an earlier review closed this one"
 
-    @precondition(lambda self: self.task.commands_heard > 35)
+    @precondition(lambda self: self.task.commands_received > 35)
     @rule()
     def a_person_ends_it(self):
         self.send("end")
-        assert standing(self.task)[0].over
+        assert state_and_reason(self.task)[0].over
 
-    @rule(sighting=world.SIGHTINGS, seconds=one_of(0, 1, 60))
-    def time_passes_and_the_forge_shows(self, sighting, seconds):
+    @rule(snapshot=world.SIGHTINGS, seconds=one_of(0, 1, 60))
+    def time_passes_and_the_forge_shows(self, snapshot, seconds):
         self.driver.now += timedelta(seconds=seconds)
-        self.see(sighting)
+        self.see(snapshot)
 
-    @precondition(lambda self: self.task.asides)
+    @precondition(lambda self: self.task.side_conversations)
     @rule(data=st.data(), text=one_of(Stored(stored="answer"), None))
     def an_aside_answers_twice(self, data, text):
-        self.answer(data.draw(one_of(*self.task.asides)), text)
+        self.answer(data.draw(one_of(*self.task.side_conversations)), text)
 
     @precondition(lambda self: self.task.pull)
     @rule()
     def a_reviewer_writes(self):
-        text = phrase("model.comment", text="Mend this.")
-        review = Grievance(id=f"review-{next(self.numbers)}", kind="review", text=text, due=self.driver.now)
-        self.see(forge_sync.Sighting(title="Totals", issue_open=self.task.issue_open, grievances=(review,)))
+        text = lazy_text("model.comment", text="Mend this.")
+        review = PrFeedback(id=f"review-{next(self.numbers)}", kind="review", text=text, due=self.driver.now)
+        self.see(forge_sync.ForgeSnapshot(title="Totals", issue_open=self.task.issue_open, pr_feedback=(review,)))
 
-    def answer(self, aside, text):
-        self.driver.apply(side_conversations.tended, aside, "launch")
-        answer = side_conversations.Answer(
-            aside=aside.id, text=text, failure=None if text else "It broke."
+    def answer(self, side, text):
+        self.driver.apply(side_conversations.signalled, side, "launch")
+        answer = side_conversations.SideAnswer(
+            side=side.id, text=text, failure=None if text else "It broke."
         ).model_dump_json()
-        self.driver.hear(ANSWER, [answer.encode()])
+        self.driver.on_signal(ANSWER, [answer.encode()])
         once = self.task
-        self.driver.hear(ANSWER, [answer.encode()])
+        self.driver.on_signal(ANSWER, [answer.encode()])
         assert self.task == once
         self.driver.run()
 
     @invariant()
     def a_wait_shows_what_ends_it(self):
-        state, reason = standing(self.task)
+        state, reason = state_and_reason(self.task)
         assert (reason is None) == (state == State.RUNNING)
         if isinstance(self.driver.at, Waiting) and not state.needs_person:
             assert state != State.RUNNING, "it stands still and says that it runs"

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from a2d2.domain.forge.watches import Cursor, News, Subscription, Watch
+from a2d2.domain.forge.watches import Cursor, PollResult, Subscription, Watch
 from a2d2.workflows.watch import WatchWorkflow
 from tests.support.tasks import NOON, SHOP
 
@@ -13,39 +13,39 @@ QUIET = Watch(repository=SHOP, subscriptions={"one": ONE, "two": TWO}, cursor=RE
 
 
 def test_only_a_subscription_to_something_new_is_rung():
-    assert QUIET.subscribe(ONE.but(pulls={11: False})).unrung == ()
-    assert QUIET.subscribe(ONE.but(numbers=(1, 13))).unrung == ("one",)
+    assert QUIET.subscribe(ONE.but(pulls={11: False})).to_wake == ()
+    assert QUIET.subscribe(ONE.but(numbers=(1, 13))).to_wake == ("one",)
 
 
 def test_one_that_leaves_is_not_rung_for_earlier_news():
-    watch = QUIET.hear(News(cursor=READ, numbers={1, 2})).subscribe(ONE.but(numbers=()))
+    watch = QUIET.on_poll_result(PollResult(cursor=READ, numbers={1, 2})).subscribe(ONE.but(numbers=()))
 
-    assert (list(watch.subscriptions), watch.unrung) == (["two"], ("two",))
+    assert (list(watch.subscriptions), watch.to_wake) == (["two"], ("two",))
 
 
 def test_news_rings_those_whom_it_concerns_once():
-    news = News(cursor=READ, numbers={12, 99})
+    news = PollResult(cursor=READ, numbers={12, 99})
 
-    assert QUIET.hear(news).hear(news).unrung == ("two",)
+    assert QUIET.on_poll_result(news).on_poll_result(news).to_wake == ("two",)
 
 
 def test_everyone_is_rung_at_the_first_cursor_and_at_both_ends_of_an_outage():
     failing = READ.but(failing=True)
 
     for before, after in (Cursor(), READ), (READ, failing), (failing, READ):
-        assert QUIET.but(cursor=before).hear(News(cursor=after)).unrung == ("one", "two")
-    assert QUIET.but(cursor=failing).hear(News(cursor=failing)).unrung == ()
+        assert QUIET.but(cursor=before).on_poll_result(PollResult(cursor=after)).to_wake == ("one", "two")
+    assert QUIET.but(cursor=failing).on_poll_result(PollResult(cursor=failing)).to_wake == ()
 
 
 def test_pending_checks_are_read_every_period_and_settled_ones_take_turns():
-    listening = QUIET.subscribe(Subscription(workflow_id="three", numbers=(3, 13), pulls={13: False})).listening
+    poll_request = QUIET.subscribe(Subscription(workflow_id="three", numbers=(3, 13), pulls={13: False})).poll_request
 
-    assert [listening.pulls_to_read(period) for period in range(3)] == [[11, 12], [11, 13], [11, 12]]
-    assert QUIET.without("two").listening.pulls_to_read(5) == [11]
+    assert [poll_request.pulls_to_read(period) for period in range(3)] == [[11, 12], [11, 13], [11, 12]]
+    assert QUIET.without("two").poll_request.pulls_to_read(5) == [11]
 
 
 def test_a_pull_request_that_nobody_follows_is_forgotten():
-    assert QUIET.but(cursor=READ.but(pulls={11: "open", 99: "open"})).listening.cursor.pulls == {11: "open"}
+    assert QUIET.but(cursor=READ.but(pulls={11: "open", 99: "open"})).poll_request.cursor.pulls == {11: "open"}
 
 
 def test_the_next_poll_waits_for_the_forge_but_not_for_a_clock_that_was_set_back():

@@ -6,15 +6,15 @@ from typing import get_args
 import pytest
 import yaml
 
-from a2d2.activities.agent.messages import notices
+from a2d2.activities.agent.messages import reminders
 from a2d2.activities.agent.tools import offer
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.models.routes import routes_for
 from a2d2.config.prompts import system_prompt
-from a2d2.domain.task.children import Aside
+from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.stages import Role
 from a2d2.domain.task.state import Conversation
-from a2d2.domain.text.lazy_text import phrase
+from a2d2.domain.text.lazy_text import lazy_text
 from a2d2.domain.transcript import Call, Reply
 from tests.support.model.request import tokens
 from tests.support.saving import put
@@ -23,7 +23,7 @@ from tests.support.tasks import NEW_TASK
 RESIDENT_LIMIT_TOKENS = 3500
 CALLED = Reply(route="ollama/small", calls=(Call(id="1", name="nonsense", arguments=""),))
 SPOKE = Reply(route="ollama/small", text="Hello.")
-SUBAGENT = Conversation(number=2, aside=Aside(id="sub-1", kind="subagent", prompt=phrase("model.go_on")))
+SUBAGENT = Conversation(number=2, side=SideConversation(id="sub-1", kind="subagent", prompt=lazy_text("model.go_on")))
 
 
 @pytest.fixture
@@ -32,19 +32,19 @@ def desk_with(tmp_path, monkeypatch):
 
     def make(conversation=NEW_TASK.conversation, **settings):
         put(tmp_path / "config.yaml", yaml.safe_dump(settings))
-        return Desk(NEW_TASK.but(conversation=conversation))
+        return ActivityContext(NEW_TASK.but(conversation=conversation))
 
     return make
 
 
-def offered(desk, *entries, route="ollama/small"):
-    return offer.offer_for(desk, entries, routes_for("ceo", desk.settings, desk.secrets, route=route)[0])
+def offered(ctx, *entries, route="ollama/small"):
+    return offer.offer_for(ctx, entries, routes_for("ceo", ctx.settings, ctx.secrets, route=route)[0])
 
 
-def fixed_text(desk, role, tools):
+def fixed_text(ctx, role, tools):
     """As Chat Completions has it, the wordiest of the protocols."""
     wire = [{"type": "function", "function": tool.model_dump()} for tool in tools]
-    return system_prompt(role, desk.home, desk.project) + json.dumps(wire)
+    return system_prompt(role, ctx.home, ctx.project) + json.dumps(wire)
 
 
 @pytest.mark.parametrize("role", get_args(Role))
@@ -74,18 +74,18 @@ def test_the_system_prompt_and_the_resident_tools_stay_small(desk_with, role):
     ],
 )
 def test_promotion_comes_with_the_chosen_event(desk_with, on, phases):
-    desk = desk_with(tools={"promote_on": on})
+    ctx = desk_with(tools={"promote_on": on})
 
-    assert [offered(desk, entry).phase for entry in (CALLED, SPOKE)] == phases
-    assert offered(desk, Reply(route="ollama/small")).phase == "bootstrap"
+    assert [offered(ctx, entry).phase for entry in (CALLED, SPOKE)] == phases
+    assert offered(ctx, Reply(route="ollama/small")).phase == "bootstrap"
 
 
 @pytest.mark.parametrize("route", ["ollama/claude-opus-5-5", "ollama/anthropic/claude-opus-5.5"])
 def test_a_model_that_binds_its_reasoning_has_every_tool_from_the_start(desk_with, route):
-    desk = desk_with()
+    ctx = desk_with()
 
-    assert offered(desk, route=route) == offered(desk, CALLED, route=route)
-    assert {"goto_stage", "grep"} <= {tool.name for tool in offered(desk, route=route).tools}
+    assert offered(ctx, route=route) == offered(ctx, CALLED, route=route)
+    assert {"goto_stage", "grep"} <= {tool.name for tool in offered(ctx, route=route).tools}
     assert offered(desk_with(tools={"bootstrap": True}), route=route).phase == "bootstrap"
 
 
@@ -103,7 +103,7 @@ def test_a_fault_in_working_out_the_offer_opens_every_tool(desk_with, monkeypatc
 
 def test_guidance_waits_for_its_turn_and_is_not_repeated(desk_with):
     def due(turn, *entries, **guidance):
-        return notices(desk_with(Conversation(turn=turn), stage_guidance=guidance), entries)
+        return reminders(desk_with(Conversation(turn=turn), stage_guidance=guidance), entries)
 
     assert not due(99)
     assert not due(2, after_turns=2)

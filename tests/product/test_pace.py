@@ -7,9 +7,9 @@ from temporalio import activity, workflow
 from temporalio.client import Client
 from temporalio.worker import SlotReleaseContext, UnsandboxedWorkflowRunner, Worker
 
-from a2d2.workers.slot_supplier import YOUNG_AT_ONCE, Pace, paced
+from a2d2.workers.slot_supplier import STARTING_AT_ONCE, StartupSlotSupplier, worker_tuner
 
-BURST = 5 * YOUNG_AT_ONCE
+BURST = 5 * STARTING_AT_ONCE
 
 
 @workflow.defn
@@ -24,7 +24,7 @@ class Burst:
 
 async def burst(cluster, name, work):
     client, activities = await Client.connect(cluster), [activity.defn(name=name)(work)]
-    options = {"tuner": paced(), "workflow_runner": UnsandboxedWorkflowRunner()}
+    options = {"tuner": worker_tuner(), "workflow_runner": UnsandboxedWorkflowRunner()}
     async with Worker(client, task_queue="burst", workflows=[Burst], activities=activities, **options):
         return await client.execute_workflow(Burst.run, name, id="burst", task_queue="burst")
 
@@ -39,7 +39,7 @@ async def test_most_of_a_burst_waits_in_temporal(cluster):
         under_way.remove(asyncio.current_task())
         return company
 
-    assert max(await burst(cluster, "set_up", work)) < 2 * YOUNG_AT_ONCE
+    assert max(await burst(cluster, "set_up", work)) < 2 * STARTING_AT_ONCE
 
 
 async def test_any_number_of_turns_can_wait_side_by_side(cluster):
@@ -52,9 +52,9 @@ async def test_any_number_of_turns_can_wait_side_by_side(cluster):
 
 
 def test_activities_that_are_fetched_but_not_yet_begun_count_too():
-    pace = Pace()
+    pace = StartupSlotSupplier()
 
-    permits = [pace.try_reserve_slot(None) for _ in range(YOUNG_AT_ONCE + 1)]
+    permits = [pace.try_reserve_slot(None) for _ in range(STARTING_AT_ONCE + 1)]
 
     assert (all(permits[:-1]), permits[-1]) == (True, None)
     pace.release_slot(SlotReleaseContext(slot_info=None, permit=permits[0]))

@@ -46,8 +46,8 @@ def test_a_retired_conversation_and_a_finished_task_answer_too(service):
 
 def test_an_answer_that_is_terminated_in_temporal_is_explained(service):
     service.run("up")
-    aside = service.complete(service.temporal().start_workflow("aside", id="aside/stopped", task_queue="nobody"))
-    service.complete(aside.terminate())
+    side = service.complete(service.temporal().start_workflow("aside", id="aside/stopped", task_queue="nobody"))
+    service.complete(side.terminate())
 
     with pytest.raises(Problem, match="stopped in Temporal"):
-        service.complete(Runs(service.home, service.client.settings).answer(aside.id))
+        service.complete(Runs(service.home, service.client.settings).answer(side.id))

@@ -74,7 +74,7 @@ def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_su
     task.until(holds=lambda _: len(cast.requests["one"]) == 2)
     subagent = task.status.subagents[0].id
     task.send("pause")
-    handle = service.temporal().get_workflow_handle(task.status.assignment.aside_workflow_id(subagent))
+    handle = service.temporal().get_workflow_handle(task.status.assignment.side_workflow_id(subagent))
     wait_until(lambda: "yield_aside" in service.complete(handle.fetch_history()).to_json())
     task.release()
     wait_until(lambda: not service.complete(handle.describe()).raw_description.pending_activities)
@@ -138,7 +138,7 @@ def test_a_subagent_and_a_subtask_that_are_terminated_in_temporal_count_as_ended
     status = task.until("waiting-event", lambda _: cast.requests["part"] and cast.requests["one"])
 
     subtask = task.ref.but(number=status.subtasks[0].number).workflow_id
-    for workflow_id in subtask, status.assignment.aside_workflow_id(status.subagents[0].id):
+    for workflow_id in subtask, status.assignment.side_workflow_id(status.subagents[0].id):
         service.complete(service.temporal().get_workflow_handle(workflow_id).terminate())
     task.send("resume")
 

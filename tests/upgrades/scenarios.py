@@ -121,12 +121,10 @@ def with_a_subagent_held_up_and_paused(service):
     task = service.start(call("dispatch_subagent", stage="build", prompt="Look."), refuse(429, retry_after=3), HOLD)
     task.holds()
     task.send("pause")
-    aside = service.temporal().get_workflow_handle(
-        task.status.assignment.aside_workflow_id(task.status.subagents[0].id)
-    )
-    wait_until(lambda: "yield_aside" in service.complete(aside.fetch_history()).to_json())
+    side = service.temporal().get_workflow_handle(task.status.assignment.side_workflow_id(task.status.subagents[0].id))
+    wait_until(lambda: "yield_aside" in service.complete(side.fetch_history()).to_json())
     task.release()
-    wait_until(lambda: not service.complete(aside.describe()).raw_description.pending_activities)
+    wait_until(lambda: not service.complete(side.describe()).raw_description.pending_activities)
 
 
 @scenario

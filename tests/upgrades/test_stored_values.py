@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict
 from fnmatch import fnmatch
 from functools import cache
 
@@ -14,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from temporalio.api.common.v1 import Payload
 
 from a2d2.activities.forge.thread import Thread
-from a2d2.adapters.git.state import Notes
+from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.journal.journal import ENTRY
 from a2d2.adapters.journal.transcript import Started
 from a2d2.adapters.sandbox.processes import Process
@@ -22,7 +21,7 @@ from a2d2.domain.documents.focus import Focus
 from a2d2.domain.documents.handoff_file import parse_handoff, render_handoff
 from a2d2.domain.documents.task_document import parse_task, render_task
 from a2d2.domain.errors import Failure
-from a2d2.domain.forge.watches import Bell
+from a2d2.domain.forge.watches import WakeUp
 from a2d2.domain.queue.rosters import Roster
 from a2d2.domain.queue.slots import Grant, Need
 from a2d2.domain.queue.state import QueueCommand, QueueStatus
@@ -30,7 +29,7 @@ from a2d2.domain.task.acceptance import Acceptance
 from a2d2.domain.task.advice import Advice
 from a2d2.domain.task.children import Subtask
 from a2d2.domain.task.commands import COMMANDS
-from a2d2.domain.task.rules.side_conversations import Answer, Holdup
+from a2d2.domain.task.rules.side_conversations import Holdup, SideAnswer
 from a2d2.domain.task.rules.turns import Stop
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
@@ -38,7 +37,7 @@ from a2d2.domain.value import Value
 from tests.upgrades.fixtures import ACTIVITY_DEFINITIONS, WORKFLOW_DEFINITIONS, every_version, read_history, unpack
 
 # Those that a dynamic handler reads. A queue's other signals are its commands.
-SIGNALS = {"ring": Bell, "answer": Answer, "holdup": Holdup, "grant": Grant, "finished": Subtask, "need": Need}
+SIGNALS = {"ring": WakeUp, "answer": SideAnswer, "holdup": Holdup, "grant": Grant, "finished": Subtask, "need": Need}
 MEMOS = {"task": Status, "queue": QueueStatus}
 COLUMNS = {
     ("tasks", "task"): Task,
@@ -190,7 +189,7 @@ def test_the_notes_of_a_workspace_keep_their_keys(tmp_path):
     file = tmp_path / "notes.json"
     file.write_text(json.dumps(NOTES_OF_0_1_0))
 
-    assert not list(missing_keys(NOTES_OF_0_1_0, asdict(Notes.read(file))))
+    assert not list(missing_keys(NOTES_OF_0_1_0, WorkspaceState.read(file).stored()))
 
 
 def test_a_renamed_field_counts_as_lost_at_any_depth():

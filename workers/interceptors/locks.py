@@ -6,27 +6,30 @@ from typing import Any
 from temporalio import activity
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from a2d2.activities.forge.polling import listen
+from a2d2.activities.forge.polling import poll_repository
 from a2d2.activities.task.machines import find_machine
 from a2d2.adapters.service.locks import step
 from a2d2.config.home import Home
 
 
-class Steps(Interceptor):
+class HomeLocks(Interceptor):
     def __init__(self, home: Home) -> None:
         self.home = home
 
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
-        return _Step(next, self.home)
+        return _LockedActivity(next, self.home)
 
 
-class _Step(ActivityInboundInterceptor):
+class _LockedActivity(ActivityInboundInterceptor):
     def __init__(self, next: ActivityInboundInterceptor, home: Home) -> None:
         super().__init__(next)
         self.home = home
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
-        if input.fn in (listen, find_machine):  # they may last for days and leave the home alone, so nobody waits
+        if input.fn in (
+            poll_repository,
+            find_machine,
+        ):  # they may last for days and leave the home alone, so nobody waits
             return await self._until_shutdown(input)
         async with step(self.home):
             return await super().execute_activity(input)

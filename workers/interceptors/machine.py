@@ -13,7 +13,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment import preparing
 from a2d2.activities.forge import forge_sync, notifications
 from a2d2.activities.task import checkpoints, side_conversations, status, workspace
@@ -24,7 +24,7 @@ from a2d2.adapters.temporal.runs import CALL_TIMEOUT
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.task.assignment import Application
+from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.machines import Lack
 from a2d2.domain.task.state import Task
 from a2d2.workflows.runtime import MOVED
@@ -34,14 +34,14 @@ logger = logging.getLogger(__name__)
 # These need no clone and change none. They run beside the steps, or must not wait for a set-up.
 CLONELESS = (
     status.publish,
-    notifications.announce,
+    notifications.send_notifications,
     forge_sync.subscribe,
-    forge_sync.look,
-    side_conversations.yield_aside,
-    side_conversations.close_aside,
+    forge_sync.read_forge,
+    side_conversations.yield_side_conversation,
+    side_conversations.close_side_conversation,
     preparing.check_base,
     preparing.stop_sandbox,
-    workspace.wind_up,
+    workspace.clean_up,
 )
 
 
@@ -101,14 +101,14 @@ class _OnThisMachine(ActivityInboundInterceptor):
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         match input.args:
-            case [Application(ref=ref)]:
+            case [StartRequest(ref=ref)]:
                 with self.membership.counting(ref.workflow_id):
                     return await super().execute_activity(input)
             case [Task() as task] if input.fn in CLONELESS:
                 await _arrive(task, "documents")
                 result = await super().execute_activity(input)
-                if input.fn is workspace.wind_up:
-                    checkpoints.retire(Desk(task))
+                if input.fn is workspace.clean_up:
+                    checkpoints.retire(ActivityContext(task))
                 return result
             case [Task() as task]:
                 with self.membership.counting(task.assignment.ref.workflow_id):
@@ -119,11 +119,11 @@ class _OnThisMachine(ActivityInboundInterceptor):
         await _arrive(task, "documents")
         await _arrive(task, "clone")
         if task.on_a_copy and task.set_up and task.assignment.moves:
-            await side_conversations.copy_clone(Desk(task))
+            await side_conversations.copy_clone(ActivityContext(task))
         result = await super().execute_activity(input)
         try:
             if not task.on_a_copy:
-                await checkpoints.save(Desk(task))
+                await checkpoints.save(ActivityContext(task))
         except Unavailable as error:
             # As a failure it would cost the workflow this result. Another attempt arrives at the same one.
             raise ApplicationError(f"The checkpoint was not saved: {error}") from None
@@ -131,20 +131,20 @@ class _OnThisMachine(ActivityInboundInterceptor):
 
 
 async def _arrive(task: Task, needed: Lack) -> None:
-    desk = Desk(task)
-    if _lacking(desk) != needed:
+    ctx = ActivityContext(task)
+    if _lacking(ctx) != needed:
         return
-    async with one_at_a_time(desk.home, f"{needed}-{task.assignment.id}"):
-        if _lacking(desk) == needed == "documents":
+    async with one_at_a_time(ctx.home, f"{needed}-{task.assignment.id}"):
+        if _lacking(ctx) == needed == "documents":
             await checkpoints.restore_documents(task)
-            desk.fleet.restored(task.assignment, lacks="clone")
-        elif _lacking(desk) == needed:
+            ctx.fleet.restored(task.assignment, lacks="clone")
+        elif _lacking(ctx) == needed:
             await checkpoints.restore_clone(task)
-            desk.fleet.restored(task.assignment, lacks=None)
+            ctx.fleet.restored(task.assignment, lacks=None)
 
 
-def _lacking(desk: Desk) -> Lack | None:
-    placement = desk.fleet.placement(desk.assignment)
-    if placement.moves != desk.assignment.moves:
+def _lacking(ctx: ActivityContext) -> Lack | None:
+    placement = ctx.fleet.placement(ctx.assignment)
+    if placement.moves != ctx.assignment.moves:
         raise ApplicationError(f"The task has moved to {placement.machine}.", type=MOVED, non_retryable=True)
     return placement.lacks

@@ -17,7 +17,7 @@ from a2d2.config.home import Home
 from a2d2.config.settings import TemporalSettings
 from a2d2.domain.errors import Problem
 from a2d2.workers.supervisor.panel_process import SupervisedPanel
-from a2d2.workers.supervisor.temporal_server import Server
+from a2d2.workers.supervisor.temporal_server import TemporalServer
 from a2d2.workers.supervisor.worker_process import SupervisedWorker
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 BACKOFF_SECONDS = (0, 0, 0.5, 1, 2, 5, 10, 30)
 SETTLE_SECONDS = 1
 
-Child = Server | SupervisedWorker | SupervisedPanel
+Child = TemporalServer | SupervisedWorker | SupervisedPanel
 
 
 async def serve(home: Home, temporal: TemporalSettings) -> None:
@@ -54,7 +54,7 @@ class Supervisor:
         self.home = home
         self.lock = lock
         self.stopping = asyncio.Event()
-        server = None if temporal.address else Server(home, temporal.namespace)
+        server = None if temporal.address else TemporalServer(home, temporal.namespace)
         panel = SupervisedPanel(home)
         self.children: list[Child] = [child for child in (server, SupervisedWorker(home), panel) if child]
         self.info = ServiceInfo(

@@ -36,7 +36,7 @@ TUNING = (
 NO_REPORTS = "--dynamic-config-value=frontend.enableServerVersionCheck=false"
 
 
-class Server:
+class TemporalServer:
     name: Part = "temporal"
 
     def __init__(self, home: Home, namespace: str) -> None:

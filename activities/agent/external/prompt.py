@@ -7,17 +7,17 @@ from dataclasses import replace
 from functools import partial
 
 from a2d2.activities.agent.external.record import Recorder
-from a2d2.activities.agent.external.session import Session
+from a2d2.activities.agent.external.session import AgentSession
 from a2d2.activities.agent.tools.acceptance import WorkOrganize, WorkReport
 from a2d2.activities.agent.tools.base import ControlTool, Toolbox
 from a2d2.activities.agent.tools.control import RunWithNetwork
 from a2d2.activities.agent.tools.focus import FocusComplete, FocusTask, ReadFocus
 from a2d2.activities.agent.tools.offer import toolbox_for
 from a2d2.activities.agent.tools.work import ReadIssue
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.task.network import store_refusal
 from a2d2.adapters.acp.agent import Agent, run_agent
-from a2d2.adapters.acp.events import End, Event, Gauge, OwnCall, TaskCall, Words
+from a2d2.adapters.acp.events import Event, OwnCall, PromptEnd, TaskCall, UsageUpdate, Words
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.sandbox.check import scratch_sandbox
@@ -37,9 +37,9 @@ CalledAway = Callable[[], object]
 """Whether the turn must end before the next step."""
 
 
-def task_toolbox(desk: Desk) -> Toolbox:
+def task_toolbox(ctx: ActivityContext) -> Toolbox:
     """An agent has its own tools for files and commands, and its own network."""
-    toolbox = toolbox_for(desk)
+    toolbox = toolbox_for(ctx)
     tools = (tool for tool in toolbox.tools if issubclass(tool, TASK_TOOLS) and tool is not RunWithNetwork)
     return replace(toolbox, tools=tuple(tools))
 
@@ -49,17 +49,17 @@ class Prompt:
 
     def __init__(
         self,
-        desk: Desk,
+        ctx: ActivityContext,
         transcript: Transcript,
         route: Route,
         messages: Sequence[Message],
         called_away: CalledAway | None,
     ) -> None:
-        self.desk, self.transcript, self.route, self.messages = desk, transcript, route, messages
+        self.ctx, self.transcript, self.route, self.messages = ctx, transcript, route, messages
         self.called_away = called_away
-        self.toolbox = task_toolbox(desk)
-        self.session = Session(desk, transcript, route.name)
-        self.recorder = Recorder(desk, transcript, self.toolbox, self.session, messages)
+        self.toolbox = task_toolbox(ctx)
+        self.session = AgentSession(ctx, transcript, route.name)
+        self.recorder = Recorder(ctx, transcript, self.toolbox, self.session, messages)
         self.usage = Usage()
         self.waiting: list[tuple[TaskCall, float]] = []
         self.cancelled_at: float | None = None
@@ -78,21 +78,21 @@ class Prompt:
             return
         assert end
         if end.reason in ("refusal", "cancelled"):
-            raise Fault(self.desk.word(f"agent.{end.reason}", route=self.route.name))
+            raise Fault(self.ctx.word(f"agent.{end.reason}", route=self.route.name))
         self.recorder.reply(truncated=end.reason == "max_tokens")
 
     @contextmanager
     def _workplace(self) -> Iterator[Sandbox]:
-        desk, aside = self.desk, self.desk.task.conversation.aside
-        if aside and aside.kind == "consult":  # it has no clone
-            with scratch_sandbox(desk.settings.sandbox) as sandbox:
-                yield replace(sandbox, path=desk.assignment.path, hidden=desk.home.path)
+        ctx, side = self.ctx, self.ctx.task.conversation.side
+        if side and side.kind == "consult":  # it has no clone
+            with scratch_sandbox(ctx.settings.sandbox) as sandbox:
+                yield replace(sandbox, path=ctx.assignment.path, hidden=ctx.home.path)
         else:
-            yield desk.sandbox
+            yield ctx.sandbox
 
-    async def _converse(self, sandbox: Sandbox, count_call: Callable[[], int]) -> End | None:
-        session, tools, refused = self.session, self.toolbox.specs, partial(store_refusal, self.desk)
-        async with run_agent(self.route, self.desk.secrets, sandbox, tools, self.recorder.begin, refused) as agent:
+    async def _converse(self, sandbox: Sandbox, count_call: Callable[[], int]) -> PromptEnd | None:
+        session, tools, refused = self.session, self.toolbox.specs, partial(store_refusal, self.ctx)
+        async with run_agent(self.route, self.ctx.secrets, sandbox, tools, self.recorder.begin, refused) as agent:
             async with long_wait():
                 restored = await agent.open(sandbox.clone_inside, session.id)
             text = session.resume(self.messages) if restored else session.begin(agent.session, self.messages)
@@ -100,16 +100,16 @@ class Prompt:
             agent.prompt(text, permitting=self.called_away is not None)
             return await self._follow(agent, call)
 
-    async def _follow(self, agent: Agent, call: int) -> End | None:
-        patience = self.desk.settings.runtime.command_timeout_seconds
+    async def _follow(self, agent: Agent, call: int) -> PromptEnd | None:
+        patience = self.ctx.settings.runtime.command_timeout_seconds
         while not (self.cancelled_at and time.monotonic() - self.cancelled_at > CANCEL_SECONDS):
             async with long_wait():
                 event = await agent.next_event(POLL_SECONDS)
             if event:
                 self._take(event, call)
             elif agent.silent_seconds > patience:
-                raise Fault(self.desk.word("agent.silent", route=self.route.name, seconds=f"{patience:g}"))
-            if isinstance(event, End):
+                raise Fault(self.ctx.word("agent.silent", route=self.route.name, seconds=f"{patience:g}"))
+            if isinstance(event, PromptEnd):
                 return event
             if self.waiting:
                 await self._answer()
@@ -126,9 +126,9 @@ class Prompt:
                 self.recorder.follow(event)
             case TaskCall():
                 self.waiting.append((event, time.monotonic()))
-            case Gauge() if usd := self.session.measure(event):
+            case UsageUpdate() if usd := self.session.measure(event):
                 self._bill(call, self.usage.but(usd=(self.usage.usd or 0) + usd))
-            case End() if event.usage:
+            case PromptEnd() if event.usage:
                 self._bill(call, event.usage.but(usd=self.usage.usd))
 
     async def _answer(self) -> None:

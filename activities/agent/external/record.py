@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from a2d2.activities.agent.calls import SUMMARY_LIMIT, Calls, close_calls
-from a2d2.activities.agent.external.session import Session
+from a2d2.activities.agent.external.session import AgentSession
 from a2d2.activities.agent.tools.base import Toolbox
-from a2d2.activities.context import Desk
-from a2d2.adapters.acp.events import SERVER_NAME, Answer, OwnCall, TaskCall
+from a2d2.activities.context import ActivityContext
+from a2d2.adapters.acp.events import SERVER_NAME, OwnCall, TaskCall, ToolAnswer
 from a2d2.adapters.journal.transcript import Started, Transcript
 from a2d2.adapters.sandbox.processes import Process
 from a2d2.domain.text.lazy_text import clip
@@ -18,10 +18,15 @@ class Recorder:
     """An agent's calls may overlap, but the journal holds one open call at a time, so the others wait their turn."""
 
     def __init__(
-        self, desk: Desk, transcript: Transcript, toolbox: Toolbox, session: Session, messages: Sequence[Message]
+        self,
+        ctx: ActivityContext,
+        transcript: Transcript,
+        toolbox: Toolbox,
+        session: AgentSession,
+        messages: Sequence[Message],
     ) -> None:
-        self.desk, self.transcript, self.toolbox, self.session = desk, transcript, toolbox, session
-        self.calls = Calls(desk, transcript, toolbox)
+        self.ctx, self.transcript, self.toolbox, self.session = ctx, transcript, toolbox, session
+        self.calls = Calls(ctx, transcript, toolbox)
         self.messages = list(messages)
         """Sent, but not yet followed by a reply."""
         self.words = ""
@@ -45,20 +50,20 @@ class Recorder:
     def is_reported(self, asked: TaskCall) -> bool:
         return any(self._is_ours(call) and asked.name in call.name for call in self.reported.values())
 
-    async def answer(self, asked: TaskCall, *, acting: bool) -> Answer:
+    async def answer(self, asked: TaskCall, *, acting: bool) -> ToolAnswer:
         if self.transcript.stop:
-            return Answer(text=self.desk.word("agent.turn_is_over"), refused=True)
+            return ToolAnswer(text=self.ctx.word("agent.turn_is_over"), refused=True)
         self._make_way()
         self.reply(Call(id=f"task-{len(self.transcript.entries)}", name=asked.name, arguments=asked.arguments))
         if acting:
             await self.calls.answer()
         else:
-            close_calls(self.transcript, self.desk.word, "result.no_tools_now")
+            close_calls(self.transcript, self.ctx.word, "result.no_tools_now")
         result = self.transcript.entries[-1]
         assert isinstance(result, Result)
         self._mark()
         self._catch_up()
-        return Answer(text=result.text, refused=result.refused)
+        return ToolAnswer(text=result.text, refused=result.refused)
 
     def reply(self, *calls: Call, truncated: bool = False) -> None:
         self.session.answered()
@@ -69,7 +74,7 @@ class Recorder:
 
     def end(self) -> None:
         """The agent has gone, so whatever it had not finished was interrupted."""
-        output = self.desk.word("result.interrupted")
+        output = self.ctx.word("result.interrupted")
         self.reported = {
             id: call if call.over else call.but(status="failed", output=output) for id, call in self.reported.items()
         }
@@ -90,7 +95,7 @@ class Recorder:
                 return
             del self.reported[call.id]
             self.open = None
-            self.calls.record(written, call.output or self.desk.word(f"agent.call_{call.status}"))
+            self.calls.record(written, call.output or self.ctx.word(f"agent.call_{call.status}"))
             self._mark()
 
     def _next(self) -> OwnCall | None:
@@ -106,7 +111,7 @@ class Recorder:
 
     def _make_way(self) -> None:
         """Waiting for the open call could last for ever, since it may be the one that calls us."""
-        text = self.desk.word("agent.call_goes_on")
+        text = self.ctx.word("agent.call_goes_on")
         self.transcript.add_results(
             [Result(call_id=it.id, tool=it.name, text=text) for it in self.transcript.open_calls]
         )
@@ -117,7 +122,7 @@ class Recorder:
         self.transcript.mark_started(
             Started(
                 name=call.name if call else self.session.route,
-                summary=clip(call.title, SUMMARY_LIMIT) if call else self.desk.word("agent.thinking"),
+                summary=clip(call.title, SUMMARY_LIMIT) if call else self.ctx.word("agent.thinking"),
                 since=datetime.now(UTC),
                 call_id=call.id if call else "",
                 process=self.process,

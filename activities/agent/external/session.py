@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from a2d2.activities.context import Desk
-from a2d2.adapters.acp.events import Gauge
+from a2d2.activities.context import ActivityContext
+from a2d2.adapters.acp.events import UsageUpdate
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.text.sanitize_input import fence
@@ -23,11 +23,11 @@ class Memo(Value):
     """How long the transcript was when the context had that size."""
 
 
-class Session:
-    def __init__(self, desk: Desk, transcript: Transcript, route: str) -> None:
-        self.desk, self.transcript, self.route = desk, transcript, route
+class AgentSession:
+    def __init__(self, ctx: ActivityContext, transcript: Transcript, route: str) -> None:
+        self.ctx, self.transcript, self.route = ctx, transcript, route
         self._name = Stored(stored=f"session/{transcript.conversation}")
-        saved, last = desk.find(self._name), transcript.last_reply
+        saved, last = ctx.find(self._name), transcript.last_reply
         self._saved = Memo.model_validate_json(saved) if saved else None
         # If another has answered since, the session lacks a part of the conversation.
         current = self._saved is not None and last is not None and self._saved.route == last.route == route
@@ -45,13 +45,13 @@ class Session:
 
     def begin(self, id: str, messages: Sequence[Message]) -> str:
         """The prompt for a new session: the whole conversation."""
-        self._memo, word = Memo(route=self.route, id=id), self.desk.word
+        self._memo, word = Memo(route=self.route, id=id), self.ctx.word
         opening = [self.transcript.system_prompt, word("agent.briefing")]
         return "\n\n".join([*opening, *self._retell(self.transcript.entries), *self._news(messages)])
 
     def resume(self, messages: Sequence[Message]) -> str:
         """The prompt for a restored one: what has come since its last reply."""
-        entries, interrupted = self.transcript.entries, self.desk.word("result.interrupted")
+        entries, interrupted = self.transcript.entries, self.ctx.word("result.interrupted")
         last = max(position for position, entry in enumerate(entries) if isinstance(entry, Reply))
         unseen = [it for it in entries[last + 1 :] if isinstance(it, Message) or it.text == interrupted]
         return "\n\n".join([*self._retell(unseen), *self._news(messages)])
@@ -59,10 +59,10 @@ class Session:
     def answered(self) -> None:
         """Only a session that has answered is sure to hold the conversation, and so worth restoring."""
         if self._memo != self._saved:
-            self.desk.store(self._name, self._memo.model_dump_json())
+            self.ctx.store(self._name, self._memo.model_dump_json())
             self._saved = self._memo
 
-    def measure(self, gauge: Gauge) -> float | None:
+    def measure(self, gauge: UsageUpdate) -> float | None:
         """Returns what has been spent since the last gauge. A total that falls has started again from nothing."""
         before, usd = self._memo.usd, gauge.usd
         self._memo = self._memo.but(usd=usd or before)
@@ -75,10 +75,10 @@ class Session:
     def _news(self, messages: Sequence[Message]) -> list[str]:
         if messages or isinstance(self.transcript.entries[-1], Message):
             return [message.text for message in messages]
-        return [self.desk.word("model.go_on")]
+        return [self.ctx.word("model.go_on")]
 
     def _retell(self, entries: Iterable[Entry]) -> Iterable[str]:
-        word = self.desk.word
+        word = self.ctx.word
         for entry in entries:
             match entry:
                 case Message():

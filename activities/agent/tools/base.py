@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.mcp_servers import PREFIX
 from a2d2.adapters.sandbox.processes import Process
@@ -23,7 +23,7 @@ from a2d2.domain.value import Value
 MCP_RESULT_CHARACTERS = 30_000
 
 
-class Refused(Exception):
+class CallRefused(Exception):
     """The call had no effect. The message tells the model its next move."""
 
 
@@ -33,10 +33,10 @@ def refusing() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        raise Refused(str(problem)) from problem
+        raise CallRefused(str(problem)) from problem
 
 
-class Found(Value):
+class FoundTools(Value):
     """A result that puts more tools on offer."""
 
     text: str
@@ -55,7 +55,7 @@ class WorkTool(Tool):
     """Acts at once, inside the turn."""
 
     @abstractmethod
-    async def run(self, desk: Desk, mark: Mark) -> str | Found: ...
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str | FoundTools: ...
 
 
 class McpCall(WorkTool):
@@ -64,18 +64,18 @@ class McpCall(WorkTool):
     tool: str
     arguments: dict[str, Any]
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         try:
-            server = await desk.servers.owner_of(self.tool)
+            server = await ctx.servers.owner_of(self.tool)
         except Problem as problem:
-            raise Refused(desk.word("result.server_down", cause=desk.redact(str(problem)))) from problem
+            raise CallRefused(ctx.word("result.server_down", cause=ctx.redact(str(problem)))) from problem
         mark(self.tool, None)
         try:
-            text, failed = await server.call(self.tool, self.arguments, desk.settings.runtime.command_timeout_seconds)
+            text, failed = await server.call(self.tool, self.arguments, ctx.settings.runtime.command_timeout_seconds)
         except Problem as problem:
-            return desk.word("result.server_died", cause=desk.redact(str(problem)))
-        text = clip(desk.redact(text), MCP_RESULT_CHARACTERS) or desk.word("result.no_output")
-        return desk.word("result.tool_failed", text=text) if failed else text
+            return ctx.word("result.server_died", cause=ctx.redact(str(problem)))
+        text = clip(ctx.redact(text), MCP_RESULT_CHARACTERS) or ctx.word("result.no_output")
+        return ctx.word("result.tool_failed", text=text) if failed else text
 
 
 class ControlTool(Tool):
@@ -85,10 +85,10 @@ class ControlTool(Tool):
     """It says what the task does next, so a reply can make only one such request."""
 
     @abstractmethod
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Request: ...
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Request: ...
 
-    def receipt(self, desk: Desk, request: Request) -> str:
-        return desk.word("result.requested")
+    def receipt(self, ctx: ActivityContext, request: Request) -> str:
+        return ctx.word("result.requested")
 
 
 @dataclass(frozen=True)
@@ -106,14 +106,14 @@ class Toolbox:
     def parse(self, call: Call) -> Tool:
         tool, arguments = self.find(call), call.arguments.strip() or "{}"
         if tool is None and not call.name.startswith(PREFIX):
-            raise Refused(self.word("result.unknown_tool", tool=call.name, tools=names(self.tools)))
+            raise CallRefused(self.word("result.unknown_tool", tool=call.name, tools=names(self.tools)))
         try:
             if tool is None:
                 return McpCall(tool=call.name, arguments=TypeAdapter(dict[str, Any]).validate_json(arguments))
             return tool.model_validate_json(arguments)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
-            raise Refused(self.word("result.bad_arguments", faults="; ".join(faults))) from None
+            raise CallRefused(self.word("result.bad_arguments", faults="; ".join(faults))) from None
 
 
 def describe(tool: type[Tool], word: Wording) -> ToolSpec:

@@ -4,18 +4,18 @@ from typing import Annotated
 
 from pydantic import PositiveInt, StringConstraints
 
-from a2d2.activities.agent.tools.base import ControlTool, Refused, names
-from a2d2.activities.context import Desk
+from a2d2.activities.agent.tools.base import CallRefused, ControlTool, names
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.task.commands import TEXT_LIMIT
 from a2d2.domain.task.requests import (
-    Action,
     Delivery,
     NetworkCommand,
     Question,
-    Report,
     Request,
     ReviewReply,
+    RuntimeAction,
+    RuntimeReport,
     Switch,
     WatchRequest,
 )
@@ -31,10 +31,10 @@ Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
-def keep(desk: Desk, transcript: Transcript, call: Call, text: str) -> Stored:
+def keep(ctx: ActivityContext, transcript: Transcript, call: Call, text: str) -> Stored:
     """Named by its place in the transcript, so a retry stores the same text under the same name."""
     place = f"{transcript.conversation}/{len(transcript.entries)}/{transcript.open_calls.index(call)}"
-    return desk.store(Stored(stored=f"request/{place}"), text)
+    return ctx.store(Stored(stored=f"request/{place}"), text)
 
 
 class GotoStage(ControlTool):
@@ -42,44 +42,44 @@ class GotoStage(ControlTool):
     stage: str
     handoff: Document | None = None
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Switch:
-        current, reply = desk.task.stage, transcript.last_reply
-        targets = [stage for stage in desk.settings.stages if stage.name != current.name]
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Switch:
+        current, reply = ctx.task.stage, transcript.last_reply
+        targets = [stage for stage in ctx.settings.stages if stage.name != current.name]
         target = next((stage for stage in targets if stage.name == self.stage), None)
         if target is None:
-            raise Refused(desk.word("result.bad_stage", stage=self.stage, stages=names(targets)))
+            raise CallRefused(ctx.word("result.bad_stage", stage=self.stage, stages=names(targets)))
         context_tokens = reply.context_tokens if reply else 0
-        if not switches.is_full(current, target, context_tokens, desk.settings.min_handoff_tokens):
+        if not switches.is_full(current, target, context_tokens, ctx.settings.min_handoff_tokens):
             shown = "\n\n".join(filter(None, [last_words(transcript.entries), self.handoff]))
-            return Switch(stage=target, full=False, text=keep(desk, transcript, call, shown))
+            return Switch(stage=target, full=False, text=keep(ctx, transcript, call, shown))
         if not self.handoff:
-            raise Refused(desk.word("result.needs_handoff", stage=target.name))
-        handoff = desk.redact(self.handoff)
-        draft = desk.documents.write_draft(transcript.conversation, target.name, handoff)
-        return Switch(stage=target, full=True, text=keep(desk, transcript, call, handoff), draft=draft)
+            raise CallRefused(ctx.word("result.needs_handoff", stage=target.name))
+        handoff = ctx.redact(self.handoff)
+        draft = ctx.documents.write_draft(transcript.conversation, target.name, handoff)
+        return Switch(stage=target, full=True, text=keep(ctx, transcript, call, handoff), draft=draft)
 
 
 class AskUserQuestion(ControlTool):
     name = "ask_user_question"
     question: Text
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Question:
-        return Question(text=desk.redact(self.question))
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Question:
+        return Question(text=ctx.redact(self.question))
 
 
 class TaskRuntime(ControlTool):
     name = "task_runtime"
-    action: Action
+    action: RuntimeAction
     note: str | None = None
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Report:
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> RuntimeReport:
         dispatching = any(other.name in ("dispatch_subagent", "open_subtask") for other in transcript.open_calls)
-        if self.action == "wait-event" and not (desk.task.outstanding or dispatching):
-            raise Refused(desk.word("result.nothing_to_wait_for"))
-        return Report(action=self.action, note=clip(desk.redact(self.note or ""), NOTE_LIMIT))
+        if self.action == "wait-event" and not (ctx.task.outstanding or dispatching):
+            raise CallRefused(ctx.word("result.nothing_to_wait_for"))
+        return RuntimeReport(action=self.action, note=clip(ctx.redact(self.note or ""), NOTE_LIMIT))
 
-    def receipt(self, desk: Desk, request: Request) -> str:
-        return desk.word("result.noted")
+    def receipt(self, ctx: ActivityContext, request: Request) -> str:
+        return ctx.word("result.noted")
 
 
 class OpenPullRequest(ControlTool):
@@ -87,15 +87,15 @@ class OpenPullRequest(ControlTool):
     title: Title
     body: Document
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Delivery:
-        stage, has_pull = desk.task.stage, desk.task.pull is not None
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Delivery:
+        stage, has_pull = ctx.task.stage, ctx.task.pull is not None
         if not stage.can_deliver(has_pull):
-            able = (other for other in desk.settings.stages if other.can_deliver(has_pull))
-            raise Refused(desk.word("result.cannot_deliver", stage=stage.name, stages=names(able)))
-        if waiting := ", ".join(f"#{each.number}" for each in desk.task.subtasks if not each.absorbed):
-            raise Refused(desk.word("result.subtasks_open", subtasks=waiting))
-        title = " ".join(desk.redact(self.title).split())
-        return Delivery(title=title, body=keep(desk, transcript, call, desk.redact(self.body)))
+            able = (other for other in ctx.settings.stages if other.can_deliver(has_pull))
+            raise CallRefused(ctx.word("result.cannot_deliver", stage=stage.name, stages=names(able)))
+        if waiting := ", ".join(f"#{each.number}" for each in ctx.task.subtasks if not each.absorbed):
+            raise CallRefused(ctx.word("result.subtasks_open", subtasks=waiting))
+        title = " ".join(ctx.redact(self.title).split())
+        return Delivery(title=title, body=keep(ctx, transcript, call, ctx.redact(self.body)))
 
 
 class RunWithNetwork(ControlTool):
@@ -104,13 +104,13 @@ class RunWithNetwork(ControlTool):
     command: Annotated[str, StringConstraints(min_length=1, max_length=2000)]
     reason: Annotated[str, StringConstraints(min_length=1, max_length=NOTE_LIMIT)]
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> NetworkCommand:
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> NetworkCommand:
         # What the person reads must be what runs, so nothing may need redacting or be invisible.
-        if desk.redact(self.command) != self.command or not self.command.replace("\n", "").isprintable():
-            raise Refused(desk.word("result.unreviewable"))
-        reason = " ".join(desk.redact(self.reason).split())
-        text = desk.word("review.network", command=code_block(self.command, "sh"), reason=reason)
-        return NetworkCommand(command=self.command, text=keep(desk, transcript, call, text))
+        if ctx.redact(self.command) != self.command or not self.command.replace("\n", "").isprintable():
+            raise CallRefused(ctx.word("result.unreviewable"))
+        reason = " ".join(ctx.redact(self.reason).split())
+        text = ctx.word("review.network", command=code_block(self.command, "sh"), reason=reason)
+        return NetworkCommand(command=self.command, text=keep(ctx, transcript, call, text))
 
 
 class GithubWatch(ControlTool):
@@ -119,10 +119,10 @@ class GithubWatch(ControlTool):
     pr: PositiveInt
     repo: Annotated[str, StringConstraints(pattern=r"^[\w-][\w.-]*/\.?[\w-][\w.-]*$", max_length=200)] | None = None
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> WatchRequest:
-        repository = desk.repository
-        if len(desk.task.followed) >= FOLLOWED_LIMIT:
-            raise Refused(desk.word("result.too_many_watches", limit=FOLLOWED_LIMIT))
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> WatchRequest:
+        repository = ctx.repository
+        if len(ctx.task.followed) >= FOLLOWED_LIMIT:
+            raise CallRefused(ctx.word("result.too_many_watches", limit=FOLLOWED_LIMIT))
         if self.repo and self.repo.lower() != str(repository).lower():
             owner, _, name = self.repo.partition("/")
             repository = repository.but(owner=owner, name=name)
@@ -135,7 +135,7 @@ class ReplyToReview(ControlTool):
     comment: PositiveInt
     body: Text
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> ReviewReply:
-        if desk.task.pull is None:
-            raise Refused(desk.word("result.no_pull"))
-        return ReviewReply(comment=self.comment, text=keep(desk, transcript, call, desk.redact(self.body)))
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> ReviewReply:
+        if ctx.task.pull is None:
+            raise CallRefused(ctx.word("result.no_pull"))
+        return ReviewReply(comment=self.comment, text=keep(ctx, transcript, call, ctx.redact(self.body)))

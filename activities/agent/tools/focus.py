@@ -4,7 +4,7 @@ A change is marked as started, so a kill between the file's write and the result
 """
 
 from a2d2.activities.agent.tools.base import Mark, WorkTool, refusing
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.focus import Reading, word_focus
 
 
@@ -12,37 +12,37 @@ class FocusTask(WorkTool):
     name = "focus_task"
     description: str
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
-        description = desk.redact(self.description)
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
+        description = ctx.redact(self.description)
         mark(description, None)
         with refusing():
-            return _word_top(desk, desk.focus.push(desk.task.conversation_id, description))
+            return _word_top(ctx, ctx.focus.push(ctx.task.conversation_id, description))
 
 
 class FocusComplete(WorkTool):
     name = "focus_complete"
     conclusion: str
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
-        conclusion = desk.redact(self.conclusion)
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
+        conclusion = ctx.redact(self.conclusion)
         mark(conclusion, None)
         with refusing():
-            return _word_top(desk, desk.focus.complete(desk.task.conversation_id, conclusion))
+            return _word_top(ctx, ctx.focus.complete(ctx.task.conversation_id, conclusion))
 
 
 class ReadFocus(WorkTool):
     name = "read_focus"
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         with refusing():
-            reading = desk.focus.read(desk.task.conversation_id)
-        return _with_warning(word_focus(reading.focus, desk.word), reading)
+            reading = ctx.focus.read(ctx.task.conversation_id)
+        return _with_warning(word_focus(reading.focus, ctx.word), reading)
 
 
-def _word_top(desk: Desk, reading: Reading) -> str:
+def _word_top(ctx: ActivityContext, reading: Reading) -> str:
     if not (stack := reading.focus.stack):
-        return _with_warning(desk.word("result.focus_empty"), reading)
-    return _with_warning(desk.word("result.focus_top", goal=stack[-1].description, depth=len(stack)), reading)
+        return _with_warning(ctx.word("result.focus_empty"), reading)
+    return _with_warning(ctx.word("result.focus_top", goal=stack[-1].description, depth=len(stack)), reading)
 
 
 def _with_warning(text: str, reading: Reading) -> str:

@@ -24,63 +24,65 @@ from a2d2.activities.agent.tools.files import FILE_TOOLS
 from a2d2.activities.agent.tools.focus import FocusComplete, FocusTask, ReadFocus
 from a2d2.activities.agent.tools.team import DispatchSubagent, OpenSubtask
 from a2d2.activities.agent.tools.work import Bash, ReadIssue, StrReplaceEditor
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.adapters.models.routes import Route, binds_reasoning_to_tools
 from a2d2.domain.transcript import Entry, Phase, ToolSpec, is_promoted, unlocked_tools
 
 log = logging.getLogger(__name__)
 
 
-class Offer(NamedTuple):
+class ToolOffer(NamedTuple):
     phase: Phase
     tools: list[ToolSpec]
 
 
-def toolbox_for(desk: Desk) -> Toolbox:
+def toolbox_for(ctx: ActivityContext) -> Toolbox:
     """All the built-in tools that it can call, on offer or not."""
     tools: list[type[Tool]] = [Bash, StrReplaceEditor, GotoStage, AskUserQuestion, TaskRuntime, OpenPullRequest]
     tools += [WorkOrganize, WorkReport, CompleteTask, DispatchSubagent]
-    if desk.repository.kind != "local":
+    if ctx.repository.kind != "local":
         tools += [OpenSubtask, ReadIssue, GithubWatch, ReplyToReview]
-    sandbox = desk.settings.sandbox
+    sandbox = ctx.settings.sandbox
     if sandbox.network == "ask" and sandbox.kind != "none":
         tools.append(RunWithNetwork)
     tools += [FocusTask, FocusComplete, ReadFocus, DevToolSearch, SkillSearch, SkillLoad, *FILE_TOOLS]
-    if _is_subagent(desk):
+    if _is_subagent(ctx):
         tools = [tool for tool in tools if not issubclass(tool, ControlTool | WorkOrganize | WorkReport)]
-    return Toolbox(tuple(tools), desk.word)
+    return Toolbox(tuple(tools), ctx.word)
 
 
-def offer_for(desk: Desk, entries: Sequence[Entry], route: Route, toolbox: Toolbox | None = None) -> Offer:
+def offer_for(
+    ctx: ActivityContext, entries: Sequence[Entry], route: Route, toolbox: Toolbox | None = None
+) -> ToolOffer:
     """Whoever asks at every step passes its toolbox, which describes its tools only once."""
-    built_in = {spec.name: spec for spec in (toolbox or toolbox_for(desk)).specs}
+    built_in = {spec.name: spec for spec in (toolbox or toolbox_for(ctx)).specs}
     try:
-        phase, unlocked = _phase(desk, entries, route), {spec.name: spec for spec in unlocked_tools(entries)}
-        names = dict.fromkeys([*_given(desk, phase, list(built_in)), *unlocked])
-        return Offer(phase, [built_in.get(name) or unlocked[name] for name in names])
+        phase, unlocked = _phase(ctx, entries, route), {spec.name: spec for spec in unlocked_tools(entries)}
+        names = dict.fromkeys([*_given(ctx, phase, list(built_in)), *unlocked])
+        return ToolOffer(phase, [built_in.get(name) or unlocked[name] for name in names])
     except Exception:  # too many tools cost a few tokens, while too few could stall the task
-        log.exception("Cannot work out the tools of %s, so it is offered all", desk.task.conversation_id)
-        return Offer("open", list(built_in.values()))
+        log.exception("Cannot work out the tools of %s, so it is offered all", ctx.task.conversation_id)
+        return ToolOffer("open", list(built_in.values()))
 
 
-def _phase(desk: Desk, entries: Sequence[Entry], route: Route) -> Phase:
-    tools = desk.settings.tools
+def _phase(ctx: ActivityContext, entries: Sequence[Entry], route: Route) -> Phase:
+    tools = ctx.settings.tools
     if not tools.bootstrap or (tools.bootstrap == "auto" and binds_reasoning_to_tools(route)):
         return "open"
-    if is_promoted(entries, tools.promote_on) or (_is_subagent(desk) and not tools.include_subagents):
+    if is_promoted(entries, tools.promote_on) or (_is_subagent(ctx) and not tools.include_subagents):
         return "resident"
     return "bootstrap"
 
 
-def _given(desk: Desk, phase: Phase, built_in: list[str]) -> list[str]:
+def _given(ctx: ActivityContext, phase: Phase, built_in: list[str]) -> list[str]:
     if phase == "open":
         return built_in
-    succeeds = desk.task.conversation.number > 1 and not _is_subagent(desk)
-    first = [Bash.name, StrReplaceEditor.name, *(desk.settings.tools.after_handoff if succeeds else ())]
+    succeeds = ctx.task.conversation.number > 1 and not _is_subagent(ctx)
+    first = [Bash.name, StrReplaceEditor.name, *(ctx.settings.tools.after_handoff if succeeds else ())]
     locked = {tool.name for tool in FILE_TOOLS}
     return first if phase == "bootstrap" else [*first, *(name for name in built_in if name not in locked)]
 
 
-def _is_subagent(desk: Desk) -> bool:
-    aside = desk.task.conversation.aside
-    return aside is not None and aside.kind == "subagent"
+def _is_subagent(ctx: ActivityContext) -> bool:
+    side = ctx.task.conversation.side
+    return side is not None and side.kind == "subagent"

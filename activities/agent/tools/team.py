@@ -2,17 +2,17 @@
 
 from pydantic import PositiveInt
 
-from a2d2.activities.agent.tools.base import ControlTool, Refused, names
+from a2d2.activities.agent.tools.base import CallRefused, ControlTool, names
 from a2d2.activities.agent.tools.control import Document, Text, Title, keep
-from a2d2.activities.context import Desk
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.adapters.journal.journal import prompt_of
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.errors import Problem
-from a2d2.domain.task.children import SUBAGENT_PREFIX, Aside
+from a2d2.domain.task.children import SUBAGENT_PREFIX, SideConversation
 from a2d2.domain.task.requests import Dispatch, Request, SubtaskRequest
 from a2d2.domain.task.rules.subtasks import DEPTH_LIMIT, SUBTASKS_LIMIT
-from a2d2.domain.text.lazy_text import phrase
+from a2d2.domain.text.lazy_text import lazy_text
 from a2d2.domain.transcript import Call
 
 
@@ -24,40 +24,40 @@ class DispatchSubagent(ControlTool):
     issue: PositiveInt | None = None
     conversation: str | None = None
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> Dispatch:
-        task = desk.task
-        stage = next((stage for stage in desk.settings.stages if stage.name == self.stage), None)
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Dispatch:
+        task = ctx.task
+        stage = next((stage for stage in ctx.settings.stages if stage.name == self.stage), None)
         if stage is None:
-            raise Refused(desk.word("result.bad_stage", stage=self.stage, stages=names(desk.settings.stages)))
-        if self.conversation and not self._exists(desk, self.conversation):
-            raise Refused(desk.word("result.no_such_subagent", id=self.conversation))
+            raise CallRefused(ctx.word("result.bad_stage", stage=self.stage, stages=names(ctx.settings.stages)))
+        if self.conversation and not self._exists(ctx, self.conversation):
+            raise CallRefused(ctx.word("result.no_such_subagent", id=self.conversation))
         edits = stage.edits and task.stage.edits
-        prompt = keep(desk, transcript, call, self.prompt)
+        prompt = keep(ctx, transcript, call, self.prompt)
         position = len(transcript.entries) + transcript.open_calls.index(call)
-        aside = Aside(
+        side = SideConversation(
             id=f"{SUBAGENT_PREFIX}{task.conversation.number}-{position}",
             kind="subagent",
-            prompt=phrase("model.subagent_edits" if edits else "model.subagent_reads", prompt=prompt),
+            prompt=lazy_text("model.subagent_edits" if edits else "model.subagent_reads", prompt=prompt),
             stage=stage,
             edits=edits,
             issue=self.issue,
             continues=self.conversation,
         )
-        return Dispatch(aside=aside)
+        return Dispatch(side=side)
 
-    def receipt(self, desk: Desk, request: Request) -> str:
+    def receipt(self, ctx: ActivityContext, request: Request) -> str:
         assert isinstance(request, Dispatch)
-        assert request.aside.stage
-        aside, role = request.aside, request.aside.stage.role
+        assert request.side.stage
+        side, role = request.side, request.side.stage.role
         try:
-            route = first_route(role, desk.task.choices, desk.settings, desk.secrets).name
+            route = first_route(role, ctx.task.choices, ctx.settings, ctx.secrets).name
         except Problem as problem:
-            raise Refused(str(problem)) from problem
-        key = "result.dispatched_editor" if aside.edits else "result.dispatched"
-        return desk.word(key, id=aside.name, role=role, route=route)
+            raise CallRefused(str(problem)) from problem
+        key = "result.dispatched_editor" if side.edits else "result.dispatched"
+        return ctx.word(key, id=side.name, role=role, route=route)
 
-    def _exists(self, desk: Desk, name: str) -> bool:
-        known = name.isprintable() and desk.find(prompt_of(desk.assignment.conversation_id(name))) is not None
+    def _exists(self, ctx: ActivityContext, name: str) -> bool:
+        known = name.isprintable() and ctx.find(prompt_of(ctx.assignment.conversation_id(name))) is not None
         return name.startswith(SUBAGENT_PREFIX) and known
 
 
@@ -68,12 +68,12 @@ class OpenSubtask(ControlTool):
     title: Title | None = None
     body: Document | None = None
 
-    def request(self, desk: Desk, transcript: Transcript, call: Call) -> SubtaskRequest:
+    def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> SubtaskRequest:
         if (self.issue is None) == (self.title is None or not self.body):
-            raise Refused(desk.word("result.issue_or_text"))
-        if desk.assignment.depth >= DEPTH_LIMIT or len(desk.task.subtasks) >= SUBTASKS_LIMIT:
-            raise Refused(desk.word("result.too_deep", depth=DEPTH_LIMIT, limit=SUBTASKS_LIMIT))
-        title = " ".join(desk.redact(self.title or "").split())
+            raise CallRefused(ctx.word("result.issue_or_text"))
+        if ctx.assignment.depth >= DEPTH_LIMIT or len(ctx.task.subtasks) >= SUBTASKS_LIMIT:
+            raise CallRefused(ctx.word("result.too_deep", depth=DEPTH_LIMIT, limit=SUBTASKS_LIMIT))
+        title = " ".join(ctx.redact(self.title or "").split())
         return SubtaskRequest(
-            issue=self.issue, title=title, body=keep(desk, transcript, call, desk.redact(self.body or ""))
+            issue=self.issue, title=title, body=keep(ctx, transcript, call, ctx.redact(self.body or ""))
         )

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from a2d2.activities.agent.tools.base import Mark, Refused, WorkTool, refusing
-from a2d2.activities.context import Desk
+from a2d2.activities.agent.tools.base import CallRefused, Mark, WorkTool, refusing
+from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import read_thread
 from a2d2.activities.task.network import store_refusal
 from a2d2.adapters.editor import Editor
@@ -31,39 +31,39 @@ class Bash(WorkTool):
     timeout_seconds: PositiveFloat | None = None
     background: bool = False
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         if "\0" in self.command or len(self.command.encode()) > COMMAND_LIMIT_BYTES:
-            raise Refused(desk.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
-        standing, failures = StandingSandbox(desk.sandbox), list[ServiceFailed]()
+            raise CallRefused(ctx.word("result.bad_command", limit=COMMAND_LIMIT_BYTES))
+        standing, failures = StandingSandbox(ctx.sandbox), list[ServiceFailed]()
         run = self._start_in_background if self.background else self._run_to_end
-        said = await run(desk, standing, partial(mark, self.command), failures.append)
-        notes = [desk.word("result.service_failed", cause=str(failure)) for failure in failures]
+        said = await run(ctx, standing, partial(mark, self.command), failures.append)
+        notes = [ctx.word("result.service_failed", cause=str(failure)) for failure in failures]
         if ended := standing.take_ended_commands():
             commands = "; ".join(clip(command, QUOTED_CHARACTERS) for command in ended)
-            notes.append(desk.word("result.background_ended", commands=commands))
+            notes.append(ctx.word("result.background_ended", commands=commands))
         return "\n".join([*notes, said])
 
     async def _run_to_end(
-        self, desk: Desk, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
+        self, ctx: ActivityContext, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
     ) -> str:
-        limit = desk.settings.runtime.command_timeout_seconds
+        limit = ctx.settings.runtime.command_timeout_seconds
         seconds = min(self.timeout_seconds or limit, limit)
         output = await standing.run(
             self.command, timeout_seconds=seconds, on_start=on_start, on_service_failure=on_failure
         )
-        store_refusal(desk, output.refused_hosts)
-        said = describe_output(output, seconds, desk.word)
-        can_ask = desk.settings.sandbox.network == "ask" and not desk.task.conversation.aside
-        return f"{said}\n{desk.word('result.ask_for_network')}" if output.refused_hosts and can_ask else said
+        store_refusal(ctx, output.refused_hosts)
+        said = describe_output(output, seconds, ctx.word)
+        can_ask = ctx.settings.sandbox.network == "ask" and not ctx.task.conversation.side
+        return f"{said}\n{ctx.word('result.ask_for_network')}" if output.refused_hosts and can_ask else said
 
     async def _start_in_background(
-        self, desk: Desk, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
+        self, ctx: ActivityContext, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
     ) -> str:
         try:
             started = await standing.run_in_background(self.command, on_start=on_start, on_service_failure=on_failure)
         except NoBackground as refusal:
-            raise Refused(str(refusal)) from refusal
-        return desk.word("result.background_started", log=started.log, pid=started.pid)
+            raise CallRefused(str(refusal)) from refusal
+        return ctx.word("result.background_started", log=started.log, pid=started.pid)
 
 
 class StrReplaceEditor(WorkTool):
@@ -76,17 +76,17 @@ class StrReplaceEditor(WorkTool):
     insert_line: int | None = None
     view_range: Annotated[list[int], Field(min_length=2, max_length=2)] | None = None
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         if self.command != "view":
             mark(f"{self.command} {self.path}", None)
         with refusing():
-            editor = Editor(desk.sandbox.clone, desk.sandbox.clone_inside)
-            return await asyncio.to_thread(self._apply, editor, desk.word)
+            editor = Editor(ctx.sandbox.clone, ctx.sandbox.clone_inside)
+            return await asyncio.to_thread(self._apply, editor, ctx.word)
 
     def _apply(self, editor: Editor, word: Wording) -> str:
         def needed(value: Given | None, argument: str) -> Given:
             if value is None:
-                raise Refused(word("result.needs", command=self.command, argument=argument))
+                raise CallRefused(word("result.needs", command=self.command, argument=argument))
             return value
 
         match self.command:
@@ -105,10 +105,10 @@ class ReadIssue(WorkTool):
     name = "read_issue"
     number: PositiveInt
 
-    async def run(self, desk: Desk, mark: Mark) -> str:
+    async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         with refusing():
-            async with desk.forge() as forge:
+            async with ctx.forge() as forge:
                 issue = await forge.issue(self.number)
-                thread = (await read_thread(forge, issue, await forge.comments(self.number), desk.word)).text
-        state = desk.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
+                thread = (await read_thread(forge, issue, await forge.comments(self.number), ctx.word)).text
+        state = ctx.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
         return f"{state}\n\n{clip(thread, THREAD_CHARACTERS)}"

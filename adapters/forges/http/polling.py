@@ -16,7 +16,7 @@ SETTLING = timedelta(seconds=2)
 """How long a change may take from getting its timestamp to showing in the list."""
 
 
-class Cursor(Value):
+class ListingCursor(Value):
     since: datetime
     """The first second whose changes are still to be reported."""
     etag: str | None = None
@@ -29,9 +29,9 @@ async def poll(api: Transport, path: str, cursor: str | None, since: datetime | 
     if cursor is None:
         age = datetime.now(UTC) - since if since else timedelta()  # as a span, since the two clocks may differ
         now = server_time(await anext(api.pages(path, {"per_page": 1, "limit": 1})))
-        return Changes(cursor=Cursor(since=now - SETTLING - age).model_dump_json())
+        return Changes(cursor=ListingCursor(since=now - SETTLING - age).model_dump_json())
 
-    last = Cursor.model_validate_json(cursor)
+    last = ListingCursor.model_validate_json(cursor)
     # GitHub documents `since` as "after". With the newest first, any change alters the first page and its ETag.
     query = {"state": "all", "sort": "updated", "since": f"{(last.since - SECOND).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
     pages = [page async for page in api.pages(path, query, etag=last.etag)]
@@ -43,6 +43,6 @@ async def poll(api: Transport, path: str, cursor: str | None, since: datetime | 
     since = min(max(issue.updated_at for issue in changed) + SECOND, server_time(pages[0]) - SETTLING)
     fresh = {it.number: f"{it.updated_at} {it.state} {it.comments}" for it in changed if it.updated_at >= since}
     return Changes(
-        cursor=Cursor(since=max(since, last.since), fresh=fresh).model_dump_json(),
+        cursor=ListingCursor(since=max(since, last.since), fresh=fresh).model_dump_json(),
         numbers=frozenset(it.number for it in changed if last.fresh.get(it.number, "") != fresh.get(it.number)),
     )

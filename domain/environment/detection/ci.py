@@ -26,7 +26,7 @@ _RUNNER_VARIABLE = re.compile(
 
 
 @dataclass(frozen=True)
-class Job:
+class CiJob:
     commands: tuple[Command, ...] = ()
     inputs: Mapping[str, list[str]] = field(default_factory=dict)
     """The inputs of its actions, such as `node-version`, each with every value that the matrix gives it."""
@@ -41,14 +41,14 @@ class Job:
 
 @dataclass(frozen=True)
 class CI:
-    jobs: tuple[Job, ...]
+    jobs: tuple[CiJob, ...]
     """Those most likely to run the main tests come first."""
-    preparation: Job
+    preparation: CiJob
     """How Copilot's set-up steps or the devcontainer install the project."""
 
-    def job_running(self, wanted: Callable[[Command], object]) -> Job:
+    def job_running(self, wanted: Callable[[Command], object]) -> CiJob:
         """The first main job with such a command; an empty one if there is none."""
-        return next((job for job in self.jobs if job.is_main and any(map(wanted, job.commands))), Job())
+        return next((job for job in self.jobs if job.is_main and any(map(wanted, job.commands))), CiJob())
 
 
 def read_ci(files: ProjectFiles) -> CI:
@@ -72,7 +72,7 @@ def test_variables(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if is_literal(value) and not _RUNNER_VARIABLE.search(name)}
 
 
-def _job(workflow: dict[str, Any], job: object) -> Job:
+def _job(workflow: dict[str, Any], job: object) -> CiJob:
     found: list[Command] = []
     inputs: dict[str, list[str]] = {}
     for step in items(job, "steps"):
@@ -86,7 +86,7 @@ def _job(workflow: dict[str, Any], job: object) -> Job:
         folder = next(filter(None, (string(place, "working-directory") for place in places)), "")
         found += commands(_plain(string(step, "run")), join(_plain(folder)), env, string(step, "name"))
     actions = tuple(string(step, "uses") for step in items(job, "steps"))
-    return Job(tuple(found), inputs, table(job, "services"), actions)
+    return CiJob(tuple(found), inputs, table(job, "services"), actions)
 
 
 def _plain(text: str) -> str:
@@ -103,7 +103,7 @@ def _matrix_values(value: str, job: object) -> Iterator[str]:
             yield from strings(source, key)
 
 
-def _devcontainer(files: ProjectFiles) -> Job:
+def _devcontainer(files: ProjectFiles) -> CiJob:
     text = next(filter(None, map(files.text, DEVCONTAINERS)), "")
     # The file is JSON with comments and trailing commas.
     for extra in (r"//.*|/\*[\s\S]*?(?:\*/|\Z)", r",(?=\s*[}\]])"):
@@ -111,4 +111,4 @@ def _devcontainer(files: ProjectFiles) -> Job:
     settings = parse("json", text)
     hooks = [settings.get(name) for name in ("onCreateCommand", "updateContentCommand", "postCreateCommand")]
     scripts = [" ".join(strings(script)) for hook in hooks for script in (table(hook).values() or [hook])]
-    return Job(tuple(command for script in scripts for command in commands(script)))
+    return CiJob(tuple(command for script in scripts for command in commands(script)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from a2d2.domain.environment.detection.ci import CI, Job, test_variables
+from a2d2.domain.environment.detection.ci import CI, CiJob, test_variables
 from a2d2.domain.environment.detection.files import ProjectFiles, string, strings, table
 from a2d2.domain.environment.detection.part import Part
 from a2d2.domain.environment.services import POSTGRESQL, REDIS
@@ -20,7 +20,7 @@ def server_parts(files: ProjectFiles, ci: CI) -> Iterator[Part]:
     composed = {name: each for path in files.matching(COMPOSE)[::-1] for name, each in _services(files, path).items()}
     jobs = [job for job in ci.jobs if job.is_main and any(_RUNS_TESTS.search(each.text) for each in job.commands)]
     # Where CI runs the tests, it knows better than a compose file, which may be meant for production.
-    jobs = jobs or [Job(services=composed)]
+    jobs = jobs or [CiJob(services=composed)]
     if found := _first_use(jobs, composed, "redis|valkey"):
         yield Part(packages=REDIS.packages, services=REDIS.services, env=_connection(found[0]))
     if found := _first_use(jobs, composed, "postgres|postgis|pgvector"):
@@ -31,7 +31,7 @@ def _services(files: ProjectFiles, path: str) -> dict[str, Any]:
     return {name: each for name, each in table(files.yaml(path), "services").items() if string(each, "image")}
 
 
-def _first_use(jobs: list[Job], composed: Mapping[str, Any], server: str) -> tuple[Job, object] | None:
+def _first_use(jobs: list[CiJob], composed: Mapping[str, Any], server: str) -> tuple[CiJob, object] | None:
     """The first job that starts the server, with the settings of its container."""
     for job in jobs:
         texts = [command.text for command in job.commands]
@@ -46,7 +46,7 @@ def _first_use(jobs: list[Job], composed: Mapping[str, Any], server: str) -> tup
     return None
 
 
-def _connection(job: Job) -> dict[str, str]:
+def _connection(job: CiJob) -> dict[str, str]:
     """The job's variables that say where its servers are, with each container's name changed to localhost."""
     env = {name: value for command in job.commands for name, value in test_variables(command.env).items()}
     found = {name: value for name, value in env.items() if _CONNECTION.search(name)}
@@ -58,7 +58,7 @@ def _connection(job: Job) -> dict[str, str]:
     return found
 
 
-def _postgresql(files: ProjectFiles, job: Job, container: object) -> Part:
+def _postgresql(files: ProjectFiles, job: CiJob, container: object) -> Part:
     """PostgreSQL, with the user and the database that the container would have made."""
     user = _setting(files, container, "POSTGRES_USER") or "postgres"
     database = _setting(files, container, "POSTGRES_DB") or user

@@ -4,9 +4,9 @@ from a2d2.domain.errors import Failure
 from a2d2.domain.task.requests import Completion
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.state import Ending, Task
-from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 
-Open = tuple[Phrase, ...]
+Open = tuple[LazyText, ...]
 
 
 def merged_commit(task: Task) -> str | None:
@@ -23,27 +23,27 @@ def conclude(task: Task, open: Open) -> Task:
     assert task.watched, "only a task with a pull request concludes"
     number = task.watched.pull.number
     if not open:
-        return _finish(task, phrase("reason.merged", number=number), task.watched.summary)
+        return _finish(task, lazy_text("reason.merged", number=number), task.watched.summary)
     task = fixes.stop_asking(task).but(merged=merged_commit(task), pushed=None, fix=task.fix.but(tree=None))
-    return task.tell(phrase("model.merged_but_open", number=number, open=open))
+    return task.tell(lazy_text("model.merged_but_open", number=number, open=open))
 
 
 def complete(task: Task, open: Open) -> Task:
-    summary = task.errand(Completion).summary
-    task = task.with_errand()
+    summary = task.action(Completion).summary
+    task = task.with_action()
     if task.unread:
-        return task.tell(phrase("model.overtaken"))
+        return task.tell(lazy_text("model.overtaken"))
     return (
-        task.tell(phrase("model.not_complete", open=open))
+        task.tell(lazy_text("model.not_complete", open=open))
         if open
-        else _finish(task, phrase("reason.completed"), summary)
+        else _finish(task, lazy_text("reason.completed"), summary)
     )
 
 
-def _finish(task: Task, reason: Phrase, summary: Stored) -> Task:
+def _finish(task: Task, reason: LazyText, summary: Stored) -> Task:
     return task.but(ending=task.ending or Ending(state="done", reason=reason, summary=summary))
 
 
 def unsure(task: Task, failure: Failure) -> Task:
-    task = conclude(task, (phrase("acceptance.unknown", cause=failure.message),))
+    task = conclude(task, (lazy_text("acceptance.unknown", cause=failure.message),))
     return task.but(last_error=failure.message)

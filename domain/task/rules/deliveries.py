@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from a2d2.domain.forge.pulls import Pull
-from a2d2.domain.task.followed_pulls import Grievance, Watched
+from a2d2.domain.task.followed_pulls import PrFeedback, Watched
 from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.rules.switches import Settled, settle
 from a2d2.domain.task.state import Review, Task
-from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
 
 CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/")
@@ -16,7 +16,7 @@ CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".f
 
 class Readied(Value):
     settled: Settled | None = None
-    refusal: Phrase | None = None
+    refusal: LazyText | None = None
 
 
 class Compared(Value):
@@ -29,8 +29,8 @@ class Compared(Value):
 
 class Checked(Value):
     command: str | None
-    refusal: Phrase | None = None
-    failed: Phrase | None = None
+    refusal: LazyText | None = None
+    failed: LazyText | None = None
     """What the pull request says of a check that fails on the base too."""
     review: Review | None = None
     """What a person must approve before the delivery goes on."""
@@ -40,32 +40,34 @@ class Checked(Value):
 
 def readied(task: Task, result: Readied) -> Task:
     task = settle(task, result.settled) if result.settled else task
-    return _go_on(task, task.errand(Delivery).but(step="sync"), result.refusal)
+    return _go_on(task, task.action(Delivery).but(step="sync"), result.refusal)
 
 
 def compared(task: Task, result: Compared, now: datetime) -> Task:
     task = fixes.refresh(task, result.refreshed)
     if result.refreshed.conflicts:
-        conflict = Grievance(id=f"diverged/{task.stages_left}", kind="conflict", due=now, text=phrase("model.diverged"))
-        return fixes.heed(task.with_errand(), [conflict], now)
-    delivery = task.errand(Delivery).but(step="check", ci_changes=result.ci_changes)
-    return _go_on(task, delivery, None if result.changed else phrase("model.no_change"))
+        conflict = PrFeedback(
+            id=f"diverged/{task.stages_left}", kind="conflict", due=now, text=lazy_text("model.diverged")
+        )
+        return fixes.collect_feedback(task.with_action(), [conflict], now)
+    delivery = task.action(Delivery).but(step="check", ci_changes=result.ci_changes)
+    return _go_on(task, delivery, None if result.changed else lazy_text("model.no_change"))
 
 
 def checked(task: Task, result: Checked) -> Task:
-    delivery = task.errand(Delivery).but(check=result.command, check_failed=result.failed)
+    delivery = task.action(Delivery).but(check=result.command, check_failed=result.failed)
     if result.environment_stale:
         return task.but(environment_stale=True)
     if result.review and not task.unread:
-        return task.with_errand(delivery).with_review(result.review)
+        return task.with_action(delivery).with_review(result.review)
     return _go_on(task, delivery.but(step="review" if delivery.ci_changes else "push"), result.refusal)
 
 
 def propose(task: Task) -> Task:
     """Opens the review of the changes to CI files, if there are any."""
-    delivery = task.errand(Delivery)
+    delivery = task.action(Delivery)
     if delivery.ci_changes is None:
-        return task.with_errand(delivery.but(step="push"))
+        return task.with_action(delivery.but(step="push"))
     return task.with_review(Review(id="", subject="ci", text=delivery.ci_changes))
 
 
@@ -73,16 +75,16 @@ def is_ci_file(path: str) -> bool:
     return path.lower().startswith(CI_FOLDERS)
 
 
-def _go_on(task: Task, delivery: Delivery, refusal: Phrase | None) -> Task:
-    refusal = refusal or (phrase("model.overtaken") if task.unread else None)  # it may say not to push yet
-    return task.with_errand().tell(refusal) if refusal else task.with_errand(delivery)
+def _go_on(task: Task, delivery: Delivery, refusal: LazyText | None) -> Task:
+    refusal = refusal or (lazy_text("model.overtaken") if task.unread else None)  # it may say not to push yet
+    return task.with_action().tell(refusal) if refusal else task.with_action(delivery)
 
 
 def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
     """With no pull request, somebody else pushed first."""
-    delivery = task.errand(Delivery)
+    delivery = task.action(Delivery)
     if pull is None:
-        return task.with_errand(delivery.but(step="sync")).but(look_at=now)
+        return task.with_action(delivery.but(step="sync")).but(sync_at=now)
     task = fixes.end(task, changed=task.kept != task.pushed)
     before = task.watched if task.watched and task.watched.pull.number == pull.number else None
     if before and before.pull.head_sha == task.kept:
@@ -92,5 +94,5 @@ def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
         pull = pull.but(head_sha=task.kept, checks="pending")
         superseded = before.pull.head_sha if before else None
         watched = Watched(pull=pull, summary=delivery.body, head_since=now, superseded=superseded)
-    news = phrase("model.pull_updated" if before else "model.pull_opened", number=pull.number, url=pull.url)
-    return task.with_errand().but(pushed=task.kept, watched=watched, look_at=now).tell(news)
+    news = lazy_text("model.pull_updated" if before else "model.pull_opened", number=pull.number, url=pull.url)
+    return task.with_action().but(pushed=task.kept, watched=watched, sync_at=now).tell(news)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from a2d2.domain.environment.state import BaseResult, Environment
 from a2d2.domain.errors import Failure
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
 
 BASE_CHECK_PATIENCE = timedelta(seconds=30)
@@ -14,14 +14,14 @@ BASE_CHECK_PATIENCE = timedelta(seconds=30)
 
 class Prepared(Value):
     environment: Environment
-    news: Phrase | None = None
+    news: LazyText | None = None
     """For a conversation that knew an earlier environment."""
 
 
 def is_due(task: Task) -> bool:
     """Whether it has to be made, or made again. A side conversation works with whatever its task has."""
     base_moved = task.environment is not None and task.environment.commit != task.base_commit
-    return (task.environment_stale or base_moved) and task.conversation.aside is None
+    return (task.environment_stale or base_moved) and task.conversation.side is None
 
 
 def prepared(task: Task, result: Prepared, now: datetime) -> Task:
@@ -40,7 +40,7 @@ def needs_base_check(task: Task) -> bool:
 
 def awaits_base_check(task: Task) -> bool:
     waits = task.environment is not None and task.environment.wait_until is not None
-    return waits and task.conversation.aside is None
+    return waits and task.conversation.side is None
 
 
 def stop_waiting(task: Task, now: datetime) -> Task:
@@ -66,12 +66,12 @@ def base_checked(task: Task, result: BaseResult) -> Task:
     still_passes = result.passed and environment.base is not None and environment.base.passed
     if in_the_opening or still_passes:
         return task
-    return task.tell(phrase("model.base_checked", report=result.report), wakes=False).interrupted()
+    return task.tell(lazy_text("model.base_checked", report=result.report), wakes=False).interrupted()
 
 
 def base_check_failed(task: Task, check_id: str, failure: Failure) -> Task:
     """The check could not be run. That stops no work: a delivery whose own check fails tries the base again."""
-    report = phrase("check.not_run", cause=failure.message)
+    report = lazy_text("check.not_run", cause=failure.message)
     return base_checked(task, BaseResult(check_id=check_id, passed=False, report=report))
 
 

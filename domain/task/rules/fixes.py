@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from a2d2.domain.task.followed_pulls import Grievance
+from a2d2.domain.task.followed_pulls import PrFeedback
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.state import Task, Wait
-from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
 
-HEEDED_KEPT = 2000
+FEEDBACK_IDS_KEPT = 2000
 
 
 class Refreshed(Value):
@@ -19,7 +19,7 @@ class Refreshed(Value):
     base_commit: str
     pushed: str | None
     tree: str
-    news: tuple[Phrase, ...] = ()
+    news: tuple[LazyText, ...] = ()
     conflicts: bool = False
 
 
@@ -33,16 +33,18 @@ def refresh(task: Task, refreshed: Refreshed) -> Task:
     return task
 
 
-def heed(task: Task, grievances: Iterable[Grievance], now: datetime) -> Task:
+def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetime) -> Task:
     """Collects what needs work. All of it goes to the model together, once the first of it is due."""
     fix = task.fix
-    new = [each for each in grievances if each.id not in fix.heeded]
-    waiting = tuple(each for each in (*fix.grievances, *new) if _stands(task, each))
+    new = [each for each in pr_feedback if each.id not in fix.collected_ids]
+    waiting = tuple(each for each in (*fix.pr_feedback, *new) if _stands(task, each))
     ready = any(each.due <= now for each in waiting)
     # One that lapses before the model has heard of it may come back, as when a check is run again and fails again.
-    lapsed = {each.id for each in (*fix.grievances, *new)} - {each.id for each in waiting}
-    heeded = tuple(id for id in (*fix.heeded, *(each.id for each in new)) if id not in lapsed)[-HEEDED_KEPT:]
-    task = task.but(fix=fix.but(grievances=waiting, ready=ready, heeded=heeded))
+    lapsed = {each.id for each in (*fix.pr_feedback, *new)} - {each.id for each in waiting}
+    collected_ids = tuple(id for id in (*fix.collected_ids, *(each.id for each in new)) if id not in lapsed)[
+        -FEEDBACK_IDS_KEPT:
+    ]
+    task = task.but(fix=fix.but(pr_feedback=waiting, ready=ready, collected_ids=collected_ids))
     if any(each.kind == "review" for each in new):
         task = stop_asking(task)
     elif fix.asked and not waiting:
@@ -58,42 +60,42 @@ def stop_asking(task: Task) -> Task:
     return task.awaiting_events() if rests else task.but(wait=None)
 
 
-def _stands(task: Task, grievance: Grievance) -> bool:
+def _stands(task: Task, feedback_item: PrFeedback) -> bool:
     pull = task.pull
-    if pull is None or grievance.head is None:
-        return pull is None or pull.state != "merged" or grievance.kind == "conflict"
+    if pull is None or feedback_item.head is None:
+        return pull is None or pull.state != "merged" or feedback_item.kind == "conflict"
     return (
         pull.state == "open"
-        and pull.head_sha == grievance.head
-        and (grievance.kind != "ci" or pull.checks == "failure")
+        and pull.head_sha == feedback_item.head
+        and (feedback_item.kind != "ci" or pull.checks == "failure")
     )
 
 
 def due(task: Task) -> datetime | None:
-    return None if task.fix.ready else min((each.due for each in task.fix.grievances), default=None)
+    return None if task.fix.ready else min((each.due for each in task.fix.pr_feedback), default=None)
 
 
-def needs_leave(task: Task) -> bool:
+def needs_permission(task: Task) -> bool:
     fix = task.fix
     return fix.tree is None and fix.rounds >= task.limits.max_fix_rounds and not fix.asked
 
 
-def ask_leave(task: Task) -> Task:
-    wait = Wait(on="human", reason=phrase("reason.fix_limit", rounds=task.fix.rounds))
+def ask_permission(task: Task) -> Task:
+    wait = Wait(on="human", reason=lazy_text("reason.fix_limit", rounds=task.fix.rounds))
     return task.but(wait=wait, fix=task.fix.but(asked=True))
 
 
 def begin(task: Task, refreshed: Refreshed) -> Task:
     """Feedback that comes while a round is under way joins that round."""
     fix, task = task.fix, refresh(task, refreshed)
-    if not (fix.grievances or refreshed.conflicts):  # they lapsed while the clone was refreshed
+    if not (fix.pr_feedback or refreshed.conflicts):  # they lapsed while the clone was refreshed
         return task
     rounds = fix.rounds + (fix.tree is None)
     tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # markers are no change of its own
-    task = task.but(fix=fix.but(grievances=(), ready=False, asked=False, rounds=rounds, tree=tree))
-    for grievance in fix.grievances:
-        task = task.tell(grievance.text)
-    task = task.tell(phrase("model.fix_round"))
+    task = task.but(fix=fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree))
+    for feedback_item in fix.pr_feedback:
+        task = task.tell(feedback_item.text)
+    task = task.tell(lazy_text("model.fix_round"))
     return task if task.stage.edits or not task.editing else handoffs.begin(task, "fix", stage=task.editing)
 
 
@@ -101,4 +103,4 @@ def end(task: Task, *, changed: bool) -> Task:
     if task.fix.tree is None:
         return task
     task = task.but(fix=task.fix.but(tree=None))
-    return task if changed else task.but(wait=Wait(on="human", reason=phrase("reason.fix_unchanged")))
+    return task if changed else task.but(wait=Wait(on="human", reason=lazy_text("reason.fix_unchanged")))

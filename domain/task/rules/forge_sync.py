@@ -2,89 +2,91 @@
 
 from datetime import datetime, timedelta
 
+from pydantic import Field
+
 from a2d2.domain.errors import Failure
-from a2d2.domain.forge.comment_commands import Remark
+from a2d2.domain.forge.comment_commands import NewComment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
-from a2d2.domain.forge.watches import Bell, Standing, Subscription
-from a2d2.domain.task.followed_pulls import Followed, Grievance, Watched
+from a2d2.domain.forge.watches import CommandWatch, Subscription, WakeUp
+from a2d2.domain.task.followed_pulls import Followed, PrFeedback, Watched
 from a2d2.domain.task.rules import fixes, thread
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
 
 HEAD_LAG = timedelta(seconds=30)
 """How long after a push a forge may still report the head before it."""
 
-LOOK_AGAIN = timedelta(seconds=1)
-LOOK_AGAIN_AFTER_FAILURE = timedelta(seconds=60)
+SYNC_AGAIN = timedelta(seconds=1)
+SYNC_AGAIN_AFTER_FAILURE = timedelta(seconds=60)
 
 NEWS_KEPT = 50
 """A pull request can go on changing for months while nothing wakes the model, and the task must stay small."""
 
 
-class Sighting(Value):
+class ForgeSnapshot(Value):
     title: str
     issue_open: bool
     pull: Pull | None = None
     followed: tuple[Followed, ...] = ()
-    remarks: tuple[Remark, ...] = ()
+    new_comments: tuple[NewComment, ...] = Field(default=(), alias="remarks")
     read_up_to: dict[int, int] = {}
-    grievances: tuple[Grievance, ...] = ()
-    look_at: datetime | None = None
+    pr_feedback: tuple[PrFeedback, ...] = Field(default=(), alias="grievances")
+    sync_at: datetime | None = Field(default=None, alias="look_at")
     """When the lack of any check will become the verdict; or now, if there was more than one look can carry."""
 
 
-class Following(Value):
+class WatchAnswer(Value):
     """The answer to the model's request to watch a pull request."""
 
-    answer: Phrase
+    answer: LazyText
     followed: Followed | None = None
 
 
-def look_by(task: Task, when: datetime | None) -> Task:
+def sync_by(task: Task, when: datetime | None) -> Task:
     """Brings the next look forward."""
-    return task.but(look_at=min(when, task.look_at or when)) if when else task
+    return task.but(sync_at=min(when, task.sync_at or when)) if when else task
 
 
-def rung(task: Task, bell: Bell, now: datetime) -> Task:
-    return look_by(task.but(relay_error=bell.relay_error), now)
+def on_wake_up(task: Task, wake_up: WakeUp, now: datetime) -> Task:
+    return sync_by(task.but(relay_error=wake_up.relay_error), now)
 
 
-def unseen(task: Task, failure: Failure, now: datetime) -> Task:
+def read_failed(task: Task, failure: Failure, now: datetime) -> Task:
     """A failed look stops no work, and mends itself with the forge or the token. The status shows it meanwhile."""
-    wait = timedelta(seconds=failure.retry_after_seconds or 0) or LOOK_AGAIN_AFTER_FAILURE
-    return look_by(task.but(forge_error=failure.message), now + wait)
+    wait = timedelta(seconds=failure.retry_after_seconds or 0) or SYNC_AGAIN_AFTER_FAILURE
+    return sync_by(task.but(forge_error=failure.message), now + wait)
 
 
-def see(task: Task, sighting: Sighting, now: datetime) -> Task:
-    task = look_by(task.but(title=sighting.title, forge_error=None), sighting.look_at)
-    if task.watched and sighting.pull and sighting.pull.number == task.watched.pull.number:
-        task = _see_pull(task, task.watched, sighting.pull, now)
-    for followed in sighting.followed:
-        task = _see_followed(task, followed)
-    task = _see_issue(task, is_open=sighting.issue_open)
-    for remark in sighting.remarks:
-        if remark.id > task.read_up_to.get(remark.thread, 0):
-            task = thread.hear(task, remark)
-    task = fixes.heed(task, sighting.grievances, now)
-    task = task.but(read_up_to=task.read_up_to | sighting.read_up_to)
-    return look_by(task, fixes.due(task))
+def apply_snapshot(task: Task, snapshot: ForgeSnapshot, now: datetime) -> Task:
+    task = sync_by(task.but(title=snapshot.title, forge_error=None), snapshot.sync_at)
+    if task.watched and snapshot.pull and snapshot.pull.number == task.watched.pull.number:
+        task = _apply_pull(task, task.watched, snapshot.pull, now)
+    for followed in snapshot.followed:
+        task = _apply_followed(task, followed)
+    task = _apply_issue(task, is_open=snapshot.issue_open)
+    for new_comment in snapshot.new_comments:
+        if new_comment.id > task.read_up_to.get(new_comment.thread, 0):
+            task = thread.on_comment(task, new_comment)
+    task = fixes.collect_feedback(task, snapshot.pr_feedback, now)
+    task = task.but(read_up_to=task.read_up_to | snapshot.read_up_to)
+    return sync_by(task, fixes.due(task))
 
 
-def _see_issue(task: Task, *, is_open: bool) -> Task:
+def _apply_issue(task: Task, *, is_open: bool) -> Task:
     if is_open or not task.issue_open or (task.pull and task.pull.state == "merged"):
         return task.but(issue_open=is_open)
     if task.pushing and not task.open_pull:
         return task  # closed, perhaps, by the merge of a pull request that it has yet to hear of; a look follows
-    return task.but(issue_open=False, pause=phrase("reason.issue_closed")).interrupted()
+    return task.but(issue_open=False, pause=lazy_text("reason.issue_closed")).interrupted()
 
 
-def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
+def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
     """None of this wakes the model: what needs work comes as a grievance."""
     told = watched.pull
     if pull.state == "open" and pull.head_sha == watched.superseded and now < watched.head_since + HEAD_LAG:
-        return look_by(task, now + LOOK_AGAIN)
+        return sync_by(task, now + SYNC_AGAIN)
     if pull.state == "open" and pull.head_sha == task.kept != task.pushed:
         return task  # its own push, which it has yet to hear the end of
     if pull.head_sha != told.head_sha:
@@ -96,10 +98,10 @@ def _see_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
         return task
     if pull.state == "merged":
         return task.interrupted()
-    return task.but(pause=phrase("reason.pull_closed", number=pull.number)).interrupted()
+    return task.but(pause=lazy_text("reason.pull_closed", number=pull.number)).interrupted()
 
 
-def _see_followed(task: Task, seen: Followed) -> Task:
+def _apply_followed(task: Task, seen: Followed) -> Task:
     told = next((each for each in task.followed if each.is_open and each.same(seen)), None)
     if told is None or seen.pull is None:
         return task
@@ -108,27 +110,29 @@ def _see_followed(task: Task, seen: Followed) -> Task:
     return _tell(task, seen.repository, seen.pull, changes, wakes=True) if changes else task
 
 
-def follow(task: Task, following: Following) -> Task:
+def follow(task: Task, following: WatchAnswer) -> Task:
     if new := following.followed:
         task = task.but(followed=(*(each for each in task.followed if not each.same(new)), new))
-    return task.with_errand().tell(following.answer)
+    return task.with_action().tell(following.answer)
 
 
-def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[Phrase, ...], *, wakes: bool) -> Task:
-    news = phrase("model.pull_changed", repository=str(repository), number=pull.number, changes=changes, url=pull.url)
+def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[LazyText, ...], *, wakes: bool) -> Task:
+    news = lazy_text(
+        "model.pull_changed", repository=str(repository), number=pull.number, changes=changes, url=pull.url
+    )
     task = task.tell(news, wakes=wakes)
-    old = [item.id for item in task.inbox if item.phrase.key == news.key][:-NEWS_KEPT]
+    old = [item.id for item in task.inbox if item.lazy_text.key == news.key][:-NEWS_KEPT]
     return task.but(inbox=tuple(item for item in task.inbox if item.id not in old))
 
 
-def describe(pull: Pull) -> tuple[Phrase, ...]:
+def describe(pull: Pull) -> tuple[LazyText, ...]:
     if pull.state != "open":
-        return (phrase(f"change.state.{pull.state}"),)
+        return (lazy_text(f"change.state.{pull.state}"),)
     names = ["draft" if pull.draft else "open", f"checks.{pull.checks}", pull.review and f"review.{pull.review}"]
-    return tuple(phrase(f"change.{name}") for name in names if name)
+    return tuple(lazy_text(f"change.{name}") for name in names if name)
 
 
-def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:
+def _changes(told: Pull, pull: Pull) -> tuple[LazyText, ...]:
     new_head = pull.head_sha != told.head_sha
     differences = {
         f"state.{pull.state}": pull.state != told.state,
@@ -137,7 +141,7 @@ def _changes(told: Pull, pull: Pull) -> tuple[Phrase, ...]:
         f"checks.{pull.checks}": pull.state == "open" and (pull.checks != told.checks or new_head),
         f"review.{pull.review or 'none'}": pull.state == "open" and pull.review != told.review,
     }
-    return tuple(phrase(f"change.{name}") for name, differs in differences.items() if differs)
+    return tuple(lazy_text(f"change.{name}") for name, differs in differences.items() if differs)
 
 
 def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
@@ -154,6 +158,6 @@ def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
             workflow_id=ref.workflow_id,
             numbers=() if task.ending else tuple(dict.fromkeys([*always, *(each.number for each in live)])),
             pulls={each.number: each.pull is None or each.pull.checks == "pending" for each in live},
-            standing=Standing(since=assignment.started_at, path=assignment.path) if takes_commands else None,
+            command_watch=CommandWatch(since=assignment.started_at, path=assignment.path) if takes_commands else None,
         )
     return subscriptions

@@ -6,8 +6,8 @@ Each step can be repeated. Until `take`, the source is still in charge; `take` c
 from typing import Any
 
 from a2d2.domain.task.stages import Stage
-from a2d2.domain.task.state import Cause, Conversation, Review, Succession, SuccessionStep, Task
-from a2d2.domain.text.lazy_text import Stored, phrase
+from a2d2.domain.task.state import Cause, Conversation, Handoff, HandoffStep, Review, Task
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 
 STAGE_MESSAGES = ("model.stage", "model.switched")
 
@@ -24,7 +24,7 @@ def rotation_target(chosen: int | None, setting: int | None, window: int | None)
 
 def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = "", hold: bool = False) -> Task:
     """Starts a succession whose handoff is yet to be written."""
-    steps: tuple[SuccessionStep, ...] = (
+    steps: tuple[HandoffStep, ...] = (
         "prepare",
         "write",
         *(("review",) if hold else ()),
@@ -33,16 +33,14 @@ def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = 
         "deliver",
     )
     source = task.conversation.number
-    return task.but(
-        succession=Succession(cause=cause, steps=steps, source=source, stage=stage or task.stage, focus=focus)
-    )
+    return task.but(handoff=Handoff(cause=cause, steps=steps, source=source, stage=stage or task.stage, focus=focus))
 
 
 def begin_with(task: Task, handoff: Stored | None, stage: Stage, cause: Cause = "switch") -> Task:
     """Starts a succession with no handoff to write: there is one already, or there is to be none."""
-    steps: tuple[SuccessionStep, ...] = ("create", "take", "deliver")
+    steps: tuple[HandoffStep, ...] = ("create", "take", "deliver")
     source = 0 if cause == "import" else task.conversation.number  # its successor is the task's first conversation
-    return task.but(succession=Succession(cause=cause, steps=steps, source=source, stage=stage, text=handoff))
+    return task.but(handoff=Handoff(cause=cause, steps=steps, source=source, stage=stage, text=handoff))
 
 
 def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
@@ -50,13 +48,13 @@ def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
     stalled = 0 if task.conversation.progressed else task.counters.stalled_rotations + 1
     task = task.but(counters=task.counters.but(stalled_rotations=stalled))
     if stalled >= task.limits.max_failures:
-        return task.but(block=phrase("blocked.stalled_rotations", count=stalled))
+        return task.but(block=lazy_text("blocked.stalled_rotations", count=stalled))
     return begin(task, cause, focus=focus)
 
 
-def current(task: Task) -> Succession:
-    assert task.succession, "only a task in succession takes its steps"
-    return task.succession
+def current(task: Task) -> Handoff:
+    assert task.handoff, "only a task in succession takes its steps"
+    return task.handoff
 
 
 def source_id(task: Task) -> str:
@@ -66,9 +64,9 @@ def source_id(task: Task) -> str:
 
 
 def advance(task: Task, **learnt: Any) -> Task:
-    succession = current(task)
-    steps = succession.steps[1:]
-    return task.but(succession=succession.but(steps=steps, **learnt) if steps else None)
+    handoff = current(task)
+    steps = handoff.steps[1:]
+    return task.but(handoff=handoff.but(steps=steps, **learnt) if steps else None)
 
 
 def filed(task: Task, document: str) -> Task:
@@ -79,12 +77,12 @@ def hold(task: Task) -> Task:
     return task.with_review(Review(id="", subject="rotation", document=current(task).document))
 
 
-def take(task: Task, handoff: Stored | None) -> Task:
-    succession = current(task)
+def take(task: Task, text: Stored | None) -> Task:
+    handoff = current(task)
     # The successor's opening names its stage, so an unread stage message would be told twice.
-    inbox = tuple(item for item in task.inbox if item.phrase.key not in STAGE_MESSAGES)
-    task = enter(task, succession.stage).but(conversation=Conversation(number=succession.successor), inbox=inbox)
-    return advance(task, text=handoff)
+    inbox = tuple(item for item in task.inbox if item.lazy_text.key not in STAGE_MESSAGES)
+    task = enter(task, handoff.stage).but(conversation=Conversation(number=handoff.successor), inbox=inbox)
+    return advance(task, text=text)
 
 
 def enter(task: Task, stage: Stage) -> Task:

@@ -1,8 +1,10 @@
 """A workflow that is terminated says no goodbye, so a task checks now and then on those that it waits for."""
 
-from a2d2.domain.task.children import Aside, Subtask
+from pydantic import Field
+
+from a2d2.domain.task.children import SideConversation, Subtask
 from a2d2.domain.task.rules import side_conversations, subtasks
-from a2d2.domain.task.rules.side_conversations import Answer
+from a2d2.domain.task.rules.side_conversations import SideAnswer
 from a2d2.domain.task.state import Task
 from a2d2.domain.value import Value
 
@@ -11,20 +13,20 @@ class Absent(Value):
     """What each would have reported."""
 
     subtasks: tuple[Subtask, ...] = ()
-    asides: tuple[Answer, ...] = ()
+    side_conversations: tuple[SideAnswer, ...] = Field(default=(), alias="asides")
 
 
 def open_subtasks(task: Task) -> list[Subtask]:
     return [each for each in task.subtasks if each.state == "open"]
 
 
-def launched_asides(task: Task) -> list[Aside]:
-    return [each for each in task.asides if each.told]
+def launched_side_conversations(task: Task) -> list[SideConversation]:
+    return [each for each in task.side_conversations if each.told]
 
 
-def hear(task: Task, absent: Absent) -> Task:
+def on_found(task: Task, absent: Absent) -> Task:
     for subtask in absent.subtasks:
-        task = subtasks.hear(task, subtask)
-    for answer in absent.asides:
-        task = side_conversations.hear(task, answer)
+        task = subtasks.on_finished(task, subtask)
+    for answer in absent.side_conversations:
+        task = side_conversations.on_answer(task, answer)
     return task

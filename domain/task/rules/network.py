@@ -2,15 +2,15 @@
 
 from a2d2.domain.task.requests import NetworkCommand
 from a2d2.domain.task.state import Review, Task
-from a2d2.domain.text.lazy_text import Stored, phrase
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 
 
 def propose(task: Task) -> Task:
     if task.unread:
-        return task.with_errand().tell(phrase("model.overtaken"))
-    return task.with_review(Review(id="", subject="network", text=task.errand(NetworkCommand).text))
+        return task.with_action().tell(lazy_text("model.overtaken"))
+    return task.with_review(Review(id="", subject="network", text=task.action(NetworkCommand).text))
 
 
 def ran(task: Task, output: Stored) -> Task:
-    command = task.errand(NetworkCommand).command
-    return task.with_errand().but(settled=False).tell(phrase("model.network_ran", command=command, output=output))
+    command = task.action(NetworkCommand).command
+    return task.with_action().but(settled=False).tell(lazy_text("model.network_ran", command=command, output=output))

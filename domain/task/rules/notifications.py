@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from a2d2.domain.errors import Failure
-from a2d2.domain.task.notifications import Kind, Notice
+from a2d2.domain.task.notifications import Kind, Notification
 from a2d2.domain.task.state import Ending, Task
 from a2d2.domain.task.states import state_of
 from a2d2.domain.value import Value
@@ -23,7 +23,7 @@ def _ready_head(task: Task) -> object:
 
 
 # Each matter is announced when it arises, unless it has passed by then.
-MATTERS: dict[Kind, Callable[[Task], object]] = {
+TRIGGERS: dict[Kind, Callable[[Task], object]] = {
     "review": lambda task: task.review and task.review.id,
     "question": lambda task: task.question_id,
     "block": lambda task: task.block,
@@ -34,38 +34,38 @@ MATTERS: dict[Kind, Callable[[Task], object]] = {
 }
 
 
-class Announced(Value):
+class Notified(Value):
     ids: tuple[str, ...] = ()
     failure: Failure | None = None
 
 
-def note(before: Task, task: Task, now: datetime) -> Task:
-    if task.conversation.aside:
+def queue_for_changes(before: Task, task: Task, now: datetime) -> Task:
+    if task.conversation.side:
         return task
-    for kind, read in MATTERS.items():
+    for kind, read in TRIGGERS.items():
         was, matter = (None if each.ending else read(each) for each in (before, task))
         if matter != was:
-            task = task.but(outbox=tuple(notice for notice in task.outbox if notice.kind != kind))
+            task = task.but(outbox=tuple(notification for notification in task.outbox if notification.kind != kind))
             task = _raise(task, kind, matter, now) if matter else task
     return _ended(task, task.ending) if task.ending and not before.ending else task
 
 
 def _ended(task: Task, ending: Ending) -> Task:
     if ending.state == "done":
-        return task.announce(Notice(id="done", kind="done"))
+        return task.queue_notification(Notification(id="done", kind="done"))
     by_person = ending.reason.key == "reason.ended"
-    return task if by_person else task.announce(Notice(id="ended", kind="response", text=ending.reason))
+    return task if by_person else task.queue_notification(Notification(id="ended", kind="response", text=ending.reason))
 
 
 def _raise(task: Task, kind: Kind, matter: object, now: datetime) -> Task:
-    name = matter if kind in ("review", "question", "ready") else task.notices_made + 1
-    return task.announce(
-        Notice(id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None)
+    name = matter if kind in ("review", "question", "ready") else task.notifications_made + 1
+    return task.queue_notification(
+        Notification(id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None)
     )
 
 
-def due(task: Task, now: datetime) -> list[Notice]:
-    return [notice for notice in task.outbox if notice.due is None or notice.due <= now]
+def due(task: Task, now: datetime) -> list[Notification]:
+    return [notification for notification in task.outbox if notification.due is None or notification.due <= now]
 
 
 def headline(task: Task) -> object:
@@ -73,7 +73,7 @@ def headline(task: Task) -> object:
     return state_of(task), task.stage.name, task.pull and (task.pull.number, task.pull.checks)
 
 
-def announced(task: Task, result: Announced) -> Task:
-    outbox = tuple(notice for notice in task.outbox if notice.id not in result.ids)
+def notified(task: Task, result: Notified) -> Task:
+    outbox = tuple(notification for notification in task.outbox if notification.id not in result.ids)
     error = result.failure.message if result.failure else None
     return task if (outbox, error) == (task.outbox, task.post_error) else task.but(outbox=outbox, post_error=error)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from a2d2.domain.errors import Failure
 from a2d2.domain.task.next_step import outruns_delays
 from a2d2.domain.task.state import Delay, Task
-from a2d2.domain.text.lazy_text import phrase
+from a2d2.domain.text.lazy_text import lazy_text
 
 LONGEST_BACKOFF_SECONDS = 300
 
@@ -25,11 +25,11 @@ def fail(task: Task, failure: Failure, now: datetime) -> Task:
     if failure.kind == "budget" and failure.retry_after_seconds:
         return task.but(delay=Delay(until=now + backoff(failure, 0), cause=failure.message, own=True))
     if failure.kind == "budget":
-        return task.but(block=phrase("blocked.budget", cause=failure.message))
+        return task.but(block=lazy_text("blocked.budget", cause=failure.message))
     if failure.kind != "fault":
-        return task.but(block=phrase("blocked.problem", cause=failure.message))
+        return task.but(block=lazy_text("blocked.problem", cause=failure.message))
     failures = counters.failures + 1
-    block = phrase("blocked.failures", count=failures, cause=failure.message)
+    block = lazy_text("blocked.failures", count=failures, cause=failure.message)
     return task.but(
         counters=counters.but(failures=failures), block=block if failures >= task.limits.max_failures else None
     )

@@ -5,7 +5,7 @@ from a2d2.domain.task.next_step import Step, awaits_person, next_step
 from a2d2.domain.task.state import Task
 
 
-def reckon(task: Task) -> Task:
+def update_need(task: Task) -> Task:
     """Only between steps, so that a pause does not give away the slot of a step that is still under way."""
     if (slot := task.slot) is None:
         return task
@@ -21,8 +21,8 @@ def reckon(task: Task) -> Task:
 
 
 def _has_subagent_at_work(task: Task) -> bool:
-    subagents = (aside for aside in task.asides if aside.kind == "subagent")
-    return any(not task.pause or aside.told in ("launch", "resume") for aside in subagents)
+    subagents = (side for side in task.side_conversations if side.kind == "subagent")
+    return any(not task.pause or side.told in ("launch", "resume") for side in subagents)
 
 
 def take(task: Task, grant: Grant) -> Task:

@@ -5,7 +5,7 @@ from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
-from a2d2.domain.text.lazy_text import Phrase, clip, phrase
+from a2d2.domain.text.lazy_text import LazyText, clip, lazy_text
 from a2d2.domain.value import Value
 
 DEPTH_LIMIT = 3
@@ -18,7 +18,7 @@ class Opening(Value):
 
     task: Task | None = None
     status: Status | None = None
-    refusal: Phrase | None = None
+    refusal: LazyText | None = None
 
 
 def expect(task: Task, child: Task) -> Task:
@@ -31,18 +31,18 @@ def expect(task: Task, child: Task) -> Task:
 
 def opened(task: Task, child: Task) -> Task:
     ref = child.assignment.ref
-    return task.with_errand().tell(phrase("model.subtask_opened", number=ref.number, url=child.assignment.url))
+    return task.with_action().tell(lazy_text("model.subtask_opened", number=ref.number, url=child.assignment.url))
 
 
 def taken(task: Task, child: Task) -> Task:
     """Somebody else started the issue in the meantime."""
     number = child.assignment.ref.number
     task = task.but(subtasks=tuple(each for each in task.subtasks if each.number != number))
-    return refuse(task, phrase("model.subtask_taken", number=number))
+    return refuse(task, lazy_text("model.subtask_taken", number=number))
 
 
-def refuse(task: Task, why: Phrase) -> Task:
-    return task.with_errand().tell(why)
+def refuse(task: Task, why: LazyText) -> Task:
+    return task.with_action().tell(why)
 
 
 def result(status: Status) -> Subtask:
@@ -54,7 +54,7 @@ def result(status: Status) -> Subtask:
     )
 
 
-def hear(task: Task, finished: Subtask) -> Task:
+def on_finished(task: Task, finished: Subtask) -> Task:
     def update(subtask: Subtask) -> Subtask:
         is_it = subtask.number == finished.number and subtask.state == "open"
         return subtask.but(state=finished.state, summary=finished.summary) if is_it else subtask
@@ -71,7 +71,7 @@ def absorb(task: Task, refreshed: fixes.Refreshed, finished: list[Subtask]) -> T
     """Only those that had finished before the base was fetched."""
     task = fixes.refresh(task, refreshed)
     for subtask in finished:
-        task = task.tell(phrase(f"model.subtask_{subtask.state}", number=subtask.number, summary=subtask.summary))
+        task = task.tell(lazy_text(f"model.subtask_{subtask.state}", number=subtask.number, summary=subtask.summary))
     return task.but(
         subtasks=tuple(each.but(absorbed=True, summary="") if each in finished else each for each in task.subtasks)
     )

@@ -1,10 +1,12 @@
 """Moving between stages: propose, accept if a person reviewed it, then leave the old stage for the new."""
 
+from pydantic import Field
+
 from a2d2.domain.task.requests import Switch, Withdrawal
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.state import Review, Task
-from a2d2.domain.text.lazy_text import Phrase, Stored, phrase
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
 
 
@@ -12,7 +14,7 @@ class Settled(Value):
     """What became of the work tree when a stage ended or delivered."""
 
     kept: str
-    aside: Phrase | None = None
+    stashed: LazyText | None = Field(default=None, alias="aside")
     """Tells the model what was set aside, if anything."""
 
 
@@ -29,12 +31,12 @@ def approved_text(stage: str) -> Stored:
 
 
 def propose(task: Task) -> Task:
-    switch = task.errand(Switch)
+    switch = task.action(Switch)
     if task.unread:
-        return refuse(task, switch).tell(phrase("model.overtaken"))
+        return refuse(task, switch).tell(lazy_text("model.overtaken"))
     if needs_review(task, switch.stage):
         return _open_review(task, switch, reopened=False)
-    return task.with_errand(switch.but(step="leave"))
+    return task.with_action(switch.but(step="leave"))
 
 
 def _open_review(task: Task, switch: Switch, *, reopened: bool) -> Task:
@@ -42,73 +44,73 @@ def _open_review(task: Task, switch: Switch, *, reopened: bool) -> Task:
         id="", subject="switch", to=switch.stage.name, text=switch.text, document=switch.draft, reopened=reopened
     )
     # A switch that names a person goes ahead of every wait, and this one is no longer theirs.
-    return task.with_errand(switch.but(step="propose", by=None)).with_review(review)
+    return task.with_action(switch.but(step="propose", by=None)).with_review(review)
 
 
 def refuse(task: Task, switch: Switch) -> Task:
     if switch.draft and switch.text:
-        return task.with_errand(Withdrawal(draft=switch.draft, text=switch.text))
-    return task.with_errand()
+        return task.with_action(Withdrawal(draft=switch.draft, text=switch.text))
+    return task.with_action()
 
 
 def withdrawn(task: Task, edited: Stored | None) -> Task:
-    task = task.with_errand()
-    return task.tell(phrase("model.draft_edited", draft=edited)) if edited else task
+    task = task.with_action()
+    return task.tell(lazy_text("model.draft_edited", draft=edited)) if edited else task
 
 
 def accept(task: Task, readable: bool) -> Task:
     """The approved text is in the journal, unless its file was empty or missing."""
-    switch = task.errand(Switch)
+    switch = task.action(Switch)
     if not readable:
         return _open_review(task, switch, reopened=True)
     name = switch.stage.name
-    return _approve(task, name).with_errand(switch.but(step="leave", text=approved_text(name)))
+    return _approve(task, name).with_action(switch.but(step="leave", text=approved_text(name)))
 
 
 def _approve(task: Task, stage: str) -> Task:
     return task.but(approved=(*(name for name in task.approved if name != stage), stage))
 
 
-def order(task: Task, stage: Stage, by: str, message: str) -> Task:
+def switch_by_person(task: Task, stage: Stage, by: str, message: str) -> Task:
     """A person's own switch. It needs no review."""
     switch = Switch(step="leave", stage=stage, full=stage.role != task.stage.role, by=by, message=message)
     task = override(task)
-    return _approve(task.but(errands=(*task.errands, switch)), stage.name)
+    return _approve(task.but(pending_actions=(*task.pending_actions, switch)), stage.name)
 
 
 def override(task: Task) -> Task:
     """Drops whatever the model had asked for or was waiting on, since a person has said where the task should be."""
-    if task.errands or task.question:
-        task = task.tell(phrase("model.overridden"))
-    for errand in task.errands:
-        if isinstance(errand, Switch):
-            task = _pass_on_message(task, errand)
-    drafts = (each for each in task.errands if isinstance(each, Switch | Withdrawal))
+    if task.pending_actions or task.question:
+        task = task.tell(lazy_text("model.overridden"))
+    for action in task.pending_actions:
+        if isinstance(action, Switch):
+            task = _pass_on_message(task, action)
+    drafts = (each for each in task.pending_actions if isinstance(each, Switch | Withdrawal))
     withdrawals = tuple(Withdrawal(draft=each.draft, text=each.text) for each in drafts if each.draft and each.text)
-    return task.but(errands=withdrawals, review=None, question=None, wait=None, succession=None)
+    return task.but(pending_actions=withdrawals, review=None, question=None, wait=None, handoff=None)
 
 
 def settle(task: Task, settled: Settled) -> Task:
     task = task.but(kept=settled.kept, settled=True, stages_left=task.stages_left + 1)
-    return task.tell(settled.aside) if settled.aside else task
+    return task.tell(settled.stashed) if settled.stashed else task
 
 
 def leave(task: Task, settled: Settled) -> Task:
-    switch = task.errand(Switch)
-    task = settle(task, settled).with_errand()
+    switch = task.action(Switch)
+    task = settle(task, settled).with_action()
     if not switch.full:
-        task = handoffs.enter(task, switch.stage).tell(phrase("model.switched", stage=switch.stage.name))
-        task = task.tell(phrase("model.stage"))
+        task = handoffs.enter(task, switch.stage).tell(lazy_text("model.switched", stage=switch.stage.name))
+        task = task.tell(lazy_text("model.stage"))
     elif switch.text:
         task = handoffs.begin_with(task, switch.text, switch.stage)
     else:
         task = handoffs.begin(task, "switch", stage=switch.stage, focus=switch.message)
     if switch.by:
-        task = task.tell(phrase("model.switched_by", by=switch.by, stage=switch.stage.name))
+        task = task.tell(lazy_text("model.switched_by", by=switch.by, stage=switch.stage.name))
     return _pass_on_message(task, switch)
 
 
 def _pass_on_message(task: Task, switch: Switch) -> Task:
     if not (switch.by and switch.message):
         return task
-    return task.tell(phrase("model.message", by=switch.by, text=switch.message), by=switch.by)
+    return task.tell(lazy_text("model.message", by=switch.by, text=switch.message), by=switch.by)

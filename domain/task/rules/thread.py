@@ -1,18 +1,18 @@
 """What a comment does to a task. A command becomes the same command as any other, and gets a reaction."""
 
-from a2d2.domain.forge.comment_commands import CommandLine, Remark
+from a2d2.domain.forge.comment_commands import CommandLine, NewComment
 from a2d2.domain.task.commands import Approve, Dismiss, Reject, Say, SwitchStage
-from a2d2.domain.task.notifications import Notice
+from a2d2.domain.task.notifications import Notification
 from a2d2.domain.task.rules import steering
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import Phrase, phrase
+from a2d2.domain.text.lazy_text import LazyText, lazy_text
 
 COMMAND_PREFIX = "comment/"
 
 
-def hear(task: Task, remark: Remark) -> Task:
-    heard = _hear(task, remark)
-    told = (item.but(comment=remark.id) for item in heard.inbox[len(task.inbox) :])
+def on_comment(task: Task, new_comment: NewComment) -> Task:
+    heard = _apply_comment(task, new_comment)
+    told = (item.but(comment=new_comment.id) for item in heard.inbox[len(task.inbox) :])
     return heard.but(inbox=(*task.inbox, *told))
 
 
@@ -22,35 +22,42 @@ def is_still_to_come(task: Task, comment: int) -> bool:
     return read_up_to is not None and (comment > read_up_to or any(item.comment == comment for item in task.inbox))
 
 
-def _hear(task: Task, remark: Remark) -> Task:
-    comment = phrase("model.comment", text=remark.text)
-    if not remark.writer:
+def _apply_comment(task: Task, new_comment: NewComment) -> Task:
+    comment = lazy_text("model.comment", text=new_comment.text)
+    if not new_comment.writer:
         return task.tell(comment, wakes=False)
-    if remark.line:
-        return _obey(task, remark, remark.line)
+    if new_comment.line:
+        return _apply_command(task, new_comment, new_comment.line)
     if task.review:
-        hint = Notice(id=f"hint/{task.review.id}", kind="response", text=phrase("comment.during_review"))
-        return task.tell(comment, wakes=False).announce(hint)
-    if task.question and remark.question != task.question_id:
+        hint = Notification(id=f"hint/{task.review.id}", kind="response", text=lazy_text("comment.during_review"))
+        return task.tell(comment, wakes=False).queue_notification(hint)
+    if task.question and new_comment.question != task.question_id:
         return task.tell(comment, wakes=False)  # its writer had not seen the question
     if task.question or task.human_wait:
-        return steering.answer(task, remark.by, remark.text)
-    return task.tell(comment, by=remark.by, wakes=False).interrupted()
+        return steering.answer(task, new_comment.by, new_comment.text)
+    return task.tell(comment, by=new_comment.by, wakes=False).interrupted()
 
 
-def _obey(task: Task, remark: Remark, line: CommandLine) -> Task:
+def _apply_command(task: Task, new_comment: NewComment, line: CommandLine) -> Task:
     if (command := line.command()) is None:
         return _respond(
-            task, remark.thread, remark.id, phrase("comment.started" if line.verb == "start" else "comment.usage")
+            task,
+            new_comment.thread,
+            new_comment.id,
+            lazy_text("comment.started" if line.verb == "start" else "comment.usage"),
         )
     # A comment was written about what stood above it, however late it is read.
-    if isinstance(command, Approve | Reject | Dismiss) and remark.review is None:
-        return _respond(task, remark.thread, remark.id, phrase("refused.no_review"))
+    if isinstance(command, Approve | Reject | Dismiss) and new_comment.review is None:
+        return _respond(task, new_comment.thread, new_comment.id, lazy_text("refused.no_review"))
     if isinstance(command, Approve | Reject | Dismiss | SwitchStage):
-        command = command.but(review=remark.review or "")
-    if isinstance(command, Say) and task.review and task.review.id != remark.review:
-        return _respond(steering.message(task, command.but(by=remark.by)), remark.thread, remark.id, None)
-    return steering.obey(task, command.but(id=f"{COMMAND_PREFIX}{remark.thread}/{remark.id}", by=remark.by))
+        command = command.but(review=new_comment.review or "")
+    if isinstance(command, Say) and task.review and task.review.id != new_comment.review:
+        return _respond(
+            steering.message(task, command.but(by=new_comment.by)), new_comment.thread, new_comment.id, None
+        )
+    return steering.apply_command(
+        task, command.but(id=f"{COMMAND_PREFIX}{new_comment.thread}/{new_comment.id}", by=new_comment.by)
+    )
 
 
 def acknowledge(before: Task, task: Task) -> Task:
@@ -60,10 +67,10 @@ def acknowledge(before: Task, task: Task) -> Task:
         from_comment = receipt.id.startswith(COMMAND_PREFIX) and len(place) == 2 and all(map(str.isdecimal, place))
         if from_comment and receipt.outcome != "accepted" and receipt not in before.receipts:
             task = _respond(task, int(place[0]), int(place[1]), receipt.note if receipt.outcome == "refused" else None)
-            task = task.with_aside(receipt.aside, thread=int(place[0]))
+            task = task.with_side(receipt.side, thread=int(place[0]))
     return task
 
 
-def _respond(task: Task, thread: int, comment: int, refusal: Phrase | None) -> Task:
-    notice = Notice(id=f"response/{comment}", kind="response", text=refusal, thread=thread, comment=comment)
-    return task.announce(notice.but(reaction="confused" if refusal else "+1"))
+def _respond(task: Task, thread: int, comment: int, refusal: LazyText | None) -> Task:
+    notification = Notification(id=f"response/{comment}", kind="response", text=refusal, thread=thread, comment=comment)
+    return task.queue_notification(notification.but(reaction="confused" if refusal else "+1"))

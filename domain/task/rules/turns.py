@@ -10,9 +10,9 @@ from a2d2.domain.task.requests import (
     Dispatch,
     NetworkCommand,
     Question,
-    Report,
     Request,
     ReviewReply,
+    RuntimeReport,
     SubtaskRequest,
     Switch,
     WatchRequest,
@@ -20,7 +20,7 @@ from a2d2.domain.task.requests import (
 from a2d2.domain.task.rules import fixes, handoffs, retries, side_conversations
 from a2d2.domain.task.rules.switches import needs_review
 from a2d2.domain.task.state import Ending, Limits, Task, Wait, Working
-from a2d2.domain.text.lazy_text import phrase
+from a2d2.domain.text.lazy_text import lazy_text
 from a2d2.domain.value import Value
 
 
@@ -83,7 +83,9 @@ def _count(task: Task, outcome: Outcome) -> Task:
     progressed = outcome.learnt or (task.tree is not None and outcome.tree not in (None, task.tree))
     whole = stop.cause in ("finished", "requested")
     automatic = whole and task.working is not None and task.working.automatic
-    idle = whole and all(isinstance(request, Report) and request.action == "continue" for request in stop.requests)
+    idle = whole and all(
+        isinstance(request, RuntimeReport) and request.action == "continue" for request in stop.requests
+    )
     return task.but(
         conversation=conversation.but(
             idle=idle,
@@ -96,34 +98,34 @@ def _count(task: Task, outcome: Outcome) -> Task:
 
 def _take(task: Task, request: Request) -> Task:
     match request:
-        case Question() | Report(action="wait-human" | "end") if task.unread:
-            return task.tell(phrase("model.overtaken"))
+        case Question() | RuntimeReport(action="wait-human" | "end") if task.unread:
+            return task.tell(lazy_text("model.overtaken"))
         case Question():
             return task.but(question=request.text, questions_made=task.questions_made + 1)
         case Dispatch():
-            return side_conversations.dispatch(task, request.aside)
-        case Report():
+            return side_conversations.dispatch(task, request.side)
+        case RuntimeReport():
             return _report(task, request)
         case (
             Switch() | Delivery() | NetworkCommand() | WatchRequest() | ReviewReply() | SubtaskRequest() | Completion()
         ):
-            return task.but(errands=(*task.errands, request))
+            return task.but(pending_actions=(*task.pending_actions, request))
         case _:
             assert_never(request)
 
 
-def _report(task: Task, report: Report) -> Task:
+def _report(task: Task, report: RuntimeReport) -> Task:
     match report.action:
         case "wait-human":
-            return task.but(wait=Wait(on="human", reason=phrase("reason.wait_human", note=report.note)))
+            return task.but(wait=Wait(on="human", reason=lazy_text("reason.wait_human", note=report.note)))
         case "wait-event" if task.outstanding:
             return _wait_for_events(task)
         case "rotate":
             return handoffs.rotate(task, "model", report.note)
         case "pause":
-            return task.but(pause=phrase("reason.paused_by_model", note=report.note))
+            return task.but(pause=lazy_text("reason.paused_by_model", note=report.note))
         case "end" if not task.ending:
-            return task.but(ending=Ending(state="ended", reason=phrase("reason.ended_by_model", note=report.note)))
+            return task.but(ending=Ending(state="ended", reason=lazy_text("reason.ended_by_model", note=report.note)))
         case "continue" | "wait-event" | "end":
             return task
         case _:
@@ -143,14 +145,14 @@ def _wait_for_events(task: Task) -> Task:
 def _guard(task: Task) -> Task:
     """Stops a model that would otherwise go round in circles at the user's expense."""
     up_for_review = any(
-        isinstance(errand, NetworkCommand) or (isinstance(errand, Switch) and needs_review(task, errand.stage))
-        for errand in task.errands
+        isinstance(action, NetworkCommand) or (isinstance(action, Switch) and needs_review(task, action.stage))
+        for action in task.pending_actions
     )
-    stopped = task.block or task.pause or task.question or task.wait or task.succession or task.borrower
+    stopped = task.block or task.pause or task.question or task.wait or task.handoff or task.editing_subagent
     if stopped or up_for_review or task.unread:
         return task
     if task.counters.stalled_turns >= task.limits.max_failures:
-        return task.but(block=phrase("blocked.stalled_turns", count=task.counters.stalled_turns))
+        return task.but(block=lazy_text("blocked.stalled_turns", count=task.counters.stalled_turns))
     if task.conversation.idle and task.conversation.automatic_turns >= task.limits.max_auto_turns:
         return handoffs.rotate(task, "turns")
     return task

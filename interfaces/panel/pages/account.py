@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from a2d2.adapters.forges.accounts import Identity, Login, LoginStatus, identity, log_out
+from a2d2.adapters.forges.accounts import ForgeIdentity, Login, LoginStatus, identity, log_out
 from a2d2.adapters.forges.hosts import host, known_forges
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import NotFound, Problem
@@ -17,7 +17,7 @@ router = Router()
 
 
 class Accounts(Value):
-    accounts: tuple[Identity, ...]
+    accounts: tuple[ForgeIdentity, ...]
 
 
 async def _logins(request: Request) -> dict[str, Login]:
@@ -25,7 +25,7 @@ async def _logins(request: Request) -> dict[str, Login]:
     return logins
 
 
-async def _gh_account(tasks: Client, forge: NamedForge, settings: UserSettings) -> Identity:
+async def _gh_account(tasks: Client, forge: NamedForge, settings: UserSettings) -> ForgeIdentity:
     account = await identity(forge, settings, Secrets(tasks.home))
     if not account.by_gh:
         raise Problem(f"gh's login is not what a2d2 uses for {account.host}. Change its token or its `forges` entry.")
@@ -34,7 +34,7 @@ async def _gh_account(tasks: Client, forge: NamedForge, settings: UserSettings) 
 
 Logins = Annotated[dict[str, Login], Depends(_logins)]
 """The latest for each host."""
-GhAccount = Annotated[Identity, Depends(_gh_account)]
+GhAccount = Annotated[ForgeIdentity, Depends(_gh_account)]
 
 
 @router.page("/account", "account/page.html")

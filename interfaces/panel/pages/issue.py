@@ -14,7 +14,7 @@ from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.domain.forge.issues import Issue
 from a2d2.domain.forge.refs import IssueRef, Repository
-from a2d2.domain.task.assignment import Application, Choices
+from a2d2.domain.task.assignment import Choices, StartRequest
 from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import UserSettings, repository_named
@@ -77,7 +77,7 @@ async def issue(tasks: Client, opened: Annotated[IssuePage, Depends(_as_opened)]
 async def start(tasks: Client, ref: Ref, form: Order) -> Notice:
     """The task gets the PATH that the service was started with."""
     path, choices = os.environ.get("PATH", os.defpath), Choices(model=form.model.strip() or None)
-    started = await tasks.start(Application(ref=ref, path=path, choices=choices, again=form.again))
+    started = await tasks.start(StartRequest(ref=ref, path=path, choices=choices, again=form.again))
     text = "\n".join([f"{ref} is started." if started.created else f"{ref} has a task already.", *started.warnings])
     return Notice(text=text, progress="accepted" if started.warnings else "done", location=task_url(started.status))
 

@@ -64,7 +64,7 @@ async def save(tasks: Client, form: Edit, response: Response) -> Roles:
     """Returns the latest values, with the status 409 if the revision was stale and nothing was saved."""
     notice = Notice(text="Tasks use these settings from their next turn.")
     try:
-        await asyncio.to_thread(roles.save, tasks.home, _lineup(form), form.revision)
+        await asyncio.to_thread(roles.save, tasks.home, _role_table(form), form.revision)
     except roles.Stale as stale:
         response.status_code = 409
         notice = Notice(text=str(stale), progress="failed")
@@ -74,7 +74,7 @@ async def save(tasks: Client, form: Edit, response: Response) -> Roles:
 @router.action("/settings/test", "settings/trials.html")
 async def try_candidates(tasks: Client, form: Edit) -> Trials:
     """Makes one tiny call to each candidate that has its key, as edited. Nothing is saved."""
-    settings, secrets = await asyncio.to_thread(roles.preview, tasks.home, _lineup(form)), Secrets(tasks.home)
+    settings, secrets = await asyncio.to_thread(roles.preview, tasks.home, _role_table(form)), Secrets(tasks.home)
     offers = await asyncio.to_thread(list_offers, settings, secrets)
     return Trials(candidates=_by_role(await try_offers(offers, settings, secrets)))
 
@@ -100,11 +100,11 @@ def _line(offer: Offer) -> Line:
     )
 
 
-def _lineup(edit: Edit) -> roles.Lineup:
+def _role_table(edit: Edit) -> roles.RoleTable:
     if len(edit.stage) != len(edit.role):
         raise Problem("Give one role for each stage.")
     given = {role: texts for role in ROLES if (texts := getattr(edit, role)) is not None}
-    return roles.Lineup(
+    return roles.RoleTable(
         stages=dict(zip(edit.stage, edit.role, strict=True)),
         candidates={role: tuple(map(_candidate, filter(str.strip, texts))) for role, texts in given.items()},
     )

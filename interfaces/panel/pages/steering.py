@@ -80,9 +80,9 @@ async def command(address: Addressed, form: Request) -> Notice:
         address.tasks.require_here(status, "The file under review")
         await asyncio.to_thread(_save, _file_of(status, form.review), edit)
     sent = await address.tasks.send(status, signal)
-    if sent.aside:
-        answer = await address.tasks.answer(sent.status, sent.aside)
-        return Notice(text=answer, location=f"{task_url(status)}?conversation={sent.aside}")
+    if sent.side:
+        answer = await address.tasks.answer(sent.status, sent.side)
+        return Notice(text=answer, location=f"{task_url(status)}?conversation={sent.side}")
     return Notice(text=acknowledgement(sent), progress=sent.progress)
 
 

@@ -20,8 +20,8 @@ from a2d2.interfaces.cli.arguments import settings_of
 from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
 from a2d2.interfaces.panel.task.address import TASK, Addressed
 from a2d2.interfaces.panel.task.focus import focus_stacks
-from a2d2.interfaces.panel.task.gauges import Gauge, Pulse, gauge, pulse
-from a2d2.interfaces.panel.task.participants import Member, Stop, cast, recipe_member, route_of, stops
+from a2d2.interfaces.panel.task.gauges import ContextGauge, Pulse, gauge, pulse
+from a2d2.interfaces.panel.task.participants import Participant, RoadStage, cast, recipe_member, route_of, stops
 from a2d2.interfaces.panel.task.patch import FilePatch, parse_patch
 from a2d2.interfaces.panel.task.setup import Setup, setup_of
 from a2d2.interfaces.panel.task.transcript import Stretch, read_stretch
@@ -32,15 +32,15 @@ router = Router()
 class TaskPage(Value):
     task: PublicStatus
     under_review: str | None
-    road: tuple[Stop, ...]
+    road: tuple[RoadStage, ...]
     stages: tuple[str, ...]
     pulse: Pulse
-    gauge: Gauge
+    gauge: ContextGauge
     has_begun: bool
     """Its first conversation has. Until then there is no change, and there may be no clone."""
     setup: Setup | None
-    recipe_conversation: Member | None
-    conversations: tuple[Member, ...]
+    recipe_conversation: Participant | None
+    conversations: tuple[Participant, ...]
     latest_conversation: str
     """The one that shows unless another is asked for."""
     focus: Reading

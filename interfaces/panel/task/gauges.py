@@ -12,7 +12,7 @@ SILENCE = timedelta(minutes=10)
 NEAR_THE_WINDOW = 0.9
 
 
-class Gauge(Value):
+class ContextGauge(Value):
     tokens: int
     window: int | None
     level: Literal["green", "amber", "red"]
@@ -24,10 +24,10 @@ class Pulse(Value):
     """When the model or tool call under way began."""
 
 
-def gauge(tokens: int, window: int | None, settings: PanelSettings) -> Gauge:
+def gauge(tokens: int, window: int | None, settings: PanelSettings) -> ContextGauge:
     if tokens >= settings.critical_tokens or (window and tokens >= window * NEAR_THE_WINDOW):
-        return Gauge(tokens=tokens, window=window, level="red")
-    return Gauge(tokens=tokens, window=window, level="amber" if tokens >= settings.warn_tokens else "green")
+        return ContextGauge(tokens=tokens, window=window, level="red")
+    return ContextGauge(tokens=tokens, window=window, level="amber" if tokens >= settings.warn_tokens else "green")
 
 
 def pulse(status: Status, last_call: datetime | None) -> Pulse:

@@ -15,12 +15,12 @@ from a2d2.domain.task.status import Milestone, Status
 from a2d2.domain.value import Value
 
 
-class Stop(Milestone):
+class RoadStage(Milestone):
     model: str | None
     """The one that answers for its role now."""
 
 
-class Member(Value):
+class Participant(Value):
     name: str
     """A main conversation's number, or a subagent's ID."""
     route: str | None
@@ -28,7 +28,7 @@ class Member(Value):
     running: bool
     differs: bool = False
     """Its model is not that of the conversation that dispatched it."""
-    subagents: tuple["Member", ...] = ()
+    subagents: tuple["Participant", ...] = ()
 
 
 def route_of(role: Role, chosen: str | None, settings: Settings, secrets: Secrets) -> Route | None:
@@ -37,30 +37,30 @@ def route_of(role: Role, chosen: str | None, settings: Settings, secrets: Secret
     return None
 
 
-def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secrets) -> tuple[Stop, ...]:
+def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secrets) -> tuple[RoadStage, ...]:
     routes = {role: route_of(role, chosen, settings, secrets) for role in {each.role for each in status.road}}
     models = {role: route and route.name for role, route in routes.items()}
     models[status.conversation.role] = status.conversation.model or models.get(status.conversation.role)
-    return tuple(Stop(**dict(each), model=models[each.role]) for each in status.road)
+    return tuple(RoadStage(**dict(each), model=models[each.role]) for each in status.road)
 
 
-def recipe_member(outlines: dict[str, Outline], *, setting_up: bool) -> Member | None:
+def recipe_member(outlines: dict[str, Outline], *, setting_up: bool) -> Participant | None:
     """The conversation in which a model mended the recipe, if one had to."""
     if (outline := outlines.get(RECIPE_CONVERSATION)) is None:
         return None
-    return Member(
+    return Participant(
         name=RECIPE_CONVERSATION, route=outline.route, context_tokens=outline.context_tokens, running=setting_up
     )
 
 
-def cast(status: Status, outlines: dict[str, Outline]) -> tuple[Member, ...]:
+def cast(status: Status, outlines: dict[str, Outline]) -> tuple[Participant, ...]:
     """The main conversations, each of which took over from the one before. `outlines` are by conversation name."""
     at_work = [each.id for each in status.subagents]
     names = sorted({*outlines, *at_work}, key=lambda name: (len(name), name))
 
-    def member(name: str, parent: str | None = None) -> Member:
+    def member(name: str, parent: str | None = None) -> Participant:
         outline = outlines.get(name, Outline())
-        return Member(
+        return Participant(
             name=name,
             route=outline.route,
             context_tokens=outline.context_tokens,

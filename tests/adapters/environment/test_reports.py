@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from a2d2.adapters.environment import reports
-from a2d2.adapters.environment.reports import Report, ran_no_test, read_reports
+from a2d2.adapters.environment.reports import JUnitReport, ran_no_test, read_reports
 
 FAILING = '<testsuite><testcase name="a"><failure/></testcase></testsuite>'
 TESTS = """
@@ -30,7 +30,7 @@ def test_a_real_pytest_run_names_its_failures_without_the_clones_path(tmp_path):
     command = [sys.executable, "-m", "pytest", "--continue-on-collection-errors", f"--junitxml={tmp_path}/out/a/b.xml"]
     subprocess.run(command, cwd=clone, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, capture_output=True)
 
-    assert read_reports([tmp_path / "out", tmp_path / "absent"]) == Report(
+    assert read_reports([tmp_path / "out", tmp_path / "absent"]) == JUnitReport(
         3, 1, frozenset({"pytest > test_b", "pytest > test_a > test_path[test_a.py]"})
     )
 
@@ -48,7 +48,7 @@ def test_nodes_loose_tests_and_failed_parents_count_and_its_todos_do_not(tmp_pat
         <testsuite name="parent"><testcase name="child"/></testsuite><!-- fail 2 --></testsuites>""",
     )
 
-    assert report == Report(3, 1, frozenset({"loose", "a test with subtests"}))
+    assert report == JUnitReport(3, 1, frozenset({"loose", "a test with subtests"}))
 
 
 def test_a_test_that_ctest_could_not_start_has_failed(tmp_path):
@@ -59,7 +59,7 @@ def test_a_test_that_ctest_could_not_start_has_failed(tmp_path):
         <testcase name="skip" status="notrun"><skipped message="SKIP_RETURN_CODE=1"/></testcase></testsuite>""",
     )
 
-    assert report == Report(1, 0, frozenset({"missing"}))
+    assert report == JUnitReport(1, 0, frozenset({"missing"}))
 
 
 def test_other_xml_is_no_report(tmp_path):

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from a2d2.domain.errors import NotFound, Unavailable
-from a2d2.domain.text.sanitize_output import defuse, defuse_plain
+from a2d2.domain.text.sanitize_output import sanitize_comment, sanitize_plain
 from tests.adapters.forges.samples import BRANCH, DRAFT, offer_a_fix
 from tests.support.waiting import wait_until
 
@@ -95,8 +95,8 @@ async def test_a_conflict_shows_in_the_fingerprint(project, forge):
 async def test_merging_defused_text_closes_only_the_issue_that_is_meant(project, forge):
     other, meant = project.open_issue("Other"), project.open_issue("Meant")
     text = f"Fixes #1, closes: {project.repository}#1 and RESOLVED {project.issue_url(1)} (fix #1)"
-    project.push(BRANCH, {"cart.py": ""}, message=f"{defuse_plain(text)}\n\nCloses #{meant}")
-    draft = DRAFT.but(title=defuse_plain(text), body=f"{defuse(text)}\n\nCloses #{meant}")
+    project.push(BRANCH, {"cart.py": ""}, message=f"{sanitize_plain(text)}\n\nCloses #{meant}")
+    draft = DRAFT.but(title=sanitize_plain(text), body=f"{sanitize_comment(text)}\n\nCloses #{meant}")
 
     project.merge((await forge.publish_pull(draft, meant)).number)
 

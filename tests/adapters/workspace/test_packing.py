@@ -10,7 +10,7 @@ SURVEY = "git status --porcelain; git for-each-ref; git log --format=%H; cat app
 async def test_a_clone_is_restored_from_nothing_but_its_checkpoint_and_the_base(workspace, bare, origin, base):
     task = Task(workspace, bare, origin, base)
     await bash(workspace, "echo idea >draft.txt")
-    await workspace.set_aside(base, "plan")
+    await workspace.stash(base, "plan")
     await task.work("echo ours >app.py")
     (origin.path / "large.bin").write_bytes(os.urandom(200_000))
     task.person_commits("main", {"app.py": "theirs\n"})

@@ -20,7 +20,7 @@ from tests.support.waiting import wait_until
 COUNTING = Service(command="echo up >>starts; echo $$ >pid; exec flock lock sleep 600", ready="! flock -n lock true")
 ANOTHER_WORKER = """
 import asyncio, pickle, sys
-from a2d2.adapters.shell.standing import StandingSandbox
+from a2d2.adapters.sandbox.standing import StandingSandbox
 async def main():
     await StandingSandbox(pickle.load(sys.stdin.buffer)).run_in_background(sys.argv[1])
     print(flush=True)

@@ -155,7 +155,7 @@ async def test_an_unfinished_merge_survives_a_sync_unless_the_branch_has_moved(t
 async def test_a_merge_that_is_set_aside_is_given_up_until_the_next_sync(task, conflict, workspace):
     ours = task.kept
     await task.sync(leave_conflicts=True)
-    assert (await workspace.set_aside(ours, "review")).files == ("app.py", "notes")
+    assert (await workspace.stash(ours, "review")).files == ("app.py", "notes")
     assert await workspace.unresolved() == []
     assert await task.work('test -z "$(git status -s)"') == ours
     await task.sync(leave_conflicts=True)

@@ -123,10 +123,10 @@ async def test_an_edit_in_a_submodule_is_named_packed_and_set_aside_but_what_set
     await (moved := beside(workspace, "moved", bare)).restore(packed.state, packed.bundle)
     assert await bash(moved, "cat vendor/*/inner/{deep.txt,new}") == "mine\n"
 
-    aside = await workspace.set_aside(base, "review")
-    assert "vendor/my lib/inner/new" in aside.files
+    stashed = await workspace.stash(base, "review")
+    assert "vendor/my lib/inner/new" in stashed.files
     assert await workspace.edited_submodules() == []
-    show = f"git show '{aside.ref}:vendor/my lib/inner/deep.txt'; cat vendor/*/inner/deep.txt vendor/*/old.txt"
+    show = f"git show '{stashed.ref}:vendor/my lib/inner/deep.txt'; cat vendor/*/inner/deep.txt vendor/*/old.txt"
     assert await bash(workspace, show) == "mine\ndeep\nconfigured\n"
 
 
@@ -138,7 +138,7 @@ async def test_a_merged_base_moves_a_submodule_or_replaces_it_and_edits_are_save
     origin.commit({})
 
     kept = await merge_base(workspace, bare, origin, base)
-    (ref,) = await workspace.asides()
+    (ref,) = await workspace.stashes()
     look = f"{STATUS}; ls vendor/*; cat vendor/*/lib.txt; git show '{ref}:vendor/my lib/lib.txt'"
     assert await bash(workspace, look) == "inner\nlib.txt\nfirst\nmine\n"
 
@@ -205,7 +205,7 @@ async def test_lfs_files_have_their_content_and_new_ones_are_committed_as_pointe
     commit_lfs(origin, {"data/a.bin": b"second"})
     kept = await merge_base(workspace, bare, origin, kept)
     await bash(workspace, "printf edit > data/a.bin; rm -rf .git")
-    assert (await workspace.set_aside(kept, "review")).files == ("data/a.bin",)
+    assert (await workspace.stash(kept, "review")).files == ("data/a.bin",)
     assert await bash(workspace, f"{STATUS}; cat data/a.bin") == "second"
 
 

@@ -61,7 +61,7 @@ async def test_odd_names_modes_and_links_arrive_intact(workspace, bare, base, or
     names = {"文档/说明 1.md", "-a\nb", ":(top)*", "caf\ufffd", "app.py", "lock.txt", "lock.txt/link"}
     assert set(await bare.changed_files(base, kept)) == names
     assert git(bare.path, "ls-tree", "--format=%(objectmode)", kept, "app.py", "lock.txt/link") == "100755\n120000"
-    assert set((await workspace.set_aside(base, "odd")).files) == names
+    assert set((await workspace.stash(base, "odd")).files) == names
     assert await bash(workspace, "git status -s") == ""
 
 
@@ -83,7 +83,7 @@ async def test_planted_hooks_and_config_neither_run_nor_change_the_result(worksp
     assert "+two" in await workspace.diff(base)
     kept = await keep(workspace, base)
     await bash(workspace, "echo three >app.py")
-    await workspace.set_aside(kept, "review")
+    await workspace.stash(kept, "review")
 
     assert await bash(workspace, "cat app.py lock.txt") == "two\n2\n"
     assert await bare.changed_files(base, kept) == ["app.py", "git", "lock.txt"]
@@ -108,7 +108,7 @@ async def test_what_set_up_leaves_is_never_committed_and_survives_a_reset(worksp
     assert await bare.changed_files(base, kept) == ["docs/guide.md"]
 
     await bash(workspace, "echo two >app.py")
-    assert (await workspace.set_aside(kept, "review")).files == ("app.py",)
+    assert (await workspace.stash(kept, "review")).files == ("app.py",)
     assert await bash(workspace, "ls env/1 env/later 'docs/[a] *' >/dev/null && cat lock.txt") == "2\n"
 
     await bash(workspace, "echo 3 >lock.txt")
@@ -125,22 +125,22 @@ async def test_an_interrupted_set_up_still_owns_what_it_left(workspace, base):
 
 
 async def test_work_that_is_set_aside_can_be_restored_by_the_model(workspace, base):
-    assert await workspace.set_aside(base, "nothing") is None
+    assert await workspace.stash(base, "nothing") is None
     await bash(workspace, "echo two >app.py; echo hidden >>.gitignore; touch hidden new a.log; git commit -qam mine")
     assert await workspace.changes(base) == [".gitignore", "app.py"]
 
-    aside = await workspace.set_aside(base, "to spec..1")
-    assert aside.files == (".gitignore", "app.py", "hidden", "new")
+    stashed = await workspace.stash(base, "to spec..1")
+    assert stashed.files == (".gitignore", "app.py", "hidden", "new")
     assert await bash(workspace, "git status -s; git rev-parse HEAD; ls") == f"{base}\na.log\napp.py\nlock.txt\n"
-    assert await workspace.set_aside(base, "to spec..1") == aside
-    assert await bash(workspace, f"git checkout -q {aside.ref} -- app.py; cat app.py") == "two\n"
+    assert await workspace.stash(base, "to spec..1") == stashed
+    assert await bash(workspace, f"git checkout -q {stashed.ref} -- app.py; cat app.py") == "two\n"
 
 
 async def test_a_label_that_is_used_again_lets_no_new_work_through(workspace, base):
     refs = []
     for text in ("two", "three"):
         await bash(workspace, f"echo {text} >app.py")
-        refs.append((await workspace.set_aside(base, "review")).ref)
+        refs.append((await workspace.stash(base, "review")).ref)
     assert await bash(workspace, f"cat app.py; git show {refs[0]}:app.py {refs[1]}:app.py") == "one\ntwo\nthree\n"
 
 
@@ -229,11 +229,11 @@ async def test_operations_that_are_killed_halfway_finish_when_run_again(open_wit
     await bash(workspace, "echo two >app.py")
     kept = await again_and_again(lambda: keep(workspace, base), monkeypatch)
     await bash(workspace, "echo three >app.py; touch new")
-    aside = await again_and_again(lambda: workspace.set_aside(kept, "review"), monkeypatch)
+    stashed = await again_and_again(lambda: workspace.stash(kept, "review"), monkeypatch)
 
     assert await bare.changed_files(base, kept) == ["app.py"]
-    assert aside.files == ("app.py", "new")
-    assert await bash(workspace, f"git status -s; cat app.py; git show {aside.ref}:app.py") == "two\nthree\n"
+    assert stashed.files == ("app.py", "new")
+    assert await bash(workspace, f"git status -s; cat app.py; git show {stashed.ref}:app.py") == "two\nthree\n"
 
 
 async def test_removing_takes_read_only_folders_follows_no_link_and_keeps_the_commit(workspace, bare, base, origin):

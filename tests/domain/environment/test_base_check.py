@@ -28,7 +28,7 @@ def test_after_30_seconds_the_first_turn_starts_and_hears_the_result_when_it_com
 
     assert (next_step(early), next_step(late)) == (Step.AWAIT_BASE_CHECK, Step.SET_UP)
     assert environments.needs_base_check(late)
-    assert [item.phrase.key for item in checked.inbox] == ["model.base_checked"]
+    assert [item.lazy_text.key for item in checked.inbox] == ["model.base_checked"]
     assert checked.working.yielding
 
 

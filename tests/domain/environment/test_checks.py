@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from a2d2.domain.environment.checks import CheckResult, CommandResult, Verdict, judge, new_failures
+from a2d2.domain.environment.checks import CheckResult, CheckVerdict, CommandResult, judge, new_failures
 from a2d2.domain.environment.proofs import Proof
 
 
@@ -23,18 +23,18 @@ LINT = CommandResult(command="lint", passed=True, output="")
 @pytest.mark.parametrize(
     ("change", "base", "verdict"),
     [
-        ([ran()], [ran("a")], Verdict.PASSED),
-        ([ran("a")], [ran()], Verdict.NEW_FAILURES),
-        ([ran("a")], [ran("a", "b")], Verdict.KNOWN_FAILURES),
-        ([ran("a", "c")], [ran("a", "b")], Verdict.NEW_FAILURES),
-        ([UNREPORTED], [ran("a")], Verdict.NEW_FAILURES),
-        ([UNREPORTED], [UNREPORTED], Verdict.FAILS_ON_BASE),
-        ([ran("import", passes=0)], [ran("import", passes=0)], Verdict.FAILS_ON_BASE),
-        ([ran("a", passes=2)], [ran("a")], Verdict.FAILS_ON_BASE),
-        ([ran("a", output="stopping after 1 failures")], [ran("a")], Verdict.FAILS_ON_BASE),
-        ([ran("a", command="pytest -q && mypy")], [ran("a", command="pytest -q && mypy")], Verdict.FAILS_ON_BASE),
-        ([ran("a", command="cd api && pytest")], [ran("a", command="cd api && pytest")], Verdict.KNOWN_FAILURES),
-        ([ran("a"), LINT.but(passed=False)], [ran("a"), LINT], Verdict.NEW_FAILURES),
+        ([ran()], [ran("a")], CheckVerdict.PASSED),
+        ([ran("a")], [ran()], CheckVerdict.NEW_FAILURES),
+        ([ran("a")], [ran("a", "b")], CheckVerdict.KNOWN_FAILURES),
+        ([ran("a", "c")], [ran("a", "b")], CheckVerdict.NEW_FAILURES),
+        ([UNREPORTED], [ran("a")], CheckVerdict.NEW_FAILURES),
+        ([UNREPORTED], [UNREPORTED], CheckVerdict.FAILS_ON_BASE),
+        ([ran("import", passes=0)], [ran("import", passes=0)], CheckVerdict.FAILS_ON_BASE),
+        ([ran("a", passes=2)], [ran("a")], CheckVerdict.FAILS_ON_BASE),
+        ([ran("a", output="stopping after 1 failures")], [ran("a")], CheckVerdict.FAILS_ON_BASE),
+        ([ran("a", command="pytest -q && mypy")], [ran("a", command="pytest -q && mypy")], CheckVerdict.FAILS_ON_BASE),
+        ([ran("a", command="cd api && pytest")], [ran("a", command="cd api && pytest")], CheckVerdict.KNOWN_FAILURES),
+        ([ran("a"), LINT.but(passed=False)], [ran("a"), LINT], CheckVerdict.NEW_FAILURES),
     ],
 )
 def test_a_known_failure_excuses_only_what_the_reports_show(change, base, verdict):
@@ -46,7 +46,7 @@ def test_a_delivery_is_stopped_exactly_when_a_test_newly_fails(change, base):
     results = check(ran(*change)), check(ran(*base))
 
     assert new_failures(*results) == sorted(change - base)
-    assert (judge(*results) == Verdict.NEW_FAILURES) == bool(change - base)
+    assert (judge(*results) == CheckVerdict.NEW_FAILURES) == bool(change - base)
 
 
 def test_a_recipe_that_passes_by_running_less_or_nothing_is_no_better():

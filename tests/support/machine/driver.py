@@ -13,7 +13,7 @@ from a2d2.domain.task.next_step import next_step
 from a2d2.domain.task.rules import slots
 from a2d2.domain.task.state import Task
 from a2d2.workflows import steps
-from a2d2.workflows.runtime import Carrier, Failed
+from a2d2.workflows.runtime import Failed, WorkflowContext
 from tests.support.tasks import NOON
 
 STEPS_IN_A_ROW = 50
@@ -36,7 +36,7 @@ class Waiting(Suspension):
     until: datetime | None
 
 
-class Driver(Carrier):
+class Driver(WorkflowContext):
     def __init__(self, task, witness):
         super().__init__(task)
         self.witness, self.now = witness, NOON
@@ -76,7 +76,7 @@ class Driver(Carrier):
                 return self._drop_step()
             match self.at:
                 case None:
-                    self.apply(slots.reckon)
+                    self.apply(slots.update_need)
                     self.step = steps.take_next_step(self)
                     self._resume(lambda: self.step.send(None))
                 case Waiting(condition) if condition():

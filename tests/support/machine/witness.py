@@ -4,7 +4,7 @@ import re
 
 from a2d2.config.wording import Wording, packaged_templates
 from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
-from a2d2.domain.task.states import standing
+from a2d2.domain.task.states import state_and_reason
 
 MARK = re.compile(r"<\d+>")
 WORD = Wording(packaged_templates(), {"ref": "acme/shop#1"}, lambda stored: stored.stored)
@@ -34,26 +34,26 @@ class Consent:
             self.held &= review.subject != "rotation"
 
     def changed(self, task):
-        if task.succession and task.succession.cause == "fix":
+        if task.handoff and task.handoff.cause == "fix":
             self.destination = task.editing or task.stage  # going back to mend a pull request needs no review
         if task.review:
             self.given -= {task.review.text, task.review.to}
-        if task.succession is None or task.succession.steps[0] == "prepare":
-            self.held = task.succession is not None and "review" in task.succession.steps
+        if task.handoff is None or task.handoff.steps[0] == "prepare":
+            self.held = task.handoff is not None and "review" in task.handoff.steps
         assert task.stage in (self.stage, self.destination), "it entered a stage without leaving for it"
         self.stage = task.stage
 
     def began(self, activity, task):
         if activity == "run_with_network":
-            assert task.errand(NetworkCommand).text in self.given, "a command got the network unapproved"
-        elif activity == "open_pull_request" and (changes := task.errand(Delivery).ci_changes):
+            assert task.action(NetworkCommand).text in self.given, "a command got the network unapproved"
+        elif activity == "open_pull_request" and (changes := task.action(Delivery).ci_changes):
             assert changes in self.given, "CI files were pushed unapproved"
         elif activity == "create_successor":
             assert not self.held, "a held handoff went on unapproved"
         elif activity == "accept_draft":
-            assert task.errand(Switch).text in self.given, "a text was accepted unapproved"
-        elif activity == "settle_stage" and task.errands:
-            self._leaves(task.errand(Switch))
+            assert task.action(Switch).text in self.given, "a text was accepted unapproved"
+        elif activity == "settle_stage" and task.pending_actions:
+            self._leaves(task.action(Switch))
 
     def _leaves(self, switch):
         stage = self.destination = switch.stage
@@ -85,8 +85,8 @@ class Post:
             assert self.inputs.setdefault(item.id, item) == item, "two inputs have one ID"
         waiting = {item.id for item in task.inbox}
         gone = [item for id, item in self.inputs.items() if id not in waiting | self.read]
-        assert all(item.phrase.key in SAID_AGAIN for item in gone), f"an input was lost: {gone}"
-        kept = set(MARK.findall(task.model_dump_json(include={"inbox", "orders", "errands"})))
+        assert all(item.lazy_text.key in SAID_AGAIN for item in gone), f"an input was lost: {gone}"
+        kept = set(MARK.findall(task.model_dump_json(include={"inbox", "deferred_commands", "pending_actions"})))
         assert set(self.owed.values()) <= kept | self.told, "a person's words were lost"
 
     def turn_ended(self, given, outcome):
@@ -111,7 +111,7 @@ class Witness:
         self.consent.changed(task)
         self.post.changed(task)
         # The stage's message is the one input that is worded from the settings.
-        inputs = [item.phrase for item in task.inbox if item.phrase.key != "model.stage"]
-        notes, prompts = [each.note for each in task.receipts], [each.prompt for each in task.asides]
-        for phrase in filter(None, [standing(task)[1], task.block, task.pause, *inputs, *notes, *prompts]):
-            assert WORD.fill(phrase)
+        inputs = [item.lazy_text for item in task.inbox if item.lazy_text.key != "model.stage"]
+        notes, prompts = [each.note for each in task.receipts], [each.prompt for each in task.side_conversations]
+        for lazy_text in filter(None, [state_and_reason(task)[1], task.block, task.pause, *inputs, *notes, *prompts]):
+            assert WORD.fill(lazy_text)

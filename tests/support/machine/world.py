@@ -11,27 +11,27 @@ from hypothesis import strategies as st
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.errors import MESSAGE_LIMIT, Failure
-from a2d2.domain.task.children import Aside
+from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT
 from a2d2.domain.task.requests import (
-    Action,
     Completion,
     Delivery,
     Dispatch,
     NetworkCommand,
     Question,
-    Report,
     ReviewReply,
+    RuntimeAction,
+    RuntimeReport,
     Switch,
 )
 from a2d2.domain.task.rules.deliveries import Checked, Compared, Readied
 from a2d2.domain.task.rules.environments import Prepared
 from a2d2.domain.task.rules.fixes import Refreshed
-from a2d2.domain.task.rules.forge_sync import Sighting
+from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
 from a2d2.domain.task.rules.switches import Settled
 from a2d2.domain.task.rules.turns import Outcome, Stop
 from a2d2.domain.task.state import Review, Task
-from a2d2.domain.text.lazy_text import Stored, phrase
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 from tests.support.tasks import LIMITS, PULL, STAGES
 
 LONGEST = "🐛" * (TEXT_LIMIT - 10)
@@ -60,7 +60,7 @@ PADDINGS = one_of("", "", None, LONGEST)
 """What follows a text's mark. None is no text."""
 
 SIGHTINGS = st.builds(
-    Sighting,
+    ForgeSnapshot,
     title=st.just("Totals are wrong"),
     issue_open=one_of(True, True, True, False),
     pull=st.builds(
@@ -84,10 +84,10 @@ def _decisive_requests(task: Task, name):
         yield from [Delivery(title="Mend it", body=text)] * 6
     yield Completion(summary=text)
     for edits in {False, task.stage.edits}:
-        prompt = phrase("model.subagent_reads", prompt=text)
-        yield Dispatch(aside=Aside(id=name, kind="subagent", prompt=prompt, stage=task.stage, edits=edits))
+        prompt = lazy_text("model.subagent_reads", prompt=text)
+        yield Dispatch(side=SideConversation(id=name, kind="subagent", prompt=prompt, stage=task.stage, edits=edits))
     yield from (Question(text="Why?"), Question(text=LONGEST))
-    yield from (Report(action=action) for action in get_args(Action) if action != "end")
+    yield from (RuntimeReport(action=action) for action in get_args(RuntimeAction) if action != "end")
 
 
 @st.composite
@@ -108,8 +108,8 @@ def outcomes(draw, task, name):
 
 
 def _settled(task, name):
-    aside = phrase("model.set_aside", stage=task.stage.name, git_ref="refs/aside/1", files="total.txt")
-    return one_of(Settled(kept=name), Settled(kept=task.kept), Settled(kept=task.kept, aside=aside))
+    stashed = lazy_text("model.set_aside", stage=task.stage.name, git_ref="refs/aside/1", files="total.txt")
+    return one_of(Settled(kept=name), Settled(kept=task.kept), Settled(kept=task.kept, stashed=stashed))
 
 
 def _readied(task, name):
@@ -117,13 +117,13 @@ def _readied(task, name):
     return one_of(
         Readied(settled=settled),
         Readied(settled=Settled(kept=task.kept)),
-        Readied(settled=settled, refusal=phrase("model.no_change")),
+        Readied(settled=settled, refusal=lazy_text("model.no_change")),
     )
 
 
 def _refreshed(task, name):
     same = Refreshed(kept=task.kept, base_commit="base", pushed=task.pushed, tree=task.tree or name)
-    merged = same.but(kept=name, tree=name, news=(phrase("model.commits_taken", commits="abc"),))
+    merged = same.but(kept=name, tree=name, news=(lazy_text("model.commits_taken", commits="abc"),))
     return one_of(same, same, merged, same.but(conflicts=True))
 
 
@@ -135,11 +135,11 @@ def _compared(task, name):
 
 
 def _open(task, name):
-    return one_of((), (phrase("acceptance.unmerged"),))
+    return one_of((), (lazy_text("acceptance.unmerged"),))
 
 
 def _checked(task, name):
-    refusal = phrase("model.check_failed", command="make", output=Stored(stored=name))
+    refusal = lazy_text("model.check_failed", command="make", output=Stored(stored=name))
     passed = Checked(command="make")
     reviews = (passed.but(review=Review(id="", subject=each, text=Stored(stored=name))) for each in ("setup", "check"))
     return one_of(
@@ -173,7 +173,7 @@ RESULTS = {
     "withdraw_draft": lambda task, name: one_of(None, Stored(stored=name)),
     "settle_stage": _settled,
     "run_with_network": _stored,
-    "reply_to_review": lambda task, name: st.just(phrase("model.replied", comment=1)),
+    "reply_to_review": lambda task, name: st.just(lazy_text("model.replied", comment=1)),
     "ready_delivery": _readied,
     "run_check": _checked,
     "open_pull_request": lambda task, name: one_of(PULL, PULL, PULL.but(number=3), None),
@@ -187,7 +187,9 @@ RESULTS = {
     "create_successor": _nothing,
     "take_handoff": _stored,
     "deliver_handoff": _nothing,
-    "find_stage": lambda task, name: st.just(next(stage for stage in STAGES if stage.name == task.orders[0].name)),
+    "find_stage": lambda task, name: st.just(
+        next(stage for stage in STAGES if stage.name == task.deferred_commands[0].name)
+    ),
     "check_choices": _nothing,
 }
 

@@ -2,7 +2,7 @@
 
 import re
 
-from a2d2.domain.environment.detection.ci import Job
+from a2d2.domain.environment.detection.ci import CiJob
 from a2d2.domain.environment.detection.files import ProjectFiles, string
 from a2d2.domain.environment.detection.machine import Machine, Version, version_in
 from a2d2.domain.environment.detection.versions import pinned_version
@@ -12,7 +12,7 @@ _MAJORS = (24, 22, 20, 26, 18, 16, 14)
 _OLDEST_MAINTAINED = 22
 
 
-def node_packages(files: ProjectFiles, folder: str, machine: Machine, job: Job) -> list[str]:
+def node_packages(files: ProjectFiles, folder: str, machine: Machine, job: CiJob) -> list[str]:
     """The package of Node.js, unless the machine's own will do."""
     manifest = files.json(folder, "package.json")
     own = machine.version("node") if machine.has("npm") else ()

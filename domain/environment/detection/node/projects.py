@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from a2d2.domain.environment.detection.ci import CI, Job, test_variables
+from a2d2.domain.environment.detection.ci import CI, CiJob, test_variables
 from a2d2.domain.environment.detection.files import MAX_PROJECTS, ProjectFiles, is_inside, outermost, string, table
 from a2d2.domain.environment.detection.machine import Machine, Version, version_in
 from a2d2.domain.environment.detection.node.interpreter import node_packages
@@ -79,7 +79,7 @@ def _part(files: ProjectFiles, folder: str, machine: Machine, ci: CI) -> Part:
     )
 
 
-def _builds_first(job: Job, folder: str) -> bool:
+def _builds_first(job: CiJob, folder: str) -> bool:
     """Whether CI builds the project before it tests it."""
     texts = [command.text for command in job.commands if command.folder == folder]
     first = next((text for text in texts if _RUNS_BUILD.fullmatch(text) or _RUNS_TESTS.match(text)), "")
