@@ -477,8 +477,8 @@ model:
     The environment has changed, and your clone has the new one.
 
     {text}
-  no_environment: |
-    The project's dependencies are not installed, and no check runs before a push, because set-up failed:
+  environment_kept: |
+    Set-up fails on the base as it is now, so your clone keeps the environment that it had, if any:
 
     {cause}
   setup_failed: |

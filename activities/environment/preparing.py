@@ -8,7 +8,7 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
 from a2d2.activities.environment.describing import describe_environment
 from a2d2.activities.environment.installing import install, settings_digest
-from a2d2.adapters.environment.builder import SetupFailed
+from a2d2.adapters.environment.builder import Builder, SetupFailed
 from a2d2.adapters.environment.mending import RecipeJob, job_route
 from a2d2.adapters.environment.recipes import Choice, Recipes
 from a2d2.adapters.models.budget import check_budget
@@ -24,40 +24,57 @@ from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 
 @activity.defn(name="prepare_environment")
 async def prepare_environment(task: Task) -> Prepared:
-    ctx = ActivityContext(task)
+    ctx, news = ActivityContext(task), None
     with open_builder(ctx) as builder:
-        recipes = Recipes(builder, ctx.journal)
-        choice, news = await _choose(ctx, recipes)
-        environment = Environment(
-            recipe=choice.build.recipe,
-            key=choice.build.key,
-            commit=task.base_commit,
-            settings=settings_digest(ctx, choice.found),
-            found=choice.found,
-            by_model=choice.by_model,
-        )
-        if result := builder.known_result(choice.build):
-            environment = environment.but(base=_base_result(ctx, environment, result))
+        try:
+            environment = _environment(ctx, await _prepare(ctx, builder))
+        except SetupFailed as failure:
+            if not task.set_up and (newer := await _newer_base(ctx)):
+                return Prepared(newer_base=newer)
+            environment = await _keep_environment(ctx, builder, failure)
+            news = lazy_text("model.environment_kept", cause=ctx.store(Stored(stored="setup-failure"), str(failure)))
+        result = builder.known_result(base_build(environment))
+        environment = environment.but(base=_base_result(ctx, environment, result) if result else None)
         if task.set_up:
             await install(ctx, builder, environment, ctx.workspace)
     return Prepared(environment=environment, news=(news or _news(ctx, environment)) if task.set_up else None)
 
 
-async def _choose(ctx: ActivityContext, recipes: Recipes) -> tuple[Choice, LazyText | None]:
-    task, builder = ctx.task, recipes.builder
+async def _prepare(ctx: ActivityContext, builder: Builder) -> Choice:
     budget = partial(check_budget, ctx.journal, ctx.budget, ctx.assignment.account, ctx.word)
-    route = job_route(ctx.settings, ctx.secrets, task.choices.model)
+    route = job_route(ctx.settings, ctx.secrets, ctx.task.choices.model)
     job = RecipeJob(builder, ctx.journal, route, ctx.assignment.account, budget) if route else None
-    try:
-        return await recipes.prepare(task.base_commit, job), None
-    except SetupFailed as failure:
-        if not ctx.settings.workspace.finds_recipe:
-            raise
-        if not task.set_up or task.environment:
-            raise Problem(ctx.word("cause.no_recipe", cause=str(failure))) from failure
-        # It has come this far with no environment, and nobody asked for one, so it is not stopped for the lack.
-        choice = Choice(await builder.plan(Recipe(), task.base_commit), (await recipes.choose(task.base_commit)).found)
-        return choice, lazy_text("model.no_environment", cause=ctx.store(Stored(stored="no-environment"), str(failure)))
+    return await Recipes(builder, ctx.journal).prepare(ctx.task.base_commit, job)
+
+
+def _environment(ctx: ActivityContext, choice: Choice) -> Environment:
+    build, settings = choice.build, settings_digest(ctx, choice.found)
+    return Environment(
+        recipe=build.recipe,
+        key=build.key,
+        commit=build.commit,
+        settings=settings,
+        found=choice.found,
+        by_model=choice.by_model,
+    )
+
+
+async def _newer_base(ctx: ActivityContext) -> str | None:
+    """Fetches the base, which someone may have mended since the task began."""
+    async with ctx.forge() as forge:
+        tip, _ = await ctx.fetch(forge)
+    return tip if tip != ctx.task.base_commit else None
+
+
+async def _keep_environment(ctx: ActivityContext, builder: Builder, failure: SetupFailed) -> Environment:
+    """Lets a task under way go on with what it has. Raises for a new task, and for settings that a person must mend."""
+    task, finds_recipe = ctx.task, ctx.settings.workspace.finds_recipe
+    earlier = task.environment
+    if task.set_up and earlier and (finds_recipe or earlier.settings == settings_digest(ctx, earlier.found)):
+        return earlier.but(commit=task.base_commit, settings=settings_digest(ctx, earlier.found))
+    if task.set_up and finds_recipe:
+        return _environment(ctx, Choice(await builder.plan(Recipe(), task.base_commit)))
+    raise Problem(ctx.word("cause.no_recipe", cause=str(failure))) if finds_recipe else failure
 
 
 def _news(ctx: ActivityContext, environment: Environment) -> LazyText | None:

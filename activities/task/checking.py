@@ -4,9 +4,9 @@ from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
-from a2d2.activities.environment.installing import is_stale, replace_environment
+from a2d2.activities.environment.installing import install_own, is_stale
 from a2d2.activities.environment.manifests import Changes, approve_manifests, changed_manifests, may_set_up
-from a2d2.adapters.environment.builder import Build, Builder, SetupFailed
+from a2d2.adapters.environment.builder import SetupFailed
 from a2d2.domain.environment.checks import CheckResult, CheckVerdict, judge, new_failures
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.task.requests import Delivery
@@ -30,7 +30,7 @@ async def run_check(task: Task) -> Checked:
             approve_manifests(ctx, changes)
         if changes and may_set_up(ctx, changes):
             try:
-                build = await _build_own(ctx, builder, environment)
+                build = await install_own(ctx, builder, environment, ctx.workspace)
             except SetupFailed as failure:
                 cause = ctx.store(Stored(stored=f"check/{task.stages_left}"), str(failure))
                 return Checked(command=None, refusal=lazy_text("model.setup_failed", cause=cause))
@@ -40,15 +40,6 @@ async def run_check(task: Task) -> Checked:
         result = await builder.check(build, task.kept)
         base = result if result.passed else await builder.check_base(base_build(environment))
     return _judge(ctx, "; ".join(environment.recipe.check), result, base)
-
-
-async def _build_own(ctx: ActivityContext, builder: Builder, environment: Environment) -> Build:
-    """Builds the environment from the task's own manifests, and gives the clone a copy the first time."""
-    build = await builder.plan(environment.recipe, ctx.task.kept, private=True)
-    if not builder.is_cached(build):
-        await builder.build(build)
-        await replace_environment(ctx, builder, build, ctx.workspace)
-    return build
 
 
 async def _review_of_manifests(ctx: ActivityContext, environment: Environment, changes: Changes) -> Review:

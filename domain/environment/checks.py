@@ -7,6 +7,10 @@ from a2d2.domain.text.lazy_text import LazyText, code_block, lazy_text, listing
 from a2d2.domain.value import Value
 
 SHOWN_CHARACTERS = {"failed": 3000, "passed": 600}
+STOPPED_EARLY = re.compile(
+    r"stopping after \d+ failure|^\[INFO\] .* SKIPPED$|COMPILATION ERROR|Compilation failed", re.M
+)
+"""What pytest, Maven and Gradle print when some tests never ran."""
 
 
 class CommandResult(Value):
@@ -111,9 +115,9 @@ def _judge(change: CommandResult, base: CommandResult | None) -> CheckVerdict:
 
 def _may_hide_more(change: CommandResult, base: CommandResult) -> bool:
     """Whether the known failures may have kept other tests, or the rest of an `&&` chain, from running."""
-    stopped_early = re.search(r"stopping after \d+ failure", change.output)
+    stopped_early = STOPPED_EARLY.search(change.output)
     chained = re.search(r"(?<![\w/-])(py|c|vi)?test(?![\w/-])[^&\n]*&&", change.command)
-    return bool(stopped_early or chained) or (change.passes or 0) < (base.passes or 0) / 2
+    return bool(stopped_early or chained) or (change.passes or 0) < (base.passes or 0)
 
 
 def _end(text: str, limit: int) -> str:

@@ -57,3 +57,19 @@ def test_a_mended_base_is_merged_in_and_its_new_manifest_is_installed(service):
     assert mended in [commit.sha for commit in task.project.log("a2d2/issue-1")]
     assert "` passed on" in task.project.pulls()[0].body
     assert (task.clone / ".venv/requirements.txt").read_text() == "mended"
+
+
+def test_a_base_on_which_set_up_fails_is_no_dead_end(service):
+    workspace = {"setup": "grep sound requirements.txt", "check": "grep right total.txt"}
+    files = SHOP | {"requirements.txt": "broken"}
+    task = service.start(reply("", FIX, REST), DELIVER, OPEN, files=files, workspace=workspace)
+    task.until("blocked")
+
+    task.project.push("main", {"requirements.txt": "sound"})
+    task.send("resume")
+    task.rests(1)
+    task.project.push("main", {"requirements.txt": "broken again"})
+    task.send("say", text="Deliver it.")
+
+    assert task.delivered()
+    assert "keeps the environment that it had" in task.asked(3).text

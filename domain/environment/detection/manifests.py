@@ -1,7 +1,7 @@
 """Which tracked files decide what a set-up installs."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from a2d2.domain.environment.detection.files import is_auxiliary, is_foreign, join
 from a2d2.domain.environment.detection.native import MAKEFILES
@@ -15,8 +15,11 @@ def _named(*names: str) -> str:
     return "(^|/)(" + "|".join(names).replace(".", "[.]").replace("*", "[^/]*") + ")$"
 
 
+_PYTHON_INSTALLERS = r"uvx?|pip[3x]?|python[0-9.]*|poetry|pdm|pipenv|hatch|tox|nox"
+_NODE_INSTALLERS = r"npm|npx|pnpm|yarn|bun|corepack"
+_NATIVE_SOURCES = _named("*.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f|f90)", "binding.gyp")
 _MANIFESTS = {
-    r"uvx?|pip[3x]?|python[0-9.]*|poetry|pdm|pipenv|hatch|tox|nox": REQUIREMENTS
+    _PYTHON_INSTALLERS: REQUIREMENTS
     + "|"
     + _named(
         *("pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "poetry.toml", "pdm.lock"),
@@ -24,7 +27,7 @@ _MANIFESTS = {
     ),
     r"tox": _named("tox.ini", "tox.toml"),
     r"nox": _named("noxfile.py"),
-    r"npm|npx|pnpm|yarn|bun|corepack": _named(
+    _NODE_INSTALLERS: _named(
         *("package.json", *LOCKS, "pnpm-workspace.yaml", ".pnpmfile.cjs", ".npmrc", ".yarnrc", ".yarnrc.yml"),
         *("bunfig.toml", "patches/*.patch", ".yarn/(releases|plugins|patches)/*"),
     ),
@@ -70,10 +73,19 @@ def manifests(paths: Collection[str], setup: str) -> list[str]:
     # A script or a Makefile may run any installer, and a program that is not known may read any manifest.
     is_opaque = any(map(_is_script, named)) or not any(map(runs, _MANIFESTS))
     patterns = [pattern for program, pattern in _MANIFESTS.items() if is_opaque or runs(program)]
+    if _compiles_extensions(tracked, runs, is_opaque=is_opaque):
+        patterns.append(_NATIVE_SOURCES)
     wanted = re.compile("|".join([*patterns, _named(*VERSION_FILES)]))
     used = folders | {join(word) for word in words}
     found = (path for path in tracked if any(map(wanted.match, _endings(path))))
     return sorted(named | {path for path in found if path.rpartition("/")[0] in used or _is_the_projects(path)})
+
+
+def _compiles_extensions(tracked: set[str], runs: Callable[[str], bool], *, is_opaque: bool) -> bool:
+    """Whether installing the project may compile its own sources, which the check would then not compile again."""
+    names = {path.rpartition("/")[2] for path in tracked}
+    python = (is_opaque or runs(_PYTHON_INSTALLERS)) and names & {"setup.py", "pyproject.toml"}
+    return bool(python or ((is_opaque or runs(_NODE_INSTALLERS)) and "binding.gyp" in names))
 
 
 def _words(setup: str) -> set[str]:

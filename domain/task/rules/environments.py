@@ -13,7 +13,9 @@ BASE_CHECK_PATIENCE = timedelta(seconds=30)
 
 
 class Prepared(Value):
-    environment: Environment
+    environment: Environment | None = None
+    newer_base: str | None = None
+    """In place of an environment: set-up failed for a task that has no clone yet, and the base has moved on."""
     news: LazyText | None = None
     """For a conversation that knew an earlier environment."""
 
@@ -26,6 +28,9 @@ def is_due(task: Task) -> bool:
 
 def prepared(task: Task, result: Prepared, now: datetime) -> Task:
     environment, earlier = result.environment, task.environment
+    if environment is None:
+        base = result.newer_base or task.base_commit
+        return task.but(base_commit=base, kept=base)
     if environment.base is None and earlier:
         environment = environment.but(base=earlier.base)
     if environment.base_unchecked and not task.set_up:

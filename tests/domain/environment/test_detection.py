@@ -390,3 +390,17 @@ def test_damaged_files_still_give_a_recipe_whose_quotes_close(path, start, lengt
 
         assert "${{" not in script
         assert shlex.split(script)
+
+
+def test_sources_that_set_up_compiles_count_as_manifests():
+    tracked = ["setup.py", "shop/__init__.py", "shop/_speedups.c", "tests/fixtures/sample.c"]
+
+    assert manifests(tracked, "pip install -e .") == ["setup.py", "shop/_speedups.c"]
+    assert manifests(["Cargo.toml", "src/lib.rs"], "cargo fetch") == ["Cargo.toml"]
+
+
+def test_what_prepare_builds_is_built_again_by_the_check():
+    package = '{"scripts": {"prepare": "tsc", "test": "mocha"}}'
+    files = ProjectFiles(["package.json", "test/a.js"], {"package.json": package})
+
+    assert find_recipe(files, Machine({})).check[0].startswith("npm run prepare && ")

@@ -23,6 +23,7 @@ LOCKS = {
 
 _PNPM_FOR_LOCK: dict[Version, str] = {(5,): "7", (6,): "8"}
 _RUNS_TESTS = re.compile(r"(npm|pnpm|yarn|bun|npx) (.* )?(test|vitest|jest|coverage)")
+_PREPARE_BUILDS = re.compile(r"\b(build|compile|tsc|tshy|tsup|rollup|babel|webpack|vite)\b")
 _RUNS_BUILD = re.compile(r"(npm|pnpm|yarn|bun) (run )?build")
 _DELEGATES = re.compile(r"--filter|--workspace|--recursive| -r |\b(turbo|lerna|nx|workspaces?) |--prefix|--cwd|\bcd ")
 _EVERY_MEMBER = {
@@ -94,6 +95,9 @@ def _checks(files: ProjectFiles, folder: str, manager: _Manager, *, builds: bool
         return script_checks(scripts, name, manager.name, place, direct=direct) if name else []
 
     build = [f"{manager.name} run build"] if builds and "build" in _scripts(files, folder) else []
+    # Installing runs `prepare`, but on the base: the check must not test that build.
+    if not build and _PREPARE_BUILDS.search(str(_scripts(files, folder).get("prepare", ""))):
+        build = [f"{manager.name} run prepare"]
     members = [each for each in files.folders_with("package.json") if each != folder and is_inside(each, folder)]
     members = [each for each in members if test_script(_scripts(files, each))] if _is_workspace(files, folder) else []
     if _has_own_tests(files, folder) or (members and of_package(folder)):
