@@ -1,7 +1,6 @@
 """Programs that pip cannot install: taken from PATH, else installed once from conda-forge into the user's cache."""
 
 import asyncio
-import fcntl
 import os
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from a2d2.config.files import take_lock
 from a2d2.domain.errors import Problem, Unavailable
 
 PACKAGES = {
@@ -64,14 +64,6 @@ def open_lock(prefix: Path) -> IO[str]:
     return prefix.with_suffix(".lock").open("w")
 
 
-def try_lock(lock: IO[str]) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def clear_prefix(prefix: Path) -> None:
     (prefix / COMPLETE_MARK).unlink(missing_ok=True)  # first, so that a crash leaves nothing that looks whole
     shutil.rmtree(prefix, ignore_errors=True)
@@ -85,7 +77,7 @@ async def install_prefix(
 ) -> None:
     """Installs the packages, unless another process does so first. Without `on_output`, progress goes to stderr."""
     with open_lock(prefix) as lock:
-        while not try_lock(lock):  # polled, since a thread that waits for a lock cannot be cancelled
+        while not take_lock(lock, wait=False):  # polled, since a thread that waits for a lock cannot be cancelled
             await asyncio.sleep(LOCK_POLL_SECONDS)
         if is_complete(prefix) and (must_have or prefix).exists():
             return

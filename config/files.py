@@ -5,7 +5,9 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedRandom
 from pathlib import Path
+from typing import IO
 from uuid import uuid4
 
 from a2d2.domain.errors import Problem
@@ -67,22 +69,37 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_bytes(path: Path, content: bytes) -> None:
-    """Replaces the file in one step, making its folder if need be. It is on the disk when this returns."""
-    draft = path.with_name(f".{uuid4().hex}.tmp")
+    """Writes the file atomically, and raises a Problem if it cannot. It is on the disk when this returns."""
     with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("xb") as file:
-                if path.exists():
-                    draft.chmod(path.stat().st_mode)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, content)
         with _opened(path.parent) as folder:
             os.fsync(folder)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Writes the file through `replacing`. An OSError is left as it is, so that an activity is retried."""
+    with replacing(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BufferedRandom]:
+    """Yields a temporary file that replaces `path` in one step, unless the block raises.
+
+    A reader, or a kill, finds either the old content or the new. Permissions are kept, and a missing folder is made.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid4().hex}.tmp")
+    try:
+        with draft.open("x+b") as file:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -94,6 +111,15 @@ def writing(path: Path) -> Iterator[None]:
         raise Problem(f"Cannot write {path}: {error.strerror}. Mend that and try again.") from error
 
 
+def take_lock(file: IO[str] | int, *, wait: bool, shared: bool = False) -> bool:
+    """Takes a `flock` on an open file, until it is closed. Without `wait`, returns False if another holds it."""
+    try:
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        return False
+    return True
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keeps out other threads and processes that would change the file.
@@ -103,7 +129,7 @@ def locked(path: Path) -> Iterator[None]:
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with _opened(path.parent) as folder:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+            take_lock(folder, wait=True)
             yield
 
 

@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from a2d2.adapters.programs import COMPLETE_MARK, cache_folder, clear_prefix, install_prefix, open_lock, try_lock
+from a2d2.adapters.programs import COMPLETE_MARK, cache_folder, clear_prefix, install_prefix, open_lock
+from a2d2.config.files import take_lock
 from a2d2.domain.environment.recipe import digest
 from a2d2.domain.errors import Problem
 
@@ -53,5 +54,5 @@ def last_used(prefix: Path) -> float:
 def remove_prefix(prefix: Path) -> None:
     """Removes it, unless it is being installed. The caller must know that no sandbox uses it."""
     with open_lock(prefix) as lock:
-        if try_lock(lock):
+        if take_lock(lock, wait=False):
             clear_prefix(prefix)

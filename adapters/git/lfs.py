@@ -10,7 +10,7 @@ from io import BufferedRandom
 from pathlib import Path
 from typing import NamedTuple
 
-from a2d2.adapters.git.atomic import replacing
+from a2d2.config.files import replacing
 from a2d2.domain.errors import Fault
 
 MAX_POINTER_BYTES = 1024

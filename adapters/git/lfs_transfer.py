@@ -14,10 +14,10 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.git.atomic import write_atomically
 from a2d2.adapters.git.host import git_folder
 from a2d2.adapters.git.lfs import LfsStore, Pointer
 from a2d2.adapters.git.remotes import http_client, remote_at, request, web_url
+from a2d2.config.files import write_atomically
 from a2d2.domain.errors import Fault, Problem, Unavailable
 
 BATCH_SIZE = 100

@@ -16,7 +16,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
-from a2d2.adapters.git.atomic import write_atomically
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
 from a2d2.adapters.git.identity import Identity
@@ -26,6 +25,7 @@ from a2d2.adapters.git.tags import known_tags, reachable_tags
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.sandbox.shell import Shell
+from a2d2.config.files import write_atomically
 from a2d2.domain.errors import Fault
 
 TIMEOUT_SECONDS = 1800

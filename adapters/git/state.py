@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from a2d2.adapters.git.atomic import write_atomically
+from a2d2.config.files import write_atomically
 
 STORED_NAMES = {"stashes": "asides", "finished_stashes": "finished_asides"}
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.git.atomic import write_atomically
 from a2d2.adapters.git.bare import FETCH, Bare
+from a2d2.config.files import write_atomically
 
 TAGS_FILE = "tags.json"
 # What git-check-ref-format refuses, and names that are not UTF-8. A server can list any name.

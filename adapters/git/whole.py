@@ -8,7 +8,6 @@ from pathlib import Path
 from posixpath import join
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.git.atomic import write_atomically
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.gitmodules import MAX_DEPTH, MAX_SUBMODULES, Submodule, list_submodules
 from a2d2.adapters.git.host import git_folder
@@ -16,6 +15,7 @@ from a2d2.adapters.git.lfs_files import lfs_files, uses_lfs
 from a2d2.adapters.git.lfs_transfer import download, name_server
 from a2d2.adapters.git.remotes import is_on_forge, remote_at, web_url
 from a2d2.adapters.git.tags import fetch_tags
+from a2d2.config.files import write_atomically
 from a2d2.domain.errors import BadCredentials, Problem, Unavailable
 
 RETRY_SECONDS = 300

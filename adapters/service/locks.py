@@ -4,12 +4,12 @@ These are locks on files in the home, so they work for any number of workers and
 """
 
 import asyncio
-import fcntl
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from contextvars import ContextVar
 
+from a2d2.config.files import take_lock
 from a2d2.config.home import Home
 from a2d2.domain.errors import Unavailable
 
@@ -31,8 +31,8 @@ class _Step:
     def _may_write(self) -> bool:
         # Without the turnstile, steps that overlap would keep a hold waiting for ever.
         with ExitStack() as passing:
-            return _lock(passing, self.home, "turnstile", fcntl.LOCK_SH) and _lock(
-                self.writing, self.home, "writing", fcntl.LOCK_SH
+            return _lock(passing, self.home, "turnstile", shared=True) and _lock(
+                self.writing, self.home, "writing", shared=True
             )
 
 
@@ -40,7 +40,7 @@ class _Step:
 async def step(home: Home) -> AsyncIterator[None]:
     """Work that may change the home. It waits for any hold to end."""
     with ExitStack() as stepping, ExitStack() as writing:
-        while not _lock(stepping, home, "stepping", fcntl.LOCK_SH):
+        while not _lock(stepping, home, "stepping", shared=True):
             await asyncio.sleep(POLL_SECONDS)
         _step.set(current := _Step(home, writing))
         await current.begin_writing()
@@ -63,7 +63,7 @@ async def long_wait() -> AsyncIterator[None]:
 async def one_at_a_time(home: Home, name: str) -> AsyncIterator[None]:
     """For work that several steps may find to be due at once."""
     with ExitStack() as held:
-        while not _lock(held, home, name, fcntl.LOCK_EX):
+        while not _lock(held, home, name):
             async with long_wait():
                 await asyncio.sleep(POLL_SECONDS)
         yield
@@ -73,7 +73,7 @@ async def one_at_a_time(home: Home, name: str) -> AsyncIterator[None]:
 def unless_busy(home: Home, name: str) -> Iterator[bool]:
     """Takes the lock of `one_at_a_time` without waiting, and says whether it was free."""
     with ExitStack() as held:
-        yield _lock(held, home, name, fcntl.LOCK_EX)
+        yield _lock(held, home, name)
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def hold(home: Home) -> Iterator[None]:
     deadline = time.monotonic() + HOLD_SECONDS
     with ExitStack() as held:
         for name in "turnstile", "writing":
-            while not _lock(held, home, name, fcntl.LOCK_EX):
+            while not _lock(held, home, name):
                 if time.monotonic() > deadline:
                     raise Unavailable(f"The tasks did not come to rest within {HOLD_SECONDS} s. Try again later.")
                 time.sleep(POLL_SECONDS)
@@ -91,16 +91,15 @@ def hold(home: Home) -> Iterator[None]:
 
 def is_stepping(home: Home) -> bool:
     with ExitStack() as probe:
-        return home.run.is_dir() and not _lock(probe, home, "stepping", fcntl.LOCK_EX)
+        return home.run.is_dir() and not _lock(probe, home, "stepping")
 
 
-def _lock(holder: ExitStack, home: Home, name: str, mode: int) -> bool:
+def _lock(holder: ExitStack, home: Home, name: str, *, shared: bool = False) -> bool:
     """If the lock is to be had, `holder` keeps it until it closes."""
     home.run.mkdir(exist_ok=True)
     with ExitStack() as attempt:
-        try:
-            fcntl.flock(attempt.enter_context((home.run / f"{name}.lock").open("a")), mode | fcntl.LOCK_NB)
-        except BlockingIOError:
+        file = attempt.enter_context((home.run / f"{name}.lock").open("a"))
+        if not take_lock(file, wait=False, shared=shared):
             return False
         holder.push(attempt.pop_all())
     return True

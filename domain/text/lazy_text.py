@@ -28,12 +28,12 @@ def lazy_text(key: str, /, **values: Filler) -> LazyText:
     return LazyText(key=key, values=values)
 
 
-def clip(text: str, limit: int) -> str:
+def clip(text: str, limit: int, mark: str = " … ") -> str:
     """The text within `limit` characters. Its middle goes, since a cause is at the start and a result at the end."""
     if len(text) <= limit:
         return text
-    half = (limit - 3) // 2
-    return f"{text[:half]} … {text[len(text) - half :]}"
+    half = (limit - len(mark)) // 2
+    return text[:half] + mark + text[len(text) - half :]
 
 
 def listing(names: Sequence[str], limit: int = 30) -> str | LazyText:

@@ -1,7 +1,6 @@
 """What surrounds every attempt at an activity: a heartbeat, errors as values, and a retry if its worker dies."""
 
 import asyncio
-import fcntl
 import logging
 import os
 import socket
@@ -19,6 +18,7 @@ from temporalio.service import RPCError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
 from a2d2.adapters.journal.transcript import Superseded
+from a2d2.config.files import take_lock
 from a2d2.config.home import Home
 from a2d2.domain.errors import Failure, Problem
 from a2d2.domain.names import TASK_QUEUE
@@ -50,7 +50,7 @@ class Attempts(Interceptor):
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = self.folder / f"{self.identity}.new"  # under its real name, it must never be seen unlocked
         self.lock = draft.open("w")
-        fcntl.flock(self.lock, fcntl.LOCK_EX)
+        take_lock(self.lock, wait=True)
         draft.rename(draft.with_suffix(".lock"))
 
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
@@ -70,8 +70,7 @@ class Attempts(Interceptor):
 
 def _is_free(lock: Path) -> bool:
     with suppress(OSError), lock.open() as file:  # its worker lives, or another has tidied it away
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
+        return take_lock(file, wait=False)
     return False
 
 

@@ -1,7 +1,6 @@
 """Keeps the embedded server, one worker and the panel running. A home has one supervisor: the holder of its lock."""
 
 import asyncio
-import fcntl
 import logging
 import os
 import signal
@@ -13,6 +12,7 @@ from typing import Any, TextIO
 from a2d2.adapters.service.control import Part, Pids, ServiceInfo, ServiceRecord
 from a2d2.adapters.service.logs import Log
 from a2d2.adapters.service.processes import end_children, lock_file
+from a2d2.config.files import take_lock
 from a2d2.config.home import Home
 from a2d2.config.settings import TemporalSettings
 from a2d2.domain.errors import Problem
@@ -39,11 +39,9 @@ async def serve(home: Home, temporal: TemporalSettings) -> None:
 def _take_lock(home: Home) -> TextIO:
     home.run.mkdir(exist_ok=True)
     lock = lock_file(home).open("a")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+    if not take_lock(lock, wait=False):
         lock.close()
-        raise Problem(f"The service of {home.path} is already running. Stop it first with: a2d2 down") from None
+        raise Problem(f"The service of {home.path} is already running. Stop it first with: a2d2 down")
     lock.truncate(0)
     print(os.getpid(), file=lock, flush=True)
     return lock

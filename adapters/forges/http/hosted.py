@@ -20,6 +20,7 @@ from a2d2.domain.forge.issues import Comment, Issue
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, Opinion, Pull, verdict
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Listed
+from a2d2.domain.text.lazy_text import clip
 
 MAX_TITLE_CHARACTERS = 255
 CUT_MARK = "\n\n[… cut to fit …]\n\n"
@@ -215,7 +216,8 @@ class HostedForge(ABC):
         return [(await self._read_repository()).owner.login]
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
-        text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": _cut_to_fit(draft.body)}
+        # The body is cut in the middle, since the line that closes the issue is at one end or the other.
+        text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": clip(draft.body, MAX_BODY_CHARACTERS, CUT_MARK)}
         # Read afresh, since it or its owner may have been renamed since the task began.
         source = await self._read_repository(draft.fork)
         head = f"{source.owner.login}:{draft.branch}" if draft.fork else draft.branch
@@ -314,11 +316,3 @@ class HostedForge(ABC):
         latest = await self._reviews(number).opinions()
         opinions = {opinion for login, opinion in latest.items() if await self.can_write(login)}
         return "changes_requested" if "changes_requested" in opinions else next(iter(opinions), None)
-
-
-def _cut_to_fit(body: str) -> str:
-    """Cuts from the middle: what closes the issue is at one end or the other."""
-    if len(body) <= MAX_BODY_CHARACTERS:
-        return body
-    half = (MAX_BODY_CHARACTERS - len(CUT_MARK)) // 2
-    return body[:half] + CUT_MARK + body[-half:]

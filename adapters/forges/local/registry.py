@@ -1,7 +1,5 @@
 """What a checkout has in place of a forge's database: its numbered issues and their pull requests, inside .git."""
 
-import fcntl
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -9,6 +7,7 @@ from datetime import datetime
 from pydantic import TypeAdapter, ValidationError
 
 from a2d2.adapters.forges.local.checkout import Checkout
+from a2d2.config.files import take_lock, write_atomically
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.pulls import Draft
 from a2d2.domain.value import Value
@@ -36,7 +35,7 @@ def open_registry(checkout: Checkout) -> Iterator[dict[int, Entry]]:
     file.parent.mkdir(exist_ok=True)
     shape = TypeAdapter(dict[int, Entry])
     with file.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        take_lock(lock, wait=True)
         try:
             saved = shape.validate_json(file.read_bytes()) if file.exists() else {}
         except ValidationError:
@@ -44,8 +43,4 @@ def open_registry(checkout: Checkout) -> Iterator[dict[int, Entry]]:
         entries = dict(saved)
         yield entries
         if entries != saved:
-            with file.with_suffix(".new").open("wb") as new:
-                new.write(shape.dump_json(entries, indent=2))
-                new.flush()
-                os.fsync(new.fileno())
-            file.with_suffix(".new").replace(file)
+            write_atomically(file, shape.dump_json(entries, indent=2))
