@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from temporalio import activity
 
+from a2d2.activities.registry import register
 from a2d2.adapters.forges.http.transport import Forbidden
 from a2d2.adapters.forges.sources import Sources
 from a2d2.adapters.journal.journal import Journal
@@ -60,7 +61,7 @@ class Clerk:
         return item.but(blocked=bool(listed.blocked)) if listed else None
 
 
-@activity.defn(name="read_source")
+@register("read_source")
 async def read_source(refresh: Refresh) -> list[Repository]:
     """Replaces the waiting list, once all of the source has been read. Returns the repositories to follow."""
     clerk, source = Clerk(refresh.source), refresh.source
@@ -73,7 +74,7 @@ async def read_source(refresh: Refresh) -> list[Repository]:
     return list(dict.fromkeys(row.ref.repository for row in selected))[:REPOSITORIES_FOLLOWED]
 
 
-@activity.defn(name="follow_repository")
+@register("follow_repository")
 async def follow_repository(following: RepositoryToFollow) -> None:
     """The watch forgets a queue that is gone the next time that it rings it."""
     command_watch = CommandWatch(since=datetime.now(UTC), path=following.path)
@@ -83,7 +84,7 @@ async def follow_repository(following: RepositoryToFollow) -> None:
     await tell_watch(activity.client(), following.repository, SUBSCRIBE, subscription)
 
 
-@activity.defn(name="find_closed")
+@register("find_closed")
 async def find_closed(members: Batch) -> list[str]:
     """An issue that a person has started afresh has an open workflow, but no longer the queue's."""
     clerk = Clerk(members.source)
@@ -91,7 +92,7 @@ async def find_closed(members: Batch) -> list[str]:
     return [id for id, it in statuses.items() if it is None or it.state.over or it.assignment.queue != clerk.id]
 
 
-@activity.defn(name="pick_item")
+@register("pick_item")
 async def pick_item(wanted: Filter) -> Item | None:
     """The first item that can start."""
     clerk = Clerk(wanted.source)
@@ -105,13 +106,13 @@ async def pick_item(wanted: Filter) -> Item | None:
     return None
 
 
-@activity.defn(name="refuse_item")
+@register("refuse_item")
 async def refuse_item(refusal: RefusedItem) -> None:
     clerk = Clerk(refusal.source)
     clerk.save(clerk.roster().with_item(refusal.item))
 
 
-@activity.defn(name="end_items")
+@register("end_items")
 async def end_items(batch: Batch) -> None:
     clerk = Clerk(batch.source)
     clerk.save(clerk.roster().end(batch.ids))

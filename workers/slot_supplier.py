@@ -21,19 +21,10 @@ from temporalio.worker import (
     WorkerTuner,
 )
 
+from a2d2.activities.registry import all_activities
+
 STARTING_AT_ONCE = 20
 """The SDK's open polls are among them."""
-
-STARTUP_SECONDS = 8
-MOSTLY_WAITING = {
-    "prepare_environment": 2,
-    "check_base": 2,
-    "run_check": 2,
-    "run_turn": 0.5,
-    "listen": 0.1,
-    "find_machine": 0.1,
-}
-"""Seconds for which a mostly idle activity counts against the limit, by its name in Temporal."""
 
 RECHECK_SECONDS = 0.01
 SDK_SLOTS = FixedSizeSlotSupplier(100)
@@ -52,6 +43,7 @@ class StartupSlotSupplier(CustomSlotSupplier):
     """The SDK calls all but `reserve_slot` from threads of its own."""
 
     def __init__(self) -> None:
+        self.activities = all_activities()
         self.starting_until: dict[SlotPermit, float] = {}
 
     async def reserve_slot(self, ctx: SlotReserveContext) -> SlotPermit:
@@ -68,9 +60,8 @@ class StartupSlotSupplier(CustomSlotSupplier):
 
     def mark_slot_used(self, ctx: SlotMarkUsedContext) -> None:
         assert isinstance(ctx.slot_info, ActivitySlotInfo)
-        self.starting_until[ctx.permit] = time.monotonic() + MOSTLY_WAITING.get(
-            ctx.slot_info.activity_type, STARTUP_SECONDS
-        )
+        known = self.activities.get(ctx.slot_info.activity_type)
+        self.starting_until[ctx.permit] = time.monotonic() + (known.startup_seconds if known else 0)
 
     def release_slot(self, ctx: SlotReleaseContext) -> None:
         self.starting_until.pop(ctx.permit, None)

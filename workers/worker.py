@@ -3,36 +3,16 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
-from typing import Any, get_args
+from typing import get_args
 
 from temporalio.client import Client
 from temporalio.worker import Interceptor, PollerBehaviorSimpleMaximum, Worker
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxRestrictions
 
-from a2d2.activities import queue
-from a2d2.activities.agent import turn
-from a2d2.activities.environment import preparing
-from a2d2.activities.forge import comment_commands, forge_sync, notifications, polling, requests
-from a2d2.activities.task import (
-    acceptance,
-    checking,
-    children,
-    consult,
-    deferred_commands,
-    delivery,
-    handoff,
-    machines,
-    network,
-    preflight,
-    reviews,
-    side_conversations,
-    status,
-    syncing,
-    workspace,
-)
+from a2d2.activities.registry import all_activities
 from a2d2.adapters.models.chat import warm
 from a2d2.adapters.models.routes import routes_for
 from a2d2.adapters.service.processes import FINISH_SECONDS
@@ -56,56 +36,6 @@ from a2d2.workflows.task import TaskWorkflow
 from a2d2.workflows.watch import WatchWorkflow
 
 WORKFLOWS = (TaskWorkflow, SideConversationWorkflow, WatchWorkflow, QueueWorkflow, PreflightWorkflow)
-
-ACTIVITIES: Sequence[Callable[..., Any]] = (
-    preflight.run_preflight,
-    preparing.prepare_environment,
-    preparing.check_base,
-    preparing.stop_sandbox,
-    workspace.set_up,
-    workspace.settle_stage,
-    workspace.clean_up,
-    turn.run_turn,
-    network.run_with_network,
-    side_conversations.open_side_conversation,
-    side_conversations.yield_side_conversation,
-    side_conversations.close_side_conversation,
-    consult.consult,
-    children.preflight_subtask,
-    children.take_in_base,
-    children.find_lost_children,
-    acceptance.find_open,
-    acceptance.find_open_after_merge,
-    reviews.accept_draft,
-    reviews.withdraw_draft,
-    handoff.prepare_handoff,
-    handoff.write_handoff,
-    handoff.create_successor,
-    handoff.take_handoff,
-    handoff.deliver_handoff,
-    delivery.ready_delivery,
-    delivery.compare,
-    checking.run_check,
-    delivery.open_pull_request,
-    deferred_commands.find_stage,
-    deferred_commands.check_choices,
-    status.publish,
-    notifications.send_notifications,
-    forge_sync.subscribe,
-    forge_sync.read_forge,
-    machines.find_machine,
-    polling.poll_repository,
-    comment_commands.handle_comment_commands,
-    queue.read_source,
-    queue.follow_repository,
-    queue.find_closed,
-    queue.pick_item,
-    queue.refuse_item,
-    queue.end_items,
-    requests.watch_pull,
-    requests.reply_to_review,
-    syncing.refresh_clone,
-)
 
 # Importing our modules afresh for each workflow would cost four times the CPU and thirteen times the memory.
 RUNNER = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_all_modules())
@@ -139,7 +69,7 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
         client,
         task_queue=task_queue,
         workflows=WORKFLOWS,
-        activities=ACTIVITIES,
+        activities=[each.function for each in all_activities().values()],
         workflow_runner=RUNNER,
         interceptors=[attempts, *others],
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),

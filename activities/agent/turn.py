@@ -15,6 +15,7 @@ from a2d2.activities.agent.tools.offer import offer_for, toolbox_for
 from a2d2.activities.agent.tools.work import Bash, StrReplaceEditor
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.installing import is_stale
+from a2d2.activities.registry import register
 from a2d2.adapters.journal.transcript import Superseded, Transcript
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Failure, Fault, Problem
@@ -26,7 +27,7 @@ from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Message, Reply
 EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 
 
-@activity.defn(name="run_turn")
+@register("run_turn", startup_seconds=0.5)
 async def run_turn(task: Task) -> Outcome:
     ctx = ActivityContext(task)
     transcript = ctx.transcript()

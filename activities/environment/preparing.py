@@ -2,12 +2,11 @@
 
 from functools import partial
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
 from a2d2.activities.environment.describing import describe_environment
 from a2d2.activities.environment.installing import install, settings_digest
+from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import Builder, SetupFailed
 from a2d2.adapters.environment.mending import RecipeJob, job_route
 from a2d2.adapters.environment.recipes import Choice, Recipes
@@ -22,7 +21,7 @@ from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 
 
-@activity.defn(name="prepare_environment")
+@register("prepare_environment", startup_seconds=2)
 async def prepare_environment(task: Task) -> Prepared:
     ctx, news = ActivityContext(task), None
     with open_builder(ctx) as builder:
@@ -89,7 +88,7 @@ def _news(ctx: ActivityContext, environment: Environment) -> LazyText | None:
     return None
 
 
-@activity.defn(name="check_base")
+@register("check_base", needs_clone=False, startup_seconds=2)
 async def check_base(task: Task) -> BaseResult:
     ctx, environment = ActivityContext(task), task.environment
     assert environment, "the base is checked only once the task has an environment"
@@ -104,6 +103,6 @@ def _base_result(ctx: ActivityContext, environment: Environment, result: CheckRe
     return BaseResult(check_id=environment.check_id, passed=result.passed, report=report)
 
 
-@activity.defn(name="stop_sandbox")
+@register("stop_sandbox", needs_clone=False)
 async def stop_sandbox(task: Task) -> None:
     await StandingSandbox(ActivityContext(task).sandbox).stop()

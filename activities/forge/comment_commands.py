@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from temporalio import activity
-
 from a2d2.activities.forge.thread import by_person, received
+from a2d2.activities.registry import register
 from a2d2.adapters.forges.factory import held_tokens, open_forge
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.tasks import Refused, Tasks
@@ -31,7 +30,7 @@ from a2d2.domain.text.sanitize_input import strip_hidden
 CLOCK_SKEW = timedelta(seconds=30)
 
 
-@activity.defn(name="receive")
+@register("receive")
 async def handle_comment_commands(visit: IssueToRead) -> None:
     home, ref = Home.locate(), IssueRef(repository=visit.repository, number=visit.number)
     project = project_folder(home, visit.repository)

@@ -7,6 +7,7 @@ from temporalio import activity
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.pr_feedback import find_pr_feedback
 from a2d2.activities.forge.thread import read_new_comments, save_thread
+from a2d2.activities.registry import register
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.forges.http.transport import Forbidden
@@ -21,13 +22,13 @@ COMMENTS_PER_SYNC = 5
 """It keeps a sighting within the size of a payload. The rest come with the next look."""
 
 
-@activity.defn(name="subscribe")
+@register("subscribe", needs_clone=False)
 async def subscribe(task: Task) -> None:
     for repository, subscription in subscriptions_of(task).items():
         await tell_watch(activity.client(), repository, SUBSCRIBE, subscription, machine=task.assignment.machine)
 
 
-@activity.defn(name="look")
+@register("look", needs_clone=False)
 async def read_forge(task: Task) -> ForgeSnapshot:
     ctx, number = ActivityContext(task), task.assignment.ref.number
     async with ctx.forge() as forge:

@@ -6,6 +6,7 @@ from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.comments import Comments
+from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
 from a2d2.domain.errors import Failure, Problem
@@ -27,7 +28,7 @@ TITLES = {
 EXCERPT_CHARACTERS = 300
 
 
-@activity.defn(name="announce")
+@register("announce", needs_clone=False)
 async def send_notifications(task: Task) -> Notified:
     """Notifications go first, since the forge may be the very thing that has stopped the task."""
     ctx, pending, posted = ActivityContext(task), due(task, activity.info().scheduled_time), []

@@ -7,6 +7,7 @@ from typing import Any
 
 from temporalio import activity
 
+from a2d2.activities.registry import register
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.racing import race
 from a2d2.adapters.relay.sharing import use_stream
@@ -24,7 +25,7 @@ PERIODS_PER_SLOW_POLL = 3
 """Polling goes on beside a relay: webhooks get lost, and some relays say nothing of comments."""
 
 
-@activity.defn(name="listen")
+@register("listen", long_lived=True, startup_seconds=0.1)
 async def poll_repository(poll_request: PollRequest) -> None:
     """However many periods this runs, Temporal's history hears only of news. If it ends, the watch starts it again."""
     if activity.info().attempt > 1:

@@ -2,10 +2,9 @@
 
 import asyncio
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.forge_sync import read_followed
+from a2d2.activities.registry import register
 from a2d2.adapters.relay.client import Denied, NotInstalled, ask_ticket
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.task.followed_pulls import Followed
@@ -18,7 +17,7 @@ from a2d2.domain.text.sanitize_output import sanitize_comment
 PATIENCE_SECONDS = 20
 
 
-@activity.defn(name="watch_pull")
+@register("watch_pull")
 async def watch_pull(task: Task) -> WatchAnswer:
     ctx, request = ActivityContext(task), task.action(WatchRequest)
     followed = Followed(repository=request.repository, number=request.number)
@@ -56,7 +55,7 @@ async def _ask_relay(ctx: ActivityContext, followed: Followed) -> tuple[str, str
     return "watching", ""
 
 
-@activity.defn(name="reply_to_review")
+@register("reply_to_review")
 async def reply_to_review(task: Task) -> LazyText:
     ctx, reply = ActivityContext(task), task.action(ReviewReply)
     assert task.pull, "the tool is refused without one"

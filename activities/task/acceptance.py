@@ -1,8 +1,7 @@
 """A task's acceptance: keeping it, showing it, and finding what is still open."""
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.domain.task.acceptance import Acceptance, Charter
 from a2d2.domain.task.rules.completion import Open, merged_commit
 from a2d2.domain.task.state import Task
@@ -51,12 +50,12 @@ def word_for_review(ctx: ActivityContext) -> str:
     return "\n\n".join(filter(None, [charter, verdicts]))
 
 
-@activity.defn(name="find_open_after_merge")
+@register("find_open_after_merge")
 async def find_open_after_merge(task: Task) -> Open:
     return await _find_open(ActivityContext(task), loose_files=[])
 
 
-@activity.defn(name="find_open")
+@register("find_open")
 async def find_open(task: Task) -> Open:
     ctx = ActivityContext(task)
     open = await _find_open(ctx, await ctx.workspace.changed_files(task.kept) if task.stage.edits else [])

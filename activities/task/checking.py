@@ -1,11 +1,10 @@
 """The check of the commit that is about to be pushed, judged against the same check on the base."""
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
 from a2d2.activities.environment.installing import install_own, is_stale
 from a2d2.activities.environment.manifests import Changes, approve_manifests, changed_manifests, may_set_up
+from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import SetupFailed
 from a2d2.domain.environment.checks import CheckResult, CheckVerdict, judge, new_failures
 from a2d2.domain.environment.state import Environment
@@ -17,7 +16,7 @@ from a2d2.domain.text.lazy_text import Stored, clip, code_block, lazy_text, list
 PATCH_CHARACTERS = 20_000
 
 
-@activity.defn(name="run_check")
+@register("run_check", startup_seconds=2)
 async def run_check(task: Task) -> Checked:
     ctx, environment = ActivityContext(task), task.environment
     if environment is None or is_stale(ctx):

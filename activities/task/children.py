@@ -1,8 +1,7 @@
 """Prepares subtasks, takes in their results, and finds children whose workflows were terminated."""
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.activities.task.preflight import Preflight
 from a2d2.activities.task.syncing import refresh
 from a2d2.adapters.temporal.runs import Runs
@@ -20,7 +19,7 @@ from a2d2.domain.text.lazy_text import lazy_text
 from a2d2.domain.text.sanitize_output import sanitize_comment, sanitize_plain
 
 
-@activity.defn(name="admit_subtask")
+@register("admit_subtask")
 async def preflight_subtask(task: Task) -> Opening:
     """What the model can mend, such as a wrong number, is a refusal. What it cannot stops the task as ever."""
     try:
@@ -49,12 +48,12 @@ async def _admit(ctx: ActivityContext, request: SubtaskRequest) -> Opening:
     return Opening(task=preflight_result.task, status=preflight_result.status)
 
 
-@activity.defn(name="take_in_base")
+@register("take_in_base")
 async def take_in_base(task: Task) -> Refreshed:
     return await refresh(ActivityContext(task), leave_conflicts=task.stage.edits, take_base=True)
 
 
-@activity.defn(name="call_the_roll")
+@register("call_the_roll")
 async def find_lost_children(task: Task) -> Absent:
     """Any machine can do it."""
     ctx, assignment = ActivityContext(task), task.assignment

@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import aclosing
 
-from temporalio import activity
-
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.agent.tools.offer import offer_for
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.adapters.git.workspace import open_workspace
 from a2d2.domain.errors import Problem
@@ -27,7 +26,7 @@ SKILL = "ask-matt"
 CONTEXT_FILES = ("CONTEXT.md", "CONTEXT-MAP.md", "AGENTS.md")
 
 
-@activity.defn(name="consult")
+@register("consult")
 async def consult(task: Task) -> SideAnswer:
     """The answer's text is an `Advice`, as JSON."""
     ctx = ActivityContext(task)

@@ -1,8 +1,7 @@
 """Checking a person's order against the settings, which a workflow cannot read."""
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
@@ -14,14 +13,14 @@ from a2d2.domain.task.stages import Role, Stage
 from a2d2.domain.task.state import Task
 
 
-@activity.defn(name="find_stage")
+@register("find_stage")
 async def find_stage(task: Task) -> Stage:
     command = task.deferred_commands[0]
     assert isinstance(command, SwitchStage)
     return task.stage if command.name == task.stage.name else ActivityContext(task).settings.stage(command.name)
 
 
-@activity.defn(name="check_choices")
+@register("check_choices")
 async def check_choices(task: Task) -> None:
     ctx, command = ActivityContext(task), task.deferred_commands[0]
     assert isinstance(command, Set)

@@ -1,8 +1,7 @@
 """From the clone to the pull request. Only the kept commit is checked and pushed."""
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, word_verdicts
 from a2d2.activities.task.syncing import refresh
 from a2d2.activities.task.workspace import settle
@@ -16,7 +15,7 @@ from a2d2.domain.text.lazy_text import Stored, code_block, lazy_text, listing
 from a2d2.domain.text.sanitize_output import sanitize_comment, sanitize_description, sanitize_plain
 
 
-@activity.defn(name="ready_delivery")
+@register("ready_delivery")
 async def ready_delivery(task: Task) -> Readied:
     ctx = ActivityContext(task)
     if not task.stage.edits and (files := await ctx.workspace.changes(task.kept)):
@@ -28,7 +27,7 @@ async def ready_delivery(task: Task) -> Readied:
     return Readied(settled=await settle(ctx, task.action(Delivery).title))
 
 
-@activity.defn(name="compare")
+@register("compare")
 async def compare(task: Task) -> Compared:
     ctx = ActivityContext(task)
     refreshed = await refresh(ctx, leave_conflicts=False)
@@ -48,7 +47,7 @@ async def _ci_changes(ctx: ActivityContext, refreshed: Refreshed, files: set[str
     return ctx.store(Stored(stored=f"ci/{kept}"), ctx.word("review.ci", patch=code_block(patch, "diff")))
 
 
-@activity.defn(name="open_pull_request")
+@register("open_pull_request")
 async def open_pull_request(task: Task) -> Pull | None:
     """None if somebody has pushed to the branch since it was compared."""
     ctx, assignment, delivery = ActivityContext(task), task.assignment, task.action(Delivery)

@@ -2,12 +2,11 @@
 
 from datetime import UTC, datetime
 
-from temporalio import activity
-
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import opening
 from a2d2.activities.agent.summary import SKILL, ask_for_summary, build_summary
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.config.prompts import system_prompt
 from a2d2.domain.documents.handoff_file import HandoffFile
 from a2d2.domain.task.rules.handoffs import current
@@ -16,12 +15,12 @@ from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored, listing
 
 
-@activity.defn(name="prepare_handoff")
+@register("prepare_handoff")
 async def prepare_handoff(task: Task) -> str:
     return await _write_handoff(ActivityContext(task), summary=None)
 
 
-@activity.defn(name="write_handoff")
+@register("write_handoff")
 async def write_handoff(task: Task) -> str:
     ctx, handoff = ActivityContext(task), current(task)
     transcript = ctx.transcript()
@@ -33,12 +32,12 @@ async def write_handoff(task: Task) -> str:
     return await _write_handoff(ctx, summary, skill.source if skill else None)
 
 
-@activity.defn(name="create_successor")
+@register("create_successor")
 async def create_successor(task: Task) -> None:
     create_conversation(ActivityContext(task), current(task).successor, current(task).stage.role)
 
 
-@activity.defn(name="take_handoff")
+@register("take_handoff")
 async def take_handoff(task: Task) -> Stored | None:
     ctx = ActivityContext(task)
     ctx.focus.copy(task.conversation_id, ctx.assignment.conversation_id(current(task).successor))
@@ -48,7 +47,7 @@ async def take_handoff(task: Task) -> Stored | None:
     return ctx.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{handoff.facts}\n\n{handoff.summary}")
 
 
-@activity.defn(name="deliver_handoff")
+@register("deliver_handoff")
 async def deliver_handoff(task: Task) -> None:
     open_conversation(ActivityContext(task), current(task).text)
 

@@ -3,11 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from temporalio import activity
-
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.turn import may_edit
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.adapters.journal.checkpoints import Checkpoints
 from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.config.machine import machine_name
@@ -22,7 +21,7 @@ LOST_CALLS_SHOWN = 40
 CALL_CHARACTERS = 200
 
 
-@activity.defn(name="find_machine")
+@register("find_machine", long_lived=True, startup_seconds=0.1)
 async def find_machine(task: Task) -> FoundMachine:
     """Lasts until that machine is back or the task has moved, so the wait leaves no history."""
     ctx = ActivityContext(task)

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.manifests import approve_manifests_in_clone
+from a2d2.activities.registry import register
 from a2d2.adapters.sandbox.output import describe_output
 from a2d2.adapters.sandbox.processes import Process, kill
 from a2d2.adapters.sandbox.shell import Shell
@@ -22,7 +21,7 @@ def store_refusal(ctx: ActivityContext, hosts: Sequence[str]) -> None:
         ctx.store(NETWORK_REFUSAL, ctx.redact(ctx.word("warning.network_refused", hosts=", ".join(hosts))))
 
 
-@activity.defn(name="run_with_network")
+@register("run_with_network")
 async def run_with_network(task: Task) -> Stored:
     """Like any of the model's commands, it is marked before it starts and never starts twice."""
     ctx, action = ActivityContext(task), task.action(NetworkCommand)

@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from itertools import count
 from secrets import token_hex
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import save_thread
+from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.status import render_status
 from a2d2.adapters.acp.checks import check_agent
@@ -49,7 +48,7 @@ from a2d2.domain.task.status import PreflightResult
 from a2d2.domain.text.lazy_text import Stored
 
 
-@activity.defn(name="admit")
+@register("admit")
 async def run_preflight(start_request: StartRequest) -> PreflightResult:
     home = Home.locate()
     settings, _ = current_settings(home, None)

@@ -1,8 +1,7 @@
 """What becomes of the text under review, which a person may have edited."""
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, save_acceptance
 from a2d2.domain.task.requests import Switch, Withdrawal
 from a2d2.domain.task.rules.switches import approved_text
@@ -10,7 +9,7 @@ from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored
 
 
-@activity.defn(name="accept_draft")
+@register("accept_draft")
 async def accept_draft(task: Task) -> bool:
     """Stores the approved text as it stands now. False if its file is empty or missing."""
     ctx, switch = ActivityContext(task), task.action(Switch)
@@ -24,7 +23,7 @@ async def accept_draft(task: Task) -> bool:
     return True
 
 
-@activity.defn(name="withdraw_draft")
+@register("withdraw_draft")
 async def withdraw_draft(task: Task) -> Stored | None:
     """Returns the draft as edited, if it was."""
     ctx, withdrawal = ActivityContext(task), task.action(Withdrawal)

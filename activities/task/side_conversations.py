@@ -1,11 +1,10 @@
 """Opening and closing a conversation beside the main one."""
 
-from temporalio import activity
-
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import background
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import read_thread
+from a2d2.activities.registry import register
 from a2d2.adapters.git.workspace import open_workspace
 from a2d2.config.prompts import system_prompt
 from a2d2.domain.task.rules.side_conversations import SideAnswer
@@ -16,7 +15,7 @@ from a2d2.domain.transcript import Message, last_words
 LAST_WORDS_CHARACTERS = 1500
 
 
-@activity.defn(name="open_aside")
+@register("open_aside")
 async def open_side_conversation(task: Task) -> str:
     """Returns its work tree's fingerprint."""
     ctx, side = ActivityContext(task), task.side
@@ -49,12 +48,12 @@ async def _open_subagent(ctx: ActivityContext) -> None:
         transcript.add_messages(messages)
 
 
-@activity.defn(name="yield_aside")
+@register("yield_aside", needs_clone=False)
 async def yield_side_conversation(task: Task) -> None:
     ActivityContext(task).journal.ask_to_yield(task.conversation_id, task.conversation.turn)
 
 
-@activity.defn(name="close_aside")
+@register("close_aside", needs_clone=False)
 async def close_side_conversation(task: Task) -> SideAnswer:
     ctx, side, said = ActivityContext(task), task.side, ""
     if task.set_up:

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import recipe_for_review
+from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, word_for_review
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.network import NETWORK_REFUSAL
@@ -32,7 +31,7 @@ from a2d2.domain.task.status import (
 from a2d2.domain.text.lazy_text import clip
 
 
-@activity.defn(name="publish")
+@register("publish", needs_clone=False)
 async def publish(task: Task) -> Status:
     """Returns the memo. A full disk must not keep people from reading it, so a failed save only shows in it."""
     ctx = ActivityContext(task)

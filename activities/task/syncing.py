@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from temporalio import activity
-
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.registry import register
 from a2d2.adapters.git.syncing import Synced
 from a2d2.domain.task.rules import environments
 from a2d2.domain.task.rules.fixes import Refreshed
@@ -12,7 +11,7 @@ from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
 
 
-@activity.defn(name="refresh_clone")
+@register("refresh_clone")
 async def refresh_clone(task: Task) -> Refreshed:
     """For a stage that edits, which can resolve whatever conflicts."""
     return await refresh(ActivityContext(task), leave_conflicts=True)

@@ -2,12 +2,11 @@
 
 import asyncio
 
-from temporalio import activity
-
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import open_builder
 from a2d2.activities.environment.installing import install
+from a2d2.activities.registry import register
 from a2d2.activities.task.handoff import create_conversation, open_conversation
 from a2d2.adapters.git.workspace import Workspace, remove_workspace
 from a2d2.adapters.sandbox.standing import StandingSandbox
@@ -17,7 +16,7 @@ from a2d2.domain.text.lazy_text import lazy_text, listing
 from a2d2.domain.text.sanitize_output import sanitize_plain
 
 
-@activity.defn(name="set_up")
+@register("set_up")
 async def set_up(task: Task) -> str:
     """Returns the work tree's fingerprint."""
     ctx = ActivityContext(task)
@@ -36,7 +35,7 @@ async def supply_environment(ctx: ActivityContext, workspace: Workspace) -> None
             await install(ctx, builder, environment, workspace)
 
 
-@activity.defn(name="settle_stage")
+@register("settle_stage")
 async def settle_stage(task: Task) -> Settled:
     return await settle(ActivityContext(task), task.title)
 
@@ -55,7 +54,7 @@ async def settle(ctx: ActivityContext, message: str) -> Settled:
     return Settled(kept=task.kept, stashed=notice)
 
 
-@activity.defn(name="wind_up")
+@register("wind_up", needs_clone=False)
 async def clean_up(task: Task) -> None:
     ctx = ActivityContext(task)
     if task.set_up:

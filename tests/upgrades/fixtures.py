@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from temporalio.client import WorkflowHistory
 
-from a2d2.workers.worker import ACTIVITIES, WORKFLOWS
+from a2d2.activities.registry import all_activities
+from a2d2.workers.worker import WORKFLOWS
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -16,7 +17,9 @@ FIXTURES = ROOT / "tests" / "fixtures"
 RELEASED = {"0.1.0": "ef4c5b427c743e92540ec07d717e21e3d84a305a4fb3e5063aefbd1d91d00f8f"}
 """Each released version, with the `digest` of its fixtures."""
 
-ACTIVITY_DEFINITIONS = {each.name: each for each in map(attrgetter("__temporal_activity_definition"), ACTIVITIES)}
+ACTIVITY_DEFINITIONS = {
+    name: attrgetter("__temporal_activity_definition")(each.function) for name, each in all_activities().items()
+}
 WORKFLOW_DEFINITIONS = {each.name: each for each in map(attrgetter("__temporal_workflow_definition"), WORKFLOWS)}
 
 every_version = pytest.mark.parametrize("folder", sorted(FIXTURES.glob("*.*.*/")), ids=lambda folder: folder.name)

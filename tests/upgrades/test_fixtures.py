@@ -23,7 +23,6 @@ from a2d2.domain.task.acceptance import Acceptance
 from a2d2.domain.task.rules.turns import Stop
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored
-from a2d2.workers.slot_supplier import MOSTLY_WAITING
 from a2d2.workers.worker import RUNNER, WORKFLOWS
 from tests.upgrades import recording
 from tests.upgrades.fixtures import (
@@ -67,10 +66,6 @@ def test_every_recorded_activity_and_workflow_is_still_registered(folder):
     assert activities
     assert activities <= ACTIVITY_DEFINITIONS.keys()
     assert workflows <= WORKFLOW_DEFINITIONS.keys()
-
-
-def test_the_slot_supplier_names_only_registered_activities():
-    assert MOSTLY_WAITING.keys() <= ACTIVITY_DEFINITIONS.keys()
 
 
 def test_every_workflow_has_a_recorded_history():

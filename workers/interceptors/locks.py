@@ -6,8 +6,7 @@ from typing import Any
 from temporalio import activity
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
-from a2d2.activities.forge.polling import poll_repository
-from a2d2.activities.task.machines import find_machine
+from a2d2.activities.registry import all_activities
 from a2d2.adapters.service.locks import step
 from a2d2.config.home import Home
 
@@ -26,10 +25,7 @@ class _LockedActivity(ActivityInboundInterceptor):
         self.home = home
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
-        if input.fn in (
-            poll_repository,
-            find_machine,
-        ):  # they may last for days and leave the home alone, so nobody waits
+        if all_activities()[activity.info().activity_type].long_lived:
             return await self._until_shutdown(input)
         async with step(self.home):
             return await super().execute_activity(input)

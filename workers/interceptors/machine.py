@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from temporalio import activity
 from temporalio.client import Client
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, Interceptor
 
 from a2d2.activities.context import ActivityContext
-from a2d2.activities.environment import preparing
-from a2d2.activities.forge import forge_sync, notifications
-from a2d2.activities.task import checkpoints, side_conversations, status, workspace
+from a2d2.activities.registry import all_activities
+from a2d2.activities.task import checkpoints, side_conversations, workspace
 from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.service.locks import one_at_a_time
@@ -30,19 +30,6 @@ from a2d2.domain.task.state import Task
 from a2d2.workflows.runtime import MOVED
 
 logger = logging.getLogger(__name__)
-
-# These need no clone and change none. They run beside the steps, or must not wait for a set-up.
-CLONELESS = (
-    status.publish,
-    notifications.send_notifications,
-    forge_sync.subscribe,
-    forge_sync.read_forge,
-    side_conversations.yield_side_conversation,
-    side_conversations.close_side_conversation,
-    preparing.check_base,
-    preparing.stop_sandbox,
-    workspace.clean_up,
-)
 
 
 class Membership(Interceptor):
@@ -104,7 +91,7 @@ class _OnThisMachine(ActivityInboundInterceptor):
             case [StartRequest(ref=ref)]:
                 with self.membership.counting(ref.workflow_id):
                     return await super().execute_activity(input)
-            case [Task() as task] if input.fn in CLONELESS:
+            case [Task() as task] if not all_activities()[activity.info().activity_type].needs_clone:
                 await _arrive(task, "documents")
                 result = await super().execute_activity(input)
                 if input.fn is workspace.clean_up:
