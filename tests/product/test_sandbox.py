@@ -69,3 +69,25 @@ def test_a_crash_ends_background_commands_and_the_model_is_told_while_services_c
     assert re.fullmatch(r"\[.*ended these background commands.*600\.12\]\nup\nup\nlistening", told)
     assert after == "again"
     assert not processes_with("600.12")
+
+
+def test_services_and_background_commands_outlast_a_turn_and_end_when_the_task_waits(service):
+    running = call("bash", command="grep -ls '600.2[12]' /proc/*/cmdline | wc -l")
+    task = service.start(
+        call("bash", command="exec sleep 600.22", background=True),
+        call("task_runtime", action="continue"),
+        running,
+        REST,
+        running,
+        call("bash", command=through_proxy("9")),
+        REST,
+        workspace={"services": {"db": {"command": "exec sleep 600.21"}}},
+    )
+    task.rests(4)
+    wait_until(lambda: not processes_with("600.21") and not processes_with("600.22"))
+    task.send("say", text="Go on.")
+    task.rests(7)
+
+    before, after = (int(task.asked(number).last.split()[-1]) for number in (4, 6))
+    assert before > after > 0
+    assert "sandbox.allow" in task.run("status").stdout
