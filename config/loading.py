@@ -10,9 +10,10 @@ from typing import Any
 
 from a2d2.config.files import blaming, project_file, read_if_present, read_optional, read_text, write_text
 from a2d2.config.home import Home
-from a2d2.config.projects import is_home
+from a2d2.config.projects import is_home, project_folder
 from a2d2.config.settings import USER_ONLY, Settings
 from a2d2.domain.errors import Problem
+from a2d2.domain.forge.refs import Repository
 from a2d2.domain.text.yaml_io import Invalid, Key, fill, parse_yaml
 
 DEFAULTS_FILE = Path(__file__).with_name("defaults.yaml")
@@ -50,6 +51,11 @@ def current_settings(home: Home, project: Path | None) -> tuple[Settings, str | 
             home.create()
             write_text(copy, good)
     return settings, None
+
+
+def settings_of(home: Home, repository: Repository) -> Settings:
+    """A repository's settings, or after a broken edit its last good ones."""
+    return current_settings(home, project_folder(home, repository))[0]
 
 
 def settings_files(home: Home, project: Path | None) -> list[Path]:

@@ -11,9 +11,6 @@ from a2d2.domain.errors import NotFound, Problem
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
-    from a2d2.config.home import Home
-    from a2d2.config.settings import Settings
-    from a2d2.domain.forge.refs import Repository
     from a2d2.domain.task.status import Status
 
 Arguments = ParamSpec("Arguments")
@@ -69,14 +66,6 @@ async def open_task(ref: str) -> "tuple[Tasks, Status]":
         return tasks, namesakes[0]
 
 
-def settings_of(home: "Home", repository: "Repository") -> "Settings":
-    from a2d2.config.loading import current_settings
-    from a2d2.config.projects import project_folder
-
-    settings, _ = current_settings(home, project_folder(home, repository))
-    return settings
-
-
 def complete_ref(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
     """Pressing Tab starts no service, and prints no error."""
     import asyncio
@@ -84,7 +73,7 @@ def complete_ref(context: click.Context, parameter: click.Parameter, begun: str)
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
-    from a2d2.interfaces.cli.terminal import one_line
+    from a2d2.interfaces.formatting import one_line
 
     home = Home.locate()
     try:
@@ -100,8 +89,8 @@ def complete_stage(context: click.Context, parameter: click.Parameter, begun: st
 
     from a2d2.adapters.forges.locate import checkout_root, locate_issue
     from a2d2.config.home import Home
-    from a2d2.config.loading import load_settings
-    from a2d2.interfaces.cli.terminal import one_line
+    from a2d2.config.loading import load_settings, settings_of
+    from a2d2.interfaces.formatting import one_line
 
     home, cwd = Home.locate(), Path.cwd()
     try:

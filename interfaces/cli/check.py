@@ -57,7 +57,7 @@ def prove(checkout: Path, model: str | None) -> "CheckoutResult":
 
     from a2d2.adapters.environment.in_checkout import CheckoutProver
     from a2d2.config.home import Home
-    from a2d2.interfaces.cli.terminal import plain
+    from a2d2.interfaces.formatting import plain
 
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
@@ -71,8 +71,9 @@ def report(outcome: "CheckoutResult") -> None:
     from textwrap import indent
 
     from a2d2.domain.text.yaml_io import render_yaml
-    from a2d2.interfaces.cli.terminal import plain, tell
+    from a2d2.interfaces.cli.terminal import tell
     from a2d2.interfaces.cli.views import usage
+    from a2d2.interfaces.formatting import plain
 
     if not outcome.recipe.empty:
         recipe = indent(render_yaml(outcome.recipe.as_settings()), "  ")

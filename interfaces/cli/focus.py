@@ -2,7 +2,7 @@
 
 import click
 
-from a2d2.interfaces.cli.arguments import REF_HELP, asynchronous, json_option, open_task, ref_argument, settings_of
+from a2d2.interfaces.cli.arguments import REF_HELP, asynchronous, json_option, open_task, ref_argument
 
 
 @click.command(epilog=REF_HELP)
@@ -17,9 +17,11 @@ async def focus(ref: str, action: str | None, text: str | None, as_json: bool) -
     Completed and cleared goals go to the history. The model sees the change when it next reads the stack.
     """
     from a2d2.adapters.focus import FocusStacks, word_focus
+    from a2d2.config.loading import settings_of
     from a2d2.config.projects import project_folder
     from a2d2.config.wording import load_wording
-    from a2d2.interfaces.cli.terminal import out, plain, print_json, warn
+    from a2d2.interfaces.cli.terminal import out, print_json, warn
+    from a2d2.interfaces.formatting import plain
 
     if (action == "done") != (text is not None):
         raise click.UsageError('Only `done` takes a text, and it needs one: a2d2 focus REF done "CONCLUSION"')

@@ -17,8 +17,9 @@ from a2d2.domain.task.commands import Command
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
 from a2d2.interfaces.cli import views
-from a2d2.interfaces.cli.terminal import err, plain, tell
+from a2d2.interfaces.cli.terminal import err, tell
 from a2d2.interfaces.cli.transcript import POLL_SECONDS, Bookmark, in_brief
+from a2d2.interfaces.formatting import acknowledgement, plain
 
 RECAP_ROWS = 12
 
@@ -174,7 +175,7 @@ class _Follower:
         except (Refused, Unavailable) as refusal:
             tell(str(refusal), "red")
         else:
-            tell(views.acknowledgement(sent), "green")
+            tell(acknowledgement(sent), "green")
             if sent.progress != "done":
                 return
         # The same question may be asked again before the next look.

@@ -58,8 +58,7 @@ def _table(offers: "list[Offer]") -> "Table":
     from rich.table import Column, Table
     from rich.text import Text
 
-    from a2d2.interfaces.cli.terminal import one_line
-    from a2d2.interfaces.cli.views import tokens
+    from a2d2.interfaces.formatting import one_line, tokens
 
     columns = (Column(name, overflow="fold") for name in ("ROLE", "", "MODEL", "WINDOW", "PRICE", ""))
     table = Table(*columns, box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")

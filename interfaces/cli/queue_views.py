@@ -9,7 +9,7 @@ from rich.text import Text
 from a2d2.domain.queue.rosters import QueueSettings
 from a2d2.domain.queue.state import QueueStatus
 from a2d2.domain.queue.views import QueueView, Row
-from a2d2.interfaces.cli.terminal import one_line, plain
+from a2d2.interfaces.formatting import one_line, plain
 
 ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from a2d2.domain.environment.setup_log import SetupLog
-from a2d2.interfaces.cli.terminal import plain
 
 SETUP_NUMBER = 0
 """The conversation number of what precedes the first conversation: set-up output, and the job that mends a recipe."""
@@ -29,9 +28,3 @@ def unread_output(log: SetupLog, position: int, *, whole_lines: bool) -> SetupOu
     if whole_lines:  # the rest of a line, or of an escape sequence, may be yet to come
         text = text[: text.rfind("\n") + 1]
     return SetupOutput(text, start, start - position) if text else None
-
-
-def readable(output: str) -> str:
-    """The output without control characters, and with only the last state of a line that a progress bar redrew."""
-    redrawn = (map(plain, reversed(line.split("\r"))) for line in output.split("\n"))
-    return "\n".join(next(filter(None, states), "") for states in redrawn)

@@ -12,7 +12,6 @@ from a2d2.interfaces.cli.arguments import (
     json_option,
     open_task,
     ref_argument,
-    settings_of,
 )
 
 if TYPE_CHECKING:
@@ -110,6 +109,7 @@ async def stage(ref: str, name: str | None, message: str, as_json: bool) -> None
 
     Your own switch needs no review. MESSAGE goes to the model with it.
     """
+    from a2d2.config.loading import settings_of
     from a2d2.interfaces.cli.terminal import out, print_json
     from a2d2.interfaces.cli.views import stage_table
 
@@ -169,8 +169,8 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
     import json
 
     from a2d2.domain.task.commands import parse_command
-    from a2d2.interfaces.cli.terminal import plain, spinner, tell
-    from a2d2.interfaces.cli.views import acknowledgement
+    from a2d2.interfaces.cli.terminal import spinner, tell
+    from a2d2.interfaces.formatting import acknowledgement, plain
 
     with spinner(f"Waiting for {status.ref}"):
         sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]).but(text=text))

@@ -1,36 +1,17 @@
 """Where output goes: data to `out`, everything else to `err`. Text that others wrote goes through `plain` first."""
 
 import json
-import re
 import sys
 from contextlib import AbstractContextManager, nullcontext
 
 from rich.console import Console
 from rich.text import Text
 
+from a2d2.interfaces.formatting import CONTROLS, plain
+
 # Without markup, emoji and highlighting, "[red]" or ":bug:" in a title stays what its author typed.
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-CONTROLS = re.compile(
-    r"""
-      (?:\x1b\[|\x9b) [0-?]* [ -/]* [@-~]                                         # colour, cursor movement
-    | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f]* (?:\x07|\x1b\\|\x9c)  # title, link, clipboard
-    | \x1b [ -/]* [0-~]                                                           # reset, character set
-    | [\x00-\x08\x0b-\x1f\x7f-\x9f]                                               # all but tab and newline
-    | [\u202a-\u202e\u2066-\u2069]                                                # reordering of what follows
-    """,
-    re.VERBOSE,
-)
-
-
-def plain(text: str) -> str:
-    """The text without anything that a terminal would obey."""
-    return CONTROLS.sub("", text)
-
-
-def one_line(text: str) -> str:
-    return " ".join(plain(text).split())
 
 
 def tell(text: str, style: str = "") -> None:

@@ -1,7 +1,6 @@
 """A task's set-up and conversations as one growing text: in full for `log`, and in brief for following."""
 
 import asyncio
-import json
 import re
 from collections.abc import AsyncIterator, Iterator
 from textwrap import indent
@@ -14,9 +13,9 @@ from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
 from a2d2.domain.text.lazy_text import clip
-from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
-from a2d2.interfaces.cli.setup_output import SETUP_NUMBER, SetupOutput, readable, unread_output
-from a2d2.interfaces.cli.terminal import one_line, plain
+from a2d2.domain.transcript import Entry, Message, Reply, Result
+from a2d2.interfaces.cli.setup_output import SETUP_NUMBER, SetupOutput, unread_output
+from a2d2.interfaces.formatting import arguments_of, gist_of, one_line, plain, readable
 
 POLL_SECONDS = 0.25
 BRIEF_CHARACTERS = 400
@@ -175,19 +174,6 @@ def _add_part(text: Text, label: str, style: str, body: str) -> None:
         text.append(indent(plain(body).strip("\n"), "  ") + "\n")
 
 
-def arguments_of(call: Call) -> dict[str, object]:
-    try:
-        arguments = json.loads(call.arguments)
-    except (ValueError, RecursionError):
-        arguments = None
-    return arguments if isinstance(arguments, dict) else {"arguments": call.arguments}
-
-
 def _argument(argument: tuple[str, object]) -> str:
     name, value = argument
     return f"{name}:\n{indent(value, '  ')}" if isinstance(value, str) and "\n" in value else f"{name}: {value}"
-
-
-def gist_of(call: Call) -> str:
-    arguments = arguments_of(call)
-    return " ".join(str(arguments[key]) for key in ("command", "path", "stage", "action", "title") if key in arguments)

@@ -10,12 +10,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from a2d2.adapters.forges.local.issue_file import FRONT_MATTER
-from a2d2.adapters.temporal.tasks import Sent
 from a2d2.domain.task.acceptance import Criterion
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import PullStatus, Spend, Status
-from a2d2.interfaces.cli.terminal import one_line, plain
+from a2d2.interfaces.formatting import CHECKS, one_line, plain, tokens
 
 STATE_STYLES = {
     State.RUNNING: "cyan",
@@ -28,7 +27,6 @@ STATE_STYLES = {
     State.ENDED: "dim",
 }
 MARKS = {"passed": ("✓", "green"), "skipped": ("–", "dim"), "current": ("●", "bold cyan"), "ahead": ("○", "dim")}
-CHECKS = {"success": "checks passed", "failure": "checks failed", "pending": "checks pending", "none": "no checks"}
 PATCH_STYLES = (("diff ", "bold"), ("+++ ", "bold"), ("--- ", "bold"), ("@@", "cyan"), ("+", "green"), ("-", "red"))
 
 
@@ -39,12 +37,6 @@ def heading(status: Status) -> Text:
 def road(status: Status) -> Text:
     stops = (Text(f"{MARKS[stop.mark][0]} {stop.stage}", MARKS[stop.mark][1]) for stop in status.road)
     return Text("  ").join(stops)
-
-
-def tokens(count: int) -> str:
-    if count >= 1_000_000:
-        return f"{count / 1_000_000:.1f}M"
-    return f"{count / 1000:.0f}K" if count >= 1000 else str(count)
 
 
 def cost(spend: Spend) -> str:
@@ -85,14 +77,6 @@ def document(text: str, title: str) -> RenderableType:
     # Links are spelt out, so that the words of one cannot hide where it leads.
     page = Markdown(FRONT_MATTER.sub("", plain(text)), hyperlinks=False, code_theme="ansi_dark")
     return Panel(page, title=Text(one_line(title), "bold"), title_align="left", border_style="yellow")
-
-
-def acknowledgement(sent: Sent) -> str:
-    if sent.progress == "saved":
-        return "Saved, and waiting for a worker. The task will act on it as soon as one runs; check with: a2d2 up"
-    if sent.progress == "accepted":
-        return f"Saved, and waiting for the current step to finish. Check with: a2d2 status {sent.status.ref}"
-    return sent.note
 
 
 def task_page(status: Status) -> Text:

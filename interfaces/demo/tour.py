@@ -28,6 +28,7 @@ from a2d2.interfaces.cli.terminal import err, spinner, tell
 from a2d2.interfaces.cli.transcript import Bookmark
 from a2d2.interfaces.demo.models import real_model, scripted_model
 from a2d2.interfaces.demo.scratch import CHECK, Scratch, scratch
+from a2d2.interfaces.formatting import tokens
 
 # A real model that goes round in circles must not run up a bill.
 CALL_LIMIT = 100
@@ -82,6 +83,7 @@ class Tour:
             f"The model asks first, and builds nothing until its plan is approved. {who}. "
             "The a2d2 commands that show along the way are for tasks of your own."
         )
+        _narrate("First a2d2 runs the sample's tests. They fail: the traceback below is the bug, not a crash.")
 
     def _rotate(self, before: Status) -> None:
         """The script asks for its rotation. A real model has room to spare on so small a task, and has to be told."""
@@ -135,7 +137,7 @@ class Tour:
     def _show_bill(self, status: Status) -> None:
         spend = status.spend
         err.print(views.road(status), soft_wrap=True)
-        usage = f"{views.tokens(spend.input_tokens)} tokens in, {views.tokens(spend.output_tokens)} out"
+        usage = f"{tokens(spend.input_tokens)} tokens in, {tokens(spend.output_tokens)} out"
         tell(f"The bill: {views.cost(spend)}, {usage}" + (" (at made-up prices)" if self.scripted else ""))
 
     def _follow(self, until: Callable[[Status], bool]) -> Status:

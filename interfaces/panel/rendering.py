@@ -8,7 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.status import Status
-from a2d2.interfaces.cli.views import CHECKS, tokens
+from a2d2.interfaces.formatting import CHECKS, tokens
 from a2d2.interfaces.panel.markdown import code_spans, markdown
 
 

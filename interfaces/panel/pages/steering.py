@@ -13,7 +13,7 @@ from a2d2.domain.task.advice import Advice
 from a2d2.domain.task.commands import parse_command
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
-from a2d2.interfaces.cli.views import acknowledgement
+from a2d2.interfaces.formatting import acknowledgement
 from a2d2.interfaces.panel.rendering import task_url
 from a2d2.interfaces.panel.routing import Notice, Router
 from a2d2.interfaces.panel.task.address import TASK, Addressed

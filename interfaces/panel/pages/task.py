@@ -11,12 +11,12 @@ from a2d2.adapters.git.diff import diff_so_far
 from a2d2.adapters.journal.journal import Journal, Outline
 from a2d2.adapters.service.control import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets
 from a2d2.domain.documents.handoff_file import END, START
 from a2d2.domain.environment.setup_log import SetupLog
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
-from a2d2.interfaces.cli.arguments import settings_of
 from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
 from a2d2.interfaces.panel.task.address import TASK, Addressed
 from a2d2.interfaces.panel.task.focus import focus_stacks

@@ -2,9 +2,9 @@
 
 from a2d2.adapters.focus import FocusStacks
 from a2d2.config.home import Home
+from a2d2.config.loading import settings_of
 from a2d2.config.projects import project_folder
 from a2d2.domain.task.status import Status
-from a2d2.interfaces.cli.arguments import settings_of
 
 
 def focus_stacks(home: Home, status: Status) -> FocusStacks:

@@ -2,7 +2,7 @@
 
 from a2d2.domain.environment.setup_log import SetupLog
 from a2d2.domain.value import Value
-from a2d2.interfaces.cli.setup_output import readable
+from a2d2.interfaces.formatting import readable
 
 SHOWN_CHARACTERS = 30_000
 

@@ -6,7 +6,7 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 from a2d2.domain.value import Value
-from a2d2.interfaces.cli.transcript import arguments_of, gist_of
+from a2d2.interfaces.formatting import arguments_of, gist_of
 
 STRETCH = 100
 TEXT_CHARACTERS = 30_000

@@ -1,0 +1,64 @@
+"""Text formatting that the CLI and the panel share. Every command imports it, so it imports nothing slow."""
+
+import json
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from a2d2.adapters.temporal.tasks import Sent
+    from a2d2.domain.transcript import Call
+
+CHECKS = {"success": "checks passed", "failure": "checks failed", "pending": "checks pending", "none": "no checks"}
+
+CONTROLS = re.compile(
+    r"""
+      (?:\x1b\[|\x9b) [0-?]* [ -/]* [@-~]                                         # colour, cursor movement
+    | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f]* (?:\x07|\x1b\\|\x9c)  # title, link, clipboard
+    | \x1b [ -/]* [0-~]                                                           # reset, character set
+    | [\x00-\x08\x0b-\x1f\x7f-\x9f]                                               # all but tab and newline
+    | [\u202a-\u202e\u2066-\u2069]                                                # reordering of what follows
+    """,
+    re.VERBOSE,
+)
+
+
+def plain(text: str) -> str:
+    """The text without anything that a terminal would obey."""
+    return CONTROLS.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
+def readable(output: str) -> str:
+    """The output without control characters, and with only the last state of a line that a progress bar redrew."""
+    redrawn = (map(plain, reversed(line.split("\r"))) for line in output.split("\n"))
+    return "\n".join(next(filter(None, states), "") for states in redrawn)
+
+
+def tokens(count: int) -> str:
+    if count >= 1_000_000:
+        return f"{count / 1_000_000:.1f}M"
+    return f"{count / 1000:.0f}K" if count >= 1000 else str(count)
+
+
+def acknowledgement(sent: "Sent") -> str:
+    if sent.progress == "saved":
+        return "Saved, and waiting for a worker. The task will act on it as soon as one runs; check with: a2d2 up"
+    if sent.progress == "accepted":
+        return f"Saved, and waiting for the current step to finish. Check with: a2d2 status {sent.status.ref}"
+    return sent.note
+
+
+def arguments_of(call: "Call") -> dict[str, object]:
+    try:
+        arguments = json.loads(call.arguments)
+    except (ValueError, RecursionError):
+        arguments = None
+    return arguments if isinstance(arguments, dict) else {"arguments": call.arguments}
+
+
+def gist_of(call: "Call") -> str:
+    arguments = arguments_of(call)
+    return " ".join(str(arguments[key]) for key in ("command", "path", "stage", "action", "title") if key in arguments)
