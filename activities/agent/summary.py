@@ -3,37 +3,37 @@
 from collections.abc import Iterator, Sequence
 from contextlib import aclosing, suppress
 
-from a2d2.activities.agent.calls import close_calls
+from a2d2.activities.agent.asking import NoValidAnswer, ask_until_valid
 from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.skills import with_skill
-from a2d2.activities.agent.tools.offer import offer_for
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.domain.errors import ContextOverflow, OverBudget
 from a2d2.domain.text.lazy_text import clip
+from a2d2.domain.text.yaml_io import Invalid
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
 
-ASKS = ("model.write_handoff", "model.write_handoff_again")
 SKILL = "handoff"
 
 
 async def ask_for_summary(ctx: ActivityContext, transcript: Transcript, focus: str) -> str | None:
     focus = ctx.word("model.focus", focus=focus) if focus else ""
+
+    def question(fault: Invalid | None) -> str:
+        if fault:
+            return ctx.word("model.write_handoff_again", focus=focus)
+        return with_skill(ctx, ctx.word("model.write_handoff", focus=focus), SKILL)
+
     async with aclosing(Model(ctx, transcript)) as model:
-        with suppress(ContextOverflow, OverBudget):
-            while True:
-                close_calls(transcript, ctx.word, "result.no_tools_now")
-                replies = [entry for entry in transcript.entries[transcript.turn_start :] if isinstance(entry, Reply)]
-                if replies and replies[-1].text.strip() and not (replies[-1].calls or replies[-1].truncated):
-                    return replies[-1].text.strip()
-                if len(replies) >= len(ASKS):
-                    break
-                text = ctx.word(ASKS[len(replies)], focus=focus)
-                text = text if replies else with_skill(ctx, text, SKILL)
-                # The tools stay on offer although none will run: taking them away would void the provider's cache.
-                tools = offer_for(ctx, transcript.entries, model.route).tools
-                await model.ask([Message(id=f"handoff-{len(transcript.entries)}", text=text)], tools)
+        with suppress(ContextOverflow, OverBudget, NoValidAnswer):
+            return await ask_until_valid(model, "handoff", question, _summary_in, "result.no_tools_now")
     return None
+
+
+def _summary_in(reply: Reply) -> str:
+    if reply.calls or reply.truncated or not reply.text.strip():
+        raise Invalid("The reply is not a complete summary.")
+    return reply.text.strip()
 
 
 def build_summary(ctx: ActivityContext, entries: Sequence[Entry]) -> str:

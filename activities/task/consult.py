@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterator
 from contextlib import aclosing
 
-from a2d2.activities.agent.calls import close_calls
+from a2d2.activities.agent.asking import NoValidAnswer, ask_until_valid
 from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.skills import with_skill
-from a2d2.activities.agent.tools.offer import offer_for
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
@@ -19,9 +18,8 @@ from a2d2.domain.task.stages import Role
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.text.yaml_io import Invalid
-from a2d2.domain.transcript import Message, Reply
+from a2d2.domain.transcript import Reply
 
-ASKS = 2
 SKILL = "ask-matt"
 CONTEXT_FILES = ("CONTEXT.md", "CONTEXT-MAP.md", "AGENTS.md")
 
@@ -50,23 +48,19 @@ async def consult(task: Task) -> SideAnswer:
 
 
 async def _ask(ctx: ActivityContext, model: Model) -> tuple[Opinion, str]:
-    """With the route that gave it. A retry goes on from the replies that the journal has."""
-    transcript = model.transcript
-    while True:
-        close_calls(transcript, ctx.word, "result.not_on_the_side")
-        replies = [entry for entry in transcript.entries[transcript.turn_start :] if isinstance(entry, Reply)]
-        if not replies:
-            question = with_skill(ctx, _question(ctx), SKILL)
-        else:
-            try:
-                return parse_opinion(replies[-1].text, ctx.task.stage, ctx.settings.stages), replies[-1].route
-            except Invalid as fault:
-                if len(replies) >= ASKS:
-                    raise Problem(ctx.word("cause.bad_advice", route=replies[-1].route, fault=str(fault))) from None
-                question = ctx.word("model.consult_again", fault=str(fault))
-        # The tools stay on offer although none will run: taking them away would void the provider's cache.
-        tools = offer_for(ctx, transcript.entries, model.route).tools
-        await model.ask([Message(id=f"consult-{len(transcript.entries)}", text=question)], tools)
+    """Returns the model's opinion and the route that gave it."""
+
+    def question(fault: Invalid | None) -> str:
+        return ctx.word("model.consult_again", fault=str(fault)) if fault else with_skill(ctx, _question(ctx), SKILL)
+
+    def parse(reply: Reply) -> tuple[Opinion, str]:
+        return parse_opinion(reply.text, ctx.task.stage, ctx.settings.stages), reply.route
+
+    try:
+        return await ask_until_valid(model, "consult", question, parse, "result.not_on_the_side")
+    except NoValidAnswer as error:
+        route, fault = error.args
+        raise Problem(ctx.word("cause.bad_advice", route=route, fault=fault)) from None
 
 
 def _question(ctx: ActivityContext) -> str:

@@ -1,5 +1,6 @@
 """The tools with which the model asks the workflow for something. What can be refused at once is refused here."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import PositiveInt, StringConstraints
@@ -139,3 +140,15 @@ class ReplyToReview(ControlTool):
         if ctx.task.pull is None:
             raise CallRefused(ctx.word("result.no_pull"))
         return ReviewReply(comment=self.comment, text=keep(ctx, transcript, call, ctx.redact(self.body)))
+
+
+CORE_TOOLS = (GotoStage, AskUserQuestion, TaskRuntime, OpenPullRequest)
+
+
+def extra_tools(ctx: ActivityContext) -> Iterator[type[ControlTool]]:
+    """The other control tools that this task can use, in the order of the offer. Add a new tool at the end."""
+    if ctx.repository.kind != "local":
+        yield from (GithubWatch, ReplyToReview)
+    sandbox = ctx.settings.sandbox
+    if sandbox.network == "ask" and sandbox.kind != "none":
+        yield RunWithNetwork

@@ -8,17 +8,9 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from a2d2.activities.agent.tools import control
 from a2d2.activities.agent.tools.acceptance import CompleteTask, WorkOrganize, WorkReport
 from a2d2.activities.agent.tools.base import ControlTool, Tool, Toolbox
-from a2d2.activities.agent.tools.control import (
-    AskUserQuestion,
-    GithubWatch,
-    GotoStage,
-    OpenPullRequest,
-    ReplyToReview,
-    RunWithNetwork,
-    TaskRuntime,
-)
 from a2d2.activities.agent.tools.discovery import DevToolSearch, SkillLoad, SkillSearch
 from a2d2.activities.agent.tools.files import FILE_TOOLS
 from a2d2.activities.agent.tools.focus import FocusComplete, FocusTask, ReadFocus
@@ -38,13 +30,11 @@ class ToolOffer(NamedTuple):
 
 def toolbox_for(ctx: ActivityContext) -> Toolbox:
     """All the built-in tools that it can call, on offer or not."""
-    tools: list[type[Tool]] = [Bash, StrReplaceEditor, GotoStage, AskUserQuestion, TaskRuntime, OpenPullRequest]
+    tools: list[type[Tool]] = [Bash, StrReplaceEditor, *control.CORE_TOOLS]
     tools += [WorkOrganize, WorkReport, CompleteTask, DispatchSubagent]
     if ctx.repository.kind != "local":
-        tools += [OpenSubtask, ReadIssue, GithubWatch, ReplyToReview]
-    sandbox = ctx.settings.sandbox
-    if sandbox.network == "ask" and sandbox.kind != "none":
-        tools.append(RunWithNetwork)
+        tools += [OpenSubtask, ReadIssue]
+    tools += control.extra_tools(ctx)
     tools += [FocusTask, FocusComplete, ReadFocus, DevToolSearch, SkillSearch, SkillLoad, *FILE_TOOLS]
     if _is_subagent(ctx):
         tools = [tool for tool in tools if not issubclass(tool, ControlTool | WorkOrganize | WorkReport)]

@@ -5,17 +5,13 @@ from typing import Literal, assert_never
 
 from a2d2.domain.errors import Failure
 from a2d2.domain.task.requests import (
-    Completion,
-    Delivery,
     Dispatch,
     NetworkCommand,
+    PendingAction,
     Question,
     Request,
-    ReviewReply,
     RuntimeReport,
-    SubtaskRequest,
     Switch,
-    WatchRequest,
 )
 from a2d2.domain.task.rules import fixes, handoffs, retries, side_conversations
 from a2d2.domain.task.rules.switches import needs_review
@@ -106,12 +102,9 @@ def _take(task: Task, request: Request) -> Task:
             return side_conversations.dispatch(task, request.side)
         case RuntimeReport():
             return _report(task, request)
-        case (
-            Switch() | Delivery() | NetworkCommand() | WatchRequest() | ReviewReply() | SubtaskRequest() | Completion()
-        ):
-            return task.but(pending_actions=(*task.pending_actions, request))
         case _:
-            assert_never(request)
+            actions: tuple[PendingAction, ...] = (*task.pending_actions, request)
+            return task.but(pending_actions=actions)
 
 
 def _report(task: Task, report: RuntimeReport) -> Task:
