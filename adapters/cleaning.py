@@ -54,7 +54,7 @@ async def find_disused(tasks: Tasks) -> list[Disused]:
 
 
 async def _in_use(runs: Runs, status: Status, folders: list[Path]) -> bool:
-    """A task that is over may still be winding up, or answering a question on a copy."""
+    """Whether the task still uses its folders. A finished one may be cleaning up, or in a side conversation."""
     side_conversations = filter(None, (folder.name.partition("-")[2] for folder in folders))
     workflows = (status.workflow_id, *map(status.assignment.side_workflow_id, side_conversations))
     return any([await runs.is_open(workflow) for workflow in workflows])
@@ -96,7 +96,7 @@ async def find_unused_cache(home: Home) -> list[Disused]:
 
 
 def remove(home: Home, folder: Path) -> bool:
-    """False for an environment that is being built."""
+    """Removes a workspace or cache folder. Returns False for an environment that is being built."""
     if folder.parent == home.environments:
         return CacheEntry(home, folder.name).remove()
     (remove_workspace if folder.parent == home.workspaces else remove_prefix)(folder)

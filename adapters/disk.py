@@ -8,7 +8,7 @@ BLOCK_BYTES = 512
 
 
 def size_on_disk(folder: Path) -> int:
-    """In bytes. Links are not followed, and a file with several names counts once."""
+    """The folder's size in bytes. Links are not followed, and a file with several names counts once."""
     blocks = {}
     for parent, folders, files in os.walk(folder):
         for name in (*folders, *files):

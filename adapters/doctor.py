@@ -1,4 +1,4 @@
-"""Whether this machine can run a task, subject by subject. It starts no service and calls no model."""
+"""The checks of `a2d2 doctor`: whether this machine can run a task. They start no service and call no model."""
 
 import os
 import re
@@ -42,15 +42,15 @@ class Finding(Value):
     verdict: Verdict
     """A failure would stop a task."""
     text: str
-    """What was found, and unless that is well, the fix."""
+    """What was found, and the fix if something is wrong."""
 
 
 async def check_up(home: Home, cwd: Path) -> list[Finding]:
-    checkup = Doctor(home, cwd)
-    findings = await _run({"git": checkup.git, "settings": checkup.read_settings})
-    if checkup.settings:
-        findings += await _run(SettingsDoctor(home, cwd, checkup.settings, checkup.project).checks())
-    return findings + await _run({"disk": checkup.disk, "at login": checkup.at_login})
+    doctor = Doctor(home, cwd)
+    findings = await _run({"git": doctor.git, "settings": doctor.read_settings})
+    if doctor.settings:
+        findings += await _run(SettingsDoctor(home, cwd, doctor.settings, doctor.project).checks())
+    return findings + await _run({"disk": doctor.disk, "at login": doctor.at_login})
 
 
 async def _run(checks: dict[str, Callable[[], Awaitable[Result]]]) -> list[Finding]:
@@ -65,7 +65,7 @@ async def _run(checks: dict[str, Callable[[], Awaitable[Result]]]) -> list[Findi
 
 
 class Doctor:
-    """What can be checked whatever the settings say."""
+    """The checks that do not depend on the settings."""
 
     def __init__(self, home: Home, cwd: Path) -> None:
         self.home, self.cwd = home, cwd
@@ -81,7 +81,7 @@ class Doctor:
         return "ok", reply.text
 
     async def read_settings(self) -> Result:
-        """If only the project's are broken, the other checks go on with the user's."""
+        """Checks the settings. If only the project's are broken, the other checks go on with the user's."""
         self.settings = load_settings(self.home)
         if shutil.which("git"):
             self.project = project_around(self.cwd, self.home, self.settings)
@@ -110,7 +110,7 @@ class Doctor:
 
 
 class SettingsDoctor:
-    """What depends on the settings."""
+    """The checks that depend on the settings."""
 
     def __init__(self, home: Home, cwd: Path, settings: Settings, project: Path | None) -> None:
         self.home, self.cwd, self.settings, self.project = home, cwd, settings, project

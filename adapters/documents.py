@@ -1,4 +1,4 @@
-"""The files in a project's `.a2d2/` that both people and the product write: task documents and handoffs."""
+"""The files in a project's `.a2d2/` that both people and a2d2 write: task documents and handoffs."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Documents:
             return None if text is None else parse_task(text, id)
 
     def save_task(self, document: TaskDocument) -> TaskDocument:
-        """Returns the document as it now stands. A file that cannot be read is left alone, and its fault raised."""
+        """Saves the document and returns the result. A file that cannot be read is left alone, and its error raised."""
         path = self.task_path(document.id)
         with locked(path), blaming(path):
             if (text := read_if_present(path)) is not None:
@@ -42,7 +42,7 @@ class Documents:
         return document
 
     def list_tasks(self) -> dict[str, TaskDocument | Problem]:
-        """By ID: each document, or why it cannot be read."""
+        """Returns each task document by its ID, or the reason why it cannot be read."""
         tasks: dict[str, TaskDocument | Problem] = {}
         for path in sorted(self.path("tasks").glob("[!.]*.yaml")):
             try:
@@ -56,7 +56,7 @@ class Documents:
         return self._write(_handoff_file(handoff.source), render_handoff(handoff))
 
     def take_handoff(self, source: str) -> HandoffFile:
-        """The handoff of that conversation, if it is fit for a successor. The file stays."""
+        """Reads and validates that conversation's handoff file, and leaves the file in place."""
         path = self.path(_handoff_file(source))
         with blaming(path):
             handoff = parse_handoff(read_text(path))
@@ -64,7 +64,7 @@ class Documents:
         return handoff
 
     def latest_handoff(self, document: TaskDocument) -> HandoffFile | None:
-        """The newest that one of its conversations finished writing."""
+        """The newest complete handoff file of any of the task's conversations."""
         written = []
         for session in document.sessions:
             path = self.path(_handoff_file(session.id))
@@ -82,7 +82,7 @@ class Documents:
         return read_if_present(self.path(relative))
 
     def of_task(self, assignment: Assignment) -> dict[str, str]:
-        """Its document, and the handoffs, drafts and focus stacks that are named after its conversations."""
+        """The task's files: its document, and the handoffs, drafts and focus stacks of its conversations."""
         root, named = self.project / ".a2d2", assignment.conversation_id("*")
         paths = [
             *root.glob(f"tasks/{assignment.document_id}.yaml"),

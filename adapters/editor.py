@@ -46,12 +46,12 @@ class Editor:
         return content.numbered(first, content.lines if last == -1 else last)
 
     def create(self, path: str, text: str) -> str:
-        """A file that exists is replaced, in its own encoding and line ends."""
+        """Writes a file. One that exists is replaced, and keeps its encoding and line ends."""
         with self._locate(path, make_folders=True) as place:
             existed = place.exists()
             old = Content(b"")
             if existed:
-                with suppress(Problem):  # what is not text has no form to keep
+                with suppress(Problem):  # a file that is not text has no encoding or line ends to keep
                     old = place.read()
             if not old.can_hold(text):
                 old = Content(b"")
@@ -67,7 +67,7 @@ class Editor:
             return _splice(place, content, start, end, content.encode(new, content.line_end(start)))
 
     def insert(self, path: str, line: int, text: str) -> str:
-        """After that line; 0 is the top."""
+        """Inserts the text after that line; 0 is the top."""
         with self._locate(path) as place:
             content = place.read()
             if not 0 <= line <= content.lines:
@@ -116,7 +116,7 @@ class Content:
         return self.body.count(b"\n") + (self.body[-1:] not in (b"", b"\n"))
 
     def offset(self, lines: int) -> int:
-        """Where that many lines end."""
+        """The byte offset at which that many lines end."""
         if not lines:
             return 0
         end = next(islice(re.finditer(b"\n", self.body), lines - 1, None), None)
@@ -126,7 +126,7 @@ class Content:
         return self.body.count(b"\n", 0, offset) + 1
 
     def line_end(self, offset: int) -> bytes:
-        """That of the line at the offset, since a file may mix them."""
+        """The line ending of the line at the offset. A file may mix several kinds."""
         end = self.body.find(b"\n", offset)
         end = self.body.rfind(b"\n") if end < 0 else end
         return b"\r\n" if end > 0 and self.body[end - 1 : end] == b"\r" else b"\n"
@@ -193,7 +193,7 @@ class Place:
         return Content(data.removeprefix(bom), bom)
 
     def write(self, data: bytes) -> None:
-        """All or nothing, even on a full disk."""
+        """Writes the file atomically, through the open folder so that no link is followed."""
         if self.is_folder():
             raise Problem(f"{self.shown} is a folder. Name a file.")
         draft = f".a2d2-draft-{uuid4().hex}"
@@ -217,7 +217,7 @@ class Place:
 
 @contextmanager
 def _open_folder(root: Path, parts: Sequence[str], *, make: bool) -> Iterator[int]:
-    """Follows no link, since a running command could have put one there after the path was resolved."""
+    """Opens a folder without following links: a running command could add one after the path was resolved."""
     folder = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
     try:
         for part in parts:
@@ -262,7 +262,7 @@ def _splice(place: Place, content: Content, start: int, end: int, data: bytes) -
 
 
 def _listing(folder: Path, root: Path) -> str:
-    """Two levels, or one if two are too many."""
+    """Lists a folder two levels deep, or one level if that gives too many entries."""
     top = _entries(folder)
     inner = [
         each for entry in top[:MAX_ENTRIES] if _is_folder(entry) and entry.name[0] != "." for each in _entries(entry)

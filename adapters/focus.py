@@ -25,7 +25,7 @@ SECONDS_PER_DAY = 86_400
 
 
 class Reading(Value):
-    """A stack as it now stands."""
+    """The result of reading a focus stack."""
 
     focus: Focus
     warning: str | None = None
@@ -59,13 +59,13 @@ class FocusStacks:
         return self._change(conversation, emptied)
 
     def copy(self, source: str, conversation: str) -> None:
-        """For a conversation that has yet to begin, so doing it again loses nothing."""
+        """Copies a stack to a conversation that has not begun, so a retry overwrites nothing of value."""
         inherited = self.read(source).focus
         if inherited.stack or inherited.history:
             self._change(conversation, lambda _: inherited.but(session_id=conversation))
 
     def prune(self) -> None:
-        """Removes the old files of tasks whose documents say `done`. One that cannot be removed waits."""
+        """Removes the old files of tasks whose documents say `done`. One that cannot be removed is skipped."""
         if not self.settings.prune_days:
             return
         cutoff = time.time() - self.settings.prune_days * SECONDS_PER_DAY
@@ -98,7 +98,7 @@ class FocusStacks:
 
 
 def word_focus(focus: Focus, word: Wording) -> str:
-    """Both lists as Markdown, the newest first."""
+    """Renders both lists of a focus stack as Markdown, the newest first."""
     stack = [word(f"focus.{goal.status}", goal=goal.description) for goal in reversed(focus.stack)]
     history = [word("focus.concluded", goal=it.description, conclusion=it.conclusion) for it in reversed(focus.history)]
     empty = word("focus.empty")

@@ -1,4 +1,4 @@
-"""Bringing a project's `.dsh/` over to its `.a2d2/`. Nothing is written in the first, or replaced in the second."""
+"""Imports a project's `.dsh/` into its `.a2d2/`. It writes nothing in the first, and replaces nothing in the second."""
 
 import json
 from collections.abc import Iterator
@@ -26,18 +26,18 @@ class SkippedFile(Value):
 
 
 class Imported(Value):
-    """Paths are relative to the source."""
+    """The result of an import. Paths are relative to the source."""
 
     source: Path
     target: Path
     copied: tuple[str, ...]
     present: tuple[str, ...]
-    """Those that the target had already, just the same."""
+    """The files that the target had already, with the same content."""
     left: tuple[SkippedFile, ...]
 
 
 def find_source(path: Path) -> Path:
-    """From the project's folder, or from its `.dsh/` itself."""
+    """Finds the `.dsh/` folder, given the project's folder or `.dsh/` itself."""
     source = path.absolute() if path.absolute().name == SOURCE_NAME else path.resolve() / SOURCE_NAME
     if not source.is_dir():
         raise Problem(f"There is no folder {source}. Give the path of a project that has a {SOURCE_NAME} folder.")
@@ -62,7 +62,7 @@ def import_project(source: Path, project: Path) -> Imported:
 
 
 def _entries(source: Path, folder: Path) -> Iterator[str]:
-    """A folder that holds nothing of use is one entry, however large it is."""
+    """Lists the source's entries. A folder with nothing to import is one entry, however large it is."""
     for path in sorted(folder.iterdir()):
         relative = path.relative_to(source).as_posix()
         if relative in FOLDERS and path.is_dir() and not path.is_symlink():
@@ -90,7 +90,7 @@ def _checked_text(source: Path, relative: str) -> str:
 
 
 def _handoff(text: str, source: str) -> str:
-    """Redacted like any other, since it goes to a folder that people commit."""
+    """Converts a handoff file, and redacts it, since it goes to a folder that people commit."""
     handoff = parse_handoff(text)
     handoff.check(source)
     texts: dict[str, Any] = {
@@ -110,7 +110,7 @@ def _check_stack(text: str) -> None:
 
 
 def _place(target: Path, text: str) -> bool:
-    """False if it was there already."""
+    """Writes an imported file. Returns False if it was there already."""
     with locked(target):
         earlier = read_if_present(target)
         if earlier is None:

@@ -66,7 +66,7 @@ class Servers:
 
 
 class Server:
-    """The connection has a task of its own, because a fault in the SDK's task group cancels the task that holds it."""
+    """One MCP server. Its connection has its own asyncio task: an error in the SDK's task group cancels that task."""
 
     def __init__(self, name: str, command: tuple[str, ...], environment: dict[str, str]) -> None:
         self.name = name
@@ -92,7 +92,7 @@ class Server:
                 self._holder.result()
 
     async def call(self, tool: str, arguments: dict[str, Any], timeout_seconds: float) -> tuple[str, bool]:
-        """What the tool said, and whether it failed."""
+        """Calls a tool. Returns its output, and whether it failed."""
         from mcp import ConnectionClosedError, MCPError
 
         async with self._failing("failed during the call", timeout_seconds):
@@ -142,7 +142,7 @@ class Server:
 
 
 def offered_name(server: str, tool: str) -> str:
-    """One that every provider accepts. A digest keeps apart those that had to be changed."""
+    """The tool's name in a form that every provider accepts. A digest keeps altered names distinct."""
     name = f"{PREFIX}{server}__{tool}"
     plain = re.sub(r"[^a-zA-Z0-9_-]", "_", name)
     if plain == name and len(name) <= NAME_LIMIT:

@@ -10,7 +10,7 @@ TIMEOUT_SECONDS = 20
 
 
 def notify(urls: Sequence[str], title: str, body: str, *, urgent: bool) -> None:
-    """Blocks until each has been tried. A failure is only logged, and without its URL, which holds a secret."""
+    """Sends to each URL, blocking. A failure is only logged, and without its URL, which holds a secret."""
     from apprise import Apprise, NotifyFormat, NotifyType  # loads some two hundred plugins
 
     kind = NotifyType.WARNING if urgent else NotifyType.INFO
@@ -24,7 +24,7 @@ def notify(urls: Sequence[str], title: str, body: str, *, urgent: bool) -> None:
 
 
 def unknown(urls: Sequence[str]) -> list[int]:
-    """The places, from 1, of the URLs that Apprise does not understand."""
+    """The positions, from 1, of the URLs that Apprise does not understand."""
     if not urls:
         return []
     from apprise import Apprise

@@ -65,7 +65,7 @@ def open_lock(prefix: Path) -> IO[str]:
 
 
 def clear_prefix(prefix: Path) -> None:
-    (prefix / COMPLETE_MARK).unlink(missing_ok=True)  # first, so that a crash leaves nothing that looks whole
+    (prefix / COMPLETE_MARK).unlink(missing_ok=True)  # first, so that a crash leaves nothing that looks complete
     shutil.rmtree(prefix, ignore_errors=True)
 
 

@@ -1,11 +1,11 @@
-"""Running endless jobs side by side."""
+"""Runs endless coroutines concurrently."""
 
 import asyncio
 from collections.abc import Coroutine
 
 
 async def race(*jobs: Coroutine[object, object, object]) -> None:
-    """Ends as the first of them does, and stops the rest. Unlike a task group, it raises that job's own error."""
+    """Runs the jobs until one ends, then cancels the rest. Unlike a task group, it raises that job's own error."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

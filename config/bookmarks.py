@@ -1,4 +1,4 @@
-"""The repositories and Projects that a person keeps at hand in the panel."""
+"""The repositories and Projects that a person has bookmarked in the panel."""
 
 from pydantic import TypeAdapter, ValidationError
 

@@ -71,7 +71,7 @@ def _put(mapping: CommentedMap, key: str, value: object) -> None:
 
 
 def _relist(items: CommentedSeq, listed: Sequence[Candidate]) -> None:
-    """A remark beside a candidate moves with it. Comments on lines of their own stay where they are."""
+    """Replaces a list of candidates. An inline comment moves with its candidate; other comments stay in place."""
     beside, below = {}, [""] * len(listed)
     for index, item in enumerate(items):
         remark, _, lines = _comment_after(items, index).partition("\n")

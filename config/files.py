@@ -1,4 +1,4 @@
-"""Reading the files that people edit, and writing files so that a crash or a full disk leaves the old one whole."""
+"""Reads the files that people edit, writes files atomically, and takes file locks."""
 
 import fcntl
 import os
@@ -45,7 +45,7 @@ def read_if_present(path: Path, limit_bytes: int = LIMIT_BYTES) -> str | None:
 
 
 def read_optional(path: Path, limit_bytes: int = LIMIT_BYTES) -> str:
-    """A file that a person may add, or "". One saved under nearly that name would otherwise be ignored in silence."""
+    """Reads an optional file, or returns "". A misnamed one (.yml, .txt, case) is refused, not silently ignored."""
     text = read_if_present(path, limit_bytes)
     if text is None:
         for sibling in path.parent.glob("*"):
@@ -57,7 +57,7 @@ def read_optional(path: Path, limit_bytes: int = LIMIT_BYTES) -> str:
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Names the file in any fault found in its content."""
+    """Adds the file's path to any validation error raised inside the block."""
     try:
         yield
     except Invalid as fault:
@@ -122,7 +122,7 @@ def take_lock(file: IO[str] | int, *, wait: bool, shared: bool = False) -> bool:
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
-    """Keeps out other threads and processes that would change the file.
+    """Locks a file against other threads and processes that would change it.
 
     The lock is on the folder: a write replaces the file itself, and a lock file would litter the project.
     """
@@ -134,7 +134,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def project_file(project: Path, relative: str) -> Path:
-    """A path in the project's `.a2d2/`. Anyone may have committed that folder, so a link out of it is refused."""
+    """Returns a path in the project's `.a2d2/`. Anyone may have committed that folder, so a link out is refused."""
     root = Path(os.path.realpath(project)) / ".a2d2"
     path = project / ".a2d2" / relative
     if not Path(os.path.realpath(path)).is_relative_to(root):

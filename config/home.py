@@ -15,7 +15,7 @@ class Home:
         return cls(Path(os.environ.get("A2D2_HOME") or "~/.a2d2").expanduser().resolve())
 
     def create(self) -> None:
-        """Transcripts and keys are kept here, so it is the user's alone."""
+        """Makes the home, readable only by the user, since it holds transcripts and keys."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     @property
@@ -54,7 +54,7 @@ class Home:
 
     @property
     def projects(self) -> Path:
-        """Which folder is each repository's project folder, and that folder itself if it has no checkout."""
+        """The record of each repository's project folder, and that folder itself if it has no checkout."""
         return self.path / "projects"
 
     @property

@@ -25,7 +25,7 @@ Layer = dict[str, Any]
 
 
 def load_settings(home: Home, project: Path | None = None) -> Settings:
-    """The settings as the files stand. `project` is the project folder, which holds `.a2d2/`."""
+    """Loads the settings from the files. `project` is the project folder, which holds `.a2d2/`."""
     return _combine(home, _read(home, project))
 
 
@@ -35,7 +35,7 @@ def settings_from(home: Home, text: str) -> Settings:
 
 
 def current_settings(home: Home, project: Path | None) -> tuple[Settings, str | None]:
-    """The settings as the files stand; or after a broken edit, the last good ones and what is wrong."""
+    """Returns the current settings; or after a broken edit, the last good ones and the error."""
     copy = _last_good_file(home, project)
     last_good = read_if_present(copy, limit_bytes=16 * LIMIT_BYTES)
     try:
@@ -59,7 +59,7 @@ def settings_of(home: Home, repository: Repository) -> Settings:
 
 
 def settings_files(home: Home, project: Path | None) -> list[Path]:
-    """The files in force besides the packaged defaults, the one that wins last."""
+    """The settings files in use besides the packaged defaults, lowest priority first."""
     return [path for path in _candidates(home, project) if path.exists()]
 
 
@@ -97,7 +97,7 @@ def _combine_once(home: Home, texts: tuple[tuple[Path, str], ...]) -> Settings:
     try:
         return fill(Settings, merged)
     except Invalid as fault:
-        raise Problem(f"{_culprit(layers, fault.key)}: {fault}") from fault
+        raise Problem(f"{_file_that_sets(layers, fault.key)}: {fault}") from fault
 
 
 def _parse(home: Home, path: Path, text: str) -> Layer:
@@ -125,13 +125,13 @@ def _merge(earlier: Any, later: Any) -> Any:
     return later
 
 
-def _culprit(layers: dict[Path, Layer], key: Key) -> Path:
-    """The last of the files that say most about the key."""
+def _file_that_sets(layers: dict[Path, Layer], key: Key) -> Path:
+    """The file to name in an error about the key: the last of those that hold most of the key's path."""
     return max(reversed(layers), key=lambda path: _depth_held(layers[path], key))
 
 
 def _depth_held(data: Any, key: Key) -> int:
-    """How far along the key this layer goes."""
+    """Counts how many parts of the key's path this layer holds."""
     if key and isinstance(data, dict) and key[0] in data:
         return 1 + _depth_held(data[key[0]], key[1:])
     return 0

@@ -1,4 +1,4 @@
-"""What this home is called among several."""
+"""The name of this home among the machines that share a journal."""
 
 import socket
 from secrets import token_hex
@@ -10,7 +10,7 @@ from a2d2.domain.names import TASK_QUEUE
 
 
 def machine_name(home: Home, settings: Settings) -> str:
-    """Also its task queue. It is kept in the home, since it is the home that has the clones, whatever host it is on."""
+    """The machine's name, which is also its task queue. It is stored in the home, because the home has the clones."""
     if not settings.shared:
         return TASK_QUEUE
     home.create()

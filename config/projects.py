@@ -11,7 +11,7 @@ from a2d2.domain.forge.refs import Repository
 
 CLAIM = "checkout.json"
 
-# Near misses of the names are taken too, so that reading them says how to rename them.
+# Slightly misnamed files match too, so that reading them can say how to rename them.
 SETTINGS_FILE = re.compile(r"(?:config|wording)\.ya?ml|SOUL\.md|agents/[\w-]+\.md", re.IGNORECASE)
 
 
@@ -24,7 +24,7 @@ def has_checkout(home: Home, repository: Repository) -> bool:
 
 
 def is_home(home: Home, project: Path) -> bool:
-    """The user's own folder may be a checkout too, and then its `.a2d2/` is the home."""
+    """Whether the project's `.a2d2/` is the home, as it is when the user's own folder is a checkout."""
     return project.resolve() / ".a2d2" == home.path
 
 
@@ -68,7 +68,7 @@ def claimed_documents(home: Home) -> dict[Path, Path]:
 
 
 def copy_base_skills(home: Home, repository: Repository, files: dict[str, bytes]) -> None:
-    """Likewise its skills. Those in a task's clone would let one conversation write the instructions of the next."""
+    """Copies the base branch's skills. A clone's would let one conversation write the instructions of the next."""
     root = _own_folder(home, repository) / PROJECT_SKILLS
     with locked(_claim_file(home, repository)):
         for path in list(root.rglob("[!.]*")):
@@ -98,7 +98,7 @@ def _claimant(claim_file: Path) -> Path | None:
 
 
 def _copy_documents(folder: Path, checkout: Path) -> list[Path]:
-    """Returns the files that it copied. One that the checkout has already is a person's, and wins."""
+    """Copies documents to the checkout and returns the originals. A file that the checkout has already wins."""
     copied = []
     for relative, original in _files(folder).items():
         if not SETTINGS_FILE.fullmatch(relative) and not (target := project_file(checkout, relative)).exists():

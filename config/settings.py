@@ -35,7 +35,7 @@ USER_ONLY = (
     "skills_root",
     "relay",
 )
-"""These say where keys and code go, so a repository's own file may not set them."""
+"""Settings that a repository's own file may not set, because they say where keys and code go."""
 
 POSTGRES_SCHEMES = ("postgresql", "postgres", "postgresql+psycopg")
 
@@ -90,7 +90,7 @@ class Section(Value):
 class Provider(Section):
     api: Literal["openai", "openai-responses", "anthropic", "acp"]
     base_url: WebAddress = ""
-    """An external agent has none, but a `command` and its `env`."""
+    """Empty for an external agent, which has a `command` and an `env` instead."""
     command: tuple[str, ...] = ()
     env: dict[str, str] = {}
     api_key_env: str | None = None
@@ -156,7 +156,7 @@ class SandboxSettings(Section):
 class McpServer(Section):
     command: tuple[str, ...] = Field(min_length=1)
     env: tuple[str, ...] = ()
-    """Names of the variables that it gets."""
+    """Names of the environment variables that are passed to it."""
 
 
 class TemporalSettings(Section):
@@ -236,7 +236,7 @@ class WorkspaceSettings(Section):
 
     @property
     def recipe(self) -> Recipe:
-        """Where a2d2 finds the recipe itself, this holds only what is added to it."""
+        """The recipe in these settings. Where a2d2 detects the recipe itself, this holds only the additions."""
         return Recipe(
             packages=self.packages, setup=self.setup or None, check=self.check, env=self.env, services=self.services
         )
@@ -291,7 +291,7 @@ class Settings(Section):
     reviews: dict[str, ReviewRule] | ReviewRule
     stage_roles: dict[str, Role]
     stages: tuple[Stage, ...]
-    """With `reviews` and `stage_roles` applied, which is why they come after those."""
+    """The stages, with `reviews` and `stage_roles` applied. So this field must be declared after those two."""
     initial_stage: str | None
     min_handoff_tokens: CountOrZero | None
     stage_guidance: Guidance

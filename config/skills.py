@@ -26,12 +26,12 @@ class Skill:
     name: str
     file: Path
     source: str
-    """Where it is, as it may be shown to others."""
+    """The skill's location, in a form that is safe to show to others."""
     bounds: tuple[Path, ...]
     """The real folders that its files must be in."""
 
     def description(self) -> str:
-        """From its front matter, or else its first line."""
+        """The skill's description: from its front matter, or else its first line."""
         text = self._read(self.file)
         if front := FRONT_MATTER.match(text):
             with suppress(Problem):
@@ -40,7 +40,7 @@ class Skill:
         return text.strip().partition("\n")[0].lstrip("# ")
 
     def load(self) -> dict[str, str]:
-        """By name: its own text, then that of each file that it links, or why that is left out."""
+        """Returns texts by file name: the skill's own, then each linked file's, or why that file is left out."""
         texts = {self.file: self._read(self.file)}
         self._follow(self.file, texts)
         return {os.path.relpath(path, self.file.parent): text for path, text in texts.items()}

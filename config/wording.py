@@ -1,4 +1,4 @@
-"""Puts phrases into words: those of wording.yaml, under the language's, the user's and the project's own."""
+"""Renders a LazyText from wording.yaml, as overridden by the language's, the user's and the project's files."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +19,7 @@ WORDING_FILE = Path(__file__).with_name("wording.yaml")
 LIMIT_BYTES = 256 * 1024
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
-# Stage instructions, skills and people's scripts know these messages by their first words.
+# Stage instructions, skills and people's scripts recognize these messages by their first words.
 OPENINGS = {
     "model.stage": "Current stage: {stage}",
     "model.switched": "Stage switched to {stage}",
@@ -39,7 +39,7 @@ class Wording:
     """What is wrong with a file that was left out."""
 
     def __call__(self, key: str, /, **values: Filler) -> str:
-        """One pass, so that braces in a value stay text."""
+        """Renders the template of that key. It is filled in one pass, so that braces in a value stay text."""
         known = {**self.common, **values}
         return PLACEHOLDER.sub(lambda place: self.fill(known[place[1]]), self.templates[key]).strip()
 
@@ -55,7 +55,7 @@ class Wording:
 
 
 def load_wording(home: Home, project: Path, language: str, *, ref: str, read: Callable[[Stored], str] = str) -> Wording:
-    """A broken file is left out rather than raised, since a task needs words even to say that something is wrong."""
+    """Loads the wording. A broken file is skipped, not raised: a task needs wording even to report an error."""
     templates, fault = packaged_templates() | translation(language), None
     for folder in home.path, project:
         try:
@@ -75,7 +75,7 @@ def packaged_templates() -> dict[str, str]:
 
 @cache
 def translation(language: str) -> dict[str, str]:
-    """What it leaves out stays in English."""
+    """The language's templates, by key. Keys that it lacks stay in English."""
     if language == "en":
         return {}
     return dict(_flatten(parse_yaml(read_text(WORDING_FILE.with_name(f"wording.{language}.yaml")))))

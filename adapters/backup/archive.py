@@ -41,18 +41,18 @@ class Packer:
         self.unreadable: list[PurePosixPath] = []
 
     def add(self, path: Path, name: PurePosixPath, *, without: Container[Path] = ()) -> None:
-        """A file or folder of the user's or of a2d2's own. A link is followed, since settings often are links."""
+        """Adds a file or folder of the user's or a2d2's. A link is followed, since settings often are links."""
         if path.is_dir():
             self._tar.addfile(_member(name, path.stat(), tarfile.DIRTYPE))
             for child in sorted(path.iterdir()):
                 if child not in without:
                     self.add(child, name / child.name, without=without)
         elif path.is_file():
-            with suppress(FileNotFoundError):  # a draft of some command's, which has got its name meanwhile
+            with suppress(FileNotFoundError):  # a temporary file that was renamed meanwhile
                 self._add_file(os.open(path, os.O_RDONLY), name)
 
     def add_untrusted(self, folder: Path, name: PurePosixPath) -> None:
-        """A folder that others write in. No link is followed, even one that is swapped in meanwhile."""
+        """Adds a folder that others write in. No link is followed, even one that is swapped in meanwhile."""
         self._add_entry(str(folder.resolve()), None, name)
 
     def _add_entry(self, entry: str, parent: int | None, name: PurePosixPath) -> None:
@@ -99,7 +99,7 @@ def _member(name: PurePosixPath, status: os.stat_result, kind: bytes) -> tarfile
 
 @contextmanager
 def packing(path: Path, manifest: Manifest, scratch: Path) -> Iterator[Packer]:
-    """The file appears whole or not at all, for its owner alone. `scratch` is a folder on the same disk."""
+    """Writes an archive atomically, readable only by its owner. `scratch` is a folder on the same disk."""
     with NamedTemporaryFile(dir=scratch, delete=False) as draft:
         with tarfile.open(fileobj=draft, mode="w:gz", compresslevel=1) as tar:  # tasks are waiting
             content = manifest.model_dump_json(indent=2).encode()
@@ -150,7 +150,7 @@ def _reading(path: Path) -> Iterator[tuple[Manifest, tarfile.TarFile, gzip.GzipF
 
 
 def _is_safe(member: tarfile.TarInfo, made: set[PurePosixPath]) -> bool:
-    """Its parent must be a folder that this archive has made, so no path leads through a link or out of the home."""
+    """Whether a member is safe to extract. This archive must have made its parent, so no path leaves the home."""
     name = PurePosixPath(member.name)
     if name.parent not in made or name.name in ("", ".."):
         return False
@@ -158,12 +158,12 @@ def _is_safe(member: tarfile.TarInfo, made: set[PurePosixPath]) -> bool:
 
 
 def _may_be_link(name: PurePosixPath) -> bool:
-    """Tools leave links to anywhere in the folders of a workspace, where only the sandbox follows them."""
+    """Whether a link is allowed at this path: in a workspace's folders, where only the sandbox follows links."""
     return name.parts[0] == "workspaces" and len(name.parts) > 3
 
 
 def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, target: Path) -> None:
-    """Replaces nothing, and grants no more than the plain permissions."""
+    """Extracts one member. It replaces nothing, and grants no more than the plain permissions."""
     if member.issym():
         target.symlink_to(member.linkname)
     elif member.isdir():

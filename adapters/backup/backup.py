@@ -25,7 +25,7 @@ from a2d2.domain.value import Value
 class Backup(Value):
     manifest: Manifest
     unreadable: tuple[str, ...]
-    """What commands have made unreadable in their workspaces."""
+    """The files that commands have made unreadable in their workspaces."""
 
 
 def back_up(home: Home, settings: Settings, path: Path, *, with_secrets: bool) -> Backup:
@@ -79,7 +79,7 @@ def _add_files(packer: Packer, home: Home, *, with_secrets: bool) -> None:
 
 
 def restore(path: Path, home: Home) -> Manifest:
-    """The home appears in one step, once the whole archive has proved sound."""
+    """Restores a backup. The home appears atomically, once the whole archive has been verified."""
     if not path.is_file():
         raise NotFound(f"There is no file {path}. Check the path.")
     if home.path.exists() and any(home.path.iterdir()):

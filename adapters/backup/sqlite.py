@@ -8,7 +8,7 @@ from a2d2.domain.errors import Problem
 
 
 def copy_database(source: Path, target: Path) -> None:
-    """The copy is of one moment, and appears whole or not at all."""
+    """Copies a consistent snapshot of the database. The copy appears whole or not at all."""
     draft = target.with_name(f"{target.name}.tmp")
     try:
         draft.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""The product's own copy of a repository: the only place that fetches and pushes, and so the only one with a token.
+"""a2d2's own copy of a repository: the only place that fetches and pushes, and so the only one with a token.
 
 Every ref here gets a new name and is never moved. Tasks then need no lock, and a killed git leaves none in the way.
 """
@@ -34,7 +34,7 @@ OPTIONS = (
     *("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"),
 )
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--update-shallow", "--")
-# The user's own drivers and styles stay out of it. A guess at a moved folder can conflict without naming any file.
+# Merges ignore the user's drivers and styles. A guess at a moved folder can conflict without naming any file.
 MERGE = (
     *("-c", "core.attributesFile=/dev/null", "-c", "merge.default=text", "-c", "merge.conflictStyle=merge"),
     *("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--no-messages", "-z"),
@@ -83,17 +83,17 @@ class Bare:
         return LfsStore(self.path / "lfs")
 
     def submodule(self, name: str) -> "Bare":
-        """The bare repository of its submodule. A repository chooses the name, so that is no part of the path."""
+        """The bare repository of a submodule. Its name is untrusted, so it is no part of the path."""
         return Bare(self.path / "modules" / sha256(name.encode()).hexdigest()[:16])
 
     async def branches(self, remote: Remote) -> dict[str, str]:
-        """The commit at the tip of each."""
+        """The commit at the tip of each of the remote's branches, by name."""
         listing = await self.call(remote, "ls-remote", "--heads", "--", remote.url)
         tips = (line.partition("\trefs/heads/") for line in listing.text.split("\n") if line)
         return {name: commit for commit, _, name in tips}
 
     async def fetch(self, remote: Remote, branch: str) -> str | None:
-        """The branch's commit, or None if there is no such branch."""
+        """Fetches a branch. Returns its commit, or None if there is no such branch."""
         commit = (await self.branches(remote)).get(branch)
         if commit is None or await self.holds(commit):
             return commit
@@ -113,7 +113,7 @@ class Bare:
                 raise NotFound(f"{remote.url} has no commit {commit[:12]}.") from None
 
     async def push(self, remote: Remote, commit: str, branch: str) -> None:
-        """Uploads the commit's new LFS objects first, as git does."""
+        """Pushes the commit to the branch. It uploads the commit's new LFS objects first, as git does."""
         await self.git("cat-file", "-e", f"{commit}^{{commit}}")  # an empty one would delete the branch
         if self.lfs.path.exists():
             await upload(self.lfs, remote, await self.new_pointers(commit))
@@ -135,7 +135,7 @@ class Bare:
         raise _remote_failure(remote, reply)
 
     async def list_files(self, commit: str, folder: str = "") -> dict[str, Blob]:
-        """Its regular files, by their paths within the folder."""
+        """The commit's regular files, by their paths within the folder."""
         prefix = f"{folder}/" if folder else ""
         listing = await self.git("ls-tree", "-r", "-l", "-z", commit, "--", prefix or ".")
         rows = (entry.split("\t", 1) for entry in listing.text.split("\0") if entry.startswith("100"))
@@ -151,7 +151,7 @@ class Bare:
         return contents
 
     async def read_folder(self, commit: str, folder: str, *, only: re.Pattern[str]) -> dict[str, bytes]:
-        """Its regular files whose paths within it match, by those paths. The others count towards no limit."""
+        """Reads the folder's regular files whose paths match `only`. The others count towards no limit."""
         listed = await self.list_files(commit, folder)
         # Git stores any name that it is given, and callers make files of these.
         files = {path: blob for path, blob in listed.items() if only.fullmatch(path) and ".." not in path.split("/")}
@@ -170,7 +170,7 @@ class Bare:
         return find_pointers((await self.git("cat-file", "--batch", stdin=blobs.data)).data)
 
     async def changed_files(self, a: str, b: str) -> list[str]:
-        """A renamed file is listed under both names."""
+        """The files that differ between two commits. A renamed file is listed under both names."""
         return (await self.git("diff-tree", "-r", "--name-only", "--no-renames", "-z", a, b)).text.split("\0")[:-1]
 
     async def diff(self, a: str, b: str, *, paths: Sequence[str] = ()) -> str:
@@ -204,7 +204,7 @@ class Bare:
         raise Fault(f"git failed in {self.path}: {reply.complaint}")
 
     async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
-        """It is dated as its latest parent, so making it again gives the same commit."""
+        """Makes a commit, dated as its latest parent so that making it again gives the same ID."""
         times = await self.git("rev-list", "--no-walk", "--no-commit-header", "--format=%ct", *parents)
         facts = {"NAME": author.name, "EMAIL": author.email, "DATE": f"@{max(map(int, times.text.split()))} +0000"}
         env = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in facts.items()}
@@ -221,7 +221,7 @@ class Bare:
         return [" ".join(line.split())[:MAX_LOG_LINE_CHARACTERS] for line in reply.text.split("\n") if line]
 
     async def write_pack(self, tips: Sequence[str], file: Path, *, beyond: Sequence[str]) -> None:
-        """The history of these commits or tags, without that of `beyond`."""
+        """Writes a pack of the history of these commits or tags, without that of `beyond`."""
         revisions = "".join(f"{line}\n" for line in (*tips, *(f"^{commit}" for commit in beyond)))
         arguments = ("pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
         with file.open("xb") as pack:
@@ -236,7 +236,7 @@ class Bare:
             await self.git("-c", "fetch.fsckObjects=true", *FETCH, str(file), f"{ref}:refs/kept/{uuid4().hex}")
 
     async def holds(self, commit: str) -> bool:
-        """Only a ref proves that all of its history arrived."""
+        """Whether the commit and all of its history are here. Only a ref proves that."""
         return self.path.exists() and bool((await self._run("for-each-ref", "--count=1", f"--points-at={commit}")).data)
 
     async def call(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> GitResult:
@@ -255,7 +255,7 @@ class Bare:
         return await self._run(*words, env=moved.env, stdin=stdin)
 
     async def ask(self, *arguments: str) -> GitResult:
-        """For commands whose exit code 1 means "no"."""
+        """Runs a git command whose exit code 1 means "no", not failure."""
         reply = await self._run(*arguments)
         return reply if reply.exit_code == 1 else self._require(reply)
 

@@ -1,4 +1,4 @@
-"""Brings the clone's own .git up to date, so that the model's `git status` and `git log` tell the truth.
+"""Brings the clone's own .git up to date, so that the model's `git status` and `git log` are accurate.
 
 Nothing is read back from it, and the commands used here run no hook or filter.
 """
@@ -45,7 +45,7 @@ async def update_clone(
 async def update_submodule(
     shell: Shell, shadow_repo: ShadowRepo, branch: Branch, state: WorkspaceState, submodule: SubmoduleCheckout
 ) -> None:
-    """Its .git is a folder in its own work tree, so it names no path and outlives the clone's .git."""
+    """Updates a submodule's .git: a folder in its work tree, so it names no path and outlives the clone's .git."""
     point = [_git("update-ref", "--no-deref", "HEAD", submodule.commit), _git("read-tree", submodule.commit)]
     await _update(shell, shadow_repo, branch, submodule, [submodule.commit], [*point, _exclude(shadow_repo, state)])
 
@@ -58,7 +58,7 @@ async def _update(
     tips: list[str],
     point: list[str],
 ) -> None:
-    """Only a .git that has the first of the tips is mended. Whatever the model has broken, a new .git mends."""
+    """Repairs the .git if it has the first of the tips. Otherwise, or if that fails, makes a new .git."""
     mend = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(shadow_repo, _lines([*tips, f"^{tips[0]}"]))]
     rebuild = [*_initialise(branch, checkout), _copy(shadow_repo, _lines(tips))]
     unlock = f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)"
@@ -131,7 +131,7 @@ def _exclude(shadow_repo: ShadowRepo, state: WorkspaceState) -> str:
 
 
 def _fill_index(state: WorkspaceState) -> list[str]:
-    """An open merge shows as unmerged files, but with no MERGE_HEAD: `git merge --abort` would drop people's work."""
+    """Fills the index. An open merge gets no MERGE_HEAD, since `git merge --abort` would drop people's work."""
     if not (merge := state.merge_on(state.head)):
         return [_git("read-tree", state.head)]
     steps = [_git("read-tree", merge.draft)]

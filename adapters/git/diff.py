@@ -13,7 +13,7 @@ from a2d2.domain.task.status import Status
 
 
 async def diff_so_far(home: Home, settings: Settings, status: Status) -> str:
-    """Of its work tree if this machine has that, and otherwise of its checkpoint or its kept commit."""
+    """The task's diff: of its work tree if this machine has that, else of its checkpoint or its kept commit."""
     if status.workspace and Path(status.workspace).exists():
         return await open_workspace(home, settings, status.assignment).diff(status.base_commit)
     if status.assignment.movable:

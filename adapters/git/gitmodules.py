@@ -34,7 +34,7 @@ class SubmoduleCheckout:
     bare: Bare
     commit: str
     submodules: list[Submodule]
-    """Those of its own that were fetched."""
+    """Its own submodules that were fetched."""
 
     @property
     def is_fetched(self) -> bool:
@@ -42,7 +42,7 @@ class SubmoduleCheckout:
 
 
 async def list_submodules(bare: Bare, commit: str) -> list[Submodule]:
-    """Those that are both in .gitmodules and in the tree, as git requires."""
+    """The commit's submodules that are both in .gitmodules and in the tree, as git requires."""
     if not (config := await bare.read_config(commit, ".gitmodules")):
         return []
     entries = (await bare.git("ls-tree", "-r", "-d", "-z", commit)).text.split("\0")

@@ -12,12 +12,12 @@ class Identity(Value):
     email: str
 
     def message(self, text: str, *, signoff: bool) -> str:
-        """For a commit by this person."""
+        """The commit message, with this person's sign-off if that is asked for."""
         return f"{text.strip()}\n" + (f"\nSigned-off-by: {self.name} <{self.email}>\n" if signoff else "")
 
 
 async def user_identity(folder: Path | None) -> Identity | None:
-    """The one that the user has set, for that checkout or in general. Never git's guess from the host name."""
+    """The git identity that the user has set, for that checkout or globally. Never git's guess from the host name."""
     name, email = await _setting("name", folder), await _setting("email", folder)
     return Identity(name=name, email=email) if name and email else None
 

@@ -1,4 +1,4 @@
-"""Files that are nobody's work, as ignore patterns. They matter only for files that are not tracked."""
+"""Ignore patterns for caches and generated files. They matter only for files that are not tracked."""
 
 import re
 from collections import defaultdict
@@ -14,9 +14,9 @@ CROWD = 50
 
 
 def leftover_patterns(files: list[str], old_folders: set[str]) -> list[str]:
-    """A new folder with a crowd of files is an environment or a build, and whatever joins it later is no work either.
+    """Ignore patterns for generated files. A new folder of many files is a build or environment, and is ignored whole.
 
-    A small one is not claimed whole, because the model may have its own use for a `docs` or a `tests/data`.
+    A small one is not, because the model may have its own use for a `docs` or a `tests/data`.
     """
     groups = defaultdict(list)
     for file in files:

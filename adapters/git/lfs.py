@@ -62,7 +62,7 @@ class LfsStore:
 
     @contextmanager
     def adding(self, pointer: Pointer) -> Iterator[BufferedRandom]:
-        """What is written becomes the object, if it has the pointer's digest."""
+        """Yields a file whose content becomes the object, if it has the pointer's digest."""
         with replacing(self.file(pointer)) as stream:
             yield stream
             stream.seek(0)
@@ -70,7 +70,7 @@ class LfsStore:
                 raise Fault(f"The LFS object {pointer.oid[:12]} is damaged: its contents have another digest.")
 
     def copy_from(self, source: "LfsStore", pointers: Iterable[Pointer]) -> None:
-        """Copies those that the source has."""
+        """Copies the objects of these pointers that the source has."""
         for pointer in pointers:
             if source.has(pointer) and not self.has(pointer):
                 with source.file(pointer).open("rb") as original, self.adding(pointer) as copy:

@@ -12,7 +12,7 @@ async def uses_lfs(bare: Bare, commit: str) -> bool:
 
 
 async def lfs_files(bare: Bare, commit: str) -> dict[str, Pointer]:
-    """The pointer of each, by path. A file that only looks like a pointer, such as a test's sample, is left out."""
+    """Each LFS file's pointer, by path. A file that only looks like a pointer, such as a test's, is left out."""
     small = {path: blob for path, blob in (await bare.list_files(commit)).items() if blob.size < MAX_POINTER_BYTES}
     with TemporaryDirectory() as folder:
         env, paths = {"GIT_INDEX_FILE": f"{folder}/index"}, "".join(f"{path}\0" for path in small).encode()

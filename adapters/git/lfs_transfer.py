@@ -51,7 +51,7 @@ def name_server(store: LfsStore, url: str) -> None:
 
 
 async def download(store: LfsStore, remote: Remote, pointers: Collection[Pointer]) -> None:
-    """Gets those that the remote has and the store lacks."""
+    """Downloads the objects that the remote has and the store lacks."""
     if not (wanted := [pointer for pointer in pointers if not store.has(pointer)]):
         return
     if remote.is_local:
@@ -76,7 +76,7 @@ async def download(store: LfsStore, remote: Remote, pointers: Collection[Pointer
 
 
 async def upload(store: LfsStore, remote: Remote, pointers: Collection[Pointer]) -> None:
-    """Sends those that the store has and the remote lacks."""
+    """Uploads the objects that the store has and the remote lacks."""
     if not (held := list(filter(store.has, pointers))):
         return
     if remote.is_local:

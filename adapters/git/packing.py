@@ -1,4 +1,4 @@
-"""A workspace as another machine can rebuild it: its notes, and a bundle of all that the base branch lacks."""
+"""Packs a workspace for another machine: its state, and a bundle of all that the base branch lacks."""
 
 import json
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Packed:
 async def pack(
     shadow_repo: ShadowRepo, state: WorkspaceState, tree: str, author: Identity, *, limited: bool
 ) -> tuple[str, bytes]:
-    """One commit holds the tree, and has as its parents every commit that the notes name."""
+    """Packs the tree as one commit, whose parents are all the commits that the state names."""
     merge = [state.merge.draft, state.merge.theirs] if state.merge else []
     parents = dict.fromkeys([state.head, *state.commits.values(), *state.stashes.values(), *merge])
     base = [state.base, state.base_tip or state.base]
@@ -57,7 +57,7 @@ def describes(description: str, state: WorkspaceState, tree: str) -> bool:
 
 
 async def unpack(bare: Bare, description: str, bundle: bytes) -> tuple[WorkspaceState, str]:
-    """Into the bare repository, which must have the base branch. Returns the notes and the work tree's commit."""
+    """Unpacks into the bare repository, which must have the base. Returns the state and the work tree's commit."""
     fields = json.loads(description)
     with TemporaryDirectory(dir=bare.path.parent, prefix=".checkpoint-") as folder:
         (file := Path(folder, "bundle")).write_bytes(bundle)

@@ -64,7 +64,7 @@ async def remote_at(url: str, parent: Remote) -> Remote:
 
 
 async def _checked_address(url: httpx.URL) -> str | None:
-    """None if a proxy makes the connection, and so looks the name up."""
+    """Resolves and checks the host's address. Returns None if a proxy connects, and so resolves the name."""
     proxied = bool({url.scheme, "all"} & getproxies().keys()) and not proxy_bypass(url.host)
     try:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)

@@ -1,4 +1,4 @@
-"""The product's own git folder for a clone's work tree.
+"""The shadow repository: a2d2's own git folder for a clone's work tree.
 
 The clone's .git is the model's: its hooks, config, index and history may be anything. So commits, diffs and resets use
 this second folder, which the model can only read. Git still runs in the sandbox: the work tree is the model's too.
@@ -42,7 +42,7 @@ GIT = (
 
 @dataclass(frozen=True)
 class Change:
-    """Each side is a mode and an object ID, or ABSENT."""
+    """A change to one path. Each side is a mode and an object ID, or ABSENT."""
 
     path: str
     old: str
@@ -56,7 +56,7 @@ class Change:
 class ShadowRepo:
     def __init__(self, sandbox: Sandbox, folder: str = "") -> None:
         """`folder` is the path of a submodule. Those share the clone's objects, and each has an index of its own."""
-        self.path = sandbox.folder / "ledger"
+        self.path = sandbox.folder / "ledger"  # the name in existing workspaces
         self.folder = folder
         self.lfs = LfsStore(self.path / "lfs")
         self.lfs_program = self.path / "git-lfs"
@@ -107,7 +107,7 @@ class ShadowRepo:
 
     @asynccontextmanager
     async def bundle(self, commit: str, *, beyond: Sequence[str]) -> AsyncIterator[tuple[Path, str]]:
-        """Its file, and the ref that the commit has in it."""
+        """Makes a temporary bundle of the commit. Yields its file, and the ref that the commit has in it."""
         ref = f"refs/kept/{uuid4().hex}"
         await self._git("update-ref", ref, commit)
         with self._scratch() as scratch:
@@ -115,7 +115,7 @@ class ShadowRepo:
             yield scratch / "bundle", ref
 
     async def scan(self, base: str, excluded: Iterable[str]) -> str:
-        """The tree of the work tree as it is. `excluded` are ignore patterns for files that `base` lacks."""
+        """Stores the work tree as a tree, and returns its ID. `excluded` are ignore patterns for untracked files."""
         with self._index() as index:
             await self._git("read-tree", "--reset", base, index=index)
             # Not `git add`: that runs git, with the model's config, in every nested repository.
@@ -190,7 +190,7 @@ class ShadowRepo:
                 Path(shutil.copy(ensure_program("git-lfs"), scratch)).replace(self.lfs_program)
 
     async def _edited(self, touched: list[Change]) -> list[str]:
-        """A file committed with line ends that .gitattributes forbids differs for ever, unless its bytes decide."""
+        """The touched paths whose bytes differ. Git alone reports a file with forbidden line ends as always changed."""
         files = [each for each in touched if each.new.startswith("100") and not {"\r", "\n"} & set(each.path)]
         paths = "".join(f"./{each.path}\n" for each in files)
         ids = (await self._git("hash-object", "--no-filters", "--stdin-paths", stdin=paths)).split() if files else []
@@ -230,7 +230,7 @@ class ShadowRepo:
 
     @contextmanager
     def _index(self) -> Iterator[Path]:
-        """A private one, so nothing needs a lock. It starts as the last one, which spares git reading every file."""
+        """Yields a private index, so no lock is needed. It starts as the last one, so git need not read every file."""
         with self._scratch() as scratch:
             with suppress(FileNotFoundError):
                 # Git trusts only entries older than the index, and a hard link keeps its time exactly.

@@ -1,4 +1,4 @@
-"""What a workspace remembers, so that an operation that runs again gives the same answer."""
+"""A workspace's stored state, which lets an operation that runs again give the same result."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -12,7 +12,7 @@ STORED_NAMES = {"stashes": "asides", "finished_stashes": "finished_asides"}
 
 @dataclass(frozen=True)
 class OpenMerge:
-    """A merge whose conflicts were left in the work tree. Keeping on top of `ours` finishes it."""
+    """A merge whose conflicts were left in the work tree. The next commit on top of `ours` finishes it."""
 
     ours: str
     theirs: str
@@ -24,28 +24,28 @@ class OpenMerge:
 
 @dataclass
 class WorkspaceState:
-    """No Value, because pydantic refuses file names that are not UTF-8."""
+    """The workspace state. It is not a Value, because pydantic refuses file names that are not UTF-8."""
 
     base: str
     head: str
     """The commit that the work tree was last kept as or reset to."""
     commits: dict[str, str] = field(default_factory=dict)
-    """By parent and tree."""
+    """The commits made so far, by their parents and tree, so that a retry reuses one."""
     stashes: dict[str, str] = field(default_factory=dict)
-    """Commits, by ref."""
+    """The commit of each stash, by ref."""
     finished_stashes: dict[str, list[str]] = field(default_factory=dict)
-    """Refs whose reset was completed, by label."""
+    """The refs of the stashes whose reset was completed, by label."""
     left_files: list[str] = field(default_factory=list)
-    """Ignore patterns for what set-up and checks have made."""
+    """Ignore patterns for leftovers: the files that set-up and checks have made."""
     left_edits: dict[str, str] = field(default_factory=dict)
-    """What set-up has made of tracked files, by path."""
+    """Set-up's changes to tracked files: the new mode and object ID, by path."""
     before_set_up: str | None = None
     """The tree from before a set-up that has not finished."""
     base_tip: str | None = None
     """Where the base branch was at the last sync."""
     merge: OpenMerge | None = None
     marker_labels: list[str] = field(default_factory=list)
-    """The commits named in conflict markers that were left, which tells those from a project's own examples."""
+    """The commits named in conflict markers that a sync left, to tell those from a project's own examples."""
     submodules: dict[str, str] = field(default_factory=dict)
     """The commit that each submodule was checked out at, by its path in the clone."""
     submodule_edits: dict[str, str] = field(default_factory=dict)

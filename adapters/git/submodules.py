@@ -15,7 +15,7 @@ from a2d2.adapters.sandbox.shell import Shell
 from a2d2.domain.errors import Fault
 
 Save = Callable[[list[Change]], Awaitable[None]]
-"""Sets aside edits that are about to be overwritten."""
+"""Stashes edits that are about to be overwritten."""
 
 
 class Submodules:
@@ -41,7 +41,7 @@ class Submodules:
         await update_submodule(self._shell, shadow_repo, self._branch, state, submodule)
 
     async def remove(self, state: WorkspaceState, folder: str, save: Save) -> None:
-        """Leaves an empty folder, as git does for a submodule that is not checked out."""
+        """Removes a submodule's files and leaves an empty folder, as git does for one that is not checked out."""
         if self._is_filled(folder):
             if edits := await self._edits(state, folder, state.submodules[folder]):
                 await save(edits)
@@ -73,15 +73,15 @@ class Submodules:
         listings = {folder: await self._shadow_repo(folder).untracked(commit) for folder, commit in self._filled(state)}
         return [f"{folder}/{path}" for folder, paths in listings.items() for path in paths]
 
-    async def note_leftovers(self, state: WorkspaceState, *, before: Mapping[str, str]) -> None:
-        """Notes as set-up's doing all the edits but those from before it."""
+    async def record_leftovers(self, state: WorkspaceState, *, before: Mapping[str, str]) -> None:
+        """Records all edits in submodules as set-up's, except those in `before`."""
         for folder, edits in (await self.edits(state)).items():
             made = [change for change in edits if before.get(change.path) != change.new]
             await self._note_new_files(state, folder, state.submodules[folder], made)
             state.left_edits |= {change.path: change.new for change in made if change.old != ABSENT}
 
     async def _leave_empty(self, state: WorkspaceState, submodule: SubmoduleCheckout, save: Save) -> None:
-        """A submodule that was not fetched is still watched, since files that the model puts there would be lost."""
+        """Tracks an unfetched submodule as empty, since files that the model puts there would otherwise be lost."""
         if submodule.folder not in state.submodules:
             await self._clear(state, submodule, save)
         elif state.submodules[submodule.folder] != EMPTY_TREE:
@@ -125,7 +125,7 @@ class Submodules:
         return self._is_folder(folder) and any((self._sandbox.clone / folder).iterdir())
 
     def _is_folder(self, folder: str) -> bool:
-        """The model may have deleted it, or put a link in its way."""
+        """Whether the submodule is still a real folder. The model may have deleted it, or put a link in its path."""
         path = self._sandbox.clone.resolve() / folder
         return path.is_dir() and path.resolve() == path
 

@@ -1,6 +1,6 @@
-"""What becomes of a task's branch when others have pushed to it or to its base.
+"""Works out the new head of a task's branch after others have pushed to it or to its base.
 
-It is worked out in the bare repository, from commits alone, so the same question always gets the same answer.
+It is worked out in the bare repository, from commits alone, so the same input always gives the same result.
 """
 
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ MAX_COMMITS_TOLD = 30
 class Synced(Value):
     kept: str
     base_commit: str
-    """Where `kept` parts from the base, so that a diff from it shows only the task's change."""
+    """Where `kept` diverges from the base, so that a diff from it shows only the task's change."""
     theirs: tuple[str, ...] = ()
     """People's latest commits that were taken in, oldest first, each as "sha author: subject"."""
     saved_as: str | None = None
@@ -27,7 +27,7 @@ class Synced(Value):
 
 @dataclass
 class Sync:
-    """Takes in the branch, then the base, moving `head` as it goes."""
+    """Merges in the remote branch, then the base, moving `head` as it goes."""
 
     bare: Bare
     branch: Branch
@@ -37,7 +37,7 @@ class Sync:
     theirs: list[str] = field(default_factory=list)
     adopted: bool = False
     unpushed: str | None = None
-    """The commit that adopting left behind."""
+    """The unpushed commit that was dropped when a rewritten branch was adopted."""
     conflicts: list[str] = field(default_factory=list)
     open_merge: OpenMerge | None = None
 
@@ -59,7 +59,7 @@ class Sync:
         self.theirs = await self.bare.log(tip, beyond=(kept, base_tip), limit=MAX_COMMITS_TOLD)
 
     async def take_base(self, tip: str, *, even_if_clean: bool) -> None:
-        """A work tree holds one unfinished merge at most, so after the branch's the base waits for the next sync."""
+        """Merges in the base, unless the branch's merge is unfinished: a work tree holds only one open merge."""
         if self.open_merge or not (even_if_clean or self.leave_conflicts) or await self.bare.contains(self.head, tip):
             return
         if await self.bare.contains(tip, self.head):

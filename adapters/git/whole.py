@@ -27,14 +27,14 @@ MAX_FILES_NAMED = 3
 async def fetch_whole(bare: Bare, remote: Remote, commit: str, *, earlier: str | None = None) -> tuple[str, ...]:
     """Fetches a commit's tags, submodules and LFS objects, and returns a warning for each part that is missing.
 
-    The commit must be the base branch's, since the token is used for the submodules that it names. `earlier` is made
-    whole too if it is in that commit's history: a task may have begun there, on another machine.
+    The commit must be the base branch's, since the token is used for the submodules that it names. Those of
+    `earlier` are fetched too if it is in that commit's history: a task may have begun there, on another machine.
     """
     await fetch_tags(bare, remote)  # every time: a release is tagged after its commit is pushed
     if earlier and not _record(bare, earlier).exists() and earlier in await bare.history([commit]):
         await _fetch_parts(bare, remote, earlier)
     record = _record(bare, commit)
-    # A host that does not answer would otherwise hold up every look at the forge.
+    # A host that does not answer would otherwise hold up every forge sync.
     is_recent = record.exists() and not remote.is_local and time.time() - record.stat().st_mtime < RETRY_SECONDS
     if not record.exists() or (missing_parts(bare, commit) and not is_recent):
         await _fetch_parts(bare, remote, commit)
@@ -103,7 +103,7 @@ class _Fetch:
             self._warn(f"These LFS files hold a pointer in place of their content: {names}. {cause}")
 
     async def _submodule(self, module: Bare, parent: Remote, submodule: Submodule, path: str) -> Remote | None:
-        """Fetches its commit and tags, and returns where from."""
+        """Fetches the submodule's commit and tags, and returns the remote that had them."""
         url = ""
         try:
             if not submodule.is_safe:
@@ -145,6 +145,6 @@ async def _fetch_from_checkout(module: Bare, checkout: Remote, submodule: Submod
 
 
 def _raise_outage(problem: Problem, url: str, remote: Remote) -> None:
-    """An outage of the forge passes, so the task waits for it. Another host may be gone for good."""
+    """Raises the problem if the forge is down, so the task waits for it. Another host may be gone for good."""
     if isinstance(problem, Unavailable) and is_on_forge(url, remote):
         raise problem

@@ -1,4 +1,4 @@
-"""A task's clone, and what the product does with it. Each operation can be killed halfway and run again."""
+"""A task's clone, and a2d2's operations on it. Each operation can be killed halfway and run again."""
 
 import asyncio
 import os
@@ -47,12 +47,12 @@ class WorkTreeScan:
 
     tree: str
     work: list[Change]
-    residue: list[Change]
-    """Tracked files that are as set-up left them."""
+    set_up_edits: list[Change]
+    """Changes that set-up made to tracked files. They are never committed."""
 
 
 def open_workspace(home: Home, settings: Settings, assignment: Assignment, *, copy: str | None = None) -> "Workspace":
-    """The task's own, or the throwaway copy of that name."""
+    """Opens the task's workspace, or its throwaway copy of that name."""
     root = home.path.resolve()
     sandbox = Sandbox(settings.sandbox, Home(root).workspaces / assignment.id, assignment.path, hidden=root)
     if copy:
@@ -73,7 +73,7 @@ class Workspace:
         self._state_file = sandbox.folder / STATE_FILE
 
     async def create(self, base_commit: str) -> None:
-        """The commit must be in the bare repository. A finished clone is left as it is."""
+        """Makes the clone at a commit that the bare repository has. A finished clone is left as it is."""
         if self._state_file.exists() and self.clone.exists():
             return
         await self.remove()
@@ -81,15 +81,15 @@ class Workspace:
         await self._shadow_repo.create()
         await self._shadow_repo.receive(self._bare, base_commit, beyond=None)
         await self._shadow_repo.check_out(base_commit, base_commit)
-        await self._settle(WorkspaceState(base=base_commit, head=base_commit))
+        await self._apply_state(WorkspaceState(base=base_commit, head=base_commit))
 
     async def copy(self, source: "Workspace", base_commit: str, kept: str) -> None:
-        """Becomes a copy of the source as it stands, or of the kept commit if the source has been removed."""
+        """Copies the source workspace into this one, or checks out the kept commit if the source has been removed."""
         if self._state_file.exists() or not source._state_file.exists():
             await self.create(base_commit)
             if not source._state_file.exists():
                 await self._move(state := await self._state(kept), kept)
-                await self._settle(state)
+                await self._apply_state(state)
             return
         await self.remove()
         self.sandbox.create()
@@ -101,7 +101,7 @@ class Workspace:
         state.write(self._state_file)
 
     async def pack(self, base_commit: str, *, unless: str | None, whole: bool) -> Packed:
-        """`unless` is the state of the last one."""
+        """Packs a checkpoint, with uncommitted work if `whole`. It has no bundle if its state equals `unless`."""
         state = await self._state()
         tree = await self.fingerprint() if whole else f"{state.head}^{{tree}}"
         state.submodule_edits = await self._submodule_edits(state) if whole else {}
@@ -112,35 +112,35 @@ class Workspace:
         return Packed(description, bundle, await self._shadow_repo.diff(base or base_commit, tree), whole)
 
     async def restore(self, description: str, bundle: bytes) -> None:
-        """Becomes what was packed, but for ignored files and all that set-up had made."""
+        """Rebuilds the workspace from a checkpoint, which lacks ignored files and all that set-up had made."""
         state, work = await unpack(self._bare, description, bundle)
         await self.create(state.base)
         for commit in filter(None, (state.base_tip, work, state.head, *state.stashes.values())):
             await self._shadow_repo.receive(self._bare, commit, beyond=state.base)
         edits, submodules = state.submodule_edits, (await self._state()).submodules
         state = replace(state, left_edits={}, before_set_up=None, submodules=submodules, submodule_edits={})
-        await self._leave_submodules(state, work)
+        await self._remove_stale_submodules(state, work)
         await self._shadow_repo.check_out(state.base, work)
-        await self._settle(state)
+        await self._apply_state(state)
         await self._submodules.apply(state, edits)
 
     @asynccontextmanager
     async def setting_up(self) -> AsyncIterator[None]:
-        """Whatever happens to the work tree inside is set-up's doing, and is never committed."""
+        """Records the changes made to the work tree inside the block as set-up's, so they are never committed."""
         state = await self._state()
         if state.before_set_up is None:
             state.before_set_up = await self._scan(state, state.head)
             state.submodule_edits = await self._submodule_edits(state)
             state.write(self._state_file)
         yield
-        await self._submodules.note_leftovers(state, before=state.submodule_edits)
-        edits = await self._note_leftovers(state, state.before_set_up)
+        await self._submodules.record_leftovers(state, before=state.submodule_edits)
+        edits = await self._record_leftovers(state, state.before_set_up)
         state.left_edits |= {change.path: change.new for change in edits}
         state.before_set_up, state.submodule_edits = None, {}
-        await self._settle(state)
+        await self._apply_state(state)
 
     async def untracked(self) -> list[str]:
-        """Every path that the last commit lacks, ignored or not. A folder of nothing else ends in a slash."""
+        """Every path that the last commit lacks, ignored or not. A wholly untracked folder ends in a slash."""
         state = await self._state()
         return [*await self._shadow_repo.untracked(state.head), *await self._submodules.untracked(state)]
 
@@ -157,18 +157,18 @@ class Workspace:
         If a sync left conflicts, the commit finishes that merge, whatever the work tree holds.
         """
         state = await self._state(kept)
-        snapshot = await self._snapshot(state, kept)
+        scan = await self._compare(state, kept)
         state.head = kept
         merge = state.merge_on(kept)
-        if snapshot.work or merge:
-            tree, parents = await self._work_tree(snapshot), [kept, merge.theirs] if merge else [kept]
+        if scan.work or merge:
+            tree, parents = await self._tree_to_commit(scan), [kept, merge.theirs] if merge else [kept]
             if (key := " ".join([*parents, tree])) not in state.commits:
                 message = self._author.message(message, signoff=signoff)
                 state.commits[key] = await self._shadow_repo.commit(tree, parents, message, self._author)
             state.head = state.commits[key]
             state.write(self._state_file)
             await self._shadow_repo.send(self._bare, state.head, beyond=parents)
-        await self._settle(state)
+        await self._apply_state(state)
         return state.head
 
     async def sync(
@@ -183,9 +183,9 @@ class Workspace:
         leave_conflicts: bool,
         signoff: bool,
     ) -> Synced:
-        """Takes in people's commits and the base. `pushed` is the last tip of the branch that `kept` took in.
+        """Merges in people's commits and the base. `pushed` is the last tip of the branch that `kept` includes.
 
-        An unfinished merge stays as it is if it is still the one to make. Otherwise it is set aside.
+        An unfinished merge stays as it is if it is still the one to make. Otherwise it is stashed.
         """
         state = await self._state(kept)
         sync = Sync(self._bare, self._branch, kept, leave_conflicts, signoff)
@@ -198,8 +198,8 @@ class Workspace:
         saved_as = None
         if sync.unpushed:
             state.stashes[saved_as := _stash_ref(f"unpushed-{sync.unpushed[:12]}")] = sync.unpushed
-        await self._follow(state, sync.head, sync.open_merge)
-        await self._settle(state)
+        await self._check_out_synced(state, sync.head, sync.open_merge)
+        await self._apply_state(state)
         return sync.result(await self._bare.merge_base(sync.head, base_tip) or base_commit, saved_as)
 
     async def unresolved(self) -> list[str]:
@@ -214,48 +214,48 @@ class Workspace:
     async def stash(self, kept: str, label: str) -> Stash | None:
         """Saves what differs from `kept` under a ref in the clone, then resets to `kept`, giving up any merge.
 
-        If nothing differs, the answer is whatever was last set aside with that label.
+        If nothing differs, returns the last stash with that label.
         """
         state = await self._state(kept)
         finished = state.finished_stashes.setdefault(label, [])
         ref = _stash_ref(label) + (f".{len(finished) + 1}" if finished else "")
         await self._reset(state, kept, ref)
         for folder, edits in (await self._submodules.edits(state)).items():
-            await self._save(state, kept, ref, edits)
+            await self._add_to_stash(state, kept, ref, edits)
             await self._submodules.undo(state, folder, edits)
         state.merge = None
         if ref in state.stashes:
             finished.append(ref)
-        await self._settle(state)
+        await self._apply_state(state)
         if not finished:
             return None
         ref = finished[-1]
         return Stash(ref=ref, files=tuple(_names(await self._shadow_repo.changes(kept, state.stashes[ref]))))
 
     async def stashes(self) -> list[str]:
-        """The refs of all that was set aside, which only this workspace has."""
+        """The refs of all stashes, which only this workspace has."""
         return list((await self._state()).stashes)
 
     async def changes(self, kept: str) -> list[str]:
         """The files of `kept` that are changed or gone."""
-        snapshot = await self._snapshot(await self._state(kept), kept)
-        return _names([change for change in snapshot.work if change.old != ABSENT])
+        scan = await self._compare(await self._state(kept), kept)
+        return _names([change for change in scan.work if change.old != ABSENT])
 
     async def changed_files(self, base: str) -> list[str]:
         """Every file that differs from `base`, new ones too."""
         state = await self._state(base)
         in_submodules = chain(*(await self._submodules.edits(state)).values())
-        return _names([*(await self._snapshot(state, base)).work, *in_submodules])
+        return _names([*(await self._compare(state, base)).work, *in_submodules])
 
     async def changed_blobs(self, base: str) -> dict[str, str]:
         """The ID of the content of every file that differs from `base`, by its path. A deleted one has none."""
-        work = (await self._snapshot(await self._state(base), base)).work
+        work = (await self._compare(await self._state(base), base)).work
         return {change.path: "" if change.new == ABSENT else change.new.split()[1] for change in work}
 
     async def fingerprint(self) -> str:
-        """Changes whenever what `keep` would commit does."""
+        """The ID of the tree that `keep` would commit now."""
         state = await self._state()
-        return await self._work_tree(await self._snapshot(state, state.head))
+        return await self._tree_to_commit(await self._compare(state, state.head))
 
     async def diff(self, base: str) -> str:
         await self._state(base)
@@ -268,7 +268,7 @@ class Workspace:
         await asyncio.to_thread(remove_workspace, self.sandbox.folder)
 
     async def _state(self, commit: str | None = None) -> WorkspaceState:
-        """Also makes sure that the ledger has the commit."""
+        """Reads the workspace state, and makes sure that the shadow repository has the commit."""
         if not self._state_file.exists():
             raise NotFound(f"The task has no clone at {self.clone}: it is not made yet, or was removed.")
         state = WorkspaceState.read(self._state_file)
@@ -276,26 +276,26 @@ class Workspace:
             await self._shadow_repo.receive(self._bare, commit, beyond=state.base)
         return state
 
-    async def _settle(self, state: WorkspaceState) -> None:
-        """Brings the submodules, the tags and the model's .git up to date with the notes, and saves those."""
-        clone, *submodules = await self._leave_submodules(state, state.checked_out)
+    async def _apply_state(self, state: WorkspaceState) -> None:
+        """Brings the submodules, the tags and the model's .git up to date with the state, and saves the state."""
+        clone, *submodules = await self._remove_stale_submodules(state, state.checked_out)
         for submodule in submodules:
-            await self._submodules.check_out(state, submodule, partial(self._save_submodule, state))
+            await self._submodules.check_out(state, submodule, partial(self._stash_submodule, state))
         await self._shadow_repo.receive_tags(self._bare, [state.base, state.base_tip or state.base])
         await update_clone(self.shell, self._shadow_repo, self._branch, state, clone)
         state.write(self._state_file)
 
-    async def _leave_submodules(self, state: WorkspaceState, commit: str) -> list[SubmoduleCheckout]:
+    async def _remove_stale_submodules(self, state: WorkspaceState, commit: str) -> list[SubmoduleCheckout]:
         """Empties the submodules that the commit lacks. Returns the commit's checkouts."""
         wanted = await checkouts(self._bare, commit)
         for folder in sorted(state.submodules.keys() - {each.folder for each in wanted}, reverse=True):
-            await self._submodules.remove(state, folder, partial(self._save_submodule, state))
+            await self._submodules.remove(state, folder, partial(self._stash_submodule, state))
             state.write(self._state_file)
         return wanted
 
-    async def _save_submodule(self, state: WorkspaceState, edits: list[Change]) -> None:
+    async def _stash_submodule(self, state: WorkspaceState, edits: list[Change]) -> None:
         digest = sha256(repr(edits).encode()).hexdigest()[:12]
-        await self._save(state, state.head, _stash_ref(f"submodule-{digest}"), edits)
+        await self._add_to_stash(state, state.head, _stash_ref(f"submodule-{digest}"), edits)
 
     async def _submodule_edits(self, state: WorkspaceState) -> dict[str, str]:
         return {change.path: change.new for change in chain(*(await self._submodules.edits(state)).values())}
@@ -304,16 +304,16 @@ class Workspace:
         merge = state.merge_on(base)  # the files that it brings are tracked, even if they match an ignore pattern
         return await self._shadow_repo.scan(merge.draft if merge else base, [*CACHES, *state.left_files])
 
-    async def _snapshot(self, state: WorkspaceState, commit: str) -> WorkTreeScan:
-        snapshot = WorkTreeScan(await self._scan(state, commit), [], [])
-        for change in await self._shadow_repo.changes(commit, snapshot.tree):
-            (snapshot.residue if state.left_edits.get(change.path) == change.new else snapshot.work).append(change)
-        return snapshot
+    async def _compare(self, state: WorkspaceState, commit: str) -> WorkTreeScan:
+        scan = WorkTreeScan(await self._scan(state, commit), [], [])
+        for change in await self._shadow_repo.changes(commit, scan.tree):
+            (scan.set_up_edits if state.left_edits.get(change.path) == change.new else scan.work).append(change)
+        return scan
 
-    async def _work_tree(self, snapshot: WorkTreeScan) -> str:
-        return await self._shadow_repo.overlay(snapshot.tree, {change.path: change.old for change in snapshot.residue})
+    async def _tree_to_commit(self, scan: WorkTreeScan) -> str:
+        return await self._shadow_repo.overlay(scan.tree, {change.path: change.old for change in scan.set_up_edits})
 
-    async def _follow(self, state: WorkspaceState, commit: str, merge: OpenMerge | None) -> None:
+    async def _check_out_synced(self, state: WorkspaceState, commit: str, merge: OpenMerge | None) -> None:
         """Moves the work tree to where a sync has ended, unless it is there."""
         if (state.head, state.merge_on(state.head)) == (commit, merge):
             return
@@ -323,41 +323,41 @@ class Workspace:
         state.head, state.merge = commit, merge
         if merge:
             state.marker_labels = sorted({*state.marker_labels, merge.ours, merge.theirs})
-            # People may have committed the very edit that set-up makes, and that is no residue.
+            # People may have committed the very edit that set-up makes, and it is then no longer set-up's.
             for change in await self._shadow_repo.changes(commit, target):
                 state.left_edits.pop(change.path, None)
         state.write(self._state_file)
 
     async def _move(self, state: WorkspaceState, commit: str) -> None:
         previous = state.head
-        await self._clear(state, previous)
-        await self._leave_submodules(state, commit)
+        await self._reset_tracked_files(state, previous)
+        await self._remove_stale_submodules(state, commit)
         await self._shadow_repo.check_out(previous, commit)
         state.head = commit
 
-    async def _clear(self, state: WorkspaceState, commit: str) -> None:
+    async def _reset_tracked_files(self, state: WorkspaceState, commit: str) -> None:
         """Leaves every tracked file as the commit has it, whatever set-up made of it."""
-        snapshot = await self._snapshot(state, commit)
-        if snapshot.work:
-            await self._reset(state, commit, _stash_ref(f"loose-{snapshot.tree[:12]}"))
-        if snapshot.residue:
+        scan = await self._compare(state, commit)
+        if scan.work:
+            await self._reset(state, commit, _stash_ref(f"loose-{scan.tree[:12]}"))
+        if scan.set_up_edits:
             await self._shadow_repo.check_out(commit, commit)
         state.merge = None
 
     async def _reset(self, state: WorkspaceState, commit: str, ref: str) -> None:
-        # Restoring a .gitignore can bring more files to light.
+        # Restoring a .gitignore can stop more files from being ignored.
         for _ in range(MAX_RESETS):
-            snapshot = await self._snapshot(state, commit)
-            if not snapshot.work:
+            scan = await self._compare(state, commit)
+            if not scan.work:
                 state.head = commit
                 return
-            await self._save(state, commit, ref, snapshot.work)
-            wanted = await self._shadow_repo.overlay(commit, {change.path: change.new for change in snapshot.residue})
-            await self._shadow_repo.check_out(snapshot.tree, wanted)
-        raise Fault(f"These files in {self.clone} change again after each reset: {', '.join(_names(snapshot.work))}")
+            await self._add_to_stash(state, commit, ref, scan.work)
+            wanted = await self._shadow_repo.overlay(commit, {change.path: change.new for change in scan.set_up_edits})
+            await self._shadow_repo.check_out(scan.tree, wanted)
+        raise Fault(f"These files in {self.clone} change again after each reset: {', '.join(_names(scan.work))}")
 
-    async def _save(self, state: WorkspaceState, commit: str, ref: str, work: list[Change]) -> None:
-        """What is saved already stands: a reset that was killed may have left half a file."""
+    async def _add_to_stash(self, state: WorkspaceState, commit: str, ref: str, work: list[Change]) -> None:
+        """Adds changes to a stash. A path that is in it already stays: a killed reset may have left half a file."""
         earlier = state.stashes.get(ref, commit)
         saved = {change.path for change in await self._shadow_repo.changes(commit, earlier)}
         if entries := {change.path: change.new for change in work if change.path not in saved}:
@@ -367,8 +367,8 @@ class Workspace:
             )
             state.write(self._state_file)
 
-    async def _note_leftovers(self, state: WorkspaceState, before: str) -> list[Change]:
-        """Notes the files that are new since then, and returns the changes to the others."""
+    async def _record_leftovers(self, state: WorkspaceState, before: str) -> list[Change]:
+        """Records the files that are new since `before` as leftovers, and returns the changes to the others."""
         changes = await self._shadow_repo.changes(before, await self._scan(state, before))
         if new := [change.path for change in changes if change.old == ABSENT]:
             state.left_files += leftover_patterns(new, await self._shadow_repo.folders(before))
@@ -390,7 +390,7 @@ def remove_workspace(folder: Path) -> None:
     kill_marked(WORKSPACE_VARIABLE, str(folder))
     if not folder.exists():
         return
-    (folder / STATE_FILE).unlink(missing_ok=True)  # first, so that half a clone never passes for a whole one
+    (folder / STATE_FILE).unlink(missing_ok=True)  # first, so that half a clone never passes for a complete one
     # Go, for one, leaves its cache read-only.
     for parent, names, _ in os.walk(folder):
         for child in (Path(parent, name) for name in names):

@@ -22,7 +22,7 @@ class Checkpoints:
             return connection.scalar(select(tables.checkpoints.c.bundle).filter_by(task=self.task)) or b""
 
     def save(self, checkpoint: Checkpoint, bundle: bytes | None) -> None:
-        """With no bundle, the last one stays."""
+        """Saves the task's checkpoint. With no bundle, the last bundle stays."""
         row = {"checkpoint": checkpoint.model_dump_json(), **({} if bundle is None else {"bundle": bundle})}
         with self.database.transaction() as connection:
             self.database.upsert(connection, tables.checkpoints, task=self.task, **row)

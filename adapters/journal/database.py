@@ -47,7 +47,7 @@ class Database(ABC):
                 self._upgrade(connection, outdated=revision if revision and revision < REVISION else None)
 
     def _upgrade(self, connection: Connection, *, outdated: str | None) -> None:
-        """`outdated` is the journal's revision, if an earlier version wrote it."""
+        """Migrates the journal. `outdated` is its revision, if an earlier version wrote it."""
         from alembic import command, config, util  # slow, and needed once per version
 
         settings = config.Config(attributes={"connection": connection})

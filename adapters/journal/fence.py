@@ -1,4 +1,4 @@
-"""The journal as the machine of one task has it: every transaction is refused once the task has moved."""
+"""Fences the journal for one task on one machine: every transaction is refused once the task has moved."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

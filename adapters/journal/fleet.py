@@ -11,7 +11,7 @@ from a2d2.domain.task.machines import Lack, Machine, Placement, emptiest
 
 NOW = cast(extract("epoch", func.clock_timestamp()), Double)
 MISSED_BEATS = 3
-"""After that many a machine is given no more tasks, long before it loses any."""
+"""After this many missed heartbeats a machine is given no more tasks, long before it loses any."""
 
 
 class Fleet:
@@ -20,14 +20,14 @@ class Fleet:
         self.settings = settings
 
     def beat(self, name: str, *, path: str, tasks: int, steady: bool) -> None:
-        """`steady` says that the beat before this one arrived too."""
+        """Records a machine's heartbeat. `steady` says that the one before it arrived too."""
         row = {"name": name, "path": path, "tasks": tasks, "max_tasks": self.settings.max_tasks, "seen_at": NOW}
         with self.database.transaction() as connection:
             if not (steady and connection.execute(update(tables.machines).filter_by(name=name).values(row)).rowcount):
                 self.database.upsert(connection, tables.machines, **row, steady_since=NOW)
 
     def reserve(self) -> Machine:
-        """A live machine with room for one more task."""
+        """Reserves room for one more task on a live machine, and returns that machine."""
         with self.database.alone() as connection:
             machine = emptiest(filter(self._is_live, _machines(connection).values()))
             if machine is None or machine.tasks >= machine.max_tasks:
@@ -35,7 +35,7 @@ class Fleet:
                     "No machine has room for another task. Add a worker, or raise `machine.max_tasks`.",
                     retry_after_seconds=MISSED_BEATS * self.settings.beat_seconds,
                 )
-            _count_in(connection, machine)
+            _count_task(connection, machine)
         return machine
 
     def place(self, assignment: Assignment) -> None:
@@ -51,19 +51,19 @@ class Fleet:
         """The task's place on a live machine, moving it if its own is gone. None if it must wait."""
         with self.database.alone() as connection:
             placement, machines = self._placement(connection, assignment), _machines(connection)
-            own, witness = machines.get(placement.machine), machines.get(asker)
+            own, observer = machines.get(placement.machine), machines.get(asker)
             if own and self._is_live(own):
                 return placement
-            # After an outage of the journal or of Temporal every machine looks gone, so only silence counts that
-            # another machine was there to notice.
-            noticed = witness.steady_seconds if witness and self._is_live(witness) else 0
+            # After an outage of the journal or of Temporal every machine looks gone, so missed heartbeats count
+            # only for as long as the asking machine was itself up.
+            noticed = observer.steady_seconds if observer and self._is_live(observer) else 0
             gone = min(own.silent_seconds if own else noticed, noticed) > self.settings.gone_after_seconds
-            heir = emptiest(filter(self._is_live, machines.values()))
-            if not (gone and heir) or assignment.ref.repository.kind == "local":
+            target = emptiest(filter(self._is_live, machines.values()))
+            if not (gone and target) or assignment.ref.repository.kind == "local":
                 return None
-            moved = Placement(machine=heir.name, path=heir.path, moves=placement.moves + 1, lacks="documents")
+            moved = Placement(machine=target.name, path=target.path, moves=placement.moves + 1, lacks="documents")
             connection.execute(update(tables.placements).filter_by(task=assignment.id).values(moved.model_dump()))
-            _count_in(connection, heir)
+            _count_task(connection, target)
         return moved
 
     def restored(self, assignment: Assignment, *, lacks: Lack | None) -> None:
@@ -87,6 +87,6 @@ def _machines(connection: Connection) -> dict[str, Machine]:
     return {row.name: Machine.model_validate(row, from_attributes=True) for row in rows}
 
 
-def _count_in(connection: Connection, machine: Machine) -> None:
-    """Until its next heartbeat brings its own count."""
+def _count_task(connection: Connection, machine: Machine) -> None:
+    """Adds a task to the machine's count, until its next heartbeat replaces the count."""
     connection.execute(update(tables.machines).filter_by(name=machine.name).values(tasks=tables.machines.c.tasks + 1))

@@ -70,14 +70,14 @@ class Journal:
         return text
 
     def create_conversation(self, task: str, conversation: str, system_prompt: str) -> None:
-        """Until it has had a turn, creating it again only replaces its prompt."""
+        """Creates a conversation. Until it has had a turn, creating it again only replaces its prompt."""
         self.store(task, prompt_of(conversation), system_prompt)
         row = {"id": conversation, "task": task, "turn": 0, "attempt": 0, "context_tokens": 0}
         with self.database.transaction() as connection:
             connection.execute(self.database.insert(tables.conversations).values(row).on_conflict_do_nothing())
 
     def fork(self, source: str, conversation: str) -> None:
-        """Makes a conversation that starts from the source's prompt, model and whole steps."""
+        """Makes a conversation that starts from the source's prompt, model and completed model steps."""
         columns, entries = tables.entries.c, self.entries(source)
         length = len(entries)
         while open_calls(entries[:length]):
@@ -103,7 +103,7 @@ class Journal:
             return [ENTRY.validate_json(row) for row in connection.scalars(query.order_by(columns.position))]
 
     def outlines(self, task: str) -> dict[str, Outline]:
-        """Of all its conversations, by ID."""
+        """The outlines of all the task's conversations, by ID."""
         columns, entries = tables.conversations.c, tables.entries.c
         last = select(func.max(entries.position)).where(entries.conversation == columns.id).scalar_subquery()
         query = select(columns.id, columns.route, columns.context_tokens, func.coalesce(last + 1, 0).label("length"))
@@ -112,12 +112,12 @@ class Journal:
             return {row["id"]: Outline.model_validate(row) for row in rows}
 
     def ask_to_yield(self, conversation: str, turn: int) -> None:
-        """Never cleared: it names one turn, so it cannot stop the next."""
+        """Asks one turn to yield. The flag is never cleared: it names that turn, so it cannot stop the next."""
         with self.database.transaction() as connection:
             self.database.upsert(connection, tables.turns, conversation=conversation, turn=turn, yielding=True)
 
     def save(self, task: Task, status: Status) -> None:
-        """Temporal forgets a closed run, but people may still ask about it."""
+        """Saves the task and its status. Temporal forgets a closed run, but people may still ask about it."""
         row = {"workflow_id": status.workflow_id, "task": task.model_dump_json(), "status": status.model_dump_json()}
         with self.database.transaction() as connection:
             self.database.upsert(connection, tables.tasks, **row)
@@ -137,7 +137,7 @@ class Journal:
             return [Status.model_validate_json(saved) for saved in connection.scalars(select(tables.tasks.c.status))]
 
     def workflow_ids(self) -> set[str]:
-        """Of every issue that has had a task."""
+        """The workflow ID of every issue that has had a task."""
         with self.database.transaction() as connection:
             return set(connection.scalars(select(tables.tasks.c.workflow_id)))
 
@@ -160,7 +160,7 @@ class Journal:
         return datetime.fromtimestamp(sent_at, UTC) if sent_at else None
 
     def live(self, statuses: Sequence[Status]) -> list[Status]:
-        """The statuses with what changes inside a turn, of which the workflow hears nothing."""
+        """Updates the statuses with what changes inside a turn, which the workflow is not told."""
         spends = self._spends([status.assignment.id for status in statuses])
         columns = tables.conversations.c
         query = select(tables.conversations).where(columns.id.in_(status.conversation.id for status in statuses))
@@ -180,7 +180,7 @@ class Journal:
         return [complete(status) for status in statuses]
 
     def _spends(self, tasks: Collection[str]) -> dict[str, Spend]:
-        """That of a task which a person started includes its subtasks', since they share its budget."""
+        """Each task's spend. That of a task which a person started includes its subtasks', which share its budget."""
         spends: dict[str, Spend] = {}
         with self.database.transaction() as connection:
             for query in _SPENDS:

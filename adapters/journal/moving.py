@@ -13,7 +13,7 @@ BATCH_ROWS = 200
 
 
 def copy_journal(source: Database, target: Database) -> dict[str, int]:
-    """Returns how many rows each table has."""
+    """Copies the journal, and returns how many rows each table has."""
     if (source.engine.name, target.engine.name) != ("sqlite", "postgresql"):
         raise Problem(f"A journal moves only from SQLite to PostgreSQL, not from {source} to {target}.")
     # Each database explains the errors inside its own transaction, so the source's is never around the target's work.

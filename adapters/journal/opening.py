@@ -1,4 +1,4 @@
-"""From a journal's URL to its database. No message repeats the URL, which may hold a password."""
+"""Opens the database at a journal's URL. No message repeats the URL, which may hold a password."""
 
 from functools import cache
 
@@ -16,7 +16,7 @@ FORM = "Write it as postgresql://USER@HOST:PORT/DATABASE, with any of @ : / in a
 
 
 def open_database(home: Home, url: str | None, *, named: str) -> Database:
-    """With no URL, the home's own. `named` says where the URL came from."""
+    """Opens the database at the URL, or with no URL the home's own. `named` says where the URL came from."""
     if not url:
         return _migrated(home, URL.create("sqlite", database=str(home.journal_file)))
     try:
@@ -40,7 +40,7 @@ def _migrated(home: Home, url: URL) -> Database:
 
 @cache
 def _database(home: Home, url: URL) -> Database:
-    """Kept even if it cannot be reached, since it remembers that."""
+    """The cached database of a URL. It stays cached when unreachable, since it remembers the outage."""
     if url.drivername == "sqlite":
         return Sqlite(home, url)
     try:

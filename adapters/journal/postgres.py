@@ -1,7 +1,7 @@
 """The journal on a PostgreSQL server.
 
 Activities use the journal from their worker's event loop, so a server that stops answering would stop the whole worker.
-It holds up one call, briefly. Every later one fails at once, until a thread has found the server back.
+It holds up one call, briefly. Every later one fails at once, until a thread has reached the server again.
 """
 
 import asyncio
@@ -86,13 +86,13 @@ class Postgres(Database):
         return False
 
     def __str__(self) -> str:
-        """Without the query, which may hold a password too."""
+        """The URL, without its query, which may hold a password too."""
         url = self.engine.url
         return str(URL.create("postgresql", url.username, host=url.host, port=url.port, database=url.database))
 
 
-class _Impatient(psycopg.Connection[Any]):
-    """Neither libpq nor TCP gives up on a server that has frozen."""
+class _TimedConnection(psycopg.Connection[Any]):
+    """A connection whose calls time out. Neither libpq nor TCP gives up on a server that has frozen."""
 
     def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
         return super().wait(self._watched(gen), *args, **kwargs)
@@ -119,8 +119,8 @@ def _patience_seconds() -> int:
     return THREAD_PATIENCE_SECONDS
 
 
-def _connect(_dialect: object, _record: object, arguments: list[Any], options: dict[str, Any]) -> _Impatient:
-    connection = _Impatient.connect(*arguments, **CONNECTION | options)
+def _connect(_dialect: object, _record: object, arguments: list[Any], options: dict[str, Any]) -> _TimedConnection:
+    connection = _TimedConnection.connect(*arguments, **CONNECTION | options)
     connection.execute(ABANDONED)
     connection.commit()
     return connection

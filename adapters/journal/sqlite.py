@@ -56,6 +56,6 @@ class Sqlite(Database):
 
 
 def _tune(connection: Any, _: object) -> None:
-    """Readers never wait for the writer, and a commit survives a power cut."""
+    """Configures SQLite so that readers never wait for the writer, and a commit survives a power cut."""
     connection.execute("PRAGMA journal_mode=WAL")
     connection.execute("PRAGMA synchronous=FULL")

@@ -82,7 +82,7 @@ calls = Table(
     Column("usd", Double),
 )
 
-# The rest stay empty on one machine alone.
+# The tables below stay empty unless several machines share the journal.
 machines = Table(
     "machines",
     metadata,

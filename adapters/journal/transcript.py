@@ -1,4 +1,4 @@
-"""One attempt's hold on a conversation. Each method is one transaction, refused once a later attempt has the hold.
+"""Writes a conversation for one attempt. Each method is one transaction, refused once a later attempt has claimed it.
 
 So a worker that was frozen, and wakes after its work has moved on, can neither record anything nor start a command.
 """
@@ -33,7 +33,7 @@ class Epoch(NamedTuple):
 
     @classmethod
     def of(cls, task: Task, *, attempt: int) -> Self:
-        """Temporal counts attempts from 1 again when an activity is sent anew."""
+        """The epoch of this attempt. It includes resends, since Temporal counts the attempts of each from 1."""
         return cls(task.conversation.turn, task.resends * ATTEMPTS_PER_SENDING + attempt)
 
 
@@ -44,7 +44,7 @@ class Started(ToolStatus):
     process: Process | None = None
 
 
-# Every step runs these, and building one takes longer than running it.
+# Every model step runs these statements, and building one takes longer than running it.
 _held = tables.conversations.c
 _HOLD = update(tables.conversations).where(
     _held.id == bindparam("held"), _held.turn == bindparam("at_turn"), _held.attempt == bindparam("at_attempt")
@@ -102,7 +102,7 @@ class Transcript:
             return connection.scalar(query) is not None
 
     def count_call(self, route: str, account: str | None = None) -> int:
-        """Before it is sent, so that no crash makes a call free."""
+        """Records a model call before it is sent, so that no crash leaves a call uncounted."""
         row = {"task": self.task, "conversation": self.conversation, "route": route, "sent_at": time.time()}
         row["account"] = account or self.task
         with self._writing() as connection:
@@ -114,7 +114,7 @@ class Transcript:
             pass
 
     def add_reply(self, messages: Sequence[Message], reply: Reply, call: int | None, effort: str | None) -> None:
-        """Messages go in with the reply that follows them, so one that is here has been read.
+        """Saves a reply together with the messages before it, so a saved message is one that the model has read.
 
         An external agent gives many replies to one call, which is billed apart from them.
         """
@@ -132,7 +132,7 @@ class Transcript:
             self.started = started
 
     def add_results(self, results: Sequence[Result], findings: Sequence[str] = (), stop: Stop | None = None) -> bool:
-        """Says whether any of the findings, which are digests of results, is new to the task."""
+        """Saves tool results. Says whether any of the findings, which are digests of results, is new to the task."""
         note = self.database.insert(tables.findings).on_conflict_do_nothing().returning(tables.findings.c.digest)
         with self._writing(results, started=None) as connection:
             new = [connection.scalar(note, {"task": self.task, "digest": each, **self._turn}) for each in findings]

@@ -47,7 +47,7 @@ class Destination:
 
     @classmethod
     def parse(cls, authority: str, default_port: int = 0) -> "Destination":
-        """Raises ValueError unless it is a plain `host:port`, so the result is short and safe to print."""
+        """Parses a plain `host:port`, and raises ValueError for anything else, so the result is safe to print."""
         found = len(authority) <= MAX_AUTHORITY_CHARACTERS and AUTHORITY.fullmatch(authority.lower())
         if not found or (port := int(found["port"] or default_port)) not in range(1, 65536):
             raise ValueError("expected host:port")

@@ -17,7 +17,7 @@ from a2d2.adapters.racing import race
 __all__ = ["Policy", "serve_proxy"]
 
 MAX_CONNECTIONS = 128
-"""More wait until one ends."""
+"""Further connections wait until one ends."""
 MAX_HEADER_BYTES = 64 * 1024
 CHUNK_BYTES = 64 * 1024
 RESOLVER_THREADS = 4

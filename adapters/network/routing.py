@@ -57,7 +57,7 @@ def _route(policy: Policy, scheme: str, destination: Destination) -> ProxyRoute:
         return ProxyRoute(addresses, destination.port)
     upstream_addresses = _resolve(upstream.at.host)
     if policy.lists(destination) or place_of(upstream_addresses, own) is AddressKind.ELSEWHERE:
-        # It gets the name, since a company's proxy filters by name and may be alone in resolving it.
+        # The upstream proxy gets the name: a company's filters by name, and may be alone in resolving it.
         return ProxyRoute(upstream_addresses, upstream.at.port, upstream)
     # The upstream proxy is on this machine, and a second DNS answer could send it to loopback.
     if not addresses:

@@ -109,7 +109,7 @@ def _uv() -> str:
 
 
 def _npm(certificates: Certificates) -> str:
-    """pnpm and Yarn 1 read this file too."""
+    """The text of .npmrc, which pnpm and Yarn 1 read too."""
     saved = _read(_path("NPM_CONFIG_USERCONFIG", _path("npm_config_userconfig", Path.home() / ".npmrc")), _assignments)
     kept = _mirrors(saved, r"(@[\w.-]+:)?registry") | {"cafile": certificates.share(saved.get("cafile", ""))}
     # npm would fill in ${NAME} from a variable that the sandbox lacks.

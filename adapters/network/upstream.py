@@ -22,7 +22,7 @@ class Upstream:
 
 
 def upstream_for(scheme: str, destination: Destination, addresses: Collection[Address]) -> Upstream | None:
-    """None to connect directly. Raises ValueError for a proxy that is not HTTP; its message may quote the login."""
+    """The user's proxy for a destination, or None. A non-HTTP one raises ValueError, which may quote the login."""
     proxies = getproxies_environment()
     if scheme not in proxies or proxy_bypass_environment(str(destination), proxies):
         return None

@@ -34,7 +34,7 @@ class NetworkSettings:
 
 
 def sandbox_network_settings(proxy_url: str | None) -> NetworkSettings:
-    """`proxy_url` is where the sandbox finds a2d2's proxy, if it has network."""
+    """The network settings for a sandbox. `proxy_url` is where it finds a2d2's proxy, if it has network."""
     certificates = Certificates()
     variables = {name: certificates.share(os.environ.get(name, "")) for name in CERTIFICATES}
     # a2d2 may install with uv where the user has set up only pip, and uv reads none of the other names.

@@ -1,4 +1,4 @@
-"""The model's background commands. A file names each that runs, so any worker can tell which a sandbox took with it."""
+"""The model's background commands. Each has a file, so any worker can tell which ones ended with their sandbox."""
 
 import asyncio
 import time
@@ -31,7 +31,7 @@ class BackgroundCommands:
 
     @property
     def running(self) -> dict[Path, LoggedJob]:
-        """By the file that names the command."""
+        """The running commands, by the file that names each."""
         self._jobs = {marker: job for marker, job in self._jobs.items() if not job.running.done()}
         return self._jobs
 

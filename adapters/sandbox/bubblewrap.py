@@ -14,10 +14,10 @@ SYSTEM = tuple(
 ROOTS_SECRETS = tuple(map(Path, ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")))
 TMP = Path("/tmp")
 PASSWD = Path("/etc/passwd")
-ROOTS_STAND_IN = (1000, "sandbox")
-"""Who root is in a project's sandbox. PostgreSQL refuses root, and tar fails as a root that cannot change owners."""
+USER_FOR_ROOT = (1000, "sandbox")
+"""The user that root becomes in a sandbox. PostgreSQL refuses root, and tar fails if root cannot change owners."""
 
-# When a namespace's first process ends, the kernel kills all the others before anyone hears of it. That process
+# When a namespace's first process ends, the kernel kills all the others before its exit is reported. That process
 # ignores signals, so it must not be the command itself.
 INIT = ("/bin/sh", "-c", 'exec 2>/dev/null; (exec "$@" 2>&1); exit', "sh")
 
@@ -25,16 +25,16 @@ INIT = ("/bin/sh", "-c", 'exec 2>/dev/null; (exec "$@" 2>&1); exit', "sh")
 def bubblewrap_command(
     program: Path, sandbox: Sandbox, *, programs: Sequence[Path] = (), read: Sequence[Path] = (), own_user: bool = False
 ) -> list[str]:
-    """The sandbox's first process follows. `programs` are mounted like the folders on PATH."""
+    """The bubblewrap command, up to the sandbox's first process. `programs` are mounted like the folders on PATH."""
     system = [path for path in SYSTEM if path.exists()]
     homes = {Path.home(), Path.home().resolve()} - {Path("/")}
     covered = [path for path in (*homes, *_roots_secrets()) if _is_within(path, system)]
     readable = _readable(sandbox, system, homes, programs, read)
     own = [sandbox.folder, *sandbox.also_readable, *filter(None, [sandbox.packages])]
-    # /tmp is the command's to rearrange, so whatever is mounted below it gets a footing that cannot be moved.
-    footings = {TMP / path.parts[2] for path in (*readable, *own) if TMP in path.parents and path.is_dir()}
-    before = sorted({*filter(Path.is_dir, covered), *footings})
-    after = [path for path in _names_of(sandbox.hidden, readable) if _is_within(path, [*system, *readable])]
+    # Commands can rearrange /tmp, so each mount below it gets a parent mount, which cannot be moved.
+    tmp_parents = {TMP / path.parts[2] for path in (*readable, *own) if TMP in path.parents and path.is_dir()}
+    before = sorted({*filter(Path.is_dir, covered), *tmp_parents})
+    after = [path for path in _aliases(sandbox.hidden, readable) if _is_within(path, [*system, *readable])]
     return [
         str(program),
         *("--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"),
@@ -57,7 +57,7 @@ def bubblewrap_command(
 
 def _user_options(sandbox: Sandbox) -> list[str]:
     """Lists the user with the private home, for programs such as Java and ssh that ignore $HOME."""
-    uid, name = (os.geteuid(), os.environ.get("USER", "sandbox")) if os.geteuid() else ROOTS_STAND_IN
+    uid, name = (os.geteuid(), os.environ.get("USER", "sandbox")) if os.geteuid() else USER_FOR_ROOT
     entry = f"{name}:x:{uid}:{os.getegid()}::{sandbox.home_inside}:/bin/bash\n"
     passwd = sandbox.folder / PASSWD.name
     if not passwd.exists() or not passwd.read_bytes().startswith(entry.encode()):
@@ -83,14 +83,14 @@ def _readable(
     return outermost
 
 
-def _names_of(hidden: Path, readable: list[Path]) -> set[Path]:
-    """A readable path that is a link shows the same folder under another name."""
+def _aliases(hidden: Path, readable: list[Path]) -> set[Path]:
+    """All paths of the hidden folder. A readable path that is a link shows it under another name."""
     real = {path: os.path.realpath(path) for path in readable}
     return {hidden} | {path / hidden.relative_to(to) for path, to in real.items() if hidden.is_relative_to(to)}
 
 
 def _roots_secrets() -> tuple[Path, ...]:
-    """Others are kept from these by file permissions."""
+    """The secret files to hide when a2d2 runs as root. File permissions keep other users from them."""
     return ROOTS_SECRETS if os.geteuid() == 0 else ()
 
 

@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 120  # a launcher may have an image to pull
 
 
 async def check_sandbox(settings: SandboxSettings) -> None:
-    """Runs a command in it, and raises a Problem with the fix if that fails."""
+    """Runs a command in the sandbox, and raises a Problem with the fix if that fails."""
     if settings.kind == "bubblewrap" and sys.platform != "linux":
         raise Problem(
             "The sandbox uses bubblewrap, which only Linux has. Name a launcher, such as a container, with "

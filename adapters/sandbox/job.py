@@ -12,7 +12,7 @@ KILLED = 137
 
 
 class Job:
-    """Has the streams of an asyncio process. Without `pipes`, stdin is empty and stderr joins stdout."""
+    """A job, with the streams of an asyncio process. Without `pipes`, stdin is empty and stderr joins stdout."""
 
     def __init__(self) -> None:
         self.stdout, self.stderr = asyncio.StreamReader(), asyncio.StreamReader()

@@ -28,7 +28,7 @@ class LoggedJob:
         """`on_exit` is called if the job ends while its sandbox goes on."""
         self.log = log
         self.pid: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        """As commands in the sandbox know it. Empty if it never began."""
+        """The job's process ID inside the sandbox. Empty if it never began."""
         *bash, script = bash_command(command)
         # Python holds back its output when that is no terminal, so a server's log would stay empty.
         variables = {"PYTHONUNBUFFERED": "1", **variables}
@@ -55,7 +55,7 @@ class LoggedJob:
         first = await job.stdout.readline()
         if first.strip().isdigit():
             self.pid.set_result(first.decode().strip())
-        else:  # a launcher has something to say
+        else:  # output from the launcher
             self._append(first)
         while chunk := await job.stdout.read(CHUNK_BYTES):
             self._append(chunk)

@@ -20,7 +20,7 @@ USERS_PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_P
 
 
 class SandboxNetwork:
-    """Only bubblewrap has a network of its own. Other kinds get the user's settings, and no proxy of ours."""
+    """A sandbox's network. Only bubblewrap has its own; other kinds get the user's settings and no a2d2 proxy."""
 
     def __init__(self, sandbox: Sandbox, *, is_open: bool) -> None:
         self._sandbox = sandbox
@@ -37,7 +37,7 @@ class SandboxNetwork:
         self.certificates = self._proxied.readable
 
     def variables(self, *, offline: bool) -> dict[str, str]:
-        """`offline` leaves out a proxy that would refuse everything, since its variables change tests' results."""
+        """The network's variables. `offline` omits a proxy that would refuse all, since it changes tests' results."""
         is_useful = self._policy.open or self._policy.allow
         variables = (self._proxied if is_useful or not offline else self._direct).variables
         if self._policy.open and not self._sandbox.is_bubblewrap:  # "@" follows a login

@@ -23,7 +23,7 @@ class Process(Value):
 
     @classmethod
     def of(cls, pid: int) -> Self:
-        # Linux counts from boot, and its idea of when that was moves whenever the clock is set.
+        # Linux counts from boot, and its boot time moves whenever the clock is set.
         origin = psutil.boot_time() if psutil.LINUX else 0
         return cls(pid=pid, started_at=round(psutil.Process(pid).create_time() - origin, 2))
 
@@ -36,12 +36,12 @@ class Process(Value):
 
     @property
     def mark(self) -> str:
-        """Inherited through the environment, it gives away processes that have left the family tree."""
+        """An environment value that descendants inherit. It identifies those that have left the process tree."""
         return f"{self.pid}:{self.started_at}"
 
 
 def kill(process: Process) -> None:
-    """Returns once the command and all that it started are gone."""
+    """Kills the command and all that it started, and returns once they are gone."""
     roots = []
     with suppress(psutil.Error):
         candidate = psutil.Process(process.pid)
@@ -59,7 +59,7 @@ def kill_marked(variable: str, value: str) -> None:
 
 def _kill_families(roots: list[psutil.Process], variable: str, value: str) -> None:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    family = _family(roots, variable, value)
+    family = _process_tree(roots, variable, value)
     # A launcher needs the chance to stop its container, and git to remove its locks.
     for member in family:
         with suppress(psutil.Error):
@@ -67,11 +67,11 @@ def _kill_families(roots: list[psutil.Process], variable: str, value: str) -> No
     _wait(family, GRACE_SECONDS)
     while family and time.monotonic() < deadline:
         _kill_and_wait(family)
-        family = _family(roots, variable, value)
+        family = _process_tree(roots, variable, value)
 
 
-def _family(roots: list[psutil.Process], variable: str, value: str) -> list[psutil.Process]:
-    """Parents come before their children, so that no shell sees one command die and starts the next."""
+def _process_tree(roots: list[psutil.Process], variable: str, value: str) -> list[psutil.Process]:
+    """The processes and their descendants, parents first, so no shell sees one command die and starts the next."""
     marked = list(_marked(variable, value))
     found = dict.fromkeys(marked)
     for ancestor in (*roots, *marked):

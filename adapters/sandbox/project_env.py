@@ -25,7 +25,7 @@ def in_project_env(sandbox: Sandbox, command: Sequence[str], variables: Mapping[
 
 
 def _recipe_exports(sandbox: Sandbox) -> list[dict[str, str]]:
-    """Shell words by variable name. The second group can refer to the first."""
+    """The recipe's variables as shell words, in two groups. The second group can refer to the first."""
     if sandbox.recipe is None:
         return []
     folders = [sandbox.clone_inside / folder for folder in PROJECT_PROGRAMS]

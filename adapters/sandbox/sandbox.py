@@ -92,7 +92,7 @@ class Sandbox:
             folder.mkdir(parents=True, exist_ok=True)
 
     def environment(self, *, network: bool) -> dict[str, str]:
-        """Sets nothing like TERM, NO_COLOR or PAGER, which change tests' results. With no terminal, nothing prompts."""
+        """A command's variables. None is like TERM, NO_COLOR or PAGER, which change tests' results."""
         return {
             "GIT_CONFIG_NOSYSTEM": "1",  # it may name a credential helper
             "LANG": "C.UTF-8",

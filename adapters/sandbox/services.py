@@ -26,7 +26,7 @@ class Services:
         self._ready: set[LoggedJob] = set()
 
     async def start(self) -> None:
-        """Starts them in order, each once the last is ready or has failed. Raises ServiceFailed if any has."""
+        """Starts the services in order, each once the last is ready or has failed. Raises ServiceFailed if any has."""
         recipe, failures = self._session.sandbox.recipe, []
         for name, service in recipe.services.items() if recipe else ():
             try:
@@ -38,12 +38,12 @@ class Services:
 
     async def _start(self, name: str, service: Service) -> None:
         job = self._jobs.get(name)
-        patience = 0  # one that was too slow before must not hold up every command
+        wait_seconds = 0  # one that was too slow before must not hold up every command
         if job is None or job.running.done():
-            await self._refuse_stranger(name, service)
+            await self._refuse_if_already_up(name, service)
             job = self._jobs[name] = self._launch(name, service)
-            patience = READY_SECONDS
-        deadline = time.monotonic() + patience
+            wait_seconds = READY_SECONDS
+        deadline = time.monotonic() + wait_seconds
         while job not in self._ready:
             answers = await self._answers(service)
             if job.running.done() or (not answers and time.monotonic() > deadline):
@@ -66,8 +66,8 @@ class Services:
             return True
         return (await self._session.run(service.ready, timeout_seconds=PROBE_SECONDS, offline=True)).exit_code == 0
 
-    async def _refuse_stranger(self, name: str, service: Service) -> None:
-        """Where the sandbox shares this machine's ports, tests could otherwise empty the user's own database."""
+    async def _refuse_if_already_up(self, name: str, service: Service) -> None:
+        """Refuses a service that answers before it is started. Tests could otherwise empty the user's own database."""
         shares_ports = not self._session.sandbox.is_bubblewrap or self._session.network.forwarded
         if shares_ports and service.ready and await self._answers(service):
             raise ServiceFailed(

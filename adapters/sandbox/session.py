@@ -44,7 +44,7 @@ class SandboxSession:
         return self._serving is not None and not self._closing.is_set() and self.process.is_alive
 
     async def start(self, on_start: Callable[[Process], None] | None) -> None:
-        """The sandbox begins only after `on_start` has returned."""
+        """Starts the sandbox. Nothing runs in it until `on_start` has returned."""
         async with AsyncExitStack() as stack:
             server = await self._spawn_server(stack)
             if on_start:
@@ -55,7 +55,7 @@ class SandboxSession:
             self._serving = asyncio.create_task(self._serve(server, stack.pop_all()))
 
     async def aclose(self) -> None:
-        """Returns when every process of the sandbox is gone."""
+        """Stops the sandbox, and returns when all of its processes are gone."""
         self._closing.set()
         if self._serving:
             await asyncio.wait([self._serving])
@@ -92,7 +92,7 @@ class SandboxSession:
         offline: bool = False,
         pipes: bool = False,
     ) -> AsyncIterator[Job]:
-        """Runs a program, and leaves nothing of it. A launcher gets `users_variables` too, and no command line does."""
+        """Runs a program and kills all that it leaves. A launcher gets `users_variables`; no command line does."""
         command = [*launcher(self.sandbox), *in_project_env(self.sandbox, command, variables)]
         mark = uuid4().hex
         environment = {**self.network.variables(offline=offline), **users_variables, JOB_VARIABLE: mark}
@@ -110,7 +110,7 @@ class SandboxSession:
                 job.close()
 
     def refused_hosts(self, job: Job) -> tuple[str, ...]:
-        """What the proxy has refused to any job of the sandbox since this one began."""
+        """The hosts that the proxy has refused to any job of the sandbox since this job began."""
         return tuple(self._refusals[job])
 
     def _note_refusal(self, host: str) -> None:

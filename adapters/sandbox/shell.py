@@ -30,7 +30,7 @@ class Shell:
         variables: Mapping[str, str] = NO_VARIABLES,
         long: bool = False,
     ) -> Output:
-        """The command begins only after `on_start` has returned. A backup does not wait for a `long` one."""
+        """Runs the command, once `on_start` has returned. A backup does not wait for a `long` one."""
         sandbox = self._sandbox
         if network or (sandbox.recipe is not None and sandbox.settings.network == "always"):
             async with aclosing(SandboxSession(sandbox, open_network=True)) as session:
@@ -91,7 +91,7 @@ class Shell:
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    """Tells the command's end from the end of its output, which a background process may hold open."""
+    """Reports the command's exit apart from the end of its output, which a background process may hold open."""
 
     def __init__(self, capture: Capture) -> None:
         self.capture = capture

@@ -52,7 +52,7 @@ _locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
 
 class StandingSandbox:
-    """Commands begin only after `on_start` has returned. Killing the process that it is given ends the sandbox.
+    """A task's long-lived sandbox. Commands begin after `on_start` returns; killing the process it is given ends all.
 
     A service that fails raises ServiceFailed. With `on_service_failure`, that is called and the command runs anyway.
     """
@@ -77,7 +77,7 @@ class StandingSandbox:
         offline: bool = False,
         on_service_failure: OnServiceFailure | None = None,
     ) -> Output:
-        """Runs a command, and leaves nothing of it. `offline` sets no proxy variables unless some host is allowed."""
+        """Runs a command and kills all that it leaves. `offline` sets no proxy variables unless a host is allowed."""
         session = (await self._bring_up(on_start, on_service_failure)).session
         async with long_wait():
             return await session.run(
@@ -121,7 +121,7 @@ class StandingSandbox:
                 await asyncio.shield(self._close_own())
 
     async def stop(self) -> None:
-        """Returns when the services and background commands are gone, whichever worker started them."""
+        """Stops the services and background commands, whichever worker started them, and waits until they are gone."""
         await self._close_own()
         if process := self._process():
             await asyncio.to_thread(kill, process)
@@ -175,6 +175,6 @@ class StandingSandbox:
 
 
 def _mounted(sandbox: Sandbox) -> list[int]:
-    """Tells whether a folder has been replaced, which a running sandbox would not see."""
+    """Identifies the mounted folders, to detect one that was replaced, which a running sandbox would not see."""
     folders = (sandbox.clone, sandbox.home, sandbox.temporary, sandbox.reports, sandbox.packages)
     return [folder.stat().st_ino for folder in folders if folder and folder.exists()]

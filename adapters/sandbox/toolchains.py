@@ -19,7 +19,7 @@ MAX_LINKS = 8
 
 
 def toolchain_paths(folder: Path) -> frozenset[Path]:
-    """For one entry of PATH."""
+    """The paths that the programs in one entry of PATH need."""
     try:
         return _paths(folder, folder.stat().st_mtime_ns)
     except OSError:
@@ -27,7 +27,7 @@ def toolchain_paths(folder: Path) -> frozenset[Path]:
 
 
 def rustup_home() -> Path:
-    """Cargo's programs are only stand-ins for the ones in here."""
+    """Rustup's folder, with the real programs for which those in Cargo's `bin` are proxies."""
     return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
 
 

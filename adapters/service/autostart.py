@@ -55,7 +55,7 @@ class Systemd:
         return folder / "systemd" / "user" / f"{_name(self.home)}.service"
 
     def is_available(self) -> bool:
-        """Having systemctl proves nothing: containers and WSL often have it with no manager running."""
+        """Whether a systemd user manager runs. Containers and WSL often have systemctl without one."""
         runtime = os.environ.get("XDG_RUNTIME_DIR")
         return bool(runtime and Path(runtime, "systemd").is_dir())
 
@@ -105,11 +105,11 @@ class Launchd:
         return f">{escape(sys.executable)}<".encode() in self.file.read_bytes()
 
     def switch(self, *, on: bool) -> None:
-        """launchd loads whatever is in the folder at login."""
+        """Does nothing, since launchd loads whatever is in the folder at login."""
 
 
 def autostart_state(home: Home) -> Literal["installed", "stale", "absent", "unavailable"]:
-    """A stale one is switched off, or runs another installation of a2d2."""
+    """The state of the home's login service. A stale one is switched off, or runs another installation of a2d2."""
     manager = _manager(home)
     if not manager.is_available():
         return "unavailable"
@@ -119,7 +119,7 @@ def autostart_state(home: Home) -> Literal["installed", "stale", "absent", "unav
 
 
 def install_autostart(home: Home) -> Path:
-    """Takes effect at the next login. Returns the file that it wrote."""
+    """Installs the login service, which takes effect at the next login. Returns the file that it wrote."""
     manager = _manager(home)
     if not manager.is_available():
         raise Problem(
@@ -137,7 +137,7 @@ def install_autostart(home: Home) -> Path:
 
 
 def uninstall_autostart(home: Home) -> Path | None:
-    """Leaves a running service running. Returns the file that it removed."""
+    """Removes the login service, but leaves a running service running. Returns the file that it removed."""
     manager = _manager(home)
     if not manager.file.exists():
         return None
@@ -151,24 +151,24 @@ def _manager(home: Home) -> Systemd | Launchd:
 
 
 def _name(home: Home) -> str:
-    """Each home has its own."""
+    """The unit's name, which differs for each home."""
     if home.path == (Path.home() / ".a2d2").resolve():
         return "a2d2"
     return f"a2d2-{sha256(os.fsencode(home.path)).hexdigest()[:8]}"
 
 
 def _environment(home: Home) -> dict[str, str]:
-    """Never a key: the file is no place for one, and the service reads the home's .env."""
+    """The unit's variables. They never include a key: the service reads those from the home's .env."""
     return {"A2D2_HOME": str(home.path), "A2D2_CACHE": str(cache_folder()), "PATH": os.environ.get("PATH", os.defpath)}
 
 
 def _command_line() -> str:
-    """Only here would systemd expand variables."""
+    """The unit's command line, escaped because it is the one place where systemd expands variables."""
     return " ".join(map(_quote, (*LAUNCHER, *service_command("serve")))).replace("$", "$$")
 
 
 def _quote(word: str) -> str:
-    """As systemd.syntax(7) has it. Specifiers such as %h are expanded inside quotes too."""
+    """Quotes a word by systemd.syntax(7). Specifiers such as %h are expanded inside quotes too."""
     return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%") + '"'
 
 

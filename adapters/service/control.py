@@ -36,7 +36,7 @@ class Pids(Value):
     temporal: int | None = None
     worker: int | None = None
     panel: int | None = Field(None, exclude_if=lambda pid: pid is None)
-    """It has a process only once someone has visited it."""
+    """The panel has a process only once someone has visited it."""
 
 
 class ServiceInfo(Value):
@@ -98,9 +98,9 @@ def ensure_service(home: Home, settings: Settings, *, with_worker: bool = False)
 
 
 def stop_service(home: Home) -> bool:
-    """Leaves nothing running. Says whether anything was."""
+    """Stops every process of the service. Says whether any was running."""
     if supervisor := find_supervisor(home):
-        end(supervisor, grace_seconds=3 * GRACE_SECONDS, steps_in=home)
+        end(supervisor, grace_seconds=3 * GRACE_SECONDS, activities_in=home)
     return end_children(home) or supervisor is not None
 
 
@@ -116,7 +116,7 @@ def _is_current(service: ServiceInfo, settings: Settings) -> bool:
 
 
 def _check_temporal(home: Home, settings: Settings) -> None:
-    """Done before going to the background, where nobody would see a progress bar or a refused key."""
+    """Checks Temporal in the foreground, since in the background nobody would see a progress bar or a refused key."""
     if not settings.temporal.address:
         ensure_program("temporal")
         return

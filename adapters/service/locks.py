@@ -1,4 +1,4 @@
-"""Lets other processes see that workers are in mid-step, and hold them between steps.
+"""Lets other processes see that workers are running activities, and hold those activities for a backup.
 
 These are locks on files in the home, so they work for any number of workers and end with the process that has them.
 """
@@ -16,10 +16,10 @@ from a2d2.domain.errors import Unavailable
 HOLD_SECONDS = 120
 POLL_SECONDS = 0.05
 
-_step: ContextVar["_Step | None"] = ContextVar("step", default=None)
+_current: ContextVar["_RunningActivity | None"] = ContextVar("step", default=None)
 
 
-class _Step:
+class _RunningActivity:
     def __init__(self, home: Home, writing: ExitStack) -> None:
         self.home = home
         self.writing = writing
@@ -29,7 +29,7 @@ class _Step:
             await asyncio.sleep(POLL_SECONDS)
 
     def _may_write(self) -> bool:
-        # Without the turnstile, steps that overlap would keep a hold waiting for ever.
+        # `hold` takes the turnstile lock first. Without it, overlapping activities would keep it waiting for ever.
         with ExitStack() as passing:
             return _lock(passing, self.home, "turnstile", shared=True) and _lock(
                 self.writing, self.home, "writing", shared=True
@@ -38,19 +38,19 @@ class _Step:
 
 @asynccontextmanager
 async def step(home: Home) -> AsyncIterator[None]:
-    """Work that may change the home. It waits for any hold to end."""
+    """Marks the block as a running activity, which may change the home. It first waits for any `hold` to end."""
     with ExitStack() as stepping, ExitStack() as writing:
         while not _lock(stepping, home, "stepping", shared=True):
             await asyncio.sleep(POLL_SECONDS)
-        _step.set(current := _Step(home, writing))
+        _current.set(current := _RunningActivity(home, writing))
         await current.begin_writing()
         yield
 
 
 @asynccontextmanager
 async def long_wait() -> AsyncIterator[None]:
-    """A step's wait for a model or a command. A hold may begin meanwhile, and the step then goes on only after it."""
-    if current := _step.get():
+    """Marks an activity's wait for a model or a command. If a `hold` begins meanwhile, the activity waits it out."""
+    if current := _current.get():
         current.writing.close()
     try:
         yield
@@ -61,7 +61,7 @@ async def long_wait() -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def one_at_a_time(home: Home, name: str) -> AsyncIterator[None]:
-    """For work that several steps may find to be due at once."""
+    """Takes a named lock, for work that several activities may find to be due at once."""
     with ExitStack() as held:
         while not _lock(held, home, name):
             async with long_wait():
@@ -78,7 +78,7 @@ def unless_busy(home: Home, name: str) -> Iterator[bool]:
 
 @contextmanager
 def hold(home: Home) -> Iterator[None]:
-    """Inside, no worker records or starts anything. Commands that were running run on."""
+    """Keeps workers from recording or starting anything inside the block. Commands that were running run on."""
     deadline = time.monotonic() + HOLD_SECONDS
     with ExitStack() as held:
         for name in "turnstile", "writing":
@@ -89,13 +89,13 @@ def hold(home: Home) -> Iterator[None]:
         yield
 
 
-def is_stepping(home: Home) -> bool:
+def has_running_activity(home: Home) -> bool:
     with ExitStack() as probe:
         return home.run.is_dir() and not _lock(probe, home, "stepping")
 
 
 def _lock(holder: ExitStack, home: Home, name: str, *, shared: bool = False) -> bool:
-    """If the lock is to be had, `holder` keeps it until it closes."""
+    """Takes the lock if it is free, and says whether it was. `holder` keeps it until it closes."""
     home.run.mkdir(exist_ok=True)
     with ExitStack() as attempt:
         file = attempt.enter_context((home.run / f"{name}.lock").open("a"))

@@ -29,7 +29,7 @@ class Log:
         return self.path.open("ab")
 
     def trim(self) -> None:
-        """Keeps one earlier generation. It is a copy because the writer holds the file open."""
+        """Rotates the log and keeps one earlier file. It copies, because the writer holds the file open."""
         if self.path.stat().st_size > LIMIT_BYTES:
             try:
                 shutil.copyfile(self.path, self.path.with_suffix(".log.1"))

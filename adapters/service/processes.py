@@ -12,12 +12,12 @@ from pathlib import Path
 
 import psutil
 
-from a2d2.adapters.service.locks import is_stepping
+from a2d2.adapters.service.locks import has_running_activity
 from a2d2.config.home import Home
 
 GRACE_SECONDS = 5
 FINISH_SECONDS = 20
-"""How long a worker that is told to stop lets its steps run on."""
+"""How long a worker that is told to stop lets its activities run on."""
 
 
 def service_command(*arguments: str, module: str = "a2d2.workers") -> list[str]:
@@ -58,37 +58,37 @@ def end_children(home: Home) -> bool:
     """Ends the panel and the worker, then the server that they talk to. Says whether there was any."""
     found = [process for mark in (panel_mark, worker_mark, server_mark) for process in find_marked(mark(home))]
     for process in found:
-        end(process, grace_seconds=GRACE_SECONDS, steps_in=home)
+        end(process, grace_seconds=GRACE_SECONDS, activities_in=home)
     return bool(found)
 
 
-def end(process: psutil.Process, *, grace_seconds: float, steps_in: Home | None = None) -> None:
+def end(process: psutil.Process, *, grace_seconds: float, activities_in: Home | None = None) -> None:
     """Asks a process to stop, then kills what is left of it and of everything that it started.
 
-    Its grace begins only once the steps under way in that home have had their time.
+    The grace period begins once the activities in that home have finished, or FINISH_SECONDS have passed.
     """
-    family = [process]
+    tree = [process]
     with suppress(psutil.NoSuchProcess):
-        family += process.children(recursive=True)
+        tree += process.children(recursive=True)
         process.terminate()
-        process.send_signal(signal.SIGCONT)  # a frozen process would not hear
-    if steps_in:
-        _let_steps_finish(steps_in, process)
+        process.send_signal(signal.SIGCONT)  # a frozen process would not receive the signal
+    if activities_in:
+        _let_activities_finish(activities_in, process)
     _wait_until_gone([process], grace_seconds)
-    for member in family:
+    for member in tree:
         with suppress(psutil.NoSuchProcess):
             member.kill()
-    _wait_until_gone(family, GRACE_SECONDS)
+    _wait_until_gone(tree, GRACE_SECONDS)
 
 
-def _let_steps_finish(home: Home, process: psutil.Process) -> None:
+def _let_activities_finish(home: Home, process: psutil.Process) -> None:
     deadline = time.monotonic() + FINISH_SECONDS
 
     def still_busy(seconds: float) -> bool:
         _wait_until_gone([process], seconds)
-        return is_alive(process) and is_stepping(home) and time.monotonic() < deadline
+        return is_alive(process) and has_running_activity(home) and time.monotonic() < deadline
 
-    if still_busy(0.5):  # most steps are over before anyone could read about them
+    if still_busy(0.5):  # most activities end too soon to be worth a message
         print(f"Waiting up to {FINISH_SECONDS} s for tasks to finish the step that they are in.", file=sys.stderr)
         while still_busy(0.1):
             pass

@@ -20,7 +20,7 @@ POLL_SECONDS = 0.5
 
 
 def keep(command: list[str], variables: dict[str, str], until: "Callable[[], object]") -> int:
-    """Returns the command's exit code. The command is killed if `until` returns first."""
+    """Runs the command and returns its exit code. The command is killed if `until` returns first."""
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     try:
         # Python ignores these two signals, and the command would inherit that.
@@ -78,7 +78,7 @@ def is_child(pid: str) -> bool:
 
 
 def wait_for_worker_to_end() -> None:
-    """With the worker gone, nothing would read the command's result or hold it to its timeout."""
+    """Blocks until the worker ends. Nothing would then read the command's result or enforce its timeout."""
     while os.getppid() == int(sys.argv[1]):
         time.sleep(POLL_SECONDS)
 
