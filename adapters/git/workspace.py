@@ -101,7 +101,7 @@ class Workspace:
         state.write(self._state_file)
 
     async def pack(self, base_commit: str, *, unless: str | None, whole: bool) -> Packed:
-        """Packs a checkpoint, with uncommitted work if `whole`. It has no bundle if its state equals `unless`."""
+        """Packs a checkpoint, with uncommitted work if `whole`. It has no bundle if `unless` still describes it."""
         state = await self._state()
         tree = await self.fingerprint() if whole else f"{state.head}^{{tree}}"
         state.submodule_edits = await self._submodule_edits(state) if whole else {}

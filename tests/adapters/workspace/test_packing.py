@@ -18,12 +18,12 @@ async def test_a_clone_is_restored_from_nothing_but_its_checkpoint_and_the_base(
     await bash(workspace, "rm lock.txt large.bin; echo true >run.sh; chmod +x run.sh; touch $'caf\\xe9'")
     before = await bash(workspace, SURVEY), await workspace.fingerprint()
     packed = await workspace.pack(base, unless=None, whole=True)
-    assert (await workspace.pack(base, unless=packed.state, whole=True)).bundle is None
+    assert (await workspace.pack(base, unless=packed.description, whole=True)).bundle is None
 
     await workspace.remove()
     shutil.rmtree(bare.path)
     await bare.fetch(origin.remote, "main")
-    await workspace.restore(packed.state, packed.bundle)
+    await workspace.restore(packed.description, packed.bundle)
 
     assert (await bash(workspace, SURVEY), await workspace.fingerprint()) == before
     assert await workspace.unresolved() == ["app.py"]

@@ -119,8 +119,8 @@ async def test_an_edit_in_a_submodule_is_named_packed_and_set_aside_but_what_set
     assert await workspace.keep(base, "Nothing", signoff=False) == base
     assert await workspace.edited_submodules() == ["vendor/my lib/inner"]
     packed = await workspace.pack(base, unless=None, whole=True)
-    assert (await workspace.pack(base, unless=packed.state, whole=True)).bundle is None
-    await (moved := beside(workspace, "moved", bare)).restore(packed.state, packed.bundle)
+    assert (await workspace.pack(base, unless=packed.description, whole=True)).bundle is None
+    await (moved := beside(workspace, "moved", bare)).restore(packed.description, packed.bundle)
     assert await bash(moved, "cat vendor/*/inner/{deep.txt,new}") == "mine\n"
 
     stashed = await workspace.stash(base, "review")
@@ -193,7 +193,7 @@ async def test_lfs_files_have_their_content_and_new_ones_are_committed_as_pointe
     packed = await workspace.pack(base, unless=None, whole=True)
     other = Bare(tmp_path / "other.git")
     await fetch(other, origin)
-    await (moved := beside(workspace, "moved", other)).restore(packed.state, packed.bundle)
+    await (moved := beside(workspace, "moved", other)).restore(packed.description, packed.bundle)
     assert await bash(moved, "cat b.bin") == "mine"
 
     kept = await workspace.keep(base, "Add", signoff=False)
