@@ -185,7 +185,12 @@ class _Session:
 
 def _system_prompt(builder: Builder) -> str:
     return builder.word(
-        "recipe_job.system", calls=CALLS_LIMIT, tries=TRIES_LIMIT, redis=REDIS.markdown, postgresql=POSTGRESQL.markdown
+        "recipe_job.system",
+        seconds=f"{builder.settings.runtime.command_timeout_seconds:g}",
+        calls=CALLS_LIMIT,
+        tries=TRIES_LIMIT,
+        redis=REDIS.markdown,
+        postgresql=POSTGRESQL.markdown,
     )
 
 

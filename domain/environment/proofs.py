@@ -16,15 +16,14 @@ class Proof(Value):
         return self.result is not None and self.result.proves_recipe
 
     def beats(self, other: "Proof") -> bool:
-        """A check that passes only because it runs fewer tests is no improvement."""
-        return not self._narrower_than(other) and self._rank > other._rank
-
-    def _narrower_than(self, other: "Proof") -> bool:
-        passes, others = (each.result.passes if each.result else 0 for each in (self, other))
-        return passes < SHARE_OF_TESTS_KEPT * others
+        """Whether its recipe should replace the other's. It must show that tests pass, and not by running fewer."""
+        runs_tests = self.holds or self._passes > 0
+        return runs_tests and self._passes >= SHARE_OF_TESTS_KEPT * other._passes and self._rank > other._rank
 
     @property
-    def _rank(self) -> tuple[bool, bool, int, int]:
-        result = self.result
-        passes, failed = (result.passes, len(result.failed)) if result else (0, 0)
-        return self.setup_failure is None, self.holds, passes, -failed if passes else 0
+    def _passes(self) -> int:
+        return self.result.passes if self.result else 0
+
+    @property
+    def _rank(self) -> tuple[bool, int, int]:
+        return self.holds, self._passes, -len(self.result.failed) if self.result else 0

@@ -58,4 +58,5 @@ def test_a_recipe_that_passes_by_running_less_or_nothing_is_no_better():
     assert not Proof(result=check(ran(passes=5))).beats(red)
     assert not red.beats(red)
     assert red.beats(Proof(setup_failure="No compiler"))
+    assert not Proof(result=check(UNREPORTED)).beats(Proof(setup_failure="No registry"))
     assert not silent.holds
