@@ -1,6 +1,12 @@
-"""What an activity has to hand when it works on a task. Made afresh each time, so edits to settings apply at once."""
+"""The contexts that give an activity its settings, secrets and clients: for a home, a repository or a task.
 
-from contextlib import AbstractAsyncContextManager
+Each activity makes its own, so edits to settings apply at once. A test hands in a home and clients with `inject`.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -21,45 +27,127 @@ from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.adapters.mcp_servers import Servers
 from a2d2.adapters.models.routes import held_keys
 from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.temporal.runs import Runs
+from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
+from a2d2.config.settings import Settings
 from a2d2.config.skills import Skill, installed_skills
-from a2d2.config.wording import load_wording
+from a2d2.config.wording import Wording, load_wording
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
+from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.task.budgets import Budget
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.text.redaction import redact
 
 
-class ActivityContext:
+@dataclass(frozen=True)
+class Dependencies:
+    """The home that activities work in, and the functions that open their clients."""
+
+    home: Home
+    forge: Callable[[Repository, Settings, Secrets], AbstractAsyncContextManager[Forge]] = open_forge
+    tasks: Callable[[Home, Settings], Tasks] = Tasks
+    runs: Callable[[Home, Settings], Runs] = Runs
+
+
+_injected: ContextVar[Dependencies | None] = ContextVar("dependencies", default=None)
+
+
+@contextmanager
+def inject(dependencies: Dependencies) -> Iterator[None]:
+    """Makes the contexts that are created inside use these, in place of the user's home and the real clients."""
+    token = _injected.set(dependencies)
+    try:
+        yield
+    finally:
+        _injected.reset(token)
+
+
+class HomeContext:
+    """The context of an activity that has no repository. It reads only the user's own settings."""
+
+    def __init__(self) -> None:
+        self.dependencies = _injected.get() or Dependencies(Home.locate())
+        self.home = self.dependencies.home
+        self.secrets = Secrets(self.home)
+        self.settings, self.settings_error = self._load_settings()
+
+    def _load_settings(self) -> tuple[Settings, str | None]:
+        return current_settings(self.home, None)
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal.open(self.home, self.settings)
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(Journal.open(self.home, self.settings), self.settings.machine)  # never on a task's fenced journal
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        return self.dependencies.tasks(self.home, self.settings)
+
+    @cached_property
+    def runs(self) -> Runs:
+        return self.dependencies.runs(self.home, self.settings)
+
+    def forge_for(self, repository: Repository) -> AbstractAsyncContextManager[Forge]:
+        return self.dependencies.forge(repository, self.settings, self.secrets)
+
+    def redact(self, text: str) -> str:
+        """Removes the providers' keys, the MCP servers' variables, the forges' tokens and every saved secret."""
+        for_servers = (variable for server in self.settings.mcp_servers.values() for variable in server.env)
+        keys = filter(None, map(self.secrets.get, (*held_keys(self.settings, self.secrets), *for_servers)))
+        return redact(text, [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()])
+
+
+class RepositoryContext(HomeContext):
+    """The context of an activity that has a repository but no task. It reads the project's settings too."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        super().__init__()
+
+    def _load_settings(self) -> tuple[Settings, str | None]:
+        return current_settings(self.home, self.project)
+
+    @cached_property
+    def project(self) -> Path:
+        return project_folder(self.home, self.repository)
+
+    @cached_property
+    def documents(self) -> Documents:
+        return Documents(self.project)
+
+    @cached_property
+    def bare(self) -> Bare:
+        return open_bare(self.home, self.repository)
+
+    def forge(self) -> AbstractAsyncContextManager[Forge]:
+        return self.forge_for(self.repository)
+
+    def wording(self, ref: IssueRef, read: Callable[[Stored], str] = str) -> Wording:
+        return load_wording(self.home, self.project, self.settings.language, ref=str(ref), read=read)
+
+
+class ActivityContext(RepositoryContext):
+    """The context of an activity that works on a task."""
+
     def __init__(self, task: Task) -> None:
+        super().__init__(task.assignment.ref.repository)
         self.task = task
         self.assignment = task.assignment
-        self.repository = task.assignment.ref.repository
-        self.home = Home.locate()
-        self.secrets = Secrets(self.home)
-        self.project: Path = project_folder(self.home, self.repository)
-        self.settings, self.settings_error = current_settings(self.home, self.project)
-        self.word = load_wording(
-            self.home, self.project, self.settings.language, ref=str(task.assignment.ref), read=self.read
-        )
+        self.word = self.wording(task.assignment.ref, self.read)
 
     @cached_property
     def journal(self) -> Journal:
         journal = Journal.open(self.home, self.settings)
         return Journal(Fenced(journal.database, self.assignment)) if self.assignment.movable else journal
-
-    @cached_property
-    def fleet(self) -> Fleet:
-        return Fleet(Journal.open(self.home, self.settings), self.settings.machine)
-
-    @cached_property
-    def documents(self) -> Documents:
-        return Documents(self.project)
 
     @cached_property
     def focus(self) -> FocusStacks:
@@ -71,7 +159,7 @@ class ActivityContext:
 
     @cached_property
     def servers(self) -> Servers:
-        """Whoever runs tools closes this."""
+        """The task's MCP servers. The caller that runs tools must close them."""
         return Servers(self.settings.mcp_servers, self.secrets)
 
     @cached_property
@@ -91,15 +179,11 @@ class ActivityContext:
     def budget(self) -> Budget:
         return self.settings.budget.chosen(self.task.choices)
 
-    @cached_property
-    def bare(self) -> Bare:
-        return open_bare(self.home, self.repository)
-
     def forge(self) -> AbstractAsyncContextManager[Forge]:
-        """A machine that has lost the task gets none, so it can neither push nor post."""
+        """Opens the forge, unless the task has moved to another machine: this one must then neither push nor post."""
         if self.assignment.movable and self.fleet.placement(self.assignment).moves != self.assignment.moves:
             raise Superseded
-        return open_forge(self.repository, self.settings, self.secrets)
+        return super().forge()
 
     async def branch_remote(self) -> Remote:
         """Where the task's branch is pushed and fetched. The base is always at the forge's own remote."""
@@ -128,9 +212,14 @@ class ActivityContext:
         return lazy_text("pull.spend_in_part", known=known, count=spend.unreported) if spend.unreported else known
 
     def transcript(self) -> Transcript:
-        """Takes the main conversation over from any earlier attempt."""
+        """Opens the conversation's transcript for writing, which shuts out any earlier attempt."""
         epoch = Epoch.of(self.task, attempt=activity.info().attempt)
         return Transcript(self.journal, self.task.conversation_id, epoch)
+
+    def request_yield(self) -> None:
+        """Asks the running turn to yield, if the task wants it to. The turn reads the request from the journal."""
+        if self.task.working and self.task.working.yielding:
+            self.journal.ask_to_yield(self.task.conversation_id, self.task.conversation.turn)
 
     def read(self, name: Stored) -> str:
         return self.journal.text(self.assignment.id, name)
@@ -140,8 +229,3 @@ class ActivityContext:
 
     def store(self, name: Stored, text: str) -> Stored:
         return self.journal.store(self.assignment.id, name, text)
-
-    def redact(self, text: str) -> str:
-        lent = (variable for server in self.settings.mcp_servers.values() for variable in server.env)
-        keys = filter(None, map(self.secrets.get, (*held_keys(self.settings, self.secrets), *lent)))
-        return redact(text, [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()])

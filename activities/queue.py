@@ -5,14 +5,11 @@ from datetime import UTC, datetime
 
 from temporalio import activity
 
+from a2d2.activities.context import HomeContext
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.http.transport import Forbidden
 from a2d2.adapters.forges.sources import Sources
-from a2d2.adapters.journal.journal import Journal
-from a2d2.adapters.temporal.runs import Runs, tell_watch
-from a2d2.config.home import Home
-from a2d2.config.loading import current_settings
-from a2d2.config.secrets import Secrets
+from a2d2.adapters.temporal.runs import tell_watch
 from a2d2.domain.errors import BadCredentials, Problem, Unavailable
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed, Source
@@ -27,15 +24,13 @@ BLOCKERS_ASKED = 50
 REPOSITORIES_FOLLOWED = 100
 
 
-class Clerk:
-    """What the activities of one queue share."""
+class QueueContext(HomeContext):
+    """The context of a queue's activities. Its source may span several repositories."""
 
     def __init__(self, source: Source) -> None:
-        home, self.id = Home.locate(), queue_id(source)
-        settings, _ = current_settings(home, None)
-        self.journal = Journal.open(home, settings)
-        self.sources = Sources(settings, Secrets(home))
-        self.runs = Runs(home, settings)
+        super().__init__()
+        self.id = queue_id(source)
+        self.sources = Sources(self.settings, self.secrets)
 
     def roster(self) -> Roster:
         return self.journal.roster(self.id).without(self.journal.workflow_ids())
@@ -64,11 +59,11 @@ class Clerk:
 @register("read_source")
 async def read_source(refresh: Refresh) -> list[Repository]:
     """Replaces the waiting list, once all of the source has been read. Returns the repositories to follow."""
-    clerk, source = Clerk(refresh.source), refresh.source
-    selected, taken = await clerk.sources.select(source, refresh.settings), clerk.journal.workflow_ids()
+    ctx, source = QueueContext(refresh.source), refresh.source
+    selected, taken = await ctx.sources.select(source, refresh.settings), ctx.journal.workflow_ids()
     rows = [row for row in selected if row.ref.workflow_id not in taken]
-    rows[:BLOCKERS_ASKED] = [await clerk.with_blockers(row) for row in rows[:BLOCKERS_ASKED]]
-    clerk.save(clerk.roster().refreshed(rows, forgive=refresh.forgive))
+    rows[:BLOCKERS_ASKED] = [await ctx.with_blockers(row) for row in rows[:BLOCKERS_ASKED]]
+    ctx.save(ctx.roster().refreshed(rows, forgive=refresh.forgive))
     if isinstance(source, Repository):
         return [source]
     return list(dict.fromkeys(row.ref.repository for row in selected))[:REPOSITORIES_FOLLOWED]
@@ -87,32 +82,32 @@ async def follow_repository(following: RepositoryToFollow) -> None:
 @register("find_closed")
 async def find_closed(members: Batch) -> list[str]:
     """An issue that a person has started afresh has an open workflow, but no longer the queue's."""
-    clerk = Clerk(members.source)
-    statuses = {id: await clerk.runs.status(id) for id in members.ids}
-    return [id for id, it in statuses.items() if it is None or it.state.over or it.assignment.queue != clerk.id]
+    ctx = QueueContext(members.source)
+    statuses = {id: await ctx.runs.status(id) for id in members.ids}
+    return [id for id, it in statuses.items() if it is None or it.state.over or it.assignment.queue != ctx.id]
 
 
 @register("pick_item")
 async def pick_item(wanted: Filter) -> Item | None:
     """The first item that can start."""
-    clerk = Clerk(wanted.source)
-    roster = clerk.roster()
+    ctx = QueueContext(wanted.source)
+    roster = ctx.roster()
     for item in (item for item in roster.waiting if item.ready):
-        current = await clerk.confirm(item, wanted.settings)
+        current = await ctx.confirm(item, wanted.settings)
         if current == item:
             return item
         roster = roster.with_item(current) if current else roster.without([item.id])
-        clerk.save(roster)
+        ctx.save(roster)
     return None
 
 
 @register("refuse_item")
 async def refuse_item(refusal: RefusedItem) -> None:
-    clerk = Clerk(refusal.source)
-    clerk.save(clerk.roster().with_item(refusal.item))
+    ctx = QueueContext(refusal.source)
+    ctx.save(ctx.roster().with_item(refusal.item))
 
 
 @register("end_items")
 async def end_items(batch: Batch) -> None:
-    clerk = Clerk(batch.source)
-    clerk.save(clerk.roster().end(batch.ids))
+    ctx = QueueContext(batch.source)
+    ctx.save(ctx.roster().end(batch.ids))

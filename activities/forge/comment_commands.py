@@ -5,16 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+from a2d2.activities.context import RepositoryContext
 from a2d2.activities.forge.thread import by_person, received
 from a2d2.activities.registry import register
-from a2d2.adapters.forges.factory import held_tokens, open_forge
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.tasks import Refused, Tasks
-from a2d2.config.home import Home
-from a2d2.config.loading import current_settings
-from a2d2.config.projects import project_folder
-from a2d2.config.secrets import Secrets
-from a2d2.config.wording import load_wording
 from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.forge.comment_commands import CommandLine, command_line
 from a2d2.domain.forge.issues import Comment
@@ -24,25 +19,21 @@ from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.commands import Say
 from a2d2.domain.task.status import Status
 from a2d2.domain.text.lazy_text import LazyText, code_block, lazy_text
-from a2d2.domain.text.redaction import redact
 from a2d2.domain.text.sanitize_input import strip_hidden
 
 CLOCK_SKEW = timedelta(seconds=30)
 
 
 @register("receive")
-async def handle_comment_commands(visit: IssueToRead) -> None:
-    home, ref = Home.locate(), IssueRef(repository=visit.repository, number=visit.number)
-    project = project_folder(home, visit.repository)
-    settings, secrets = current_settings(home, project)[0], Secrets(home)
-    journal, tasks = Journal.open(home, settings), Tasks(home, settings)
-    word = load_wording(home, project, settings.language, ref=str(ref))
-    async with open_forge(visit.repository, settings, secrets) as forge:
-        commands = _commands(await forge.comments(visit.number), since=visit.command_watch.since - CLOCK_SKEW)
+async def handle_comment_commands(request: IssueToRead) -> None:
+    ctx, ref = RepositoryContext(request.repository), IssueRef(repository=request.repository, number=request.number)
+    journal, tasks = ctx.journal, ctx.tasks
+    async with ctx.forge() as forge:
+        commands = _commands(await forge.comments(request.number), since=request.command_watch.since - CLOCK_SKEW)
         issue = await asyncio.to_thread(_issue_of, journal, ref) if commands else ref
         for comment, line in commands:
             task, mark = journal.last_task(issue.workflow_id), received(comment)
-            heard_by_task = task and comment.id <= task.read_up_to.get(visit.number, 0)
+            heard_by_task = task and comment.id <= task.read_up_to.get(request.number, 0)
             if heard_by_task or journal.find(ref.workflow_id, mark) or not await forge.can_write(comment.author):
                 if line.verb == "start" and task and task.assignment.comment == comment.id:
                     await forge.react(comment.id, "+1")  # an earlier attempt started it, and may have died
@@ -50,13 +41,13 @@ async def handle_comment_commands(visit: IssueToRead) -> None:
             if (status := await tasks.find(issue)) and not status.state.over:
                 return  # it has a task by now, which hears the rest
             if status:
-                refusal = await _ask(tasks, status, line, comment, visit.number)
+                refusal = await _ask(tasks, status, line, comment, request.number)
             else:
-                refusal = await _start(tasks, ref, line, comment.id, visit.command_watch.path)
+                refusal = await _start(tasks, ref, line, comment.id, request.command_watch.path)
             await forge.react(comment.id, "confused" if refusal else "+1")
             if refusal:
-                text = redact(word.fill(refusal), [*held_tokens(settings, secrets), *secrets.saved().values()])
-                await forge.post(visit.number, f"received/{comment.id}", text)
+                text = ctx.redact(ctx.wording(ref).fill(refusal))
+                await forge.post(request.number, f"received/{comment.id}", text)
             journal.store(ref.workflow_id, mark, line.verb)
 
 

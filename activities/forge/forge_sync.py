@@ -8,7 +8,6 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.pr_feedback import find_pr_feedback
 from a2d2.activities.forge.thread import read_new_comments, save_thread
 from a2d2.activities.registry import register
-from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.forges.http.transport import Forbidden
 from a2d2.adapters.temporal.runs import tell_watch
@@ -56,7 +55,7 @@ async def read_forge(task: Task) -> ForgeSnapshot:
 
 
 async def read_followed(ctx: ActivityContext, followed: Followed) -> Followed:
-    async with open_forge(followed.repository, ctx.settings, ctx.secrets) as forge:
+    async with ctx.forge_for(followed.repository) as forge:
         return followed.but(pull=await forge.pull(followed.number))
 
 

@@ -7,15 +7,11 @@ from typing import Any
 
 from temporalio import activity
 
+from a2d2.activities.context import RepositoryContext
 from a2d2.activities.registry import register
-from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.racing import race
 from a2d2.adapters.relay.sharing import use_stream
 from a2d2.adapters.relay.stream import Stream
-from a2d2.config.home import Home
-from a2d2.config.loading import current_settings
-from a2d2.config.projects import project_folder
-from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.forge.watches import PollRequest, PollResult
@@ -36,28 +32,25 @@ async def poll_repository(poll_request: PollRequest) -> None:
 class Poller:
     def __init__(self, poll_request: PollRequest) -> None:
         self.poll_request, self.repository, self.cursor = poll_request, poll_request.repository, poll_request.cursor
-        self.home = Home.locate()
         self.watch = activity.client().get_workflow_handle(activity.info().workflow_id or "")
         self.relayed = False
         self.periods_until_poll = 1
         self.hurried = asyncio.Event()
 
     async def run(self) -> None:
-        settings = self.settings()
+        ctx = RepositoryContext(self.repository)
+        settings = ctx.settings
         if settings.relay.url and self.repository.kind != "local":
-            relaying = use_stream(settings, Secrets(self.home), self.repository, self.keep_hearing)
+            relaying = use_stream(settings, ctx.secrets, self.repository, self.keep_hearing)
             await race(self.keep_polling(settings), relaying)
         else:
             await self.tell(relay_error=None)
             await self.keep_polling(settings)
 
-    def settings(self) -> Settings:
-        return current_settings(self.home, project_folder(self.home, self.repository))[0]
-
     async def keep_polling(self, first: Settings) -> None:
         """Until the relay's settings change."""
-        while (settings := self.settings()).relay == first.relay:
-            period_seconds = settings.watch.poll_seconds * self.periods_until_poll
+        while (ctx := RepositoryContext(self.repository)).settings.relay == first.relay:
+            period_seconds = ctx.settings.watch.poll_seconds * self.periods_until_poll
             self.hurried.clear()
             try:
                 await asyncio.wait_for(
@@ -65,11 +58,11 @@ class Poller:
                 )
             except TimeoutError:
                 self.periods_until_poll = PERIODS_PER_SLOW_POLL if self.relayed else 1
-                await self.poll(settings)
+                await self.poll(ctx)
 
-    async def poll(self, settings: Settings) -> None:
+    async def poll(self, ctx: RepositoryContext) -> None:
         try:
-            async with open_forge(self.repository, settings, Secrets(self.home)) as forge:
+            async with ctx.forge() as forge:
                 changes = await forge.changes(self.cursor.listing, self.poll_request.since)
                 pulls = self.poll_request.pulls_to_read(self.cursor.periods)
                 states = {number: (await forge.pull(number)).fingerprint for number in pulls}

@@ -4,8 +4,6 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
 from a2d2.activities.task.preflight import Preflight
 from a2d2.activities.task.syncing import refresh
-from a2d2.adapters.temporal.runs import Runs
-from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.errors import BadCredentials, Problem, Unavailable
 from a2d2.domain.task.assignment import Parent, StartRequest
 from a2d2.domain.task.requests import SubtaskRequest
@@ -57,8 +55,9 @@ async def take_in_base(task: Task) -> Refreshed:
 async def find_lost_children(task: Task) -> Absent:
     """Any machine can do it."""
     ctx, assignment = ActivityContext(task), task.assignment
-    tasks, runs = Tasks(ctx.home, ctx.settings), Runs(ctx.home, ctx.settings)
-    statuses = [await tasks.find(assignment.ref.but(number=each.number)) for each in lost_children.open_subtasks(task)]
+    statuses = [
+        await ctx.tasks.find(assignment.ref.but(number=each.number)) for each in lost_children.open_subtasks(task)
+    ]
     return Absent(
         subtasks=tuple(subtasks.result(status) for status in statuses if status and status.state.over),
         # One that closed of itself has answered before it did, so this answer will find no aside.
@@ -66,7 +65,7 @@ async def find_lost_children(task: Task) -> Absent:
             [
                 SideAnswer(side=side.id, failure=ctx.word("cause.ended"))
                 for side in lost_children.launched_side_conversations(task)
-                if not await runs.is_open(assignment.side_workflow_id(side.id))
+                if not await ctx.runs.is_open(assignment.side_workflow_id(side.id))
             ]
         ),
     )

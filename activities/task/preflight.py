@@ -3,37 +3,30 @@
 import asyncio
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import count
 from secrets import token_hex
 
-from a2d2.activities.context import ActivityContext
+from a2d2.activities.context import ActivityContext, HomeContext, RepositoryContext
 from a2d2.activities.forge.thread import save_thread
 from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.status import render_status
 from a2d2.adapters.acp.checks import check_agent
-from a2d2.adapters.documents import Documents
-from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Account, Facts, Forge, Remote
 from a2d2.adapters.forges.hosts import forge_of
 from a2d2.adapters.forges.tokens import TokenSource
-from a2d2.adapters.git.bare import open_bare
 from a2d2.adapters.git.identity import Identity, user_identity
 from a2d2.adapters.git.whole import fetch_whole, missing_parts
-from a2d2.adapters.journal.fleet import Fleet
-from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.notifications import unknown
 from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.adapters.service.locks import long_wait
-from a2d2.adapters.temporal.runs import Runs
-from a2d2.config.home import Home
-from a2d2.config.loading import current_settings, load_settings
+from a2d2.config.loading import load_settings
 from a2d2.config.machine import machine_name
-from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout, project_folder
-from a2d2.config.secrets import Secrets
+from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout
+from a2d2.config.settings import Settings
 from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
-from a2d2.config.wording import load_wording
 from a2d2.domain.documents.handoff_file import HandoffFile
 from a2d2.domain.environment.detection.rules import has_tests
 from a2d2.domain.errors import Problem
@@ -50,35 +43,36 @@ from a2d2.domain.text.lazy_text import Stored
 
 @register("admit")
 async def run_preflight(start_request: StartRequest) -> PreflightResult:
-    home = Home.locate()
-    settings, _ = current_settings(home, None)
-    if start_request.machine or not settings.shared:
+    ctx = HomeContext()
+    if start_request.machine or not ctx.settings.shared:
         return await Preflight(start_request).run()
     # Only the machine that is to do the task can tell whether it is able to.
-    machine = await asyncio.to_thread(Fleet(Journal.open(home, settings), settings.machine).reserve)
+    machine = await asyncio.to_thread(ctx.fleet.reserve)
     async with long_wait():
-        preflight_result = await Runs(home, settings).admit(start_request.but(machine=machine.name, path=machine.path))
+        preflight_result = await ctx.runs.admit(start_request.but(machine=machine.name, path=machine.path))
     if preflight_result.refusal:
         raise preflight_result.refusal.error()
     return preflight_result
 
 
-class Preflight:
+class Preflight(RepositoryContext):
     def __init__(self, start_request: StartRequest) -> None:
-        self.start_request = start_request
-        self.ref, self.repository = start_request.ref, start_request.ref.repository
-        self.home = Home.locate()
-        self.secrets = Secrets(self.home)
-        self.project = project_folder(self.home, self.repository)
-        self.has_checkout = has_checkout(self.home, self.repository)
+        super().__init__(start_request.ref.repository)
+        self.start_request, self.ref = start_request, start_request.ref
+
+    @cached_property
+    def has_checkout(self) -> bool:
+        return has_checkout(self.home, self.repository)
+
+    def _load_settings(self) -> tuple[Settings, None]:
+        """Raises for a broken file: a new task must not start on the last good settings."""
         # With no checkout, the project's settings are a copy, which is not read before it is refreshed.
-        self.settings = load_settings(self.home, self.project if self.has_checkout else None)
-        self.bare = open_bare(self.home, self.repository)
+        return load_settings(self.home, self.project if self.has_checkout else None), None
 
     async def run(self) -> PreflightResult:
         first_run = self._first_free_run()
         handoff = self._inherited_handoff() if first_run == 1 else None
-        async with open_forge(self.repository, self.settings, self.secrets) as forge:
+        async with self.forge() as forge:
             issue = await self._open_issue(forge)
             facts = await self._workable_facts(forge)
             base, commit = await self.fetch_base(await forge.remote(), facts.default_branch)
@@ -117,8 +111,8 @@ class Preflight:
 
     def _first_free_run(self) -> int:
         """Temporal forgets a finished task in time; the journal and the task's document do not."""
-        last = Journal.open(self.home, self.settings).last_status(self.ref.workflow_id)
-        documents, name = Documents(self.project), document_id(self.ref)
+        last = self.journal.last_status(self.ref.workflow_id)
+        documents, name = self.documents, document_id(self.ref)
         document = documents.read_task(name)
         again = f"To run it afresh: a2d2 start {self.ref} --again"
         if last and last.state.over and not self.start_request.again:
@@ -129,9 +123,8 @@ class Preflight:
 
     def _inherited_handoff(self) -> HandoffFile | None:
         """Of a task that has a document but has never run here, such as an imported one."""
-        documents = Documents(self.project)
-        document = documents.read_task(document_id(self.ref))
-        return documents.latest_handoff(document) if document and not self.start_request.again else None
+        document = self.documents.read_task(document_id(self.ref))
+        return self.documents.latest_handoff(document) if document and not self.start_request.again else None
 
     async def _open_issue(self, forge: Forge) -> Issue:
         issue = await forge.issue(self.ref.number)
@@ -168,7 +161,7 @@ class Preflight:
         return {role: first_route(role, self.start_request.choices, self.settings, self.secrets) for role in roles}
 
     def _check_wording(self) -> None:
-        if fault := load_wording(self.home, self.project, self.settings.language, ref=str(self.ref)).fault:
+        if fault := self.wording(self.ref).fault:
             raise Problem(fault)
 
     def _token_variables(self) -> tuple[str, ...]:

@@ -50,7 +50,8 @@ async def _open_subagent(ctx: ActivityContext) -> None:
 
 @register("yield_aside", needs_clone=False)
 async def yield_side_conversation(task: Task) -> None:
-    ActivityContext(task).journal.ask_to_yield(task.conversation_id, task.conversation.turn)
+    """A side conversation publishes no status, so it needs an activity of its own for this."""
+    ActivityContext(task).request_yield()
 
 
 @register("close_aside", needs_clone=False)

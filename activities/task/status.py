@@ -36,8 +36,7 @@ async def publish(task: Task) -> Status:
     """Returns the memo. A full disk must not keep people from reading it, so a failed save only shows in it."""
     ctx = ActivityContext(task)
     # Before the memo, so that whoever has read a receipt knows that the turn will stop.
-    if task.working and task.working.yielding:
-        ctx.journal.ask_to_yield(task.conversation_id, task.conversation.turn)
+    ctx.request_yield()
     status = render_status(ctx)
     try:
         ctx.journal.save(task, status)
