@@ -1,4 +1,4 @@
-"""Reconcilers: loops that run beside a task's steps, so that a long turn delays neither its status nor its news."""
+"""Reconcilers: loops that run beside a task's steps, so that a long turn delays neither status nor notifications."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -20,12 +20,16 @@ from a2d2.domain.task.states import state_of
 from a2d2.domain.task.status import Status
 from a2d2.workflows.runtime import Failed, WorkflowContext, signal, wait
 
-LAST_TRIES = 6
+FLUSH_ATTEMPTS = 6
 
 
 class Reconciler(ABC):
-    outlasts_ending = False
-    """Whether it goes on while the task winds up. The others stop, and leave the last word to `insist`."""
+    """Keeps one thing outside the workflow up to date with the task: `do` runs whenever `due` holds."""
+
+    runs_during_clean_up = False
+    """Whether it keeps running once the task is over. The others stop then, and may be run once more by `flush`."""
+    finishing = False
+    """Set when this run of the workflow is about to close or continue as new, and is waiting for `do` to return."""
 
     def __init__(self, ctx: WorkflowContext) -> None:
         self.ctx = ctx
@@ -37,11 +41,11 @@ class Reconciler(ABC):
     @abstractmethod
     def due(self) -> bool: ...
 
-    def alarm(self) -> datetime | None:
-        """When it will become due by time alone."""
+    def due_at(self) -> datetime | None:
+        """The time at which it becomes due even if the task does not change."""
         return None
 
-    def urgent(self) -> bool:
+    def skips_backoff(self) -> bool:
         """Whether to try again at once although the last try failed."""
         return False
 
@@ -49,16 +53,16 @@ class Reconciler(ABC):
     async def do(self) -> None: ...
 
     async def attempt(self, failures: int) -> timedelta | None:
-        """A chore that fails stops no work. Returns how long to leave it, if it did."""
+        """Runs `do` once, and returns the backoff if it failed. A reconciler's failure does not stop the task."""
         try:
             await self.do()
         except Failed as failed:
             return backoff(failed.failure, failures + 1)
         return None
 
-    async def insist(self) -> None:
-        """For the last word of a workflow, which must close in the end whatever is broken."""
-        for failures in range(LAST_TRIES):
+    async def flush(self) -> None:
+        """Does what is still due before the workflow closes. Attempts are limited, so that it always does close."""
+        for failures in range(FLUSH_ATTEMPTS):
             if not self.due():
                 return
             if pause := await self.attempt(failures):
@@ -66,38 +70,46 @@ class Reconciler(ABC):
 
 
 class Background:
+    """Runs each reconciler in a loop of its own."""
+
     def __init__(self, ctx: WorkflowContext, kinds: Iterable[type[Reconciler]]) -> None:
         self.ctx = ctx
-        self.finishing = False
         self.reconcilers = {kind: kind(ctx) for kind in kinds}
-        self.running = [asyncio.create_task(self._keep(reconciler)) for reconciler in self.reconcilers.values()]
+        self.running = [asyncio.create_task(self._loop(reconciler)) for reconciler in self.reconcilers.values()]
 
     async def finish(self, *last: type[Reconciler]) -> None:
-        """Lets what is under way end, and then does only the `last`, in that order."""
-        self.finishing = True
+        """Stops the loops, waits for what they are doing, and then flushes the `last`, in that order."""
+        for reconciler in self.reconcilers.values():
+            reconciler.finishing = True
         await asyncio.gather(*self.running)
         for kind in last:
-            await self.reconcilers[kind].insist()
+            await self.reconcilers[kind].flush()
 
     def _stopping(self, reconciler: Reconciler) -> bool:
-        return self.finishing or (self.ctx.task.ending is not None and not reconciler.outlasts_ending)
+        return reconciler.finishing or (self.ctx.task.ending is not None and not reconciler.runs_during_clean_up)
 
-    async def _keep(self, reconciler: Reconciler) -> None:
+    async def _loop(self, reconciler: Reconciler) -> None:
         failures = 0
         while not self._stopping(reconciler):
             if not reconciler.due():
-                await self._rest(reconciler, reconciler.alarm())
+                await self._wait_until_due(reconciler, reconciler.due_at())
             elif pause := await reconciler.attempt(failures):
                 failures += 1
-                await wait(lambda: self._stopping(reconciler) or reconciler.urgent(), until=workflow.now() + pause)
+                await wait(
+                    lambda: self._stopping(reconciler) or reconciler.skips_backoff(), until=workflow.now() + pause
+                )
             else:
                 failures = 0
 
-    async def _rest(self, reconciler: Reconciler, alarm: datetime | None) -> None:
-        await wait(lambda: self._stopping(reconciler) or reconciler.due() or reconciler.alarm() != alarm, until=alarm)
+    async def _wait_until_due(self, reconciler: Reconciler, due_at: datetime | None) -> None:
+        await wait(
+            lambda: self._stopping(reconciler) or reconciler.due() or reconciler.due_at() != due_at, until=due_at
+        )
 
 
 class StatusPublisher(Reconciler):
+    """Publishes the task's status, and keeps it in the workflow's memo."""
+
     published: Task | None = None
 
     def due(self) -> bool:
@@ -125,11 +137,11 @@ class Notifier(Reconciler):
     def due(self) -> bool:
         return bool(self._due_ids()) or notifications.headline(self.task) != self.headline
 
-    def alarm(self) -> datetime | None:
+    def due_at(self) -> datetime | None:
         return min((notification.due for notification in self.task.outbox if notification.due), default=None)
 
-    def urgent(self) -> bool:
-        """A new notice may be a notification, which needs no forge."""
+    def skips_backoff(self) -> bool:
+        """A new notification does not wait for the backoff, since it may not need the forge that failed."""
         return not self._due_ids() <= self.tried
 
     async def do(self) -> None:
@@ -160,11 +172,11 @@ class ForgeSync(Reconciler):
     def due(self) -> bool:
         return self.task.sync_at is not None and self.task.sync_at <= workflow.now()
 
-    def alarm(self) -> datetime | None:
+    def due_at(self) -> datetime | None:
         return self.task.sync_at
 
     async def do(self) -> None:
-        self.ctx.apply(lambda task: task.but(sync_at=None))  # first, so that a ring during the look is not lost
+        self.ctx.apply(lambda task: task.but(sync_at=None))  # first, so that a wake-up during the sync is not lost
         await self.ctx.do(
             read_forge,
             lambda task, snapshot: forge_sync.apply_snapshot(task, snapshot, workflow.now()),
@@ -173,20 +185,20 @@ class ForgeSync(Reconciler):
 
 
 ASK_AGAIN = timedelta(minutes=10)
-"""A queue that is terminated says no goodbye, and a task must not wait on it for ever."""
+"""How often a waiting task repeats its request. A terminated queue sends no signal, so this is how a task finds out."""
 
 
 class SlotRequester(Reconciler):
-    told: Need | None = None
-    told_at: datetime | None = None
+    sent: Need | None = None
+    sent_at: datetime | None = None
 
     def due(self) -> bool:
-        slot, alarm = self.task.slot, self.alarm()
-        return slot is not None and (slot.need != self.told or (alarm is not None and alarm <= workflow.now()))
+        slot, due_at = self.task.slot, self.due_at()
+        return slot is not None and (slot.need != self.sent or (due_at is not None and due_at <= workflow.now()))
 
-    def alarm(self) -> datetime | None:
-        waiting = self.task.lacks_slot and self.told is not None and self.told.wants_slot
-        return self.told_at + ASK_AGAIN if waiting and self.told_at else None
+    def due_at(self) -> datetime | None:
+        waiting = self.task.lacks_slot and self.sent is not None and self.sent.wants_slot
+        return self.sent_at + ASK_AGAIN if waiting and self.sent_at else None
 
     async def do(self) -> None:
         slot, queue = self.task.slot, self.task.assignment.queue
@@ -194,10 +206,12 @@ class SlotRequester(Reconciler):
         assert queue, "a slot comes from a queue"
         if not await signal(queue, NEED, slot.need):
             self.ctx.apply(slots.leave)
-        self.told, self.told_at = slot.need, workflow.now()
+        self.sent, self.sent_at = slot.need, workflow.now()
 
 
 class BaseChecker(Reconciler):
+    """Runs the project's check on the base commit."""
+
     def due(self) -> bool:
         return environments.needs_base_check(self.task)
 
@@ -205,7 +219,9 @@ class BaseChecker(Reconciler):
         assert self.task.environment, "only a task with an environment has a check"
         check_id = self.task.environment.check_id
 
-        def is_pointless() -> bool:
+        def should_cancel() -> bool:
+            if self.finishing:  # a test suite would hold up continue-as-new; the next run starts the check again
+                return True
             environment = self.task.environment
             return self.task.ending is not None or environment is None or environment.check_id != check_id
 
@@ -216,6 +232,6 @@ class BaseChecker(Reconciler):
                 lambda task, failure: environments.base_check_failed(task, check_id, failure),
             )
         )
-        await workflow.wait_condition(lambda: checking.done() or is_pointless())
+        await workflow.wait_condition(lambda: checking.done() or should_cancel())
         if not checking.cancel():
             checking.result()

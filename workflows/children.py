@@ -1,5 +1,6 @@
-"""A task's child workflows: subtasks and side conversations. They are known by workflow ID, which outlasts
-every continue-as-new.
+"""A task's child workflows: subtasks and side conversations.
+
+They are addressed by workflow ID, which stays the same after continue-as-new.
 """
 
 from contextlib import suppress
@@ -37,7 +38,7 @@ async def open_subtask(ctx: WorkflowContext) -> None:
 
 
 async def start_task(task: Task, status: Status | None) -> bool:
-    """False if its issue has a task already."""
+    """Starts a task as a child workflow. Returns False if its issue has a task already."""
     try:
         await workflow.start_child_workflow(
             TASK_WORKFLOW,
@@ -63,7 +64,9 @@ SEARCH_EVERY = timedelta(minutes=5)
 
 
 class SideConversationSync(Reconciler):
-    outlasts_ending = True  # so that subagents stop at once, however long the rest takes
+    """Starts side conversations, and passes the task's pause, resume and end on to them."""
+
+    runs_during_clean_up = True  # so that subagents stop at once, however long the clean-up takes
 
     def due(self) -> bool:
         return bool(side_conversations.signals_due(self.task))
@@ -86,21 +89,21 @@ class SideConversationSync(Reconciler):
 
 
 class LostChildFinder(Reconciler):
-    """Also after each command, so that a person who resumes a task that waits in vain need not wait for the clock."""
+    """Finds children that closed without reporting: on a timer, and after each command, so that `resume` helps."""
 
     def __init__(self, ctx: WorkflowContext) -> None:
         super().__init__(ctx)
-        self.called_at, self.commands_received = workflow.now(), self.task.commands_received
+        self.searched_at, self.commands_received = workflow.now(), self.task.commands_received
 
     def due(self) -> bool:
-        alarm = self.alarm()
-        return alarm is not None and (alarm <= workflow.now() or self.task.commands_received != self.commands_received)
+        due_at, has_command = self.due_at(), self.task.commands_received != self.commands_received
+        return due_at is not None and (due_at <= workflow.now() or has_command)
 
-    def alarm(self) -> datetime | None:
+    def due_at(self) -> datetime | None:
         expected = lost_children.open_subtasks(self.task) or lost_children.launched_side_conversations(self.task)
-        return self.called_at + SEARCH_EVERY if expected else None
+        return self.searched_at + SEARCH_EVERY if expected else None
 
     async def do(self) -> None:
         commands_received = self.task.commands_received
         self.ctx.apply(lost_children.on_found, await call(find_lost_children, self.task))
-        self.called_at, self.commands_received = workflow.now(), commands_received
+        self.searched_at, self.commands_received = workflow.now(), commands_received

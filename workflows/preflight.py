@@ -1,4 +1,4 @@
-"""The admission workflow: a worker checks an application, since it is the worker that must be able to do the task."""
+"""The preflight workflow: checks a request to start a task. It runs on a worker, since a worker must do the task."""
 
 from temporalio import workflow
 

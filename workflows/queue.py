@@ -1,12 +1,12 @@
-"""The queue workflow: one per source. It reads the source, starts the next issue when there is room, and deals slots.
+"""The queue workflow: one per source. It reads the source, starts the next issue when there is room, and grants slots.
 
 Issues cross Temporal one at a time, so its history does not grow with the source.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, get_args
 
-from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.common import RawValue
 
@@ -27,6 +27,18 @@ from a2d2.domain.queue.state import (
 )
 from a2d2.workflows.children import start_task
 from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
+from a2d2.workflows.signals import Signal, as_bytes, json_as, receive
+
+
+def _command(name: str) -> Signal[Queue, QueueCommand]:
+    return Signal(lambda arguments: QueueCommand.parse(name, b"".join(arguments)), Queue.obey)
+
+
+QUEUE_SIGNALS: dict[str, Signal[Queue, Any]] = {
+    **{name: _command(name) for name in get_args(QueueCommand.model_fields["command"].annotation)},
+    WAKE_UP: Signal(lambda _: None, lambda queue, _: queue.but(woken=True)),
+    NEED: Signal(json_as(Need), Queue.on_need),
+}
 
 
 @workflow.defn(name=QUEUE_WORKFLOW)
@@ -37,35 +49,35 @@ class QueueWorkflow:
 
     @workflow.run
     async def run(self, queue: Queue) -> None:
-        beside = [asyncio.create_task(self.keep_granting()), asyncio.create_task(self.keep_publishing())]
+        background = [asyncio.create_task(self.keep_granting()), asyncio.create_task(self.keep_publishing())]
         while self.queue.state != "removed" and not history_is_long():
             await self.do_job()
         await wait(lambda: not self.queue.untold)
-        for each in beside:
+        for each in background:
             each.cancel()
         if self.queue.state != "removed":
             workflow.continue_as_new(self.queue, memo={STATUS: self.queue.status})
 
     async def do_job(self) -> None:
-        """One at a time, so that the roster has one writer, and a task about to start is never taken for closed."""
+        """Runs one job. Jobs never overlap, so the roster has one writer and a starting task is not seen as closed."""
         jobs = {
             QueueJob.END: self.end,
             QueueJob.REFRESH: self.refresh,
             QueueJob.START: self.start_next,
-            QueueJob.WAIT: self.stand_by,
+            QueueJob.WAIT: self.wait_for_change,
         }
         try:
             await jobs[self.queue.next_job(workflow.now())]()
         except Failed as failed:
             self.queue = self.queue.fail(failed.failure, workflow.now())
 
-    async def stand_by(self) -> None:
+    async def wait_for_change(self) -> None:
         before = self.queue
         await wait(lambda: self.queue is not before or history_is_long(), until=before.alarm(workflow.now()))
 
     async def refresh(self) -> None:
         before, began = self.queue, workflow.now()
-        self.queue = before.but(woken=False)  # first, so that a ring during the reading is not lost
+        self.queue = before.but(woken=False)  # first, so that a wake-up during the refresh is not lost
         try:
             if before.members:
                 closed = await call(find_closed, Batch(source=before.source, ids=tuple(before.members)))
@@ -73,8 +85,8 @@ class QueueWorkflow:
             refresh = Refresh(source=before.source, settings=before.settings, forgive=before.forgives(began))
             for repository in await call(read_source, refresh):
                 if repository.key not in self.queue.followed:
-                    following = RepositoryToFollow(source=before.source, repository=repository, path=before.path)
-                    await call(follow_repository, following)
+                    to_follow = RepositoryToFollow(source=before.source, repository=repository, path=before.path)
+                    await call(follow_repository, to_follow)
                     self.queue = self.queue.but(followed=(*self.queue.followed, repository.key))
             self.queue = self.queue.refreshed(began, workflow.now(), forgave=refresh.forgive)
         finally:
@@ -93,7 +105,7 @@ class QueueWorkflow:
                 raise
             await self.refuse(item.but(refusal=failed.failure.message))
             return
-        # Admission takes a while. A person, or a task that wants its slot back, may have come first.
+        # The preflight takes a while. A person, or a task that wants its slot back, may have come first.
         if preflight_result.task and self.queue.filter == chosen_by and self.queue.may_start(item.id):
             self.queue = self.queue.enrol(item.id)
             if not await start_task(preflight_result.task, preflight_result.status):
@@ -118,8 +130,8 @@ class QueueWorkflow:
 
     async def grant(self, need: Need) -> None:
         grant = Grant(queue=self.queue.workflow_id, number=need.number)
-        heard = await signal(need.task, GRANT, grant)
-        self.queue = self.queue.told(need) if heard else self.queue.without([need.task])
+        delivered = await signal(need.task, GRANT, grant)
+        self.queue = self.queue.told(need) if delivered else self.queue.without([need.task])
 
     async def keep_publishing(self) -> None:
         while True:
@@ -132,17 +144,10 @@ class QueueWorkflow:
 
     @workflow.signal(dynamic=True)
     def on_signal(self, name: str, arguments: Sequence[RawValue]) -> None:
-        """Never raises: a handler that did would wedge the workflow."""
-        given = b"".join(each.payload.data for each in arguments)
-        try:
-            if name == WAKE_UP:
-                self.queue = self.queue.but(woken=True)
-            elif name == NEED:
-                self.queue = self.queue.on_need(Need.model_validate_json(given))
-            else:
-                self.queue = self.queue.obey(QueueCommand.parse(name, given))
-        except ValidationError as fault:
-            workflow.logger.warning("Dropped a signal: %s", fault)
+        receive(QUEUE_SIGNALS, name, as_bytes(arguments), self.apply)
+
+    def apply(self, rule: Callable[[Queue, Any], Queue], payload: object) -> None:
+        self.queue = rule(self.queue, payload)
 
     @workflow.query(name=STATUS)
     def status(self) -> QueueStatus:

@@ -7,22 +7,22 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Concatenate, ParamSpec, TypeVar
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, FailureError
 from temporalio.exceptions import TimeoutError as TemporalTimeout
 
 from a2d2.activities.task.machines import find_machine
-from a2d2.domain.errors import Failure, Problem
+from a2d2.domain.errors import Failure
 from a2d2.domain.forge.watches import WakeUp
 from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, TASK_QUEUE, WAKE_UP
 from a2d2.domain.queue.slots import Grant
 from a2d2.domain.task import machines
 from a2d2.domain.task.children import Subtask
-from a2d2.domain.task.commands import parse_command
+from a2d2.domain.task.commands import COMMANDS, parse_command
 from a2d2.domain.task.rules import (
     forge_sync,
     notifications,
@@ -35,9 +35,10 @@ from a2d2.domain.task.rules import (
 )
 from a2d2.domain.task.rules.side_conversations import Holdup, SideAnswer
 from a2d2.domain.task.state import Task
+from a2d2.workflows.signals import Signal, json_as, receive
 
-Given = TypeVar("Given")
-Made = TypeVar("Made")
+Input = TypeVar("Input")
+Result = TypeVar("Result")
 
 HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 """Any shorter, and a busy machine times out falsely."""
@@ -45,11 +46,11 @@ HEARTBEAT_TIMEOUT = timedelta(seconds=10)
 LONG_HISTORY_EVENTS = 1000
 """A quarter of what Temporal suggests, to keep a replay well within the workflow task's timeout."""
 
-ANSWER_TIMEOUT = timedelta(seconds=10)
-"""How long an activity waits for one of several machines, before its workflow asks whether that is still there."""
+PICK_UP_TIMEOUT = timedelta(seconds=10)
+"""How long an activity waits for its machine to pick it up, before the workflow asks where the task is now."""
 
 MOVED = "Moved"
-"""The type of error with which a machine turns down a task that is no longer its own."""
+"""The type of error with which a machine refuses a task that has moved to another."""
 
 NO_LIMIT = timedelta(days=3650)
 RETRY = RetryPolicy(
@@ -68,13 +69,13 @@ class Unanswered(Failed):
         super().__init__(Failure(kind="unavailable", message=message))
 
 
-async def call(activity: Callable[[Given], Awaitable[Made]], given: Given, *, machine: str | None = None) -> Made:
+async def call(activity: Callable[[Input], Awaitable[Result]], given: Input, *, machine: str | None = None) -> Result:
     try:
         return await workflow.execute_activity(
             activity,
             given,
             task_queue=machine,
-            schedule_to_start_timeout=None if machine in (None, TASK_QUEUE) else ANSWER_TIMEOUT,
+            schedule_to_start_timeout=None if machine in (None, TASK_QUEUE) else PICK_UP_TIMEOUT,
             start_to_close_timeout=NO_LIMIT,
             heartbeat_timeout=HEARTBEAT_TIMEOUT,
             retry_policy=RETRY,
@@ -89,7 +90,7 @@ async def call(activity: Callable[[Given], Awaitable[Made]], given: Given, *, ma
 
 
 async def signal(workflow_id: str, name: str, *arguments: object) -> bool:
-    """By ID, which outlasts every continue-as-new. False if that workflow has closed."""
+    """Signals a workflow by its ID, which stays the same after continue-as-new. Returns False if it has closed."""
     try:
         await workflow.get_external_workflow_handle(workflow_id).signal(name, args=arguments)
     except FailureError:
@@ -108,10 +109,23 @@ def history_is_long(events: int = LONG_HISTORY_EVENTS) -> bool:
     return info.get_current_history_length() > events or info.is_continue_as_new_suggested()
 
 
+TASK_SIGNALS: dict[str, Signal[Task, Any]] = {
+    **{name: Signal(partial(parse_command, name), steering.apply_command) for name in COMMANDS},
+    WAKE_UP: Signal(
+        json_as(WakeUp, if_empty=b"{}"), lambda task, wake_up: forge_sync.on_wake_up(task, wake_up, workflow.now())
+    ),
+    ANSWER: Signal(json_as(SideAnswer), side_conversations.on_answer),
+    HOLDUP: Signal(json_as(Holdup), side_conversations.on_holdup),
+    GRANT: Signal(json_as(Grant), slots.take),
+    FINISHED: Signal(json_as(Subtask), subtasks.on_finished),
+}
+
 Arguments = ParamSpec("Arguments")
 
 
 class WorkflowContext:
+    """Holds the current `Task` for the steps, the reconcilers and the signal handler."""
+
     def __init__(self, task: Task) -> None:
         self.task = task
         self._finding = asyncio.Lock()
@@ -119,33 +133,16 @@ class WorkflowContext:
     def apply(
         self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> None:
-        """Every change comes through here, so here is where those that people must hear of are noticed."""
+        """Applies a rule to the task. Every change comes through here, so notifications are queued here too."""
         before = self.task
         after = thread.acknowledge(before, rule(before, *args, **kwargs))
         self.task = notifications.queue_for_changes(before, after, workflow.now())
 
     def on_signal(self, name: str, arguments: Sequence[bytes]) -> None:
-        """Records a signal, and never raises: a handler that did would wedge the workflow."""
-        try:
-            if name == WAKE_UP:
-                self.apply(
-                    forge_sync.on_wake_up, WakeUp.model_validate_json(b"".join(arguments) or b"{}"), workflow.now()
-                )
-            elif name == ANSWER:
-                self.apply(side_conversations.on_answer, SideAnswer.model_validate_json(b"".join(arguments)))
-            elif name == HOLDUP:
-                self.apply(side_conversations.on_holdup, Holdup.model_validate_json(b"".join(arguments)))
-            elif name == GRANT:
-                self.apply(slots.take, Grant.model_validate_json(b"".join(arguments)))
-            elif name == FINISHED:
-                self.apply(subtasks.on_finished, Subtask.model_validate_json(b"".join(arguments)))
-            else:
-                self.apply(steering.apply_command, parse_command(name, arguments))
-        except (Problem, ValidationError) as fault:
-            workflow.logger.warning("Dropped a signal: %s", fault)
+        receive(TASK_SIGNALS, name, arguments, self.apply)
 
-    async def call(self, activity: Callable[[Task], Awaitable[Made]]) -> Made:
-        """On the task's machine, or on the one that takes over from it."""
+    async def call(self, activity: Callable[[Task], Awaitable[Result]]) -> Result:
+        """Runs an activity on the task's machine, or on the one that takes over from it."""
         given = self.task
         while True:
             try:
@@ -156,23 +153,23 @@ class WorkflowContext:
 
     async def _find_machine(self, *, since: Task) -> None:
         async with self._finding:
-            if self.task.resends == since.resends:  # or another activity has just asked
+            if self.task.resends == since.resends:  # otherwise another activity has just asked
                 self.apply(machines.follow, await call(find_machine, self.task))
 
     async def do(
         self,
-        activity: Callable[[Task], Awaitable[Made]],
-        then: Callable[[Task, Made], Task],
+        activity: Callable[[Task], Awaitable[Result]],
+        then: Callable[[Task, Result], Task],
         otherwise: Callable[[Task, Failure], Task] | None = None,
     ) -> None:
-        """Runs an activity and folds its result, or its failure, into the task as it stands by then."""
+        """Runs an activity and applies its result, or its failure, to the task as it is by then."""
         try:
             result = await self.call(activity)
         except Failed as failed:
-            self.apply(otherwise or _set_back, failed.failure)
+            self.apply(otherwise or _retry_or_block, failed.failure)
         else:
             self.apply(then, result)
 
 
-def _set_back(task: Task, failure: Failure) -> Task:
+def _retry_or_block(task: Task, failure: Failure) -> Task:
     return retries.fail(task, failure, workflow.now())

@@ -1,4 +1,4 @@
-"""The aside workflow: one conversation beside a task's main one, taken to its answer by the task's own steps."""
+"""The workflow of a side conversation: a subagent, a side reply or a consult. It uses the task's own steps."""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -14,25 +14,26 @@ from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import delay_reason
 from a2d2.workflows.background import Background, Notifier, Reconciler
 from a2d2.workflows.runtime import Failed, WorkflowContext, signal
-from a2d2.workflows.steps import take_steps
+from a2d2.workflows.signals import as_bytes
+from a2d2.workflows.task import take_steps
 
 
 class YieldRequester(Reconciler):
-    """An aside publishes nothing, but a pause must still reach its turn."""
+    """Asks the running turn to yield. A task does that when it publishes its status; a side conversation has none."""
 
-    told_turn: int | None = None
+    asked_turn: int | None = None
 
     def due(self) -> bool:
-        return bool(self.task.working and self.task.working.yielding) and self.task.conversation.turn != self.told_turn
+        return bool(self.task.working and self.task.working.yielding) and self.task.conversation.turn != self.asked_turn
 
     async def do(self) -> None:
         turn = self.task.conversation.turn
         await self.ctx.call(yield_side_conversation)
-        self.told_turn = turn
+        self.asked_turn = turn
 
 
 class DelayReporter(Reconciler):
-    """So that its task's status can say why nothing happens, and until when."""
+    """Reports a delay to the task, so that the task's status can say why nothing happens, and until when."""
 
     def due(self) -> bool:
         return delay_reason(self.task) != self.task.side.holdup
@@ -52,20 +53,20 @@ class SideConversationWorkflow:
     @workflow.run
     async def run(self, task: Task) -> SideAnswer:
         if task.side.kind == "consult":
-            return await self.conclude(consult)
+            return await self.fetch_answer(consult)
         background = Background(self.ctx, [YieldRequester, DelayReporter])
         await take_steps(self.ctx, until=side_conversations.is_over)
         await background.finish()
         if not side_conversations.is_over(self.ctx.task):
             workflow.continue_as_new(self.ctx.task)
-        answer = await self.conclude(close_side_conversation)
+        answer = await self.fetch_answer(close_side_conversation)
         await signal(task.assignment.ref.workflow_id, ANSWER, answer)
         if task.side.thread:  # it posts for itself, since its task may be over
             self.ctx.apply(side_conversations.post, answer)
-            await Notifier(self.ctx).insist()
+            await Notifier(self.ctx).flush()
         return answer
 
-    async def conclude(self, activity: Callable[[Task], Awaitable[SideAnswer]]) -> SideAnswer:
+    async def fetch_answer(self, activity: Callable[[Task], Awaitable[SideAnswer]]) -> SideAnswer:
         self.ctx.apply(turns.claim)
         try:
             return await self.ctx.call(activity)
@@ -74,4 +75,4 @@ class SideConversationWorkflow:
 
     @workflow.signal(dynamic=True)
     def on_signal(self, name: str, arguments: Sequence[RawValue]) -> None:
-        self.ctx.on_signal(name, [each.payload.data for each in arguments])
+        self.ctx.on_signal(name, as_bytes(arguments))

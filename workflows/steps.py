@@ -1,6 +1,5 @@
-"""Each step of the agenda: which activity does it, and which rule takes its result."""
+"""The detail of each workflow step in `task.py`: which activity does it, and which rule applies its result."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar, assert_never
 
@@ -18,7 +17,6 @@ from a2d2.activities.task.network import run_with_network
 from a2d2.activities.task.side_conversations import open_side_conversation
 from a2d2.activities.task.syncing import refresh_clone
 from a2d2.domain.task.commands import Recover, Rotate, Set, SwitchStage
-from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import (
     Completion,
     Delivery,
@@ -48,38 +46,24 @@ from a2d2.domain.task.state import Task
 from a2d2.workflows.children import open_subtask
 from a2d2.workflows.runtime import WorkflowContext, history_is_long, wait
 
-Made = TypeVar("Made")
+Result = TypeVar("Result")
 
 
-async def take_steps(ctx: WorkflowContext, *, until: Callable[[Task], bool]) -> None:
-    """Also returns once it is time to continue as new. Only an ending interrupts a step."""
-
-    async def work() -> None:
-        while not (until(ctx.task) or history_is_long()):
-            ctx.apply(slots.update_need)
-            await take_next_step(ctx)
-
-    working = asyncio.create_task(work())
-    await workflow.wait_condition(lambda: working.done() or ctx.task.ending is not None)
-    if not working.cancel():
-        working.result()
-
-
-async def _operate(
-    ctx: WorkflowContext, activity: Callable[[Task], Awaitable[Made]], then: Callable[[Task, Made], Task]
+async def _run_activity(
+    ctx: WorkflowContext, activity: Callable[[Task], Awaitable[Result]], then: Callable[[Task, Result], Task]
 ) -> None:
-    """An activity whose success ends a run of failures."""
+    """Runs a step's activity and applies `then`. A success resets the count of failures; a failure is retried."""
     await ctx.do(activity, lambda task, result: then(retries.succeed(task), result))
 
 
 async def prepare_environment(ctx: WorkflowContext) -> None:
-    await _operate(
+    await _run_activity(
         ctx, preparing.prepare_environment, lambda task, result: environments.prepared(task, result, workflow.now())
     )
 
 
 async def await_base_check(ctx: WorkflowContext) -> None:
-    """A quick check's result is worth the wait, since it may show that the recipe is wrong."""
+    """Waits briefly for the check of the base commit, whose result may show that the recipe is wrong."""
     before = ctx.task
     assert before.environment, "only a task with an environment waits for its check"
     await wait(lambda: ctx.task is not before, until=before.environment.wait_until)
@@ -89,7 +73,7 @@ async def await_base_check(ctx: WorkflowContext) -> None:
 async def set_up(ctx: WorkflowContext) -> None:
     ctx.apply(turns.claim)
     activity = open_side_conversation if ctx.task.conversation.side else workspace.set_up
-    await _operate(ctx, activity, lambda task, tree: task.but(set_up=True, tree=tree))
+    await _run_activity(ctx, activity, lambda task, tree: task.but(set_up=True, tree=tree))
 
 
 async def take_turn(ctx: WorkflowContext) -> None:
@@ -97,38 +81,96 @@ async def take_turn(ctx: WorkflowContext) -> None:
     await ctx.do(run_turn, lambda task, outcome: turns.end(task, outcome, workflow.now()))
 
 
+async def switch_stage(ctx: WorkflowContext) -> None:
+    """Takes a stage switch one step on: opens its review, accepts or withdraws its draft, or leaves the stage."""
+    if isinstance(ctx.task.pending_actions[0], Withdrawal):
+        await _run_activity(ctx, reviews.withdraw_draft, switches.withdrawn)
+        return
+    action = ctx.task.action(Switch)
+    match action.step:
+        case "propose":
+            ctx.apply(switches.propose)
+        case "accept":
+            await _run_activity(ctx, reviews.accept_draft, switches.accept)
+        case "leave":
+            await _run_activity(ctx, workspace.settle_stage, switches.leave)
+        case _:
+            assert_never(action.step)
+
+
+async def hand_off(ctx: WorkflowContext) -> None:
+    """Takes the handoff to a fresh conversation one step on."""
+    match step := handoffs.current(ctx.task).steps[0]:
+        case "prepare":
+            await _run_activity(ctx, handoff.prepare_handoff, handoffs.filed)
+        case "write":
+            ctx.apply(turns.claim)
+            await _run_activity(ctx, handoff.write_handoff, handoffs.filed)
+        case "review":
+            ctx.apply(handoffs.hold)
+        case "create":
+            await _run_activity(ctx, handoff.create_successor, lambda task, _: handoffs.advance(task))
+        case "take":
+            await _run_activity(ctx, handoff.take_handoff, handoffs.take)
+        case "deliver":
+            ctx.apply(turns.claim)
+            await _run_activity(ctx, handoff.deliver_handoff, lambda task, _: handoffs.advance(task))
+        case _:
+            assert_never(step)
+
+
+async def deliver(ctx: WorkflowContext) -> None:
+    """Takes a delivery one step on: commits, compares with the base, checks, opens a review, or pushes."""
+    action = ctx.task.action(Delivery)
+    match action.step:
+        case "keep":
+            await _run_activity(ctx, delivery.ready_delivery, deliveries.readied)
+        case "sync":
+            await _run_activity(
+                ctx, delivery.compare, lambda task, result: deliveries.compared(task, result, workflow.now())
+            )
+        case "check" | "set-up":
+            await _run_activity(ctx, run_check, deliveries.checked)
+        case "review":
+            ctx.apply(deliveries.propose)
+        case "push":
+            await _run_activity(
+                ctx, delivery.open_pull_request, lambda task, pull: deliveries.pushed(task, pull, workflow.now())
+            )
+        case _:
+            assert_never(action.step)
+
+
+async def begin_fix(ctx: WorkflowContext) -> None:
+    if fixes.needs_permission(ctx.task):
+        ctx.apply(fixes.ask_permission)
+    elif ctx.task.settled:
+        await _run_activity(ctx, refresh_clone, fixes.begin)
+    else:
+        await _run_activity(ctx, workspace.settle_stage, switches.settle)
+
+
+async def finish_after_merge(ctx: WorkflowContext) -> None:
+    # A merge acts in any state, even a block, so a failure here must not lead back here.
+    await ctx.do(find_open_after_merge, completion.conclude, completion.unsure)
+
+
 async def run_pending_action(ctx: WorkflowContext) -> None:
     match action := ctx.task.pending_actions[0]:
-        case Switch():
-            await _switch_stage(ctx, action)
-        case Withdrawal():
-            await _operate(ctx, reviews.withdraw_draft, switches.withdrawn)
         case NetworkCommand():
             await _run_network_command(ctx, action)
         case SubtaskRequest():
             await open_subtask(ctx)
         case Completion():
-            await _operate(ctx, find_open, completion.complete)
+            await _run_activity(ctx, find_open, completion.complete)
         case WatchRequest():
-            await _operate(ctx, requests.watch_pull, forge_sync.follow)
+            await _run_activity(ctx, requests.watch_pull, forge_sync.follow)
         case ReviewReply():
-            await _operate(ctx, requests.reply_to_review, lambda task, said: task.with_action().tell(said))
-        case Delivery():
-            await _deliver(ctx, action)
+            await _run_activity(ctx, requests.reply_to_review, lambda task, said: task.with_action().tell(said))
+        case Switch() | Withdrawal() | Delivery():
+            raise AssertionError("the next-step table gives these actions steps of their own")
         case _:
             assert_never(action)
-
-
-async def _switch_stage(ctx: WorkflowContext, action: Switch) -> None:
-    match action.step:
-        case "propose":
-            ctx.apply(switches.propose)
-        case "accept":
-            await _operate(ctx, reviews.accept_draft, switches.accept)
-        case "leave":
-            await _operate(ctx, workspace.settle_stage, switches.leave)
-        case _:
-            assert_never(action.step)
 
 
 async def _run_network_command(ctx: WorkflowContext, action: NetworkCommand) -> None:
@@ -136,66 +178,17 @@ async def _run_network_command(ctx: WorkflowContext, action: NetworkCommand) -> 
         case "propose":
             ctx.apply(network.propose)
         case "run":
-            await _operate(ctx, run_with_network, network.ran)
+            await _run_activity(ctx, run_with_network, network.ran)
         case _:
             assert_never(action.step)
-
-
-async def _deliver(ctx: WorkflowContext, action: Delivery) -> None:
-    match action.step:
-        case "keep":
-            await _operate(ctx, delivery.ready_delivery, deliveries.readied)
-        case "sync":
-            await _operate(
-                ctx, delivery.compare, lambda task, result: deliveries.compared(task, result, workflow.now())
-            )
-        case "check" | "set-up":
-            await _operate(ctx, run_check, deliveries.checked)
-        case "review":
-            ctx.apply(deliveries.propose)
-        case "push":
-            await _operate(
-                ctx, delivery.open_pull_request, lambda task, pull: deliveries.pushed(task, pull, workflow.now())
-            )
-        case _:
-            assert_never(action.step)
-
-
-async def hand_off(ctx: WorkflowContext) -> None:
-    match step := handoffs.current(ctx.task).steps[0]:
-        case "prepare":
-            await _operate(ctx, handoff.prepare_handoff, handoffs.filed)
-        case "write":
-            ctx.apply(turns.claim)
-            await _operate(ctx, handoff.write_handoff, handoffs.filed)
-        case "review":
-            ctx.apply(handoffs.hold)
-        case "create":
-            await _operate(ctx, handoff.create_successor, lambda task, _: handoffs.advance(task))
-        case "take":
-            await _operate(ctx, handoff.take_handoff, handoffs.take)
-        case "deliver":
-            ctx.apply(turns.claim)
-            await _operate(ctx, handoff.deliver_handoff, lambda task, _: handoffs.advance(task))
-        case _:
-            assert_never(step)
-
-
-async def begin_fix(ctx: WorkflowContext) -> None:
-    if fixes.needs_permission(ctx.task):
-        ctx.apply(fixes.ask_permission)
-    elif ctx.task.settled:
-        await _operate(ctx, refresh_clone, fixes.begin)
-    else:
-        await _operate(ctx, workspace.settle_stage, switches.settle)
 
 
 async def absorb_subtasks(ctx: WorkflowContext) -> None:
     finished = subtasks.unabsorbed(ctx.task)
     if ctx.task.settled:
-        await _operate(ctx, take_in_base, lambda task, refreshed: subtasks.absorb(task, refreshed, finished))
+        await _run_activity(ctx, take_in_base, lambda task, refreshed: subtasks.absorb(task, refreshed, finished))
     else:
-        await _operate(ctx, workspace.settle_stage, switches.settle)
+        await _run_activity(ctx, workspace.settle_stage, switches.settle)
 
 
 async def run_deferred_command(ctx: WorkflowContext) -> None:
@@ -213,7 +206,7 @@ async def run_deferred_command(ctx: WorkflowContext) -> None:
 
 
 async def wait_for_change(ctx: WorkflowContext) -> None:
-    """Costs nothing, for as long as it takes."""
+    """Waits until the task changes or its delay ends. The sandbox is stopped first, so that waiting costs nothing."""
     before = ctx.task
     if before.sandbox_up and not before.editing_subagent:
         await ctx.do(preparing.stop_sandbox, environments.sandbox_stopped, environments.sandbox_stopped)
@@ -222,40 +215,7 @@ async def wait_for_change(ctx: WorkflowContext) -> None:
     ctx.apply(retries.lapse, workflow.now())
 
 
-async def conclude(ctx: WorkflowContext) -> None:
-    # A merge acts in any state, even a block, so a failure here must not lead back here.
-    await ctx.do(find_open_after_merge, completion.conclude, completion.unsure)
-
-
 async def clean_up(ctx: WorkflowContext) -> None:
     ctx.apply(turns.claim)
     await ctx.do(workspace.clean_up, lambda task, _: task, lambda task, failure: task.but(last_error=failure.message))
     ctx.apply(slots.update_need)
-
-
-async def take_next_step(ctx: WorkflowContext) -> None:
-    match step := next_step(ctx.task):
-        case Step.CONCLUDE:
-            await conclude(ctx)
-        case Step.HANDOFF:
-            await hand_off(ctx)
-        case Step.DEFERRED_COMMAND:
-            await run_deferred_command(ctx)
-        case Step.PREPARE_ENVIRONMENT:
-            await prepare_environment(ctx)
-        case Step.AWAIT_BASE_CHECK:
-            await await_base_check(ctx)
-        case Step.SET_UP:
-            await set_up(ctx)
-        case Step.PENDING_ACTION:
-            await run_pending_action(ctx)
-        case Step.ABSORB:
-            await absorb_subtasks(ctx)
-        case Step.FIX:
-            await begin_fix(ctx)
-        case Step.TURN:
-            await take_turn(ctx)
-        case Step.WAIT:
-            await wait_for_change(ctx)
-        case _:
-            assert_never(step)

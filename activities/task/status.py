@@ -187,6 +187,6 @@ def _doing(ctx: ActivityContext) -> str | None:
             return ctx.word("doing.base_check")
         case Step.SET_UP, _:
             return ctx.word("doing.set_up")
-        case Step.PENDING_ACTION, (Delivery(step=step), *_):
+        case Step.DELIVER, (Delivery(step=step), *_):
             return ctx.word(f"doing.{step}")
     return None

@@ -106,7 +106,7 @@ def test_a_failure_that_was_run_again_before_the_model_heard_of_it_counts_when_i
 
     rerun = fixes.begin(rerun, REFRESHED)  # the clone was being refreshed for it meanwhile
 
-    assert (rerun.fix.rounds, next_step(rerun)) == (0, Step.WAIT)
+    assert (rerun.fix.rounds, next_step(rerun)) == (0, Step.FOLLOW_PULL)
     told = fixes.begin(see(rerun, checks="failure", pr_feedback=(RED,)), REFRESHED)
     assert RED.text in (item.lazy_text for item in told.inbox)
     assert not see(see(told, checks="pending"), checks="failure", pr_feedback=(RED,)).fix.ready
@@ -127,7 +127,7 @@ def test_feedback_after_a_round_that_changed_nothing_costs_no_turn_before_its_ba
 
     task = see(stuck, pr_feedback=(PrFeedback(id="review-1", kind="review", due=later, text=lazy_text("more")),))
 
-    assert (next_step(task), next_step(see(task, later))) == (Step.WAIT, Step.FIX)
+    assert (next_step(task), next_step(see(task, later))) == (Step.FOLLOW_PULL, Step.FIX)
 
 
 def test_a_delivery_that_conflicts_with_a_merged_branch_is_still_answered():

@@ -65,7 +65,7 @@ def ends_turn(task, *requests):
 def test_a_review_that_stage_approved_and_an_empty_file_reopened_waits_for_a_person():
     task = switches.accept(apply_command(under_review(), SwitchStage(name="build")), readable=False)
 
-    assert (task.review.id, next_step(task)) == ("r2", Step.WAIT)
+    assert (task.review.id, next_step(task)) == ("r2", Step.AWAIT_PERSON)
 
 
 def test_a_stage_command_approves_no_text_that_its_sender_had_not_seen():
@@ -94,7 +94,7 @@ def test_a_reply_to_a_reviewer_is_posted_although_the_model_then_waits_for_a_per
 
     assert (next_step(task), next_step(task.with_action().tell(lazy_text("model.replied")))) == (
         Step.PENDING_ACTION,
-        Step.WAIT,
+        Step.AWAIT_PERSON,
     )
 
 

@@ -49,7 +49,7 @@ class TaskMachine(RuleBasedStateMachine):
     def send(self, name, /, **fields):
         fields["id"] = f"command-{next(self.numbers)}"
         note(f"  {name} {str(fields)[:80]}")
-        self.witness.heard(name, fields, self.task)
+        self.witness.received(name, fields, self.task)
         self.driver.on_signal(name, [json.dumps(fields).encode()])
         once = self.task
         self.driver.on_signal(name, [json.dumps(fields).encode()])
@@ -61,7 +61,7 @@ class TaskMachine(RuleBasedStateMachine):
         doing = self.driver.at
         result = data.draw(world.results(doing, f"made-{next(self.numbers)}"), doing.activity)
         if doing.activity == "run_turn":
-            self.witness.post.turn_ended(doing.given, result)
+            self.witness.messages.turn_ended(doing.given, result)
         self.driver.finish(result)
 
     def do_as_it_says(self):
@@ -139,7 +139,7 @@ class TaskMachine(RuleBasedStateMachine):
         self.send("end")
         assert state_and_reason(self.task)[0].over
 
-    @rule(snapshot=world.SIGHTINGS, seconds=one_of(0, 1, 60))
+    @rule(snapshot=world.SNAPSHOTS, seconds=one_of(0, 1, 60))
     def time_passes_and_the_forge_shows(self, snapshot, seconds):
         self.driver.now += timedelta(seconds=seconds)
         self.see(snapshot)

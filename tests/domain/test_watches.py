@@ -61,7 +61,7 @@ def test_a_watch_that_began_to_close_does_so_wholly_although_it_is_wanted_again(
     watch = WatchWorkflow(Watch(repository=SHOP))
     assert watch.closing()  # the loop that listens leaves, while another is still in an activity
 
-    watch.subscribe(Subscription(workflow_id="task", numbers=(1,)))
+    watch.apply(Watch.subscribe, Subscription(workflow_id="task", numbers=(1,)))
 
     assert watch.closing()
 

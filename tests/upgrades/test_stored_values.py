@@ -21,7 +21,7 @@ from a2d2.domain.documents.focus import Focus
 from a2d2.domain.documents.handoff_file import parse_handoff, render_handoff
 from a2d2.domain.documents.task_document import parse_task, render_task
 from a2d2.domain.errors import Failure
-from a2d2.domain.forge.watches import WakeUp
+from a2d2.domain.forge.watches import CommandWatch, PollResult, Subscription, WakeUp
 from a2d2.domain.queue.rosters import Roster
 from a2d2.domain.queue.slots import Grant, Need
 from a2d2.domain.queue.state import QueueCommand, QueueStatus
@@ -36,8 +36,9 @@ from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from tests.upgrades.fixtures import ACTIVITY_DEFINITIONS, WORKFLOW_DEFINITIONS, every_version, read_history, unpack
 
-# Those that a dynamic handler reads. A queue's other signals are its commands.
+# All other signals are commands.
 SIGNALS = {"ring": WakeUp, "answer": SideAnswer, "holdup": Holdup, "grant": Grant, "finished": Subtask, "need": Need}
+SIGNALS |= {"subscribe": Subscription, "stand": CommandWatch | None, "news": PollResult}
 MEMOS = {"task": Status, "queue": QueueStatus}
 COLUMNS = {
     ("tasks", "task"): Task,
@@ -122,8 +123,6 @@ def payload_type(history, own, details, field):
 
 
 def typed_signal(workflow, name, data):
-    if handler := WORKFLOW_DEFINITIONS[workflow].signals.get(name):
-        return handler.arg_types[0], data
     if name in SIGNALS:
         return SIGNALS[name], data
     if workflow == "queue":

@@ -1,7 +1,7 @@
 """A queued task works only while it holds a slot, and holds one only while it has work. Its subagents share it."""
 
 from a2d2.domain.queue.slots import Grant, Slot
-from a2d2.domain.task.next_step import Step, awaits_person, next_step
+from a2d2.domain.task.next_step import awaits_person, next_step
 from a2d2.domain.task.state import Task
 
 
@@ -9,7 +9,7 @@ def update_need(task: Task) -> Task:
     """Only between steps, so that a pause does not give away the slot of a step that is still under way."""
     if (slot := task.slot) is None:
         return task
-    has_step = next_step(task.but(slot=None)) != Step.WAIT
+    has_step = not next_step(task.but(slot=None)).is_idle
     need = slot.need.but(
         wants_slot=not task.ending and (has_step or _has_subagent_at_work(task)),
         stalled=not task.ending and bool(awaits_person(task) or task.block or task.delay),

@@ -14,6 +14,7 @@ from a2d2.domain.task.rules import slots
 from a2d2.domain.task.state import Task
 from a2d2.workflows import steps
 from a2d2.workflows.runtime import Failed, WorkflowContext
+from a2d2.workflows.task import take_next_step
 from tests.support.tasks import NOON
 
 STEPS_IN_A_ROW = 50
@@ -70,14 +71,14 @@ class Driver(WorkflowContext):
         self.run()
 
     def run(self):
-        """Goes on until an activity or a wait holds the task up, or it is over."""
+        """Takes steps until the task is in an activity, waits, or is over."""
         for _ in range(STEPS_IN_A_ROW):
             if self.task.ending:
                 return self._drop_step()
             match self.at:
                 case None:
                     self.apply(slots.update_need)
-                    self.step = steps.take_next_step(self)
+                    self.step = take_next_step(self)
                     self._resume(lambda: self.step.send(None))
                 case Waiting(condition) if condition():
                     self._resume(lambda: self.step.send(None))
@@ -85,7 +86,7 @@ class Driver(WorkflowContext):
                     self._resume(lambda: self.step.throw(TimeoutError()))
                 case _:
                     return None
-        raise AssertionError(f"{next_step(self.task)} goes round with no activity and no wait")
+        raise AssertionError(f"{next_step(self.task)} loops with no activity and no wait")
 
     def _resume(self, resume):
         try:

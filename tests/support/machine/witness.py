@@ -1,4 +1,4 @@
-"""Keeps its own account of what people allowed and said, and holds the task to it."""
+"""Records what people approved and said, apart from the task, and asserts that the task agrees with that record."""
 
 import re
 
@@ -10,8 +10,8 @@ MARK = re.compile(r"<\d+>")
 WORD = Wording(packaged_templates(), {"ref": "acme/shop#1"}, lambda stored: stored.stored)
 
 FOR_THE_MODEL = ("say", "approve", "reject", "dismiss", "resume", "stage")
-SAID_AGAIN = ("model.stage", "model.switched")
-"""A successor's opening says the same."""
+REPEATED_AFTER_HANDOFF = ("model.stage", "model.switched")
+"""Inputs that a handoff may drop, since the new conversation's first message repeats them."""
 
 
 class Consent:
@@ -21,7 +21,7 @@ class Consent:
         self.given, self.stages, self.held = set(), set(), False
         self.stage = self.destination = task.stage
 
-    def heard(self, name, fields, task):
+    def received(self, name, fields, task):
         review = task.review
         if name == "stage":
             self.stages.add(fields["name"])
@@ -65,51 +65,51 @@ class Consent:
             assert stage.name in self.given, "it left for a stage unapproved"
 
 
-class Post:
+class Messages:
     """Each input, and each marked text that was not refused, reaches the model once."""
 
     def __init__(self):
         self.inputs, self.read = {}, set()
-        self.owed, self.told = {}, set()
+        self.expected, self.delivered = {}, set()
 
-    def heard(self, name, fields, task):
+    def received(self, name, fields, task):
         mark = MARK.match(fields.get("text", ""))
         if mark and name in FOR_THE_MODEL and fields.get("conversation") in (None, task.conversation.number):
-            self.owed[fields["id"]] = mark[0]
+            self.expected[fields["id"]] = mark[0]
 
     def changed(self, task):
         for receipt in task.receipts:
             if receipt.outcome == "refused":
-                self.owed.pop(receipt.id, None)
+                self.expected.pop(receipt.id, None)
         for item in task.inbox:
             assert self.inputs.setdefault(item.id, item) == item, "two inputs have one ID"
         waiting = {item.id for item in task.inbox}
         gone = [item for id, item in self.inputs.items() if id not in waiting | self.read]
-        assert all(item.lazy_text.key in SAID_AGAIN for item in gone), f"an input was lost: {gone}"
+        assert all(item.lazy_text.key in REPEATED_AFTER_HANDOFF for item in gone), f"an input was lost: {gone}"
         kept = set(MARK.findall(task.model_dump_json(include={"inbox", "deferred_commands", "pending_actions"})))
-        assert set(self.owed.values()) <= kept | self.told, "a person's words were lost"
+        assert set(self.expected.values()) <= kept | self.delivered, "a person's words were lost"
 
     def turn_ended(self, given, outcome):
         for item in (item for item in given.inbox if item.id in outcome.read):
             marks = set(MARK.findall(item.model_dump_json()))
-            assert item.id not in self.read, "an input was told twice"
-            assert not marks & self.told, "a person's words were told twice"
+            assert item.id not in self.read, "the model read an input twice"
+            assert not marks & self.delivered, "the model read a person's words twice"
             self.read.add(item.id)
-            self.told |= marks
+            self.delivered |= marks
 
 
 class Witness:
     def __init__(self, task):
-        self.consent, self.post = Consent(task), Post()
+        self.consent, self.messages = Consent(task), Messages()
         self.began = self.consent.began
 
-    def heard(self, name, fields, task):
-        self.consent.heard(name, fields, task)
-        self.post.heard(name, fields, task)
+    def received(self, name, fields, task):
+        self.consent.received(name, fields, task)
+        self.messages.received(name, fields, task)
 
     def changed(self, task):
         self.consent.changed(task)
-        self.post.changed(task)
+        self.messages.changed(task)
         # The stage's message is the one input that is worded from the settings.
         inputs = [item.lazy_text for item in task.inbox if item.lazy_text.key != "model.stage"]
         notes, prompts = [each.note for each in task.receipts], [each.prompt for each in task.side_conversations]

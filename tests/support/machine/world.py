@@ -1,6 +1,6 @@
 """All that can happen to a task, as strategies. The likeliest choice comes first, and more than once.
 
-A new activity needs one row in RESULTS: from the task that it was given, and a name that nothing else has, to a
+A new activity needs one row in RESULTS: a function of the task that it was given and a unique name, which returns a
 strategy for its result.
 """
 
@@ -35,7 +35,7 @@ from a2d2.domain.text.lazy_text import Stored, lazy_text
 from tests.support.tasks import LIMITS, PULL, STAGES
 
 LONGEST = "🐛" * (TEXT_LIMIT - 10)
-"""With room for a mark."""
+"""The longest text that leaves room for a mark, such as <12>, by which the witness follows it."""
 
 FAILURES = [
     Failure(kind=kind, message=message, retry_after_seconds=seconds)
@@ -59,7 +59,7 @@ SIGNALS = one_of(*(name for name in COMMANDS if name != "end"))
 PADDINGS = one_of("", "", None, LONGEST)
 """What follows a text's mark. None is no text."""
 
-SIGHTINGS = st.builds(
+SNAPSHOTS = st.builds(
     ForgeSnapshot,
     title=st.just("Totals are wrong"),
     issue_open=one_of(True, True, True, False),
