@@ -1,0 +1,1 @@
+"""Temporal activities: all I/O. `registry.py` declares them, and `context.py` gives them their clients."""

@@ -186,12 +186,12 @@ class ActivityContext(RepositoryContext):
         return super().forge()
 
     async def branch_remote(self) -> Remote:
-        """Where the task's branch is pushed and fetched. The base is always at the forge's own remote."""
+        """Returns the remote that holds the task's branch. The base is always at the forge's own remote."""
         async with self.forge() as forge:
             return await forge.remote(self.assignment.fork)
 
     async def fetch(self, forge: Forge) -> tuple[str, str | None]:
-        """The commits at the tips of the base, and of the task's branch if that has been pushed."""
+        """Fetches the base and the task's branch, and returns their tips. A branch that was never pushed has none."""
         base = await self.bare.fetch(remote := await forge.remote(), self.assignment.base)
         if base is None:
             raise Problem(f"{self.repository} no longer has the branch {self.assignment.base}. Restore it.")

@@ -1,4 +1,4 @@
-"""What a queue has done for it. The roster stays on this side, and never crosses Temporal."""
+"""A queue's activities. Its roster stays in the journal, and never passes through Temporal."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,7 +19,7 @@ from a2d2.domain.queue.rosters import Item, QueueSettings, Roster
 from a2d2.domain.queue.state import Batch, Filter, Refresh, RefusedItem, RepositoryToFollow, queue_id
 
 BLOCKERS_ASKED = 50
-"""Where a list does not say what is blocked, each issue costs a request. The rest are asked when their turn comes."""
+"""Where a list does not say what is blocked, each issue costs a request. The rest are checked before they start."""
 
 REPOSITORIES_FOLLOWED = 100
 
@@ -44,7 +44,7 @@ class QueueContext(HomeContext):
         return row
 
     async def confirm(self, item: Item, settings: QueueSettings) -> Item | None:
-        """The roster may be half an hour old. None if the item no longer belongs in it."""
+        """Reads an item again, since the roster may be half an hour old. Returns None if it no longer belongs."""
         if await self.runs.status(item.id):
             return None
         try:
@@ -71,7 +71,7 @@ async def read_source(refresh: Refresh) -> list[Repository]:
 
 @register("follow_repository")
 async def follow_repository(following: RepositoryToFollow) -> None:
-    """The watch forgets a queue that is gone the next time that it rings it."""
+    """Subscribes the queue to a repository's watch. The watch drops a closed queue when it next tries to wake it."""
     command_watch = CommandWatch(since=datetime.now(UTC), path=following.path)
     subscription = Subscription(
         workflow_id=queue_id(following.source), numbers=(), everything=True, command_watch=command_watch
@@ -81,7 +81,7 @@ async def follow_repository(following: RepositoryToFollow) -> None:
 
 @register("find_closed")
 async def find_closed(members: Batch) -> list[str]:
-    """An issue that a person has started afresh has an open workflow, but no longer the queue's."""
+    """Returns the tasks that are over, or no longer the queue's because a person has started them afresh."""
     ctx = QueueContext(members.source)
     statuses = {id: await ctx.runs.status(id) for id in members.ids}
     return [id for id, it in statuses.items() if it is None or it.state.over or it.assignment.queue != ctx.id]
@@ -89,7 +89,7 @@ async def find_closed(members: Batch) -> list[str]:
 
 @register("pick_item")
 async def pick_item(wanted: Filter) -> Item | None:
-    """The first item that can start."""
+    """Returns the first item that can start."""
     ctx = QueueContext(wanted.source)
     roster = ctx.roster()
     for item in (item for item in roster.waiting if item.ready):

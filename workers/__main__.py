@@ -38,14 +38,14 @@ def main() -> None:
 
 
 def _treat_interrupts_as_sigterm() -> None:
-    """Ctrl-C and a closed terminal, unless nohup has said to ignore that."""
+    """Turns Ctrl-C into SIGTERM, and a closed terminal too unless the process runs under nohup."""
     under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     for number in [signal.SIGINT] if under_nohup else [signal.SIGINT, signal.SIGHUP]:
         signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _move_into_home() -> Home:
-    """The caller's folder may be deleted or unmounted, so nothing stays relative to it."""
+    """Makes the home the working directory, since the caller's folder may be deleted or unmounted."""
     home = Home.locate()
     home.create()
     os.environ.update(A2D2_HOME=str(home.path), A2D2_CACHE=str(cache_folder()))

@@ -1,9 +1,9 @@
-"""Leaves a burst of activities waiting in Temporal, where that costs nothing.
+"""Limits how many activities start at once. The rest of a burst waits in Temporal, where that costs nothing.
 
 An activity's heartbeats are due from the moment that the SDK fetches it, and the SDK fetches as many as it has slots
-for. A busy worker would get to them only after they had timed out, and the same would befall their retries. A plain
+for. A busy worker would get to them only after they had timed out, and so would their retries. A plain
 limit would not do, since turns, watches and checks last long, and no status may queue behind them. So an activity
-counts towards the limit from when it is asked for, and only while it is young.
+counts towards the limit from when it is asked for, and only for its `startup_seconds`.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ from temporalio.worker import (
 from a2d2.activities.registry import all_activities
 
 STARTING_AT_ONCE = 20
-"""The SDK's open polls are among them."""
+"""The limit. The SDK's open polls count towards it."""
 
 RECHECK_SECONDS = 0.01
 SDK_SLOTS = FixedSizeSlotSupplier(100)
@@ -40,7 +40,7 @@ def worker_tuner() -> WorkerTuner:
 
 
 class StartupSlotSupplier(CustomSlotSupplier):
-    """The SDK calls all but `reserve_slot` from threads of its own."""
+    """Grants a slot while few activities are starting. The SDK calls all but `reserve_slot` from its own threads."""
 
     def __init__(self) -> None:
         self.activities = all_activities()

@@ -42,7 +42,7 @@ RUNNER = SandboxedWorkflowRunner(SandboxRestrictions.default.with_passthrough_al
 
 
 async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
-    """Returns after SIGTERM."""
+    """Runs a worker until SIGTERM."""
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # it logs a traceback for every expected failure
     settings, _ = current_settings(home, None)
     client = await connect(home, settings, metrics_address=settings.machine.metrics_address)
@@ -75,7 +75,7 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
         graceful_shutdown_timeout=timedelta(seconds=FINISH_SECONDS),
         identity=attempts.identity,
         tuner=worker_tuner(),
-        # Each open poll of a frozen worker swallows an activity until its heartbeat is missed.
+        # Each open poll of a frozen worker holds an activity back until its heartbeat is missed.
         activity_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
         # Each holds about 250 KB. One that is not cached is replayed when it wakes.
         max_cached_workflows=250,
@@ -87,7 +87,7 @@ def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interc
 
 
 def _usual_apis(home: Home, settings: Settings) -> set[str]:
-    """Those of the user's own settings. Any other that a project names is loaded when first asked."""
+    """Returns the model APIs that the user's settings name, to preload. Any other is loaded when first used."""
     apis: set[str] = set()
     for role in get_args(Role):
         with suppress(Problem):

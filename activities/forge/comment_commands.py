@@ -1,4 +1,4 @@
-"""Commands on an issue that has no task to hear them. `start` begins one, and `say` asks one that is over."""
+"""Handles comment commands on an issue with no running task. `start` begins one, and `say` asks one that is over."""
 
 import asyncio
 from collections.abc import Sequence
@@ -33,13 +33,13 @@ async def handle_comment_commands(request: IssueToRead) -> None:
         issue = await asyncio.to_thread(_issue_of, journal, ref) if commands else ref
         for comment, line in commands:
             task, mark = journal.last_task(issue.workflow_id), received(comment)
-            heard_by_task = task and comment.id <= task.read_up_to.get(request.number, 0)
-            if heard_by_task or journal.find(ref.workflow_id, mark) or not await forge.can_write(comment.author):
+            read_by_task = task and comment.id <= task.read_up_to.get(request.number, 0)
+            if read_by_task or journal.find(ref.workflow_id, mark) or not await forge.can_write(comment.author):
                 if line.verb == "start" and task and task.assignment.comment == comment.id:
                     await forge.react(comment.id, "+1")  # an earlier attempt started it, and may have died
                 continue
             if (status := await tasks.find(issue)) and not status.state.over:
-                return  # it has a task by now, which hears the rest
+                return  # it has a task by now, which handles the rest
             if status:
                 refusal = await _ask(tasks, status, line, comment, request.number)
             else:
@@ -57,7 +57,7 @@ def _commands(comments: Sequence[Comment], *, since: datetime) -> list[tuple[Com
 
 
 def _issue_of(journal: Journal, thread: IssueRef) -> IssueRef:
-    """A task's pull request stands for its issue."""
+    """Returns the task's issue if the thread is a task's pull request, and otherwise the thread itself."""
     for status in journal.last_statuses():
         ref, pull = status.assignment.ref, status.pull_request
         if pull and ref.but(number=pull.number).workflow_id == thread.workflow_id:
@@ -66,7 +66,7 @@ def _issue_of(journal: Journal, thread: IssueRef) -> IssueRef:
 
 
 async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment, thread: int) -> LazyText | None:
-    """Returns why not, if not."""
+    """Passes a question to a task that is over. Returns the reason if it is refused."""
     if line.verb == "say":
         with suppress(Refused):
             say = Say(by=comment.author, text=strip_hidden(line.text))
@@ -76,7 +76,7 @@ async def _ask(tasks: Tasks, status: Status, line: CommandLine, comment: Comment
 
 
 async def _start(tasks: Tasks, ref: IssueRef, line: CommandLine, comment: int, path: str) -> LazyText | None:
-    """Returns why not, if not."""
+    """Starts a task. Returns the reason if it is refused."""
     if line.verb != "start":
         return lazy_text("comment.no_task")
     try:

@@ -1,4 +1,4 @@
-"""The comments that a task posts. The model's text is redacted, and defused so that it pings and closes nothing."""
+"""The comments that a task posts. The model's text is redacted, and sanitized so that it pings and closes nothing."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ CAUSE_CHARACTERS = 1500
 class Comments:
     def __init__(self, ctx: ActivityContext) -> None:
         self.ctx, self.task = ctx, ctx.task
-        # Where the thread has words of its own for a phrase, they name its commands rather than the terminal's.
+        # Wording under `thread.` wins, since it names comment commands rather than the terminal's.
         templates = ctx.word.templates
         own = {key.removeprefix("thread."): text for key, text in templates.items() if key.startswith("thread.")}
         self.word = replace(ctx.word, templates={**templates, **own})
@@ -30,15 +30,15 @@ class Comments:
 
     def status(self) -> str:
         task, word, pull = self.task, self.word, self.task.pull
-        stops = (word(f"comment.road.{stop.mark}", stage=stop.stage) for stop in road(task, self.ctx.settings.stages))
+        stages = (word(f"comment.road.{it.mark}", stage=it.stage) for it in road(task, self.ctx.settings.stages))
         facts = [word.fill(self.ctx.bill())]
         if pull:
-            news = f"checks.{pull.checks}" if pull.state == "open" else f"state.{pull.state}"
-            facts.insert(0, word("comment.pull", number=pull.number, state=lazy_text(f"change.{news}")))
+            change = f"checks.{pull.checks}" if pull.state == "open" else f"state.{pull.state}"
+            facts.insert(0, word("comment.pull", number=pull.number, state=lazy_text(f"change.{change}")))
         if task.subtasks:
             facts.insert(0, word("comment.subtasks", subtasks=", ".join(f"#{each.number}" for each in task.subtasks)))
         state = lazy_text(f"comment.state.{state_of(task)}")
-        return word("comment.status", state=state, road=" → ".join(stops), facts=" · ".join(facts))
+        return word("comment.status", state=state, road=" → ".join(stages), facts=" · ".join(facts))
 
     def about(self, notification: Notification) -> str | None:
         task, word = self.task, self.word
@@ -59,16 +59,16 @@ class Comments:
                 block = task.block.but(values=task.block.values | {"cause": code_block(cause, "text")})
                 return word("comment.block", reason=block)
             case "wait" if task.wait:
-                return word("comment.wait", reason=self._said(task.wait.reason))
+                return word("comment.wait", reason=self._fill_safely(task.wait.reason))
             case "pause" if task.pause:
-                return word("comment.pause", reason=self._said(task.pause))
+                return word("comment.pause", reason=self._fill_safely(task.pause))
             case "response" if notification.text:
-                return self._said(notification.text)
+                return self._fill_safely(notification.text)
         return None
 
-    def _said(self, said: LazyText) -> str:
-        values = {name: self._safe(self.word.fill(value)) for name, value in said.values.items()}
-        return self.word(said.key, **values)
+    def _fill_safely(self, text: LazyText) -> str:
+        values = {name: self._safe(self.word.fill(value)) for name, value in text.values.items()}
+        return self.word(text.key, **values)
 
     def _safe(self, text: str) -> str:
         return sanitize_comment(self.ctx.redact(text.strip()))

@@ -1,4 +1,4 @@
-"""A task's own reading of the forge, and its subscriptions to the watches that tell it when to read."""
+"""Reads a snapshot of a task's issue and pull requests, and subscribes the task to the watches that wake it."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -18,7 +18,7 @@ from a2d2.domain.task.rules.forge_sync import ForgeSnapshot, subscriptions_of
 from a2d2.domain.task.state import Task
 
 COMMENTS_PER_SYNC = 5
-"""It keeps a sighting within the size of a payload. The rest come with the next look."""
+"""Keeps a snapshot within the size of a payload. The rest come with the next sync."""
 
 
 @register("subscribe", needs_clone=False)
@@ -60,7 +60,7 @@ async def read_followed(ctx: ActivityContext, followed: Followed) -> Followed:
 
 
 async def _reread(ctx: ActivityContext, followed: Followed) -> Followed:
-    """One that the token may no longer read must not make the task deaf to its own issue and pull request."""
+    """Reads a followed pull request. One that the token may no longer read must not fail the whole sync."""
     try:
         return await read_followed(ctx, followed)
     except Forbidden:
@@ -69,7 +69,7 @@ async def _reread(ctx: ActivityContext, followed: Followed) -> Followed:
 
 
 async def _own_pull(ctx: ActivityContext, forge: Forge) -> tuple[Pull | None, datetime | None]:
-    """With the time at which having no checks will become its verdict, if that is still to come."""
+    """Returns the task's pull request and, while it has no checks yet, the time at which to stop expecting any."""
     if (watched := ctx.task.watched) is None:
         return None, None
     pull, now = await forge.pull(watched.pull.number), datetime.now(UTC)

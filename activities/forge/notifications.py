@@ -1,4 +1,4 @@
-"""Telling people: by notification, and on the issue. Neither ever holds a task up."""
+"""Sends a task's notifications, and posts its comments on the issue. Neither ever holds the task up."""
 
 import asyncio
 
@@ -30,7 +30,7 @@ EXCERPT_CHARACTERS = 300
 
 @register("announce", needs_clone=False)
 async def send_notifications(task: Task) -> Notified:
-    """Notifications go first, since the forge may be the very thing that has stopped the task."""
+    """Notifies first and posts second, since the forge may be the very thing that has stopped the task."""
     ctx, pending, posted = ActivityContext(task), due(task, activity.info().scheduled_time), []
     for notification in pending:
         await _notify(ctx, notification)

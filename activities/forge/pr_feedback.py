@@ -1,4 +1,4 @@
-"""What needs work on the task's own pull request: failed CI, a writer's feedback, or a conflict."""
+"""Finds what needs work on the task's own pull request: failed CI, a writer's feedback, or a conflict."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -20,7 +20,7 @@ LOGS_READ = 5
 async def find_pr_feedback(
     ctx: ActivityContext, forge: Forge, pull: Pull, comments: Sequence[Comment]
 ) -> list[PrFeedback]:
-    """Those that the task has not heeded yet."""
+    """Returns the PR feedback that the task has not collected yet."""
     collected_ids, head, now = ctx.task.fix.collected_ids, pull.head_sha, datetime.now(UTC)
     found: list[PrFeedback] = []
     if head and head == ctx.task.pushed and pull.checks == "failure" and f"ci/{head}" not in collected_ids:
@@ -48,7 +48,7 @@ async def _failures(ctx: ActivityContext, forge: Forge, head: str) -> str:
 
 
 async def _conflicts(ctx: ActivityContext, forge: Forge) -> bool:
-    """A forge also calls a pull request unmergeable while it is working that out, so git has the last word."""
+    """Asks git whether the branch conflicts, since a forge also says unmergeable while it is working that out."""
     base, branch = await ctx.fetch(forge)
     return bool(branch and await ctx.bare.conflicts(branch, base))
 

@@ -1,4 +1,4 @@
-"""The model's requests that only need a word with the forge."""
+"""Carries out the model's requests that need only the forge: watching a pull request, and replying to a review."""
 
 import asyncio
 
@@ -14,7 +14,7 @@ from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Filler, LazyText, lazy_text
 from a2d2.domain.text.sanitize_output import sanitize_comment
 
-PATIENCE_SECONDS = 20
+WATCH_TIMEOUT_SECONDS = 20
 
 
 @register("watch_pull")
@@ -27,7 +27,7 @@ async def watch_pull(task: Task) -> WatchAnswer:
         return lazy_text(f"model.watch.{status}", repository=str(request.repository), number=request.number, **values)
 
     try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(WATCH_TIMEOUT_SECONDS):
             followed = await read_followed(ctx, followed)
             assert followed.pull
             if not followed.is_open:
@@ -42,7 +42,7 @@ async def watch_pull(task: Task) -> WatchAnswer:
 
 
 async def _ask_relay(ctx: ActivityContext, followed: Followed) -> tuple[str, str]:
-    """Polling watches whatever the relay says, but the model can pass on how to make it prompt."""
+    """Returns the relay's status and its cause, for the model to pass on. Polling works whatever the relay says."""
     try:
         if ctx.settings.relay.url and followed.repository.kind != "local":
             await ask_ticket(ctx.settings, ctx.secrets, followed.repository)

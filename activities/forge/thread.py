@@ -1,6 +1,6 @@
-"""An issue and its comments, as the model may read them and as the task may obey them.
+"""Reads an issue and its comments: as text for the model, and as commands for the task.
 
-Anyone may comment on a public issue, so only its author and people with write access are heard.
+Anyone may comment on a public issue, so only comments by its author and by people with write access count.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ THREAD = Stored(stored="thread")
 
 
 class Thread(Value):
-    """In words for the model."""
+    """An issue and its comments, worded for the model."""
 
     issue: str
     comments: dict[int, str]
@@ -31,32 +31,32 @@ class Thread(Value):
 
 
 def by_person(comment: Comment) -> bool:
-    """The product may post under a maintainer's name, so its comments are known by their marker."""
+    """Whether a person wrote it. a2d2 may post under a maintainer's name, so its comments are known by their marker."""
     return not comment.by_bot and comment.key is None
 
 
 def received(comment: Comment) -> Stored:
-    """Marks a command as heard. It is kept under the workflow ID that its thread's number would give a task."""
+    """Names the mark of a handled command. It is kept under the workflow ID that its thread would give a task."""
     return Stored(stored=f"received/{comment.id}")
 
 
 async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> Thread:
     body = strip_hidden(issue.body).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
-    spoken = [comment for comment in comments if by_person(comment) and _speaks_to_model(comment)]
-    writers = {author for author in {comment.author for comment in spoken} if await forge.can_write(author)}
+    for_model = [comment for comment in comments if by_person(comment) and _is_for_model(comment)]
+    writers = {author for author in {comment.author for comment in for_model} if await forge.can_write(author)}
     return Thread(
         issue=fence(text, word("model.issue_by", author=issue.author)),
         comments={
             comment.id: word_comment(comment, comment.author in writers, word)
-            for comment in spoken
+            for comment in for_model
             if comment.author in writers or comment.author == issue.author
         },
     )
 
 
-def _speaks_to_model(comment: Comment) -> bool:
-    """A command does if it has words of its own. Those of an order come when it is carried out."""
+def _is_for_model(comment: Comment) -> bool:
+    """Whether the model is shown a comment. A command needs text of its own; a deferred one's is shown when it runs."""
     if (line := command_line(comment.body)) is None:
         return True
     command = line.command()
@@ -69,8 +69,8 @@ async def save_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments
 
 def thread_so_far(ctx: ActivityContext) -> str:
     thread = Thread.model_validate_json(ctx.read(THREAD))
-    heard = {id: text for id, text in thread.comments.items() if not is_still_to_come(ctx.task, id)}
-    return thread.but(comments=heard).text
+    delivered = {id: text for id, text in thread.comments.items() if not is_still_to_come(ctx.task, id)}
+    return thread.but(comments=delivered).text
 
 
 def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
@@ -81,10 +81,10 @@ def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
 async def read_new_comments(
     ctx: ActivityContext, forge: Forge, issue: Issue, threads: Mapping[int, Sequence[Comment]], limit: int
 ) -> tuple[tuple[NewComment, ...], dict[int, int], bool]:
-    """With how far each thread has now been read, and whether there are more."""
+    """Returns the new comments, how far each thread has now been read, and whether there are more."""
     read_up_to, new_comments = dict(ctx.task.read_up_to), list[NewComment]()
     everything = [(comment, thread) for thread, comments in threads.items() for comment in comments]
-    above: dict[str, str] = {}  # the name of the task's latest notice of each kind
+    above: dict[str, str] = {}  # the name of the task's latest notification of each kind
     for comment, thread in sorted(everything, key=lambda each: each[0].id):
         match (comment.key or "").split("/"):
             case [ctx.assignment.id, kind, name] if comment.own:
@@ -103,9 +103,9 @@ async def _new_comment(
     ctx: ActivityContext, forge: Forge, issue: Issue, comment: Comment, thread: int
 ) -> NewComment | None:
     writer, line = await forge.can_write(comment.author), command_line(comment.body)
-    # A plain comment on the pull request is feedback, which comes as a grievance.
-    heard = writer if line else thread == issue.number and (writer or comment.author == issue.author)
-    if not heard:
+    # A plain comment on the pull request is PR feedback, which `find_pr_feedback` collects.
+    counts = writer if line else thread == issue.number and (writer or comment.author == issue.author)
+    if not counts:
         return None
     if line and thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
         ctx.journal.store(ctx.assignment.ref.but(number=thread).workflow_id, received(comment), line.verb)

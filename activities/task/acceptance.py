@@ -1,4 +1,4 @@
-"""A task's acceptance: keeping it, showing it, and finding what is still open."""
+"""Stores and words a task's acceptance criteria, and finds what is still open."""
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
@@ -26,7 +26,7 @@ def word_charter(ctx: ActivityContext, charter: Charter) -> str:
 
 
 def word_verdicts(ctx: ActivityContext, acceptance: Acceptance) -> str:
-    """A checklist, or nothing if there are no criteria."""
+    """Returns a checklist of the criteria, or nothing if there are none."""
     if acceptance.charter is None:
         return ""
     lines = (
@@ -42,7 +42,7 @@ def word_verdicts(ctx: ActivityContext, acceptance: Acceptance) -> str:
 
 
 def word_for_review(ctx: ActivityContext) -> str:
-    """The whole charter until a person has approved it, and how it stands from the first verdict on."""
+    """Returns the text for a review: the whole charter until it is approved, and the checklist once it has verdicts."""
     acceptance = read_acceptance(ctx)
     is_new = acceptance.charter != acceptance.approved
     charter = word_charter(ctx, acceptance.charter) if acceptance.charter and is_new else ""
@@ -52,7 +52,7 @@ def word_for_review(ctx: ActivityContext) -> str:
 
 @register("find_open_after_merge")
 async def find_open_after_merge(task: Task) -> Open:
-    return await _find_open(ActivityContext(task), loose_files=[])
+    return await _find_open(ActivityContext(task), unkept_files=[])
 
 
 @register("find_open")
@@ -63,7 +63,7 @@ async def find_open(task: Task) -> Open:
     return open or (() if delivered else (lazy_text("acceptance.nothing_merged"),))
 
 
-async def _find_open(ctx: ActivityContext, loose_files: list[str]) -> Open:
+async def _find_open(ctx: ActivityContext, unkept_files: list[str]) -> Open:
     task, merged = ctx.task, merged_commit(ctx.task)
     open: list[LazyText] = [
         lazy_text("acceptance.unmet", number=each.number, text=each.text)
@@ -73,6 +73,6 @@ async def _find_open(ctx: ActivityContext, loose_files: list[str]) -> Open:
     open += [lazy_text("acceptance.unfinished", number=each.number) for each in task.subtasks if each.state == "open"]
     # Since a merge, kept may have moved only by taking in the base, which is no change of the task's own.
     own_changes = task.kept != merged and await ctx.bare.changed_files(task.base_commit, task.kept)
-    if own_changes or loose_files:
+    if own_changes or unkept_files:
         open.append(lazy_text("acceptance.unmerged"))
     return tuple(open)

@@ -1,4 +1,4 @@
-"""Saving what only a task's machine has, and restoring it on the machine that takes the task over."""
+"""Saves a task's clone and documents, and restores them on the machine that takes the task over."""
 
 import asyncio
 import logging
@@ -36,20 +36,20 @@ async def save(ctx: ActivityContext) -> None:
 async def _pack(ctx: ActivityContext, last: Checkpoint) -> Packed:
     try:
         return await ctx.workspace.pack(ctx.task.base_commit, unless=last.clone, whole=True)
-    except Fault as fault:  # only the model can mend its work tree, so that must not stop its turns
+    except Fault as fault:  # only the model can fix its work tree, so that must not stop its turns
         logger.warning("The checkpoint of %s holds only its commits: %s", ctx.assignment.ref, fault)
         return await ctx.workspace.pack(ctx.task.base_commit, unless=last.clone, whole=False)
 
 
 def retire(ctx: ActivityContext) -> None:
-    """Of a task that is over, only the patch is still read."""
+    """Drops all of a finished task's checkpoint but the patch, which is still read."""
     checkpoints = Checkpoints(ctx.journal, ctx.assignment.id)
     if last := checkpoints.latest():
         checkpoints.save(last.but(clone=None, documents={}), b"")
 
 
 async def restore_documents(task: Task) -> None:
-    """With the project's settings, which this machine may never have read."""
+    """Restores the task's documents, and the project's settings, which this machine may never have read."""
     ctx = ActivityContext(task)
     async with ctx.forge() as forge:
         preflight = Preflight(StartRequest(ref=ctx.assignment.ref, path=ctx.assignment.path))

@@ -19,16 +19,16 @@ from a2d2.domain.text.sanitize_output import sanitize_comment, sanitize_plain
 
 @register("admit_subtask")
 async def preflight_subtask(task: Task) -> Opening:
-    """What the model can mend, such as a wrong number, is a refusal. What it cannot stops the task as ever."""
+    """Opens and checks a subtask. A fault that the model can fix, such as a wrong number, comes back as a refusal."""
     try:
-        return await _admit(ActivityContext(task), task.action(SubtaskRequest))
+        return await _open_subtask(ActivityContext(task), task.action(SubtaskRequest))
     except (Unavailable, BadCredentials):
         raise
     except Problem as problem:
         return Opening(refusal=lazy_text("model.subtask_refused", cause=str(problem)))
 
 
-async def _admit(ctx: ActivityContext, request: SubtaskRequest) -> Opening:
+async def _open_subtask(ctx: ActivityContext, request: SubtaskRequest) -> Opening:
     assignment, own = ctx.assignment, ctx.assignment.ref.number
     async with ctx.forge() as forge:
         body = ctx.word("comment.sub_issue", body=sanitize_comment(ctx.read(request.body)), parent=own)
@@ -53,14 +53,14 @@ async def take_in_base(task: Task) -> Refreshed:
 
 @register("call_the_roll")
 async def find_lost_children(task: Task) -> Absent:
-    """Any machine can do it."""
+    """Returns the subtasks and side conversations that have closed without reporting. Any machine can run it."""
     ctx, assignment = ActivityContext(task), task.assignment
     statuses = [
         await ctx.tasks.find(assignment.ref.but(number=each.number)) for each in lost_children.open_subtasks(task)
     ]
     return Absent(
         subtasks=tuple(subtasks.result(status) for status in statuses if status and status.state.over),
-        # One that closed of itself has answered before it did, so this answer will find no aside.
+        # One that closed normally has answered already, so the task will ignore this answer.
         side_conversations=tuple(
             [
                 SideAnswer(side=side.id, failure=ctx.word("cause.ended"))

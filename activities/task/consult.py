@@ -26,7 +26,7 @@ CONTEXT_FILES = ("CONTEXT.md", "CONTEXT-MAP.md", "AGENTS.md")
 
 @register("consult")
 async def consult(task: Task) -> SideAnswer:
-    """The answer's text is an `Advice`, as JSON."""
+    """Asks the model for advice. The answer's text is an `Advice`, as JSON."""
     ctx = ActivityContext(task)
     ctx.journal.fork(ctx.assignment.conversation_id(task.conversation.number), task.conversation_id)
     async with aclosing(Model(ctx, ctx.transcript())) as model:

@@ -1,4 +1,4 @@
-"""Checking a person's order against the settings, which a workflow cannot read."""
+"""Checks a person's deferred command against the settings, which a workflow cannot read."""
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
@@ -28,7 +28,7 @@ async def check_choices(task: Task) -> None:
 
 
 def first_route(role: Role, choices: Choices, settings: Settings, secrets: Secrets) -> Route:
-    """The model that would answer for the role, if the choices suit it."""
+    """Returns the model that would answer for the role. Raises if the choices do not suit it."""
     route = routes_for(role, settings, secrets, route=choices.model, effort=choices.effort)[0]
     if choices.rotate_tokens and route.context_window and choices.rotate_tokens > route.context_window:
         raise Problem(

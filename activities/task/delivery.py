@@ -1,4 +1,4 @@
-"""From the clone to the pull request. Only the kept commit is checked and pushed."""
+"""Delivers the clone's work as a pull request. Only the kept commit is checked and pushed."""
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
@@ -37,7 +37,7 @@ async def compare(task: Task) -> Compared:
 
 
 async def _ci_changes(ctx: ActivityContext, refreshed: Refreshed, files: set[str]) -> Stored | None:
-    """Those that neither the base nor the branch has had, and so no person has seen."""
+    """Stores the changes to CI files that are in neither the base nor the pushed branch, so no person has seen them."""
     kept = refreshed.kept
     if files and refreshed.pushed:
         files &= set(await ctx.bare.changed_files(refreshed.pushed, kept))
@@ -49,7 +49,7 @@ async def _ci_changes(ctx: ActivityContext, refreshed: Refreshed, files: set[str
 
 @register("open_pull_request")
 async def open_pull_request(task: Task) -> Pull | None:
-    """None if somebody has pushed to the branch since it was compared."""
+    """Pushes, and opens or updates the pull request. Returns None if somebody has pushed since `compare`."""
     ctx, assignment, delivery = ActivityContext(task), task.assignment, task.action(Delivery)
     title, body = sanitize_plain(delivery.title), _body(ctx, delivery)
     draft = Draft(branch=assignment.branch, fork=assignment.fork, base=assignment.base, title=title, body=body)

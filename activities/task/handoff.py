@@ -1,4 +1,4 @@
-"""The steps by which a fresh conversation takes over. Each can be repeated."""
+"""The activities of a handoff, by which a fresh conversation takes over. Each can be repeated."""
 
 from datetime import UTC, datetime
 

@@ -1,4 +1,4 @@
-"""Finding the machine of a task whose own does not answer. Any machine can do it."""
+"""Finds a machine for a task whose own does not answer. Any machine can run this."""
 
 import asyncio
 from contextlib import suppress
@@ -23,7 +23,7 @@ CALL_CHARACTERS = 200
 
 @register("find_machine", long_lived=True, startup_seconds=0.1)
 async def find_machine(task: Task) -> FoundMachine:
-    """Lasts until that machine is back or the task has moved, so the wait leaves no history."""
+    """Waits until the task's machine is back or the task has moved. Waiting in an activity leaves no history."""
     ctx = ActivityContext(task)
     asker = machine_name(ctx.home, ctx.settings)
     while True:
@@ -32,11 +32,11 @@ async def find_machine(task: Task) -> FoundMachine:
             if placement := await asyncio.to_thread(ctx.fleet.find, task.assignment, asker=asker):
                 found = FoundMachine(placement=placement)
                 moved = placement.moves != task.assignment.moves and task.set_up
-                return found.but(news=_write_off(ActivityContext(follow(task, found)))) if moved else found
+                return found.but(news=_stop_lost_turn(ActivityContext(follow(task, found)))) if moved else found
         await asyncio.sleep(ctx.settings.machine.beat_seconds)
 
 
-def _write_off(ctx: ActivityContext) -> LazyText:
+def _stop_lost_turn(ctx: ActivityContext) -> LazyText:
     """Stops a turn whose work is lost, since whatever it asked for was about that work. Returns what to tell it."""
     task, lost = ctx.task, _lost_calls(ctx)
     if not lost:
@@ -51,7 +51,7 @@ def _write_off(ctx: ActivityContext) -> LazyText:
 
 
 def _lost_calls(ctx: ActivityContext) -> list[Call]:
-    """Those since the checkpoint that may have changed a file."""
+    """Returns the model's calls since the checkpoint that may have changed a file."""
     task, checkpoint = ctx.task, Checkpoints(ctx.journal, ctx.assignment.id).latest()
     if task.on_a_copy:
         saved_turn = 0

@@ -23,7 +23,7 @@ def store_refusal(ctx: ActivityContext, hosts: Sequence[str]) -> None:
 
 @register("run_with_network")
 async def run_with_network(task: Task) -> Stored:
-    """Like any of the model's commands, it is marked before it starts and never starts twice."""
+    """Runs the approved command. Like any of the model's, it is marked before it starts and never starts twice."""
     ctx, action = ActivityContext(task), task.action(NetworkCommand)
     mark, result = (Stored(stored=f"{action.text.stored}/{name}") for name in ("started", "result"))
     if ctx.find(result) is not None:

@@ -1,4 +1,4 @@
-"""Everything that can be known to stop a task is checked before it exists, so that none is ever half started."""
+"""Checks everything that could stop a task before the task exists, so that none is ever half started."""
 
 import asyncio
 from collections.abc import Iterator
@@ -90,7 +90,7 @@ class Preflight(RepositoryContext):
             comments = await forge.comments(issue.number)
             author = identity or Identity(name=account.name, email=account.email)
             task = self._task(issue, author, stage, run, fork, base, commit)
-            task = _take_over(task, handoff) if handoff else task
+            task = _begin_from_handoff(task, handoff) if handoff else task
             # What was written after the comment that asked for the task is addressed to it, such as `/a2d2 end`.
             read_up_to = self.start_request.comment or max((each.id for each in comments), default=0)
             ctx = ActivityContext(task.but(read_up_to={issue.number: read_up_to}))
@@ -110,7 +110,7 @@ class Preflight(RepositoryContext):
         )
 
     def _first_free_run(self) -> int:
-        """Temporal forgets a finished task in time; the journal and the task's document do not."""
+        """Returns the next run number, from the journal and the task's document: Temporal forgets a finished task."""
         last = self.journal.last_status(self.ref.workflow_id)
         documents, name = self.documents, document_id(self.ref)
         document = documents.read_task(name)
@@ -122,7 +122,7 @@ class Preflight(RepositoryContext):
         return last.assignment.run + 1 if last else 1
 
     def _inherited_handoff(self) -> HandoffFile | None:
-        """Of a task that has a document but has never run here, such as an imported one."""
+        """Returns the last handoff of a task that has a document but has never run here, such as an imported one."""
         document = self.documents.read_task(document_id(self.ref))
         return self.documents.latest_handoff(document) if document and not self.start_request.again else None
 
@@ -209,7 +209,7 @@ class Preflight(RepositoryContext):
         )
 
 
-def _take_over(task: Task, handoff: HandoffFile) -> Task:
+def _begin_from_handoff(task: Task, handoff: HandoffFile) -> Task:
     ctx = ActivityContext(task)
     document = ctx.documents.read_task(task.assignment.document_id)
     for session in document.sessions if document else ():  # the latest that has a stack wins
@@ -244,7 +244,10 @@ async def _test_warnings(ctx: ActivityContext) -> list[str]:
 
 
 def _alert_warnings(ctx: ActivityContext, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:
-    """No forge says whose a token is, so the account is taken for the user's own if anything ties it to them."""
+    """Warns if no alert would reach the user, as when a2d2 posts from their own account.
+
+    No forge says whose a token is, so the account is taken for the user's own if anything ties it to them.
+    """
     named = account.login.lower() in (ctx.repository.owner.lower(), issue.author.lower())
     own = named or (identity is not None and (identity.email == account.email or identity.name == account.name))
     if own and not (account.is_app or ctx.settings.notify or ctx.repository.kind == "local"):

@@ -1,4 +1,4 @@
-"""What becomes of the text under review, which a person may have edited."""
+"""Accepts or withdraws the text under review, which a person may have edited."""
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register

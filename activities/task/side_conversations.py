@@ -1,4 +1,4 @@
-"""Opening and closing a conversation beside the main one."""
+"""Opens, interrupts and closes a side conversation."""
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import background
@@ -17,7 +17,7 @@ LAST_WORDS_CHARACTERS = 1500
 
 @register("open_aside")
 async def open_side_conversation(task: Task) -> str:
-    """Returns its work tree's fingerprint."""
+    """Prepares a side conversation's clone and transcript. Returns its work tree's fingerprint."""
     ctx, side = ActivityContext(task), task.side
     if not side.edits:
         await copy_clone(ctx)
@@ -50,7 +50,7 @@ async def _open_subagent(ctx: ActivityContext) -> None:
 
 @register("yield_aside", needs_clone=False)
 async def yield_side_conversation(task: Task) -> None:
-    """A side conversation publishes no status, so it needs an activity of its own for this."""
+    """Asks a side conversation's turn to yield. A task does that in `publish`, which a side conversation never runs."""
     ActivityContext(task).request_yield()
 
 

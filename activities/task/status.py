@@ -33,7 +33,7 @@ from a2d2.domain.text.lazy_text import clip
 
 @register("publish", needs_clone=False)
 async def publish(task: Task) -> Status:
-    """Returns the memo. A full disk must not keep people from reading it, so a failed save only shows in it."""
+    """Saves the status and returns it for the memo. A failed save only shows in it, so a full disk hides no status."""
     ctx = ActivityContext(task)
     # Before the memo, so that whoever has read a receipt knows that the turn will stop.
     ctx.request_yield()

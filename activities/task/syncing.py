@@ -1,4 +1,4 @@
-"""Bringing the clone up to date with what people have pushed."""
+"""Brings the clone up to date with what people have pushed."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
 
 @register("refresh_clone")
 async def refresh_clone(task: Task) -> Refreshed:
-    """For a stage that edits, which can resolve whatever conflicts."""
+    """Updates the clone and leaves conflicts in it. It runs only in a stage that edits, which can resolve them."""
     return await refresh(ActivityContext(task), leave_conflicts=True)
 
 
@@ -27,7 +27,7 @@ async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: boo
         pushed=task.pushed,
         branch_tip=branch,
         base_tip=base,
-        take_base=take_base or environments.base_fails(task),  # it may have been mended
+        take_base=take_base or environments.base_fails(task),  # it may have been fixed
         leave_conflicts=leave_conflicts,
         signoff=ctx.settings.workspace.signoff,
     )
@@ -37,12 +37,12 @@ async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: boo
         base_commit=synced.base_commit,
         pushed=branch if taken_in and task.pushed else task.pushed,
         tree=await ctx.workspace.fingerprint(),
-        news=tuple(_news(synced, leave_conflicts)),
+        news=tuple(_messages_for_model(synced, leave_conflicts)),
         conflicts=bool(synced.conflicts),
     )
 
 
-def _news(synced: Synced, leave_conflicts: bool) -> Iterator[LazyText]:
+def _messages_for_model(synced: Synced, leave_conflicts: bool) -> Iterator[LazyText]:
     if synced.adopted:
         yield lazy_text("model.branch_adopted")
     if synced.saved_as:

@@ -1,4 +1,4 @@
-"""The clone's life: set up at the start, settled at the end of each stage, and wound up with the task."""
+"""Creates a task's clone, keeps or stashes its changes after each stage, and cleans up when the task ends."""
 
 import asyncio
 
@@ -18,7 +18,7 @@ from a2d2.domain.text.sanitize_output import sanitize_plain
 
 @register("set_up")
 async def set_up(task: Task) -> str:
-    """Returns the work tree's fingerprint."""
+    """Creates the clone and the first conversation. Returns the work tree's fingerprint."""
     ctx = ActivityContext(task)
     await ctx.workspace.create(task.base_commit)
     await supply_environment(ctx, ctx.workspace)
@@ -29,7 +29,7 @@ async def set_up(task: Task) -> str:
 
 
 async def supply_environment(ctx: ActivityContext, workspace: Workspace) -> None:
-    """A task that has none yet gets it before its next turn."""
+    """Installs the task's environment in a workspace. A task that has none yet gets it before its next turn."""
     if environment := ctx.task.environment:
         with open_builder(ctx) as builder:
             await install(ctx, builder, environment, workspace)
@@ -41,7 +41,7 @@ async def settle_stage(task: Task) -> Settled:
 
 
 async def settle(ctx: ActivityContext, message: str) -> Settled:
-    """Keeps what an editing stage wrote, and sets aside what any other did."""
+    """Keeps what an editing stage wrote, and stashes what any other did."""
     task = ctx.task
     await StandingSandbox(ctx.sandbox).stop()  # a background command could write to the tree meanwhile
     if task.stage.edits:
@@ -50,15 +50,15 @@ async def settle(ctx: ActivityContext, message: str) -> Settled:
     stashed = await ctx.workspace.stash(task.kept, f"{task.stages_left + 1}-{task.stage.name}")
     if stashed is None:
         return Settled(kept=task.kept)
-    notice = lazy_text("model.set_aside", stage=task.stage.name, git_ref=stashed.ref, files=listing(stashed.files))
-    return Settled(kept=task.kept, stashed=notice)
+    explanation = lazy_text("model.set_aside", stage=task.stage.name, git_ref=stashed.ref, files=listing(stashed.files))
+    return Settled(kept=task.kept, stashed=explanation)
 
 
 @register("wind_up", needs_clone=False)
 async def clean_up(task: Task) -> None:
     ctx = ActivityContext(task)
     if task.set_up:
-        # Taking the conversation first means that a turn which has yet to hear of the end can start nothing more.
+        # Taking the conversation first means that a turn which has not seen the end yet can start nothing more.
         close_calls(ctx.transcript(), ctx.word)
     await ctx.workspace.stop()
     for checkout in ctx.home.workspaces.glob(f"{ctx.assignment.id}-check-*"):  # left by a worker that was killed

@@ -1,4 +1,4 @@
-"""What surrounds every attempt at an activity: a heartbeat, errors as values, and a retry if its worker dies."""
+"""Gives every attempt at an activity a heartbeat, errors as values, and a retry if its worker dies."""
 
 import asyncio
 import logging
@@ -57,11 +57,11 @@ class Attempts(Interceptor):
         return _Attempt(next)
 
     async def fail_orphans(self, client: Client) -> None:
-        """Asks Temporal which they are, since a worker can die with an attempt that it has yet to hear of."""
+        """Fails dead workers' attempts. It asks Temporal for them, since a worker can die before it receives one."""
         dead = {lock.stem: lock for lock in self.folder.glob("*.lock") if _is_free(lock)}
         if not dead:
             return
-        with suppress(RPCError):  # their timeouts will see to them
+        with suppress(RPCError):  # their timeouts will end them
             runs = [run async for run in client.list_workflows(RUNNING)]
             await asyncio.gather(*(_fail_attempts(client, run, dead) for run in runs))
             for lock in dead.values():
@@ -69,7 +69,7 @@ class Attempts(Interceptor):
 
 
 def _is_free(lock: Path) -> bool:
-    with suppress(OSError), lock.open() as file:  # its worker lives, or another has tidied it away
+    with suppress(OSError), lock.open() as file:  # its worker lives, or another has removed it
         return take_lock(file, wait=False)
     return False
 
@@ -106,10 +106,10 @@ class _Attempt(ActivityInboundInterceptor):
 
 
 class _Heartbeat:
-    """Beats for the current attempt, and cancels one that has been silent so long that Temporal may have given it up.
+    """Sends an attempt's heartbeats, and cancels it after a silence so long that Temporal may have given it up.
 
     The journal fences off such an attempt, but files and git do not. A timer, unlike a sleeping task, runs before
-    whatever else a woken worker was waiting for, so the attempt takes no further step in a clone that has moved on.
+    whatever else a woken worker was waiting for, so the attempt does nothing more in a clone that has moved on.
     """
 
     def __init__(self) -> None:

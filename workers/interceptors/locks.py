@@ -1,4 +1,4 @@
-"""Makes each activity a step, which a backup and a shutdown wait for."""
+"""Holds the home's locks during each activity that is not long-lived, so that a backup and a shutdown wait for it."""
 
 import asyncio
 from typing import Any

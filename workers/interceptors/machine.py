@@ -1,4 +1,4 @@
-"""What a worker does only as one of several machines: it leaves heartbeats, and keeps its tasks fit to move."""
+"""On one of several machines: records the machine's heartbeats, and restores and saves its tasks' checkpoints."""
 
 import asyncio
 import logging
@@ -33,15 +33,15 @@ logger = logging.getLogger(__name__)
 
 
 class Membership(Interceptor):
-    """Surrounds the activities on this machine's own task queue."""
+    """Intercepts the activities on this machine's own task queue."""
 
     def __init__(self, home: Home, name: str, client: Client) -> None:
         self.home = home
         self.name = name
         self.client = client
         self.steady = False
-        self.complaint: str | None = None
-        self.at_work: Counter[str] = Counter()
+        self.last_error: str | None = None
+        self.running: Counter[str] = Counter()
         """Activities under way, by task. One that has had any since the last heartbeat is there with 0."""
 
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
@@ -49,11 +49,11 @@ class Membership(Interceptor):
 
     @contextmanager
     def counting(self, task: str) -> Iterator[None]:
-        self.at_work[task] += 1
+        self.running[task] += 1
         try:
             yield
         finally:
-            self.at_work[task] -= 1
+            self.running[task] -= 1
 
     async def keep_beating(self) -> None:
         while True:
@@ -61,19 +61,19 @@ class Membership(Interceptor):
             await self.beat()
 
     async def beat(self) -> None:
-        tasks, self.at_work = len(self.at_work), +self.at_work
+        tasks, self.running = len(self.running), +self.running
         try:
             # A machine that cannot reach Temporal does no work, and must not keep its tasks from one that can.
             await self.client.service_client.check_health(timeout=CALL_TIMEOUT)
             await asyncio.to_thread(self._record, tasks)
         except (Problem, RPCError) as error:
-            if str(error) != self.complaint:
+            if str(error) != self.last_error:
                 logger.warning("This machine left no heartbeat, and keeps trying: %s", error)
-            self.steady, self.complaint = False, str(error)
+            self.steady, self.last_error = False, str(error)
         else:
             if not self.steady:
                 logger.info("This machine takes tasks as %s", self.name)
-            self.steady, self.complaint = True, None
+            self.steady, self.last_error = True, None
 
     def _record(self, tasks: int) -> None:
         settings, _ = current_settings(self.home, None)
@@ -92,19 +92,19 @@ class _OnThisMachine(ActivityInboundInterceptor):
                 with self.membership.counting(ref.workflow_id):
                     return await super().execute_activity(input)
             case [Task() as task] if not all_activities()[activity.info().activity_type].needs_clone:
-                await _arrive(task, "documents")
+                await _restore_if_lacking(task, "documents")
                 result = await super().execute_activity(input)
                 if input.fn is workspace.clean_up:
                     checkpoints.retire(ActivityContext(task))
                 return result
             case [Task() as task]:
                 with self.membership.counting(task.assignment.ref.workflow_id):
-                    return await self._step(input, task)
+                    return await self._with_checkpoint(input, task)
         return await super().execute_activity(input)
 
-    async def _step(self, input: ExecuteActivityInput, task: Task) -> Any:
-        await _arrive(task, "documents")
-        await _arrive(task, "clone")
+    async def _with_checkpoint(self, input: ExecuteActivityInput, task: Task) -> Any:
+        await _restore_if_lacking(task, "documents")
+        await _restore_if_lacking(task, "clone")
         if task.on_a_copy and task.set_up and task.assignment.moves:
             await side_conversations.copy_clone(ActivityContext(task))
         result = await super().execute_activity(input)
@@ -117,7 +117,7 @@ class _OnThisMachine(ActivityInboundInterceptor):
         return result
 
 
-async def _arrive(task: Task, needed: Lack) -> None:
+async def _restore_if_lacking(task: Task, needed: Lack) -> None:
     ctx = ActivityContext(task)
     if _lacking(ctx) != needed:
         return

@@ -17,7 +17,7 @@ from a2d2.adapters.service.processes import panel_mark, service_command
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem
 from a2d2.workers.supervisor.temporal_server import LOOPBACK, PORTS
-from a2d2.workers.supervisor.worker_process import hear_ready_line
+from a2d2.workers.supervisor.worker_process import read_ready_line
 
 # Apart from the server's, which it has chosen but may not have opened yet.
 PANEL_PORTS = range(PORTS.stop, 32_768)
@@ -43,19 +43,22 @@ class SupervisedPanel:
         )
 
     async def wait_until_ready(self, process: Process) -> None:
-        await hear_ready_line(process)
+        await read_ready_line(process)
 
     async def _wait_for_a_visitor(self) -> None:
-        loop, knocked = asyncio.get_running_loop(), asyncio.Event()
-        loop.add_reader(self.listener, knocked.set)
+        loop, connected = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_reader(self.listener, connected.set)
         try:
-            await knocked.wait()
+            await connected.wait()
         finally:
             loop.remove_reader(self.listener)
 
 
 def _listen(home: Home) -> tuple[socket.socket, str]:
-    """At the last run's URL if its port is free, so that open pages recover. Whoever took it may know the token."""
+    """Opens the panel's port and returns its login URL: the last run's if that port is free, so open pages recover.
+
+    Another port gets a new token, since whoever took the old port may know the old one.
+    """
     if (record := last_record(home)) and record.info.panel:
         with suppress(OSError):
             return socket.create_server((LOOPBACK, urlsplit(record.info.panel).port)), record.info.panel

@@ -22,9 +22,9 @@ from a2d2.workers.supervisor.worker_process import SupervisedWorker
 
 logger = logging.getLogger(__name__)
 
-# The wait before a restart, by how many runs in a row have ended before they settled.
+# The wait before a restart, by how many runs in a row have ended within STABLE_SECONDS of being ready.
 BACKOFF_SECONDS = (0, 0, 0.5, 1, 2, 5, 10, 30)
-SETTLE_SECONDS = 1
+STABLE_SECONDS = 1
 
 Child = TemporalServer | SupervisedWorker | SupervisedPanel
 
@@ -72,7 +72,7 @@ class Supervisor:
         logger.info(
             "Serving %s with Temporal at %s; logs are in %s", self.home.path, self.info.temporal, self.home.logs
         )
-        jobs = [self.stopping.wait(), self._tend_home(), *map(self._keep_running, self.children)]
+        jobs = [self.stopping.wait(), self._trim_logs(), *map(self._keep_running, self.children)]
         done, pending = await asyncio.wait(map(asyncio.ensure_future, jobs), return_when=asyncio.FIRST_COMPLETED)
         for job in pending:
             job.cancel()
@@ -85,20 +85,20 @@ class Supervisor:
             job.result()
 
     async def _keep_running(self, child: Child) -> None:
-        setbacks = 0
+        retries = 0
         while self._holds_lock():
-            settled = await self._run_once(child, retrying=setbacks > 0)
-            setbacks = 0 if settled else min(setbacks + 1, len(BACKOFF_SECONDS) - 1)
-            await asyncio.sleep(BACKOFF_SECONDS[setbacks])
+            stable = await self._run_once(child, retrying=retries > 0)
+            retries = 0 if stable else min(retries + 1, len(BACKOFF_SECONDS) - 1)
+            await asyncio.sleep(BACKOFF_SECONDS[retries])
 
     async def _run_once(self, child: Child, *, retrying: bool) -> bool:
-        """Returns when the child has ended, with whether it had settled."""
+        """Runs the child until it ends. Returns whether it had been ready for STABLE_SECONDS."""
         log = Log(self.home, child.name)
         with log.open() as output:
             offset = output.tell()
             process = await child.start(output)
         self._set_pid(child.name, process.pid)
-        readiness = asyncio.create_task(self._announce(child, process))
+        readiness = asyncio.create_task(self._mark_ready(child, process))
         try:
             status = await process.wait()
         finally:
@@ -111,9 +111,9 @@ class Supervisor:
                 self.failures[child.name] = log.explain_exit(status, offset=offset)
         self.ready.discard(child.name)
         self._set_pid(child.name, None)
-        return was_ready and time.monotonic() - readiness.result() > SETTLE_SECONDS
+        return was_ready and time.monotonic() - readiness.result() > STABLE_SECONDS
 
-    async def _announce(self, child: Child, process: asyncio.subprocess.Process) -> float:
+    async def _mark_ready(self, child: Child, process: asyncio.subprocess.Process) -> float:
         """Records that the child is ready, and returns when that was."""
         await child.wait_until_ready(process)
         logger.info("The %s process is ready (pid %s)", child.name, process.pid)
@@ -122,7 +122,7 @@ class Supervisor:
         self._publish()
         return time.monotonic()
 
-    async def _tend_home(self) -> None:
+    async def _trim_logs(self) -> None:
         while self._holds_lock():
             for process in "supervisor", "temporal", "worker", "panel":
                 with suppress(OSError):
@@ -130,7 +130,7 @@ class Supervisor:
             await asyncio.sleep(1)
 
     def _holds_lock(self) -> bool:
-        """A lock whose file was deleted, alone or with the home, no longer keeps a second supervisor out."""
+        """Whether the lock file still exists. Once deleted, it no longer keeps a second supervisor out."""
         return os.fstat(self.lock.fileno()).st_nlink > 0
 
     def _set_pid(self, part: Part, pid: int | None) -> None:

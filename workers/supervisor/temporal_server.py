@@ -67,7 +67,7 @@ class TemporalServer:
             await asyncio.sleep(0.02)
 
     async def _raise_retention(self) -> bool:
-        """Through the server's own program, which spares the supervisor the SDK's memory."""
+        """Raises the retention through the server's own program, which spares the supervisor the SDK's memory."""
         command = [
             *(str(self.program), "operator", "namespace", "update", f"--retention={RETENTION_HOURS}h"),
             *(f"--address={self.address}", f"--namespace={self.namespace}"),
@@ -79,7 +79,7 @@ class TemporalServer:
 
 
 def _choose_ports(home: Home) -> tuple[int, int]:
-    """Those of the last run where they are still free, so that bookmarks and other workers keep working."""
+    """Returns the last run's ports where they are still free, so that bookmarks and other workers keep working."""
     candidates = random.sample(PORTS, 100)
     if (record := last_record(home)) and record.info.temporal_ui:
         earlier = [int(address.rpartition(":")[2]) for address in (record.info.temporal, record.info.temporal_ui)]

@@ -1,4 +1,4 @@
-"""Both ends of the supervisor's worker. It says that it is ready with one line on its standard output."""
+"""Starts the supervisor's worker, which says that it is ready with one line on its standard output."""
 
 import asyncio
 import os
@@ -26,10 +26,10 @@ class SupervisedWorker:
         )
 
     async def wait_until_ready(self, process: Process) -> None:
-        await hear_ready_line(process)
+        await read_ready_line(process)
 
 
-async def hear_ready_line(process: Process) -> None:
+async def read_ready_line(process: Process) -> None:
     assert process.stdout
     if not await process.stdout.readline():
         await asyncio.Future()  # it has died, and will never be ready
@@ -48,6 +48,6 @@ def take_ready_line() -> Callable[[], None]:
 
 
 def wait_for_temporal(home: Home) -> None:
-    """The worker starts beside the server, so that its imports overlap the server's start."""
+    """Blocks until the server is ready. The worker starts beside it, so that its imports overlap the server's start."""
     while not ((record := last_record(home)) and "temporal" in record.ready):
         time.sleep(0.02)
