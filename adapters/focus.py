@@ -15,7 +15,7 @@ from a2d2.config.files import locked, project_file, read_if_present, write_text,
 from a2d2.config.settings import FocusSettings
 from a2d2.config.wording import Wording
 from a2d2.domain.documents.focus import Focus, Goal
-from a2d2.domain.errors import Problem
+from a2d2.domain.errors import Problem, describe_faults
 from a2d2.domain.value import Value
 
 FOLDER = "task-stack"
@@ -119,8 +119,7 @@ def _load(path: Path, conversation: str) -> Reading:
         text = read_if_present(path, LIMIT_BYTES)
         return Reading(focus=empty if text is None else Focus.model_validate_json(text, extra="forbid"))
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = f"{path} is not a focus stack: {'.'.join(map(str, fault['loc']))} {fault['msg']}."
+        cause = f"{path} is not a focus stack: {describe_faults(error.errors()[:1], 'the file')}."
     except Problem as problem:
         cause = str(problem)
     side = path.with_name(f"{path.name}.unreadable-{datetime.now(UTC):%Y%m%dT%H%M%S%f}")

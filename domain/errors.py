@@ -4,7 +4,8 @@ The class says who can mend it: a person, or time.
 """
 
 import errno
-from typing import Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
 
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.value import Value
@@ -53,6 +54,11 @@ class OverBudget(Problem):
 
 class ContextOverflow(Problem):
     """The request is larger than the model's window."""
+
+
+def describe_faults(faults: Iterable[Mapping[str, Any]], whole: str) -> str:
+    """Puts a validation error's `errors()` into words. `whole` names the input, for a fault that is in no one field."""
+    return "; ".join(f"{'.'.join(map(str, fault['loc'])) or whole}: {fault['msg']}" for fault in faults)
 
 
 MESSAGE_LIMIT = 3000

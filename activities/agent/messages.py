@@ -15,7 +15,7 @@ from a2d2.domain.transcript import Entry, Message, Reply
 
 
 def word_input(ctx: ActivityContext, item: Input) -> Message:
-    text = stage_message(ctx) if item.lazy_text.key == "model.stage" else ctx.word.fill(item.lazy_text)
+    text = stage_message(ctx) if item.topic == "stage" else ctx.word.fill(item.lazy_text)
     return Message(id=item.id, text=text, by=item.by)
 
 

@@ -25,7 +25,7 @@ from a2d2.domain.environment.proofs import Proof
 from a2d2.domain.environment.recipe import Recipe, ShellCommand
 from a2d2.domain.environment.services import POSTGRESQL, REDIS
 from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
-from a2d2.domain.errors import BadCredentials, ContextOverflow
+from a2d2.domain.errors import BadCredentials, ContextOverflow, describe_faults
 from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.transcript import Call, Message, Reply, Result, ToolSpec
 from a2d2.domain.value import Value
@@ -141,8 +141,8 @@ class _Session:
             if call.name == "try_recipe" and self.progress.tries < TRIES_LIMIT:
                 return await self._try(Recipe.model_validate_json(call.arguments))
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
-            return self.word("result.bad_arguments", faults="; ".join(faults))
+            faults = describe_faults(error.errors(), "arguments")
+            return self.word("result.bad_arguments", faults=faults)
         return self.word("result.unknown_tool", tool=call.name, tools=", ".join(PARAMETERS))
 
     async def _run(self, command: str) -> str:

@@ -17,7 +17,7 @@ from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.errors import NotFound, Problem, describe_faults
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.forge.sources import Source
 from a2d2.domain.queue.rosters import QueueSettings
@@ -117,7 +117,7 @@ def _check(changes: Mapping[str, JsonValue]) -> None:
     try:
         QueueSettings.model_validate(changes)
     except ValidationError as error:
-        faults = "; ".join(f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
+        faults = describe_faults(error.errors(), "settings")
         raise Problem(f"The queue's settings were not saved. {faults}.") from None
 
 

@@ -1,22 +1,8 @@
 """What people write on an issue or its pull request, and the commands among it."""
 
-import math
 import re
-from contextlib import suppress
 
-from a2d2.domain.task.commands import (
-    TEXT_LIMIT,
-    Approve,
-    Command,
-    Dismiss,
-    End,
-    Pause,
-    Reject,
-    Resume,
-    Rotate,
-    Say,
-    SwitchStage,
-)
+from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT, Command, split_first_word
 from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.value import Value
 
@@ -31,20 +17,12 @@ class CommandLine(Value):
     @property
     def words(self) -> tuple[str, str]:
         """The first word in lower case, and the rest."""
-        first, rest = (*self.text.split(maxsplit=1), "", "")[:2]
-        return first.lower()[:200], rest
+        return split_first_word(self.text)
 
     def command(self) -> Command | None:
-        """None for `start`, which no task takes, and for what is no command."""
-        first, rest = self.words
-        match self.verb:
-            case "stage" if first:
-                return SwitchStage(name=first, text=rest)
-            case "resume" if usd := _dollars(first):
-                return Resume(budget_usd=usd, text=rest)
-        plain = (Approve, Reject, Dismiss, Say, Pause, Resume, End, Rotate)
-        kinds = {kind.model_fields["command"].default: kind for kind in plain}
-        return kinds[self.verb](text=self.text) if self.verb in kinds else None
+        """Returns the task command that the line gives. None for `start`, which no task takes, and for a bad line."""
+        kind = COMMANDS.get(self.verb)
+        return kind.from_comment(self.text) if kind and kind.in_comments else None
 
 
 class NewComment(Value):
@@ -68,10 +46,3 @@ def command_line(body: str) -> CommandLine | None:
     if found is None:
         return None
     return CommandLine(verb=found[1].lower().rstrip(".,:;!")[:50], text=clip(found[2].strip(), TEXT_LIMIT))
-
-
-def _dollars(word: str) -> float | None:
-    with suppress(ValueError):
-        if 0 < (usd := float(word.removeprefix("$"))) < math.inf:
-            return usd
-    return None

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, assert_never
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from a2d2.domain.errors import describe_faults
 from a2d2.domain.task.commands import Rotate, Say, SwitchStage
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.state import Task
@@ -78,8 +79,7 @@ def parse_opinion(text: str, current: Stage, stages: Sequence[Stage]) -> Opinion
     try:
         opinion = Opinion.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, each['loc'])) or 'the answer'}: {each['msg']}" for each in error.errors())
-        raise Invalid("; ".join(faults)) from None
+        raise Invalid(describe_faults(error.errors(), "the answer")) from None
     if fault := "; ".join(_faults(opinion, current, {stage.name: stage for stage in (*stages, current)})):
         raise Invalid(fault)
     return opinion

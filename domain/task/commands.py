@@ -1,14 +1,17 @@
-"""What people can tell a task. Each command is a signal of the same name, with one optional JSON object.
+"""The table of commands that people can give a task. Each is a signal of the same name, with one optional JSON object.
 
+The comment verbs and the panel's form are derived from `COMMANDS`.
 Parsing is strict, because a misspelt key must never turn into a bare approval.
 """
 
+import math
 from collections.abc import Sequence
-from typing import Annotated, Literal, get_args
+from contextlib import suppress
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import AliasChoices, ConfigDict, Field, PositiveInt, ValidationError
 
-from a2d2.domain.errors import Problem
+from a2d2.domain.errors import Problem, describe_faults
 from a2d2.domain.value import Value
 
 TEXT_LIMIT = 20_000
@@ -18,7 +21,12 @@ Text = Annotated[str, Field(max_length=TEXT_LIMIT)]
 
 
 class Signed(Value):
+    """The fields that every command has."""
+
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    in_comments: ClassVar[bool] = True
+    """Whether a comment may give the command, as `/a2d2 NAME TEXT`."""
 
     id: Name = ""
     """A command whose ID the task has seen is ignored, so a sender may safely send again."""
@@ -26,6 +34,11 @@ class Signed(Value):
     review: Name | None = None
     """The one that its sender had before them: empty if there was none, and None for whichever is open."""
     text: Text = ""
+
+    @classmethod
+    def from_comment(cls, text: str) -> Self | None:
+        """Builds the command from the text after its verb. None if that text does not fit it."""
+        return cls(text=text)
 
 
 class Approve(Signed):
@@ -55,6 +68,14 @@ class Resume(Signed):
     budget_usd: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     budget_calls: PositiveInt | None = None
 
+    @classmethod
+    def from_comment(cls, text: str) -> Self:
+        first, rest = split_first_word(text)
+        with suppress(ValueError):
+            if 0 < (usd := float(first.removeprefix("$"))) < math.inf:
+                return cls(budget_usd=usd, text=rest)
+        return cls(text=text)
+
 
 class End(Signed):
     command: Literal["end"] = "end"
@@ -64,6 +85,11 @@ class SwitchStage(Signed):
     command: Literal["stage"] = "stage"
     name: Name = Field(validation_alias=AliasChoices("name", "stage"))
     text: Text = Field("", validation_alias=AliasChoices("text", "message"))
+
+    @classmethod
+    def from_comment(cls, text: str) -> Self | None:
+        name, rest = split_first_word(text)
+        return cls(name=name, text=rest) if name else None
 
 
 class Rotate(Signed):
@@ -76,10 +102,12 @@ class Rotate(Signed):
 
 class Recover(Signed):
     command: Literal["recover"] = "recover"
+    in_comments = False
 
 
 class Set(Signed):
     command: Literal["set"] = "set"
+    in_comments = False
     model: Name | None = None
     effort: Name | None = None
     rotate_tokens: PositiveInt | None = None
@@ -103,5 +131,10 @@ def parse_command(name: str, arguments: Sequence[bytes]) -> Command:
     try:
         return COMMANDS[name].model_validate_json(b"{}" if given in (b"", b"null") else given)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc'])) or 'its argument'}: {fault['msg']}" for fault in error.errors())
-        raise Problem(f"{name} is not valid: {'; '.join(faults)}.") from None
+        raise Problem(f"{name} is not valid: {describe_faults(error.errors(), 'its argument')}.") from None
+
+
+def split_first_word(text: str) -> tuple[str, str]:
+    """Returns the first word in lower case, and the rest."""
+    first, rest = (*text.split(maxsplit=1), "", "")[:2]
+    return first.lower()[:200], rest

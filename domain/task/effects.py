@@ -1,21 +1,6 @@
 """When a sender may say that its command has taken effect. A receipt says only that the task has begun on it."""
 
-from typing import assert_never
-
-from a2d2.domain.task.commands import (
-    Approve,
-    Command,
-    Dismiss,
-    End,
-    Pause,
-    Recover,
-    Reject,
-    Resume,
-    Rotate,
-    Say,
-    Set,
-    SwitchStage,
-)
+from a2d2.domain.task.commands import Command, End, Pause, Recover, Rotate, SwitchStage
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
 
@@ -33,7 +18,4 @@ def has_taken_effect(command: Command, before: Status, now: Status) -> bool:
         case Rotate() | Recover():
             held = now.review is not None and now.review.subject == "rotation" and now.review != before.review
             return held or (now.conversation.number > before.conversation.number and now.rotation is None)
-        case Approve() | Reject() | Dismiss() | Say() | Resume() | Set():
-            return True
-        case _:
-            assert_never(command)
+    return True  # every other command has taken effect by the time of its receipt

@@ -8,11 +8,13 @@ from pydantic import Field
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.queue.slots import Slot
+from a2d2.domain.task import older_values
 from a2d2.domain.task.assignment import Assignment, Choices
 from a2d2.domain.task.children import SideConversation, Subtask
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.followed_pulls import Fix, Followed, Watched
 from a2d2.domain.task.notifications import Notification
+from a2d2.domain.task.older_values import Topic
 from a2d2.domain.task.requests import Delivery, PendingAction
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
@@ -34,6 +36,8 @@ class Input(Value):
     """False for news that needs no work, which waits for the next turn rather than paying for one."""
     comment: int | None = None
     """The comment that it comes from."""
+    topic: Topic | None = Field(default_factory=older_values.input_topic)
+    """Set on the inputs that a later one can replace."""
 
 
 class Conversation(Value):
@@ -67,6 +71,8 @@ class Review(Value):
 class Wait(Value):
     on: Literal["human", "event"]
     reason: LazyText
+    for_fixes: bool = Field(default_factory=older_values.wait_for_fixes)
+    """Whether a fix round began the wait."""
 
 
 class Delay(Value):
@@ -136,6 +142,7 @@ class Ending(Value):
     state: Literal["done", "ended"]
     reason: LazyText
     summary: Stored | None = None
+    by_person: bool = Field(default_factory=older_values.ended_by_person)
 
 
 class Task(Value):
@@ -168,6 +175,7 @@ class Task(Value):
     wait: Wait | None = None
     delay: Delay | None = None
     pause: LazyText | None = None
+    paused_by_person: bool = Field(default_factory=older_values.paused_by_person)
     block: LazyText | None = None
     ending: Ending | None = None
     slot: Slot | None = None
@@ -288,10 +296,12 @@ class Task(Value):
         """Whether they differ only in the bookkeeping of chores, which nothing that is published shows."""
         return self.but(**{name: getattr(other, name) for name in BOOKKEEPING}) == other
 
-    def tell(self, lazy_text: LazyText, *, by: str | None = None, wakes: bool = True) -> Self:
+    def tell(
+        self, lazy_text: LazyText, *, by: str | None = None, wakes: bool = True, topic: Topic | None = None
+    ) -> Self:
         """Puts an input in the inbox. One that wakes the model ends a wait for events."""
         kind = self.conversation.side.id if self.conversation.side else "input"  # a fork holds its source's too
-        item = Input(id=f"{kind}-{self.inputs_made + 1}", lazy_text=lazy_text, by=by, wakes=wakes)
+        item = Input(id=f"{kind}-{self.inputs_made + 1}", lazy_text=lazy_text, by=by, wakes=wakes, topic=topic)
         wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
         return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
 
@@ -301,6 +311,9 @@ class Task(Value):
         stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
         outbox = (*(each for each in others if each not in stale), notification)
         return self.but(outbox=outbox, notifications_made=self.notifications_made + 1)
+
+    def with_pause(self, reason: LazyText | None, *, by_person: bool = False) -> Self:
+        return self.but(pause=reason, paused_by_person=by_person)
 
     def interrupted(self) -> Self:
         """Asks the turn under way, if any, to stop before its next model request."""

@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
-from a2d2.domain.errors import NotFound, Unavailable
+from a2d2.domain.errors import NotFound, Unavailable, describe_faults
 from a2d2.interfaces.panel.rendering import render
 from a2d2.interfaces.panel.routing import Notice
 
@@ -29,7 +29,8 @@ def _describe(error: Exception) -> tuple[int, str]:
         case HTTPException():
             return error.status_code, error.detail
         case RequestValidationError():
-            return 422, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+            by_field = ({**fault, "loc": fault["loc"][-1:]} for fault in error.errors())  # without "body" or "query"
+            return 422, f"{describe_faults(by_field, 'the request')}."
         case NotFound():
             return 404, str(error)
         case Unavailable():

@@ -14,7 +14,7 @@ from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.mcp_servers import PREFIX
 from a2d2.adapters.sandbox.processes import Process
 from a2d2.config.wording import Wording
-from a2d2.domain.errors import Problem
+from a2d2.domain.errors import Problem, describe_faults
 from a2d2.domain.task.requests import Request
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, ToolSpec
@@ -112,8 +112,8 @@ class Toolbox:
                 return McpCall(tool=call.name, arguments=TypeAdapter(dict[str, Any]).validate_json(arguments))
             return tool.model_validate_json(arguments)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}" for each in error.errors())
-            raise CallRefused(self.word("result.bad_arguments", faults="; ".join(faults))) from None
+            faults = describe_faults(error.errors(), "arguments")
+            raise CallRefused(self.word("result.bad_arguments", faults=faults)) from None
 
 
 def describe(tool: type[Tool], word: Wording) -> ToolSpec:

@@ -54,7 +54,7 @@ def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetim
 
 def stop_asking(task: Task) -> Task:
     """Ends a wait for a person that fix rounds began, and no other."""
-    if not (task.human_wait and task.human_wait.reason.key.startswith("reason.fix")):
+    if not (task.human_wait and task.human_wait.for_fixes):
         return task
     rests = task.conversation.idle and task.outstanding and not task.woken
     return task.awaiting_events() if rests else task.but(wait=None)
@@ -81,7 +81,7 @@ def needs_permission(task: Task) -> bool:
 
 
 def ask_permission(task: Task) -> Task:
-    wait = Wait(on="human", reason=lazy_text("reason.fix_limit", rounds=task.fix.rounds))
+    wait = Wait(on="human", reason=lazy_text("reason.fix_limit", rounds=task.fix.rounds), for_fixes=True)
     return task.but(wait=wait, fix=task.fix.but(asked=True))
 
 
@@ -103,4 +103,5 @@ def end(task: Task, *, changed: bool) -> Task:
     if task.fix.tree is None:
         return task
     task = task.but(fix=task.fix.but(tree=None))
-    return task if changed else task.but(wait=Wait(on="human", reason=lazy_text("reason.fix_unchanged")))
+    wait = Wait(on="human", reason=lazy_text("reason.fix_unchanged"), for_fixes=True)
+    return task if changed else task.but(wait=wait)

@@ -79,7 +79,7 @@ def _apply_issue(task: Task, *, is_open: bool) -> Task:
         return task.but(issue_open=is_open)
     if task.pushing and not task.open_pull:
         return task  # closed, perhaps, by the merge of a pull request that it has yet to hear of; a look follows
-    return task.but(issue_open=False, pause=lazy_text("reason.issue_closed")).interrupted()
+    return task.but(issue_open=False).with_pause(lazy_text("reason.issue_closed")).interrupted()
 
 
 def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
@@ -98,7 +98,7 @@ def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task
         return task
     if pull.state == "merged":
         return task.interrupted()
-    return task.but(pause=lazy_text("reason.pull_closed", number=pull.number)).interrupted()
+    return task.with_pause(lazy_text("reason.pull_closed", number=pull.number)).interrupted()
 
 
 def _apply_followed(task: Task, seen: Followed) -> Task:
@@ -120,8 +120,8 @@ def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[LazyTex
     news = lazy_text(
         "model.pull_changed", repository=str(repository), number=pull.number, changes=changes, url=pull.url
     )
-    task = task.tell(news, wakes=wakes)
-    old = [item.id for item in task.inbox if item.lazy_text.key == news.key][:-NEWS_KEPT]
+    task = task.tell(news, wakes=wakes, topic="pull_changed")
+    old = [item.id for item in task.inbox if item.topic == "pull_changed"][:-NEWS_KEPT]
     return task.but(inbox=tuple(item for item in task.inbox if item.id not in old))
 
 

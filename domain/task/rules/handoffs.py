@@ -9,8 +9,6 @@ from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.state import Cause, Conversation, Handoff, HandoffStep, Review, Task
 from a2d2.domain.text.lazy_text import Stored, lazy_text
 
-STAGE_MESSAGES = ("model.stage", "model.switched")
-
 WINDOW_SHARE = 0.75
 """The rest of the window is room for one more step and for writing the handoff."""
 
@@ -80,7 +78,7 @@ def hold(task: Task) -> Task:
 def take(task: Task, text: Stored | None) -> Task:
     handoff = current(task)
     # The successor's opening names its stage, so an unread stage message would be told twice.
-    inbox = tuple(item for item in task.inbox if item.lazy_text.key not in STAGE_MESSAGES)
+    inbox = tuple(item for item in task.inbox if item.topic not in ("stage", "switched"))
     task = enter(task, handoff.stage).but(conversation=Conversation(number=handoff.successor), inbox=inbox)
     return advance(task, text=text)
 

@@ -14,7 +14,7 @@ REMINDER_AFTER = timedelta(seconds=30)
 
 def _pause(task: Task) -> object:
     """A person knows of their own."""
-    return task.pause if task.pause and task.pause.key != "reason.paused" else None
+    return None if task.paused_by_person else task.pause
 
 
 def _ready_head(task: Task) -> object:
@@ -53,8 +53,9 @@ def queue_for_changes(before: Task, task: Task, now: datetime) -> Task:
 def _ended(task: Task, ending: Ending) -> Task:
     if ending.state == "done":
         return task.queue_notification(Notification(id="done", kind="done"))
-    by_person = ending.reason.key == "reason.ended"
-    return task if by_person else task.queue_notification(Notification(id="ended", kind="response", text=ending.reason))
+    if ending.by_person:
+        return task
+    return task.queue_notification(Notification(id="ended", kind="response", text=ending.reason))
 
 
 def _raise(task: Task, kind: Kind, matter: object, now: datetime) -> Task:

@@ -56,7 +56,7 @@ def task_of(task: Task, side: SideConversation) -> Task:
     """It has the task's assignment, choices and code, and none of its waits."""
     inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept", "environment"}
     if side.kind == "consult":  # it takes no steps, and what its moves would do depends on these
-        inherited |= {"review", "question", "pause", "block"}
+        inherited |= {"review", "question", "pause", "paused_by_person", "block"}
     own = Task(**{name: getattr(task, name) for name in inherited}, stage=side.stage or task.stage)
     number, turn = side.fork_of or task.conversation.number, task.side_conversations_made * TURNS_PER_SIDE_CONVERSATION
     return own.but(conversation=Conversation(number=number, side=side, turn=turn)).tell(side.prompt)

@@ -69,28 +69,27 @@ def _apply(task: Task, command: Command) -> tuple[Task, LazyText]:
         case Say():
             return _say(task, command)
         case Pause():
-            return task.but(pause=lazy_text("reason.paused", by=command.by)).interrupted(), lazy_text("receipt.paused")
+            task = task.with_pause(lazy_text("reason.paused", by=command.by), by_person=True)
+            return task.interrupted(), lazy_text("receipt.paused")
         case Resume():
             return _resume(task, command)
         case End():
-            ending = Ending(state="ended", reason=lazy_text("reason.ended", by=command.by))
+            ending = Ending(state="ended", reason=lazy_text("reason.ended", by=command.by), by_person=True)
             return task.but(ending=ending), lazy_text("receipt.ended", branch=task.assignment.branch)
         case SwitchStage() if task.review and task.review.to == command.name and _was_seen(task.review, command):
             own = task.with_action(task.action(Switch).but(by=command.by))
             return _decide(own, task.review, Approve(by=command.by, text=command.text))
         case SwitchStage() | Rotate() | Recover() | Set():
-            return task.but(deferred_commands=(*task.deferred_commands, command)).interrupted(), lazy_text(
-                "receipt.ordered"
-            )
+            task = task.but(deferred_commands=(*task.deferred_commands, command))
+            return task.interrupted(), lazy_text("receipt.ordered")
         case _:
             assert_never(command)
 
 
 def _backlog_bytes(task: Task, command: Command) -> int:
-    return sum(
-        len(item.model_dump_json().encode())
-        for item in (*task.inbox, *task.deferred_commands, *task.side_conversations, command)
-    )
+    items = (*task.inbox, *task.deferred_commands, *task.side_conversations, command)
+    # 0.1.0 had no `topic` to count, and a replay must refuse the same commands.
+    return sum(len(item.model_dump_json(exclude={"topic"}).encode()) for item in items)
 
 
 def _bound_review(task: Task, command: Command) -> Review:
@@ -207,7 +206,7 @@ def _resume(task: Task, command: Resume) -> tuple[Task, LazyText]:
     task = task.but(choices=task.choices.but(**budget))
     own_delay = task.delay is not None and task.delay.own
     if task.pause or task.block or own_delay:
-        task = unblock(task).but(pause=None, last_error=None, delay=None if own_delay else task.delay)
+        task = unblock(task).with_pause(None).but(last_error=None, delay=None if own_delay else task.delay)
         return message(task, command), lazy_text("receipt.resumed")
     if budget:
         return message(task, command).interrupted(), lazy_text("receipt.set")

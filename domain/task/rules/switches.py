@@ -99,8 +99,9 @@ def leave(task: Task, settled: Settled) -> Task:
     switch = task.action(Switch)
     task = settle(task, settled).with_action()
     if not switch.full:
-        task = handoffs.enter(task, switch.stage).tell(lazy_text("model.switched", stage=switch.stage.name))
-        task = task.tell(lazy_text("model.stage"))
+        task = handoffs.enter(task, switch.stage)
+        task = task.tell(lazy_text("model.switched", stage=switch.stage.name), topic="switched")
+        task = task.tell(lazy_text("model.stage"), topic="stage")
     elif switch.text:
         task = handoffs.begin_with(task, switch.text, switch.stage)
     else:

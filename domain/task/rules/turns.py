@@ -116,7 +116,7 @@ def _report(task: Task, report: RuntimeReport) -> Task:
         case "rotate":
             return handoffs.rotate(task, "model", report.note)
         case "pause":
-            return task.but(pause=lazy_text("reason.paused_by_model", note=report.note))
+            return task.with_pause(lazy_text("reason.paused_by_model", note=report.note))
         case "end" if not task.ending:
             return task.but(ending=Ending(state="ended", reason=lazy_text("reason.ended_by_model", note=report.note)))
         case "continue" | "wait-event" | "end":

@@ -4,13 +4,14 @@ import asyncio
 import json
 from hashlib import sha256
 from pathlib import Path
+from typing import Any, get_args
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, create_model
 
 from a2d2.adapters.temporal.tasks import Refused
 from a2d2.config.files import locked, read_if_present, write_text
 from a2d2.domain.task.advice import Advice
-from a2d2.domain.task.commands import parse_command
+from a2d2.domain.task.commands import COMMANDS, parse_command
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.formatting import acknowledgement
@@ -29,24 +30,27 @@ class Draft(Value):
     revision: str
 
 
-class Request(Value):
+def _option_fields() -> dict[str, Any]:
+    """Returns a form field for each option of any command. Limits are left to `parse_command`; `by` is not offered."""
+    fields = {name: field for kind in COMMANDS.values() for name, field in kind.model_fields.items()}
+    del fields["command"], fields["by"]
+    return {name: (_bare_type(field.annotation) | None, None) for name, field in fields.items()}
+
+
+def _bare_type(annotation: Any) -> Any:
+    """Strips `| None` and `Annotated` from a type."""
+    return _bare_type(get_args(annotation)[0]) if get_args(annotation) else annotation
+
+
+Options = create_model("Options", __base__=Value, **_option_fields())
+
+
+class Request(Options):
     """A command with its options, as for its signal. A decision may bring an edit of the file under review."""
 
     model_config = ConfigDict(extra="forbid")
 
     command: str
-    id: str | None = None
-    review: str | None = None
-    text: str | None = None
-    name: str | None = None
-    conversation: int | None = None
-    hold: bool | None = None
-    clear: bool | None = None
-    model: str | None = None
-    effort: str | None = None
-    rotate_tokens: int | None = None
-    budget_usd: float | None = None
-    budget_calls: int | None = None
     document: str | None = None
     revision: str | None = None
     """That of the draft from which `document` was edited."""
@@ -78,7 +82,7 @@ async def command(address: Addressed, form: Request) -> Notice:
     if form.revision:
         edit = Draft(document=(form.document or "").replace("\r\n", "\n"), revision=form.revision)
         address.tasks.require_here(status, "The file under review")
-        await asyncio.to_thread(_save, _file_of(status, form.review), edit)
+        await asyncio.to_thread(_save, _file_of(status, signal.review), edit)
     sent = await address.tasks.send(status, signal)
     if sent.side:
         answer = await address.tasks.answer(sent.status, sent.side)

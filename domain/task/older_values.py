@@ -1,0 +1,30 @@
+"""Defaults for the fields that values stored by 0.1.0 lack. Pydantic calls each with the fields read before it.
+
+That release told these cases apart by wording key. No other code may branch on one.
+"""
+
+from typing import Any, Literal
+
+Topic = Literal["stage", "switched", "pull_changed"]
+
+TOPICS: dict[str, Topic] = {"model.stage": "stage", "model.switched": "switched", "model.pull_changed": "pull_changed"}
+
+
+def input_topic(fields: dict[str, Any]) -> Topic | None:
+    return TOPICS.get(_key(fields, "lazy_text"))
+
+
+def wait_for_fixes(fields: dict[str, Any]) -> bool:
+    return _key(fields, "reason") in ("reason.fix_limit", "reason.fix_unchanged")
+
+
+def ended_by_person(fields: dict[str, Any]) -> bool:
+    return _key(fields, "reason") == "reason.ended"
+
+
+def paused_by_person(fields: dict[str, Any]) -> bool:
+    return _key(fields, "pause") == "reason.paused"
+
+
+def _key(fields: dict[str, Any], name: str) -> str:
+    return getattr(fields.get(name), "key", "")
