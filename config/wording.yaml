@@ -16,18 +16,18 @@ reason:
   reopened: The approved file was empty or missing, so write it and approve again. {reason}
   question: 'Answer the question: a2d2 say {ref} "ANSWER"'
   wait_human: |
-    The model waits for your word: a2d2 say {ref} "MESSAGE"
+    Waiting for your reply: a2d2 say {ref} "MESSAGE"
     {note}
   dismissed: 'The review was dismissed. Say what to do instead: a2d2 say {ref} "MESSAGE"'
   wait_pull: "Pull request #{number} waits for its checks, a review and the merge. Waiting costs nothing."
-  wait_others: It waits for a subagent, a subtask or a pull request that it watches. Waiting costs nothing.
-  slot: It waits for a free slot in its queue, ahead of new issues. Waiting costs nothing.
+  wait_others: Waiting for a subagent, a subtask or a watched pull request. Waiting costs nothing.
+  slot: Waiting for a free slot in its queue, ahead of new issues. Waiting costs nothing.
   held_up: Subagent {id} is held up. {reason}
-  lent: Subagent {id} is at work in the clone.
-  completed: Its acceptance is complete.
+  lent: Subagent {id} is editing the clone.
+  completed: All its acceptance criteria are met.
   fix_unchanged: 'The fix round changed nothing. Read why with a2d2 log {ref}, then: a2d2 say {ref} "MESSAGE"'
   fix_limit: "The pull request needs work again after {rounds} fix rounds. To allow one more: a2d2 resume {ref}"
-  delay: "It tries again by itself at {until}. {cause}"
+  delay: "It retries automatically at {until}. {cause}"
   rotating: Conversation {number} is taking over ({step}).
   paused: "Paused by {by}. To go on: a2d2 resume {ref}"
   paused_by_model: |
@@ -44,7 +44,7 @@ reason:
 blocked:
   problem: |
     {cause}
-    Once that is mended: a2d2 resume {ref}
+    Once that is fixed: a2d2 resume {ref}
   budget: "{cause}"
   failures: |
     {count} failures in a row. The last: {cause}
@@ -87,7 +87,7 @@ cause:
     `workspace.setup` failed: {command}
     {output}
 
-# What a check came to.
+# The result of a check.
 check:
   report: |
     {summary}
@@ -108,7 +108,7 @@ setup_log:
     $ {command}
   checking: Checking the base, {commit}
   checking_change: Checking the change, {commit}
-  mending: The recipe is not proved, so {route} gets up to {calls} calls to mend it.
+  mending: The recipe did not pass, so {route} gets up to {calls} calls to mend it.
   mended: The model's recipe does better, and is saved for this repository.
   not_mended: The model found no better recipe.
 
@@ -164,12 +164,12 @@ review:
 
 receipt:
   approved: Approved {subject}.
-  rejected: Refused {subject}. The model gets your words.
+  rejected: Refused {subject}. The model gets your feedback.
   dismissed: 'Dismissed the review. Say what to do instead: a2d2 say {ref} "MESSAGE"'
   answered: The model gets your answer.
   said: The model gets your message after its current step.
   kept: "The message is kept until you go on with: a2d2 resume {ref}"
-  on_the_side: That conversation has handed off, so it answers on the side.
+  on_the_side: That conversation has handed off, so it answers in a side conversation.
   paused: "Paused. To go on: a2d2 resume {ref}"
   resumed: Resumed.
   not_stopped: The task was not stopped, so there was nothing to resume.
@@ -184,7 +184,7 @@ receipt:
 refused:
   problem: "{cause}"
   over: "The task is over. To start it afresh: a2d2 start {ref} --again"
-  backlog: Too much already waits for the model. Let it catch up, then send this again.
+  backlog: Too many messages are waiting for the model. Let it catch up, then send this again.
   no_conversation: There is no conversation {number}. The latest is {latest}.
   empty: The message is empty.
   no_review: "No review is open. See where the task stands: a2d2 status {ref}"
@@ -192,7 +192,7 @@ refused:
   review_replaced: "Review {review} was replaced by {current}. Read that one first: a2d2 status {ref}"
   resume_review: "A review is open, and resume decides none. Use a2d2 approve {ref}, or a2d2 reject {ref} \"FEEDBACK\""
   not_set_up: The task has no conversation yet, so there is nothing to hand off.
-  mid_succession: "A handoff is half delivered. Let it finish first: a2d2 resume {ref}"
+  mid_succession: "A handoff is in progress. Let it finish first: a2d2 resume {ref}"
   clear_alone: With --clear there is no handoff, so it takes neither a focus nor --hold.
   hold_in_review: A review is already open. Decide it first, or rotate without --hold.
 
@@ -200,9 +200,9 @@ warning:
   network_refused: The sandbox refused to connect to {hosts}. To allow a host, add it to `sandbox.allow` in your own settings.
   fork: >-
     {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge will not tell that account
-    who has write access, so only the repository's owner and the issue's author are heard on the issue.
+    who has write access, so only comments by the repository's owner and the issue's author count.
   imported: It goes on from the handoff of {source}, in {stage} and in a fresh clone of {base}.
-  missing_part: "The clone is not whole. {part}"
+  missing_part: "The clone is incomplete. {part}"
   no_tests: No file looks like a test, so it may be that nothing is tested before a push. `a2d2 check` shows what would run.
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. With `workspace.auto` and no `check` either, a2d2 finds both."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. With `workspace.auto` and no `setup` either, a2d2 finds both."
@@ -220,7 +220,7 @@ move:
   clear: A fresh conversation starts with only the issue and the approved texts. The files stay as they are.
   handoff: The task moves to {stage} with no review, and the conversation goes on.
   handoff_across: The task moves to {stage} with no review, and a fresh {role} takes over from a handoff.
-  init: In the project's checkout, it finds and proves a set-up and a check. An AGENTS.md is yours to write.
+  init: In the project's checkout, it finds and proves a set-up and a check. It does not write an AGENTS.md.
   approves: This approves the open review.
   refuses: This refuses the open review.
   answers: This counts as your answer to the open question.
@@ -360,9 +360,9 @@ comment:
 
     {cause}
 
-    Once that is mended, comment `/a2d2 start` again.
+    Once that is fixed, comment `/a2d2 start` again.
 
-# On the issue, these stand in for the phrases of the same key above, which name the terminal's commands.
+# On the issue, these replace the messages of the same key above, which name the terminal's commands.
 thread:
   reason:
     wait_human: |
@@ -384,7 +384,7 @@ thread:
     problem: |
       {cause}
 
-      Once that is mended, comment `/a2d2 resume`.
+      Once that is fixed, comment `/a2d2 resume`.
     budget: |
       {cause}
 
@@ -403,7 +403,7 @@ thread:
     review_closed: That review had been decided already, so this decides nothing.
     review_replaced: That review has been replaced, so this decides nothing. Read the newer one.
     resume_review: A review is open, and `resume` decides none. Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
-    mid_succession: A handoff is half delivered. Comment `/a2d2 resume` to let it finish first.
+    mid_succession: A handoff is in progress. Comment `/a2d2 resume` to let it finish first.
 
 notification:
   decision: "#{number} · Needs your decision"

@@ -13,7 +13,7 @@ reason:
   reopened: 已批准的文件为空或不存在，请写好后重新批准。{reason}
   question: '请回答问题：a2d2 say {ref} "回答"'
   wait_human: |
-    模型在等你的指示：a2d2 say {ref} "消息"
+    等待你的回复：a2d2 say {ref} "消息"
     {note}
   dismissed: '审批已搁置。请说明接下来怎么做：a2d2 say {ref} "消息"'
   wait_pull: "PR #{number} 正在等待检查、评审和合并。等待不产生费用。"

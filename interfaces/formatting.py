@@ -23,7 +23,7 @@ CONTROLS = re.compile(
 
 
 def plain(text: str) -> str:
-    """The text without anything that a terminal would obey."""
+    """Removes control characters and escape sequences from the text."""
     return CONTROLS.sub("", text)
 
 

@@ -1,4 +1,4 @@
-"""Answering a reply's calls. Each gets exactly one result, and none runs twice."""
+"""Answers the tool calls in a reply. Each gets exactly one result, and none runs twice."""
 
 import asyncio
 import shutil
@@ -34,20 +34,20 @@ class Calls:
         """How often each result has come since the last new one."""
 
     async def answer(self) -> None:
-        """Work comes first, so that a request is about the clone as the reply left it. A request ends the turn."""
+        """Runs the work tools, then the control tools, whose requests must see the edits. A request ends the turn."""
         if self.transcript.started:
             close_calls(self.transcript, self.ctx.word)
         for call in self.transcript.open_calls:
             if not issubclass(self.toolbox.find(call) or WorkTool, ControlTool):
-                self._check_fit_to_run()
+                self._check_can_run()
                 await self._run(call)
         if requests := self.transcript.open_calls:
             self._request(requests)
         if not self.transcript.stop:
             self._stop_repeating()
 
-    def _check_fit_to_run(self) -> None:
-        """Either way the call stays open, and runs when the turn goes on."""
+    def _check_can_run(self) -> None:
+        """Raises on shutdown or a full disk. The call stays open, and runs when the turn resumes."""
         if activity.is_worker_shutdown():
             raise asyncio.CancelledError
         # A model would work on with files cut short, or delete things to make room.
@@ -69,7 +69,7 @@ class Calls:
         self._add(call, result)
 
     def record(self, call: Call, text: str) -> None:
-        """The result of a call that an external agent ran itself."""
+        """Records the result of a call that an external agent ran itself."""
         self._add(call, _result(call, text))
         self._stop_repeating()
 
@@ -86,7 +86,7 @@ class Calls:
         )
 
     def _request(self, calls: list[Call]) -> None:
-        """One transaction answers them all and stores the stop, so no turn ends with an open call."""
+        """Turns control calls into requests. One transaction stores results and stop, so no call is left open."""
         results: list[Result] = []
         taken: list[tuple[ControlTool, Request]] = []
         for call in calls:
@@ -104,14 +104,14 @@ class Calls:
                 self.repeats[call.name, _digest(str(refusal))] += 1
             else:
                 taken.append((tool, request))
-        # What decides the task's course comes last, since it judges what the others leave.
+        # The decisive request comes last, since its rule depends on what the others have changed.
         requests = [request for _, request in sorted(taken, key=lambda each: each[0].decisive)]
-        findings = [self._finding(tool) for tool, request in taken if not isinstance(request, RuntimeReport)]
+        findings = [self._progress_digest(tool) for tool, request in taken if not isinstance(request, RuntimeReport)]
         stop = Stop(cause="requested", requests=tuple(requests)) if requests else None
         self.transcript.add_results(results, findings, stop)
 
-    def _finding(self, tool: ControlTool) -> str:
-        """Deciding the same thing again is no progress, however it is worded. Giving out new work is."""
+    def _progress_digest(self, tool: ControlTool) -> str:
+        """Returns the digest by which progress is judged. A reworded decision is no progress, but new work is."""
         return _digest(tool.name, self.ctx.task.stage.name if tool.decisive else tool.model_dump_json())
 
     def _stop_repeating(self) -> None:

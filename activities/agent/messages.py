@@ -32,7 +32,7 @@ def stage_message(ctx: ActivityContext) -> str:
 
 
 def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[Message]:
-    """What every conversation of the task starts from: the issue, and all that a person has approved."""
+    """Returns the messages that every conversation starts with: the issue, and all that a person approved."""
     word, acceptance = ctx.word, read_acceptance(ctx)
     texts = {"issue": word("model.issue", branch=ctx.assignment.branch, thread=thread_so_far(ctx))}
     if ctx.task.environment and (described := describe_environment(ctx, ctx.task.environment)):
@@ -50,7 +50,7 @@ def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[M
 
 
 def opening(ctx: ActivityContext, handoff: Stored | None = None) -> list[Message]:
-    """All that a fresh main conversation knows."""
+    """Returns the first messages of a new main conversation."""
     word, stage, messages = ctx.word, ctx.task.stage.name, background(ctx, without=handoff)
     if handoff:
         preface = word("model.took_over_approved" if handoff == approved_text(stage) else "model.took_over")

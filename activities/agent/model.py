@@ -1,4 +1,4 @@
-"""Asking a conversation's model: short faults are tried again here, then the next candidate is."""
+"""Asks a conversation's model. It retries short failures, then falls back to the next candidate."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -29,23 +29,23 @@ class Model:
         self.routes = _candidates(ctx, transcript)
         self.chats: dict[str, Chat] = {}
         self.failed: dict[str, str] = {}
-        """Why each candidate that was passed over was."""
+        """The error of each candidate that failed, by route."""
 
     @property
     def route(self) -> Route:
         return self.routes[0]
 
     async def ask(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec], called_away: Callable[[], object] | None = None
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], should_stop: Callable[[], object] | None = None
     ) -> None:
-        """Records the messages and their reply. With `called_away`, an external agent works on until that holds."""
+        """Asks the model and records the messages and reply. An external agent works until `should_stop` is true."""
         failures: list[Problem] = []
         for route in list(self.routes):
             retrying = AsyncRetrying(
                 retry=retry_if_exception(_is_brief), stop=stop_after_attempt(TRIES), wait=_pause, reraise=True
             )
             try:
-                await retrying(self._ask_once, route, messages, tools, called_away)
+                await retrying(self._ask_once, route, messages, tools, should_stop)
             except (ContextOverflow, OverBudget):
                 self._prefer(route)
                 raise
@@ -55,7 +55,7 @@ class Model:
             else:
                 self._prefer(route)
                 return
-        raise min(failures, key=_hopelessness)
+        raise min(failures, key=_severity)
 
     async def aclose(self) -> None:
         for chat in self.chats.values():
@@ -66,18 +66,18 @@ class Model:
         route: Route,
         messages: Sequence[Message],
         tools: Sequence[ToolSpec],
-        called_away: Callable[[], object] | None,
+        should_stop: Callable[[], object] | None,
     ) -> None:
         # An external agent may have taken steps before it failed.
         told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
         messages = [message for message in messages if message.id not in told]
         if route.provider.external:
-            await self._ask_agent(route, messages, called_away)
+            await self._ask_agent(route, messages, should_stop)
         else:
             await self._ask_model(route, messages, tools)
 
     async def _ask_agent(
-        self, route: Route, messages: Sequence[Message], called_away: Callable[[], object] | None
+        self, route: Route, messages: Sequence[Message], should_stop: Callable[[], object] | None
     ) -> None:
         self._check_budget()  # or it would be started for nothing
         check_agent(route, self.ctx.settings.sandbox, self.ctx.assignment.path)
@@ -85,7 +85,7 @@ class Model:
         await asyncio.to_thread(import_module, "a2d2.adapters.acp.agent")
         from a2d2.activities.agent.external.prompt import Prompt
 
-        await Prompt(self.ctx, self.transcript, route, messages, called_away).run(lambda: self._count_call(route))
+        await Prompt(self.ctx, self.transcript, route, messages, should_stop).run(lambda: self._count_call(route))
 
     async def _ask_model(self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
         transcript = self.transcript
@@ -99,7 +99,7 @@ class Model:
         transcript.add_reply(messages, reply, call, route.reasoning_effort)
 
     def _count_call(self, route: Route) -> int:
-        """Nothing is awaited between checking and counting, so a task's asides cannot both take its last call."""
+        """Checks the budget and counts a call. No await is between them, or two conversations could take the last."""
         self._check_budget()
         return self.transcript.count_call(route.name, self.ctx.assignment.account)
 
@@ -111,7 +111,7 @@ class Model:
 
 
 def _candidates(ctx: ActivityContext, transcript: Transcript) -> list[Route]:
-    """A conversation stays with the model that has its cache, unless a person has chosen another for the task."""
+    """Lists the routes to try. The last one used is first, for its cache, unless a person has chosen another."""
     role, choices, last = ctx.task.stage.role, ctx.task.choices, transcript.candidate
     if (side := ctx.task.conversation.side) and side.kind == "consult":
         chosen = None if ctx.settings.roles.get("consult") else choices.model
@@ -137,8 +137,8 @@ def _pause(state: RetryCallState) -> float:
     return asked or wait_exponential(multiplier=0.25)(state)
 
 
-def _hopelessness(problem: Problem) -> tuple[int, float]:
-    """When every candidate fails, the task goes by the one that may work again soonest."""
+def _severity(problem: Problem) -> tuple[int, float]:
+    """Ranks a failure. When all candidates fail, the task reports the one that may recover soonest."""
     if isinstance(problem, Unavailable):
         return 0, problem.retry_after_seconds or 0
     return (1 if isinstance(problem, Fault) else 2), 0

@@ -1,4 +1,4 @@
-"""Skills in words, for a tool's result or beside one of the product's own messages."""
+"""Renders a skill as text, for a tool's result or for one of a2d2's own messages."""
 
 from a2d2.activities.context import ActivityContext
 from a2d2.config.skills import Skill
@@ -14,7 +14,7 @@ def word_skill(ctx: ActivityContext, skill: Skill) -> str:
 
 
 def with_skill(ctx: ActivityContext, text: str, name: str) -> str:
-    """The message, and that skill if it is installed. One that cannot be read holds nothing up."""
+    """Appends the named skill to the text, if it is installed. An unreadable skill does not block the task."""
     if (skill := ctx.skills.get(name)) is None:
         return text
     try:

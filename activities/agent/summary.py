@@ -1,4 +1,4 @@
-"""The summary in a handoff: the model's own, or failing that one built from the journal."""
+"""Writes a handoff's summary. The model is asked first; failing that, it is built from the journal."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import aclosing, suppress
@@ -37,7 +37,7 @@ def _summary_in(reply: Reply) -> str:
 
 
 def build_summary(ctx: ActivityContext, entries: Sequence[Entry]) -> str:
-    """Every part is bounded, since this is what follows a context that was too large."""
+    """Builds a summary from the journal. Every part is clipped, since the context may have overflowed."""
 
     def brief(text: str, limit: int) -> str:
         return clip(ctx.redact(text).strip(), limit)  # in this order: half a key no longer looks like one

@@ -1,4 +1,4 @@
-"""A turn: the model's steps on some input, until it stops or needs the workflow. A retry goes on from the journal."""
+"""Runs a turn: the model's steps, until it stops or needs the workflow. A retry resumes from the journal."""
 
 import asyncio
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ async def run_turn(task: Task) -> Outcome:
     if not transcript.stop:
         try:
             await Turn(ctx, transcript, toolbox_for(ctx)).run([word_input(ctx, item) for item in task.inbox])
-        except Exception as error:  # the workflow then gets no outcome that tells it of the sandbox
+        except Exception as error:  # with no outcome, the workflow cannot know that the sandbox is up
             if not isinstance(error, Superseded):
                 await sandbox.stop()
             raise
@@ -76,7 +76,7 @@ class Turn:
         self.calls = Calls(ctx, transcript, toolbox)
 
     async def run(self, inputs: Sequence[Message]) -> None:
-        """Leaves the stop in the journal."""
+        """Runs the model's steps, and records in the journal why they stopped."""
         told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
         try:
             async with aclosing(Model(self.ctx, self.transcript)) as model, aclosing(self.ctx.servers):
@@ -89,13 +89,13 @@ class Turn:
     async def _take_steps(self, model: Model, unread: list[Message]) -> Stop:
         while True:
             await self.calls.answer()
-            if stop := self.transcript.stop or self._finished() or self._called_away(model):
+            if stop := self.transcript.stop or self._finished() or self._interruption(model):
                 return stop
             offer = offer_for(self.ctx, self.transcript.entries, model.route, self.calls.toolbox)
             bare = offer.phase == "bootstrap" and not model.route.provider.external
             due = [] if bare else reminders(self.ctx, self.transcript.entries)
             try:
-                await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._called_away(model))
+                await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._interruption(model))
             except ContextOverflow:
                 return self._overflowed(model, unread)
             unread = []
@@ -110,13 +110,13 @@ class Turn:
                 return Stop(cause="finished")
         return None
 
-    def _called_away(self, model: Model) -> Stop | None:
+    def _interruption(self, model: Model) -> Stop | None:
         if self.transcript.asked_to_yield():
             return Stop(cause="yielded")
         if activity.is_worker_shutdown():
-            raise asyncio.CancelledError  # between steps, where the next worker can go on with nothing interrupted
+            raise asyncio.CancelledError  # between the model's steps, so the next worker resumes cleanly
         if self.ctx.task.conversation.side:
-            return None  # it has no successor, so it may as well use all its window
+            return None  # a side conversation never hands off, so it may use its whole window
         chosen = self.ctx.task.choices.rotate_tokens
         target = rotation_target(chosen, self.ctx.settings.runtime.rotate_tokens, model.route.context_window)
         last = self.transcript.last_reply
@@ -135,7 +135,7 @@ class Turn:
         raise Problem(self.ctx.word("cause.opening_overflows", tokens=tokens, route=model.route.name, window=window))
 
     def _nudge(self, unread: list[Message]) -> list[Message]:
-        """A history may not end with the model's own words, nor go again unchanged after a bad reply."""
+        """Returns a message to add if the history ends with a reply, which must not be sent again as it is."""
         match self.transcript.entries[-1]:
             case Reply(truncated=True):
                 key = "model.after_truncated"

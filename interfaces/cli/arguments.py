@@ -1,4 +1,4 @@
-"""The arguments that task commands share, with their completion, and the way from a REF to its task."""
+"""The arguments that task commands share, their completion, and the lookup of a task by its REF."""
 
 from collections.abc import Callable, Coroutine
 from functools import wraps
@@ -34,7 +34,7 @@ def asynchronous(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Cal
 
 
 def open_tasks(*, with_worker: bool = False) -> "Tasks":
-    """Starts the service if need be. A broken edit of the settings must not keep a person from their tasks."""
+    """Returns the task client, starting the service if needed. Broken settings fall back to the last good ones."""
     from a2d2.adapters.service.control import ensure_service
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
@@ -67,7 +67,7 @@ async def open_task(ref: str) -> "tuple[Tasks, Status]":
 
 
 def complete_ref(context: click.Context, parameter: click.Parameter, begun: str) -> list[CompletionItem]:
-    """Pressing Tab starts no service, and prints no error."""
+    """Completes a REF. It starts no service and prints no error."""
     import asyncio
 
     from a2d2.adapters.temporal.tasks import Tasks

@@ -39,7 +39,7 @@ def uninstall() -> None:
 
 
 def offer_to_install(home: "Home") -> None:
-    """Asks once per home, and only where it can be done. A failure does not hold up the caller."""
+    """Offers to install the service, once per home and only where supported. A failure only warns."""
     from a2d2.adapters.service.autostart import autostart_state
     from a2d2.interfaces.cli.terminal import interactive, tell, warn
 

@@ -52,7 +52,7 @@ def own_checkout() -> Path:
 
 
 def prove(checkout: Path, model: str | None) -> "CheckoutResult":
-    """Shows the commands' output on stderr as it comes."""
+    """Builds the environment and runs the check, streaming the commands' output to stderr."""
     import asyncio
 
     from a2d2.adapters.environment.in_checkout import CheckoutProver

@@ -1,4 +1,4 @@
-"""`a2d2 clean`: giving back the disk that finished tasks hold."""
+"""`a2d2 clean`: frees the disk space of finished tasks."""
 
 from typing import TYPE_CHECKING
 

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from a2d2.domain.task.advice import Advice, Suggestion
 
 POSITIONS = {
-    "road": "On the road",
-    "detour": "On a detour",
-    "ramp": "On a ramp to the road",
-    "foundation": "Laying foundations",
-    "off-road": "Off the road",
+    "road": "In the main sequence of stages",
+    "detour": "On a side question",
+    "ramp": "Preparing for the main stages",
+    "foundation": "Doing groundwork",
+    "off-road": "Drifting from the issue",
 }
 
 
@@ -67,7 +67,7 @@ def _print_suggestions(suggestions: "Sequence[Suggestion]") -> None:
 
 
 def _print(text: str, style: str = "") -> None:
-    """Only the terminal wraps it, so that a command can be copied whole."""
+    """Prints text that only the terminal wraps, so that a command can be copied whole."""
     from a2d2.interfaces.cli.terminal import out
     from a2d2.interfaces.formatting import plain
 

@@ -14,7 +14,7 @@ STYLES = {"ok": "green", "warning": "yellow", "failure": "bold red"}
 @json_option
 @asynchronous
 async def doctor(as_json: bool) -> None:
-    """Check everything that a task needs, and say how to mend what is wrong.
+    """Check everything that a task needs, and say how to fix what is wrong.
 
     In a checkout it also checks the project's settings, its task documents and your access to the repository. It exits
     with 1 if something would stop a task. It starts no service and calls no model: for that, see `models --test`.

@@ -1,4 +1,4 @@
-"""Following a task: an account of what the model does, live gauges under it, and decisions taken in place."""
+"""Follows a task: prints what the model does, shows its live status, and asks for decisions."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
@@ -87,7 +87,7 @@ def _show_document(text: str, title: str, console: Console = err) -> None:
 
 
 def _show_row(row: Text) -> None:
-    """On a terminal a row is cut to one line, unless it is the model's prose. Elsewhere nothing is cut or wrapped."""
+    """Prints a row. On a terminal it is cut to one line unless it is the model's prose; elsewhere it is whole."""
     if err.is_terminal:
         err.print(Padding(row, (0, 0, 0, 0 if row.no_wrap else 2), expand=False))
     else:
@@ -102,8 +102,8 @@ async def _recap(bookmark: Bookmark, status: Status) -> None:
         _show_row(row)
 
 
-def _matter(status: Status) -> object:
-    """What the task waits for, in a form that changes when that does."""
+def _waiting_for(status: Status) -> object:
+    """Returns what the task waits for, as a value to compare between polls."""
     return status.state, status.review, status.question, status.reason
 
 
@@ -122,10 +122,10 @@ class _Follower:
                 _show_row(row)
 
     async def attend(self, status: Status) -> None:
-        """Says once why the task waits, and has the hook decide if it waits for a person."""
-        if _matter(status) == self._attended:
+        """Prints once why the task waits, and calls `decide` if it waits for a person."""
+        if _waiting_for(status) == self._attended:
             return
-        self._attended = _matter(status)
+        self._attended = _waiting_for(status)
         if status.state == State.WAITING_HUMAN:
             self.hide_gauges()
             await self._present(status)
@@ -178,12 +178,12 @@ class _Follower:
             tell(acknowledgement(sent), "green")
             if sent.progress != "done":
                 return
-        # The same question may be asked again before the next look.
+        # The same question may be asked again before the next poll.
         self._attended = None
 
     async def _ask(self, decide: Decide, status: Status) -> Command | None:
         decision = asyncio.create_task(decide(status))
-        moved_on = asyncio.create_task(self._tasks.wait(status, lambda now: _matter(now) != _matter(status)))
+        moved_on = asyncio.create_task(self._tasks.wait(status, lambda now: _waiting_for(now) != _waiting_for(status)))
         try:
             done, _ = await asyncio.wait((decision, moved_on), return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -193,5 +193,5 @@ class _Follower:
         if decision in done:
             return decision.result()
         if moved_on.result().state not in (State.PAUSED, State.BLOCKED, State.ROTATE):
-            tell("That was settled elsewhere.", "dim")
+            tell("That was decided elsewhere.", "dim")
         return None

@@ -37,7 +37,7 @@ def import_(path: Path, as_json: bool) -> None:
 
 
 def _project_folder(folder: Path) -> Path:
-    """Tasks look only in the checkout that first claimed their repository."""
+    """Returns the folder to import into. Tasks read only the checkout that first claimed their repository."""
     from a2d2.adapters.forges.locate import checkout_repositories, checkout_root
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings

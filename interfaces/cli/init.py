@@ -42,7 +42,7 @@ def init(model: str | None) -> None:
 
 
 def _proved_recipe(checkout: Path, model: str | None) -> "Recipe | None":
-    """One that runs tests, even if some of them fail on the base."""
+    """Returns a recipe that runs tests, even if some of them fail on the base."""
     from a2d2.adapters.environment.in_checkout import NoCommits
     from a2d2.interfaces.cli.terminal import tell
 

@@ -1,4 +1,4 @@
-"""Keys that only the caller's shell has. The service outlives that shell, and may have been started without them."""
+"""Finds API keys that only the caller's shell has. The service outlives that shell, and may not have them."""
 
 import os
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ def only_in_shell(home: Home, variables: Iterable[str]) -> list[str]:
 
 
 def offer_to_save(home: Home, variables: list[str]) -> bool:
-    """Whether they were saved."""
+    """Offers to save the keys in the home's .env. Returns whether they were saved."""
     question = f"Only this shell has {', '.join(variables)}. Save to {home.secrets_file}, for the service to use?"
     if not (interactive() and click.confirm(question, default=True, err=True)):
         return False

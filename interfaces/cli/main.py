@@ -1,4 +1,4 @@
-"""The `a2d2` command: which commands there are, and how each of them ends when something goes wrong.
+"""The `a2d2` command: the table of commands, and how errors become exit codes.
 
 Help and completion import every command's module. So those import only click at the top, and the rest inside commands.
 """

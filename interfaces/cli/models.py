@@ -45,7 +45,7 @@ async def models(test: bool, as_json: bool) -> None:
     if test:
         _require_ok(offers)
         for stage in settings.stages:
-            routes_for(stage.role, settings, secrets)  # having nothing to try is no pass
+            routes_for(stage.role, settings, secrets)  # raises if the role has no usable candidate
 
 
 def _require_ok(offers: "list[Offer]") -> None:

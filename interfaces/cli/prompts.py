@@ -1,4 +1,4 @@
-"""Asking the person at the terminal. A prompt is a coroutine, so it can be withdrawn while they have yet to answer."""
+"""Prompts the person at the terminal. A prompt is a coroutine, so it can be cancelled before they answer."""
 
 import sys
 import termios
@@ -17,12 +17,12 @@ from a2d2.interfaces.cli.following import show_review
 from a2d2.interfaces.cli.terminal import tell
 
 
-class Left(Exception):
+class PromptAborted(Exception):
     """The person pressed Ctrl-C or Ctrl-D at a prompt."""
 
 
 async def ask_person(tasks: Tasks, status: Status) -> Command:
-    """Decides for `follow` by asking."""
+    """Asks the person for a decision. It is the `decide` hook of `follow`."""
     if status.review:
         return await _decide_review(tasks, status, status.review)
     return Say().but(text=await _read("Your answer: " if status.question else "Your message: "))
@@ -64,7 +64,9 @@ async def _read(label: str) -> str:
     # What was typed before this prompt appeared is no answer to it.
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
     clear_typeahead(keys)
-    session = PromptSession[str](label, input=keys, output=screen, interrupt_exception=Left, eof_exception=Left)
+    session = PromptSession[str](
+        label, input=keys, output=screen, interrupt_exception=PromptAborted, eof_exception=PromptAborted
+    )
     while not (answer := (await session.prompt_async(handle_sigint=False)).strip()):
         pass
     return answer

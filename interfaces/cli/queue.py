@@ -28,10 +28,10 @@ def queue() -> None:
 @click.option("--label", "labels", multiple=True, metavar="NAME", help="Only issues with this label. Repeatable.")
 @click.option("--assignee", metavar="LOGIN", help="Only issues assigned to this account; @me is the token's.")
 @click.option("--exclude", multiple=True, metavar="LABEL|REF", help="Leave out this label or issue. Repeatable.")
-@click.option("--order", type=click.Choice(["oldest", "newest"]), help="Which start first. At first: oldest.")
-@click.option("--refresh-seconds", type=float, metavar="N", help="How often to read it all anew. At first: 1800.")
-@click.option("--concurrency", type=int, metavar="N", help="How many tasks may work at once. At first: 1.")
-@click.option("--max-waiting", type=int, metavar="N", help="Start none while this many wait for you. At first: 5.")
+@click.option("--order", type=click.Choice(["oldest", "newest"]), help="Which start first. Initially oldest.")
+@click.option("--refresh-seconds", type=float, metavar="N", help="How often to read it all anew. Initially 1800.")
+@click.option("--concurrency", type=int, metavar="N", help="How many tasks may work at once. Initially 1.")
+@click.option("--max-waiting", type=int, metavar="N", help="Start none while this many wait for you. Initially 5.")
 @click.option("--model", metavar="ROUTE", help="The model for every role, as provider/name.")
 @asynchronous
 async def set_(source: str, **options: Any) -> None:
@@ -76,7 +76,7 @@ async def pause(source: str) -> None:
 async def refresh(source: str) -> None:
     """Read the source now, and try the refused issues again."""
     queues, located = _open(source, with_worker=True)
-    await _report(queues, located, await queues.refresh(located), "The refresh was tried.")
+    await _report(queues, located, await queues.refresh(located), "The refresh has run.")
 
 
 @queue.command()
@@ -155,7 +155,7 @@ def _cleared(value: Any) -> Any:
 
 
 def _claim_checkout(queues: "Queues", source: "Source") -> None:
-    """A Project may hold issues of any repository, so it claims the checkout for the one that a bare number means."""
+    """Claims the checkout for the source's repository; for a Project, the one that a bare number means."""
     from pathlib import Path
 
     from a2d2.adapters.forges.locate import checkout_repositories, checkout_root
@@ -169,15 +169,15 @@ def _claim_checkout(queues: "Queues", source: "Source") -> None:
 
 
 async def _report(queues: "Queues", source: "Source", progress: "Progress", done: str) -> None:
-    from a2d2.interfaces.cli.queue_views import outlook, trouble
+    from a2d2.interfaces.cli.queue_views import queue_error, queue_summary
     from a2d2.interfaces.cli.terminal import tell
 
     if progress != "done":
         return _acknowledge(progress, done)
     view = await queues.show(source)
     if view.status.error:
-        raise Problem(f"{done} {trouble(view.status)}")
-    return tell(outlook(view))
+        raise Problem(f"{done} {queue_error(view.status)}")
+    return tell(queue_summary(view))
 
 
 def _acknowledge(progress: "Progress", done: str) -> None:

@@ -1,4 +1,4 @@
-"""How queues look on a terminal. Nothing here prints or reads."""
+"""Renders queues for a terminal. Nothing here prints or reads."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from a2d2.interfaces.formatting import one_line, plain
 ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}
 
 
-def outlook(view: QueueView) -> str:
+def queue_summary(view: QueueView) -> str:
     count, source = view.count("waiting"), view.status.source
     cost = "No budget limits their cost." if view.most_usd is None else f"They can cost at most ${view.most_usd:,.2f}."
     waiting = f"{count} issue{' waits' if count == 1 else 's wait'} in the queue of {source}."
@@ -25,7 +25,7 @@ def outlook(view: QueueView) -> str:
     return f"{waiting} {cost}\n{next_step}" if count else f"{waiting}\n{next_step}"
 
 
-def trouble(status: QueueStatus) -> str:
+def queue_error(status: QueueStatus) -> str:
     when = f"at {status.retry_at:%F %T} UTC" if status.retry_at else "now"
     return f"{status.error}\nThe waiting list is unchanged. The queue tries again by itself {when}."
 
@@ -49,7 +49,7 @@ def queue_page(view: QueueView) -> RenderableType:
     if status.stalled >= settings.max_waiting:
         parts.append(Text(f"None starts while {status.stalled} wait for a person or for an outage to pass.", "yellow"))
     if status.error:
-        parts.append(Text(plain(trouble(status)), "red"))
+        parts.append(Text(plain(queue_error(status)), "red"))
     for group, limit in ROWS_SHOWN.items():
         if rows := [row for row in view.rows if row.group == group]:
             more = f"; the first {limit}, and --json has all" if len(rows) > limit else ""

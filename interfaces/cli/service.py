@@ -41,7 +41,7 @@ def restart(as_json: bool) -> None:
 @click.command()
 def serve() -> None:
     """Run the service in the foreground, until Ctrl-C."""
-    _become("serve")
+    _exec_as("serve")
 
 
 @click.command()
@@ -55,7 +55,7 @@ def worker() -> None:
     settings = load_settings(home)
     if not settings.temporal.address:
         ensure_service(home, settings)
-    _become("worker")
+    _exec_as("worker")
 
 
 def _bring_up(*, as_json: bool, afresh: bool) -> None:
@@ -84,7 +84,7 @@ def _bring_up(*, as_json: bool, afresh: bool) -> None:
             click.echo(f"{label:<13}{value}")
 
 
-def _become(role: str) -> None:
+def _exec_as(role: str) -> None:
     from a2d2.adapters.service.processes import service_command
 
     os.execv(sys.executable, service_command(role))

@@ -1,4 +1,4 @@
-"""What a task's set-up printed, read in whole lines and made safe to show."""
+"""Reads a task's set-up output in whole lines."""
 
 from typing import NamedTuple
 

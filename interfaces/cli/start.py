@@ -1,4 +1,4 @@
-"""`a2d2 start`: from what a person typed to a task that they are following."""
+"""`a2d2 start`: starts a task on an issue, and follows it."""
 
 import os
 from pathlib import Path
@@ -66,11 +66,11 @@ def start(
         click.echo(status.ref)
         click.echo(f"Follow it with: a2d2 start {status.ref}", err=True)
         return
-    from a2d2.interfaces.cli.prompts import Left
+    from a2d2.interfaces.cli.prompts import PromptAborted
 
     try:
         _conclude(asyncio.run(_follow(tasks, ref)))
-    except (KeyboardInterrupt, Left):
+    except (KeyboardInterrupt, PromptAborted):
         click.echo(f"\nDetached; the task goes on. Come back with: a2d2 start {status.ref}", err=True)
 
 

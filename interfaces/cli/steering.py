@@ -28,7 +28,7 @@ review_option = click.option("--review", metavar="ID", help="Refuse unless this 
 async def approve(ref: str, review: str | None) -> None:
     """Approve the open review.
 
-    If it has a document, what stands in that file now is what the model will read.
+    If it has a document, that file's current text is what the model will read.
     """
     await _send(*await open_task(ref), "approve", review=review)
 
@@ -48,21 +48,21 @@ async def reject(ref: str, feedback: str, review: str | None) -> None:
 @review_option
 @asynchronous
 async def dismiss(ref: str, review: str | None) -> None:
-    """Refuse the open review, and have the task wait for your word."""
+    """Refuse the open review, and have the task wait for your reply."""
     await _send(*await open_task(ref), "dismiss", review=review)
 
 
 @click.command(epilog=REF_HELP)
 @ref_argument
 @click.argument("text")
-@click.option("--conversation", type=click.IntRange(1), metavar="N", help="Ask an earlier conversation, on the side.")
+@click.option("--conversation", type=click.IntRange(1), metavar="N", help="Ask this earlier conversation instead.")
 @asynchronous
 async def say(ref: str, text: str, conversation: int | None) -> None:
     """Answer the open question, or send the model a message.
 
     The model reads it after its current step. While a review is open, a message refuses that review.
 
-    A task that is paused, blocked or over answers on the side, from a throwaway copy of its clone.
+    A task that is paused, blocked or over answers in a side conversation, from a throwaway copy of its clone.
     """
     await _send(*await open_task(ref), "say", text=text, conversation=conversation)
 
@@ -149,7 +149,7 @@ async def set_(ref: str, model: str | None, effort: str | None, rotate_tokens: s
 async def rotate(ref: str, focus: str, hold: bool, clear: bool) -> None:
     """Have the model hand off to a fresh conversation.
 
-    FOCUS says what the handoff should dwell on.
+    FOCUS says what the handoff should focus on.
     """
     await _send(*await open_task(ref), "rotate", text=focus, hold=hold, clear=clear)
 
@@ -176,7 +176,7 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
         sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]).but(text=text))
     tell(acknowledgement(sent))
     if sent.side:
-        with spinner("The model is answering on the side"):
+        with spinner("The model is answering in a side conversation"):
             answer = await tasks.answer(sent.status, sent.side)
         click.echo(plain(answer))
     if sent.progress == "done" and command in ("stage", "rotate", "recover") and sent.status.state.needs_person:

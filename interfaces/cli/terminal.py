@@ -15,7 +15,7 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def tell(text: str, style: str = "") -> None:
-    """Says something on stderr. Only the terminal wraps it, so that a command or a link in it can be copied whole."""
+    """Prints to stderr. Only the terminal wraps the text, so that a command or a link can be copied whole."""
     err.print(plain(text), style=style, soft_wrap=True)
 
 

@@ -42,7 +42,7 @@ class Line(NamedTuple):
 
 
 class _Cursor:
-    """How far someone has read in one conversation."""
+    """A reading position in one conversation."""
 
     def __init__(self, number: int, name: str | None = None) -> None:
         self.number = number
@@ -60,7 +60,7 @@ class _Cursor:
 
 
 class Bookmark:
-    """How far someone has read, through one conversation after another, and the set-up unless only some are wanted."""
+    """A reading position across a task's conversations. It includes the set-up unless `last` or `subagent` is set."""
 
     def __init__(self, tasks: Tasks, *, first: int = 1, last: int | None = None, subagent: str | None = None) -> None:
         self.tasks = tasks
@@ -71,7 +71,7 @@ class Bookmark:
         self._setup_position = 0
 
     async def read(self, status: Status, *, last_time: bool = False) -> list[Line | SetupOutput]:
-        """What is new. A conversation is left only once `status` shows a later one, so nothing is missed."""
+        """Returns the new lines. A conversation is left only once `status` shows a later one, so nothing is missed."""
         lines = await self._read_setup(status, last_time) if self._last is None else []
         while True:
             lines += await self._cursor.read(self.tasks, status)
@@ -121,7 +121,7 @@ def in_full(line: Line | SetupOutput) -> Text:
 
 
 def in_brief(line: Line | SetupOutput) -> Iterator[Text]:
-    """What a person who looks on needs: the stage, what the model says and runs, and what it is told or refused."""
+    """Renders a line briefly: the stage, what the model says and runs, and what it is told or refused."""
     if isinstance(line, SetupOutput):
         yield from _setup_in_brief(line)
         return
@@ -146,7 +146,7 @@ def in_brief(line: Line | SetupOutput) -> Iterator[Text]:
 
 
 def _setup_in_full(output: SetupOutput) -> Text:
-    """Each line has a margin, which sets it apart from a conversation that goes on meanwhile."""
+    """Renders set-up output with a margin, to tell it from a conversation that runs at the same time."""
     text = Text()
     if output.start == output.missed:
         text.append("═══ Set-up ═══\n\n", "bold")
@@ -168,7 +168,7 @@ def _row(text: str, style: str) -> Text:
 
 
 def _add_part(text: Text, label: str, style: str, body: str) -> None:
-    """The body is indented, so that nothing in it can pass for a label."""
+    """Appends a label and its body. The body is indented, so that nothing in it can pass for a label."""
     text.append(f"{one_line(label)}\n", style)
     if body.strip():
         text.append(indent(plain(body).strip("\n"), "  ") + "\n")

@@ -1,4 +1,4 @@
-"""How tasks look on a terminal. Nothing here prints or reads."""
+"""Renders tasks for a terminal. Nothing here prints or reads."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -67,7 +67,7 @@ def activity(status: Status) -> str:
 
 
 def gauges(status: Status, spinner: Spinner) -> RenderableType:
-    """What stays under the account while a task is followed."""
+    """Renders the live status lines below the transcript of a followed task."""
     return Group(Text(), spinner, road(status), Text(f"{conversation(status)} · {cost(status.spend)}", "dim"))
 
 

@@ -7,10 +7,10 @@ from a2d2.interfaces.cli.arguments import asynchronous, open_tasks
 
 @click.command()
 @click.argument("source")
-@click.option("--off", is_flag=True, help="Stop listening, except on the issues of tasks under way.")
+@click.option("--off", is_flag=True, help="Stop watching, except on the issues of tasks under way.")
 @asynchronous
 async def watch(source: str, off: bool) -> None:
-    """Listen for `/a2d2 start` on a repository's issues.
+    """Watch a repository's issues for `/a2d2 start`.
 
     SOURCE is owner/repo or a repository's URL. Only people with write access are obeyed. A repository that has had a
     task is watched already.
@@ -25,6 +25,6 @@ async def watch(source: str, off: bool) -> None:
     repository = locate_repository(source, Path.cwd(), tasks.settings)
     await tasks.watch(repository, None if off else os.environ.get("PATH", os.defpath))
     if off:
-        tell(f"No longer listening for `/a2d2 start` in {repository}.")
+        tell(f"No longer watching for `/a2d2 start` in {repository}.")
     else:
-        tell(f"Listening in {repository}. To start a task, comment on its issue: /a2d2 start")
+        tell(f"Watching {repository}. To start a task, comment on its issue: /a2d2 start")

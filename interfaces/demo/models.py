@@ -1,4 +1,4 @@
-"""Which model plays in the demo, and in which sandbox. Both ways end in settings for the demo's home."""
+"""Chooses the demo's model and sandbox, and gives the settings for the demo's home."""
 
 import asyncio
 import os
@@ -18,7 +18,7 @@ from a2d2.interfaces.demo.provider import scripted_provider
 
 @contextmanager
 def scripted_model(home: Home) -> Iterator[dict[str, Any]]:
-    """Reads none of the user's settings. The script's commands are known, so they can do without a sandbox."""
+    """Yields settings for the scripted model. It reads none of the user's, and can run without a sandbox."""
     tell("The model is SCRIPTED, so it needs no key.\nAll else is real: Temporal, the worker, git and the tests.")
     sandbox = {}
     try:
@@ -34,7 +34,7 @@ def scripted_model(home: Home) -> Iterator[dict[str, Any]]:
 
 @contextmanager
 def real_model(route: str) -> Iterator[dict[str, Any]]:
-    """With the user's own providers, key and sandbox. It is tried here so that a refusal names the user's files."""
+    """Yields settings with the user's providers and sandbox. They are checked here, so errors name their files."""
     home = Home.locate()
     settings, secrets = load_settings(home), Secrets(home)
     (usable,) = routes_for("ceo", settings, secrets, route=route)

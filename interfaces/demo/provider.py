@@ -25,7 +25,7 @@ class Request(Value):
 
 @contextmanager
 def scripted_provider() -> Iterator[dict[str, Any]]:
-    """Gives the settings that lead to it."""
+    """Serves the script, and yields the settings that point to it."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
@@ -55,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The terminal is the demo's."""
+        """Logs nothing, to keep the demo's output clean."""
 
 
 def _chunks(request: Request, line: Line, input_tokens: int) -> Iterator[dict[str, Any]]:

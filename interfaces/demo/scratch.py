@@ -1,4 +1,4 @@
-"""Where the demo takes place: a temporary home and checkout, which go again with all that ran in them."""
+"""The demo's temporary home and checkout. They are removed at the end, with every process that ran in them."""
 
 import asyncio
 import os
@@ -36,7 +36,7 @@ class Scratch:
     home: Home
     checkout: Path
 
-    def furnish(self, settings: dict[str, Any]) -> None:
+    def populate(self, settings: dict[str, Any]) -> None:
         self.home.create()
         write_text(
             self.home.settings_file,
@@ -60,7 +60,7 @@ class Scratch:
 
 @contextmanager
 def scratch() -> Iterator[Scratch]:
-    """From here on, being terminated or losing the terminal counts as Ctrl-C, so that tidying up is never skipped."""
+    """Yields the temporary folder. SIGTERM and SIGHUP then count as Ctrl-C, so that clean-up always runs."""
     for number in INTERRUPTS:
         signal.signal(number, signal.default_int_handler)
     with TemporaryDirectory(prefix="a2d2-demo-") as name:
@@ -79,6 +79,6 @@ def _end_processes(home: Home) -> None:
     for child in psutil.Process().children():
         end(child, grace_seconds=0)  # nothing that it holds is worth saving
     stop_service(home)
-    # Outside a sandbox, a killed worker's command lives on until the next worker sees to it.
+    # Outside a sandbox, a killed worker's command lives on until the next worker kills it.
     for workspace in home.workspaces.glob("*"):
         kill_marked(WORKSPACE_VARIABLE, str(workspace))

@@ -1,4 +1,4 @@
-"""The demo's road, stop by stop. A real model may skip a stop or end early, so none is taken for granted."""
+"""Runs the demo, scene by scene. A real model may skip a scene or end early, so each one checks the task's state."""
 
 import asyncio
 import os
@@ -41,7 +41,7 @@ def run_demo(route: str | None, *, attended: bool) -> None:
     tell("a2d2 takes a bug in a small sample repository from issue to merge.", "bold")
     with scratch() as place, real_model(route) if route else scripted_model(place.home) as settings:
         tell("It all happens in a temporary folder, and Ctrl-C ends it at any time.")
-        place.furnish(settings)
+        place.populate(settings)
         with asyncio.Runner() as loop:  # one for all of it: Ctrl-C while a loop is being made ends in a traceback
             Tour(place, loop, scripted=route is None, attended=attended).take()
     _show_next_steps()
@@ -65,7 +65,7 @@ class Tour:
         status = self._follow(_has_stopped)
         if status.state != State.WAITING_EVENT or not at_a_stop(status):
             self._show_bill(status)
-            raise Problem(f"The demo ends here, without a pull request. {_obstacle(status)}")
+            raise Problem(f"The demo ends here, without a pull request. {_why_stopped(status)}")
         self._show_bill(self._merge(status))
 
     def _start(self) -> None:
@@ -86,7 +86,7 @@ class Tour:
         _narrate("First a2d2 runs the sample's tests. They fail: the traceback below is the bug, not a crash.")
 
     def _rotate(self, before: Status) -> None:
-        """The script asks for its rotation. A real model has room to spare on so small a task, and has to be told."""
+        """Shows a rotation. The script asks for one; a real model never fills its context here, so it is told to."""
         if not self.scripted:
             calls = before.spend.calls + CALLS_BEFORE_ROTATING
             before = self._follow(lambda status: status.spend.calls >= calls)
@@ -114,7 +114,7 @@ class Tour:
         for worker in find_marked(worker_mark(self.place.home)):
             worker.kill()
             _narrate(
-                f"The accident: kill -9 {worker.pid}. That was the worker, {moment}. "
+                f"A simulated crash: kill -9 {worker.pid}. That was the worker, {moment}. "
                 "A new one goes on from the journal, with no finished step lost and no command run twice."
             )
 
@@ -130,7 +130,7 @@ class Tour:
         with spinner("Waiting for a2d2 to see the merge"):
             status = self.loop.run(self.tasks.wait(status, lambda now: now.state.needs_person))
         if status.state != State.DONE:
-            raise Problem(f"The branch is merged, but the task is not done. {_obstacle(status)}")
+            raise Problem(f"The branch is merged, but the task is not done. {_why_stopped(status)}")
         _narrate("a2d2 saw the merge, and the task is done.")
         return status
 
@@ -162,7 +162,7 @@ def _has_stopped(status: Status) -> bool:
     return at_a_stop(status) or status.state.over or status.spend.calls >= CALL_LIMIT
 
 
-def _obstacle(status: Status) -> str:
+def _why_stopped(status: Status) -> str:
     if status.spend.calls >= CALL_LIMIT:
         return f"The model has used the {CALL_LIMIT} calls that the demo allows. Try another with --model."
     return f"The task is {status.state}. A task of your own would be kept, and say:\n{status.reason}"

@@ -1,4 +1,4 @@
-"""A source's address in the panel is its key. The browser never names a forge that the settings do not."""
+"""Resolves a source from its key in a panel URL. Only forges that the settings name are accepted."""
 
 import re
 from typing import Annotated
@@ -23,7 +23,7 @@ def _settings(tasks: Client) -> Settings:
 
 
 UserSettings = Annotated[Settings, Depends(_settings)]
-"""As the file stands now, which the client's may not."""
+"""Loads the current settings, which may be newer than the client's."""
 
 
 async def _queues(tasks: Client, settings: UserSettings) -> Queues:

@@ -1,4 +1,4 @@
-"""A failure in the form that its request can use: JSON for a program, a notice for a form, or else a page."""
+"""Renders an error to fit the request: JSON for a program, a notice for a form, or else a page."""
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError

@@ -1,4 +1,4 @@
-"""What every request passes first. Any website can make a browser call loopback, and so can any user of the machine."""
+"""Checks every request's origin, login and size. Any website, and any user of the machine, can call loopback."""
 
 from secrets import compare_digest
 from urllib.parse import parse_qs, quote, urlsplit
@@ -42,7 +42,7 @@ class Guard:
             await send(message)
 
         request = Request(scope, receive)
-        if answer := self._answer_at_the_door(request):
+        if answer := self._early_response(request):
             return await answer(scope, receive, send_guarded)
         try:
             body = await _read_body(request)
@@ -53,7 +53,7 @@ class Guard:
             return await refusal(scope, receive, send_guarded)
         return await self.app(scope, _replaying(body, receive), send_guarded)
 
-    def _answer_at_the_door(self, request: Request) -> Response | None:
+    def _early_response(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
         if host not in self.hosts or request.headers.get("origin") not in (None, f"http://{host}"):
             return PlainTextResponse("The panel answers only its own pages. Open it with: a2d2 panel", 403)
@@ -71,7 +71,7 @@ class Guard:
 
 
 async def _read_body(request: Request) -> bytes | None:
-    """None if it is too long. It is counted as it comes, since a chunked body declares no length."""
+    """Reads the body, or returns None if it is too long. Bytes are counted, since a chunked body has no length."""
     if int(request.headers.get("content-length", 0)) > BODY_LIMIT_BYTES:
         return None
     body = b""

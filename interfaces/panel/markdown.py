@@ -1,4 +1,4 @@
-"""Anyone's Markdown as GitHub shows it, except that HTML stays text and an image becomes a link to it."""
+"""Renders untrusted Markdown as GitHub does, except that HTML stays text and an image becomes a link to it."""
 
 import re
 from collections.abc import Sequence
@@ -34,5 +34,5 @@ def markdown(text: str) -> Markup:
 
 
 def code_spans(text: str) -> Markup:
-    """For a2d2's own messages, whose only Markdown is backticks around a command or a key."""
+    """Renders only backticks, the one piece of Markdown in a2d2's own messages."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))

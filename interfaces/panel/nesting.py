@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 def nest(
     items: Sequence[Item], key: Callable[[Item], Hashable], parent: Callable[[Item], Hashable]
 ) -> Iterator[tuple[int, Item]]:
-    """Each item once, with its depth, after its parent. An orphan is a root, and so is one member of a cycle."""
+    """Lists each item once, with its depth, after its parent. An orphan is a root, as is one member of a cycle."""
     unseen = {key(item) for item in items}
     children = defaultdict(list)
     for item in items:

@@ -21,7 +21,7 @@ def issue_url(ref: IssueRef) -> str:
 
 
 def usd(amount: float | None) -> str:
-    """No price means no figure."""
+    """Formats dollars. An unknown amount gives an empty text."""
     if amount is None:
         return ""
     return "<$0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
@@ -51,5 +51,5 @@ def render(template: str, request: Request, **context: object) -> str:
 
 
 def render_main(template: str, request: Request, **context: object) -> str:
-    """Only what a live page replaces."""
+    """Renders only the part of a page that a live update replaces."""
     return render(template, request, main_only=True, **context)

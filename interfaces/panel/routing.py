@@ -1,4 +1,4 @@
-"""One function per page and per action. From it come the browser's routes and the same thing as JSON under /api."""
+"""Makes two routes from each page or action function: HTML for the browser, and JSON under /api."""
 
 import asyncio
 import inspect
@@ -51,7 +51,7 @@ class Notice(Value):
 
 class Router(APIRouter):
     def page(self, path: str, template: str, *, live: bool = False) -> Callable[[Handler], Handler]:
-        """The template gets the function's result as `page`. A live page is loaded anew for as long as it is open."""
+        """Registers a page, whose template gets the function's result as `page`. A live page updates while open."""
 
         def register(load: Handler) -> Handler:
             async def show(request: Request, **arguments: Any) -> HTMLResponse:
@@ -75,7 +75,7 @@ class Router(APIRouter):
         return register
 
     def action(self, path: str, template: str = "notice.html") -> Callable[[Handler], Handler]:
-        """The function's parameter `form`, if it has one, is a form from the browser and JSON under /api."""
+        """Registers an action. Its parameter `form`, if any, is a form from the browser and JSON under /api."""
 
         def register(act: Handler) -> Handler:
             async def submit(request: Request, **arguments: Any) -> HTMLResponse:
@@ -91,7 +91,7 @@ class Router(APIRouter):
 
 
 async def _changes(load: Callable[[], Awaitable[Value]]) -> AsyncIterator[Value | str]:
-    """The page's data whenever it differs from the last, or why it cannot be had."""
+    """Yields the page's data whenever it changes, or the error that keeps it from loading."""
     last: Value | str | None = None
     while True:
         began, page = time.monotonic(), last
@@ -105,7 +105,7 @@ async def _changes(load: Callable[[], Awaitable[Value]]) -> AsyncIterator[Value 
 
 
 def _called_like(handler: Callable[..., Any], endpoint: Callable[..., Any]) -> Callable[..., Any]:
-    """FastAPI reads from an endpoint's signature what to pass it."""
+    """Gives the endpoint the function's signature, from which FastAPI reads what to pass it."""
     parameters = [inspect.Parameter("request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)]
     for parameter in inspect.signature(handler).parameters.values():
         annotation = Annotated[parameter.annotation, Form()] if parameter.name == "form" else parameter.annotation

@@ -31,13 +31,13 @@ class Subscriber:
             self.dismiss("the subscriber fell behind")
 
     def dismiss(self, reason: str) -> None:
-        """Whoever might miss something is sent away: it then polls, comes back and catches up."""
+        """Disconnects a subscriber that might miss an update. It then polls, reconnects and catches up."""
         if not self.dismissal.done():
             self.dismissal.set_result(reason)
 
 
 class Channel:
-    """Reads are made one at a time, in order, so an older state never overtakes a newer one."""
+    """Reads a repository for its subscribers, one read at a time, so an older state never overtakes a newer one."""
 
     def __init__(self, open_forge: Callable[[], AbstractAsyncContextManager[Forge]]) -> None:
         self.subscribers: set[Subscriber] = set()
@@ -46,7 +46,7 @@ class Channel:
         self._interests: list[tuple[Subscriber, Interest]] = []
         self._reader: asyncio.Task[None] | None = None
 
-    def hear(self, event: Event) -> None:
+    def on_event(self, event: Event) -> None:
         if number := event.pull or event.issue:
             for subscriber in self.subscribers:
                 subscriber.send(Activity(number=number))
@@ -80,7 +80,7 @@ class Channel:
             self._reader = None
 
     async def _follow_events(self, forge: Forge) -> None:
-        """Events that came during the last read share the next."""
+        """Reads what the queued events concern. Events that came during the last read share this one."""
         events, self._events = self._events, []
         numbers, shas = {event.pull for event in events}, {event.checked_sha for event in events} - {None}
         watched = (state for subscriber in self.subscribers for state in subscriber.told.values())

@@ -1,4 +1,4 @@
-"""The relay's three doors: webhooks come in, tickets go out, and a ticket opens a stream. It keeps nothing on disk."""
+"""The relay's three endpoints: webhooks, tickets, and the stream that a ticket opens. It keeps nothing on disk."""
 
 import asyncio
 import logging
@@ -30,7 +30,7 @@ MAX_WEBHOOK_BYTES = 5 * 2**20
 MAX_MESSAGE_BYTES = 2**16
 REMEMBERED_DELIVERIES = 1000
 STREAM_SECONDS = 3600
-"""How long someone whose access is withdrawn can go on listening."""
+"""How long someone whose access is withdrawn can stay subscribed."""
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Relay:
             return _refusal(status.HTTP_415_UNSUPPORTED_MEDIA_TYPE, "Set the content type to application/json.")
         event, delivery = decode(body, TypeAdapter(Event)), request.headers.get("X-GitHub-Delivery")
         if event and event.repo_id in self._channels and delivery not in self._deliveries:
-            self._channels[event.repo_id].hear(event)
+            self._channels[event.repo_id].on_event(event)
             if delivery:
                 self._deliveries.append(delivery)
         return Response(status_code=status.HTTP_202_ACCEPTED)
@@ -91,7 +91,7 @@ class Relay:
             with self._subscription(admission) as (channel, subscriber):
                 subscriber.send(Hello(repo=Repo(id=admission.repo_id, full_name=str(admission.repository))))
                 await race(
-                    _keep_hearing(socket, channel, subscriber),
+                    _keep_receiving(socket, channel, subscriber),
                     _keep_sending(socket, subscriber),
                     _close_in_time(socket, subscriber),
                 )
@@ -109,7 +109,7 @@ class Relay:
                 del self._channels[admission.repo_id]
 
 
-async def _keep_hearing(socket: WebSocket, channel: Channel, subscriber: Subscriber) -> None:
+async def _keep_receiving(socket: WebSocket, channel: Channel, subscriber: Subscriber) -> None:
     while (message := await socket.receive())["type"] == "websocket.receive":
         text = message.get("text") or ""
         if text == protocol.PING:

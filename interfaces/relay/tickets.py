@@ -1,4 +1,4 @@
-"""Who may listen to a repository: whoever can read its issues. Their token serves one request, and is not kept."""
+"""Issues tickets to those who can read a repository's issues. Their token serves one request, and is not kept."""
 
 import time
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A webhook only says what to read again. Deliveries come late, twice or never, so none is taken as state."""
+"""Parses webhooks. One only says what to read again, since deliveries come late, twice or never."""
 
 import hmac
 
@@ -9,7 +9,7 @@ from a2d2.domain.value import Value
 
 
 class Event(Value):
-    """GitHub and Gitea name their events differently, but put these in the same places."""
+    """The fields of a webhook that GitHub and Gitea share, although they name their events differently."""
 
     repo_id: int = Field(validation_alias=AliasPath("repository", "id"))
     pull: Number | None = Field(default=None, validation_alias=AliasPath("pull_request", "number"))

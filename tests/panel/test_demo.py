@@ -17,6 +17,6 @@ def test_the_demo_prints_a_link_at_which_it_is_answered_and_approved(tmp_path, b
         expect(page.locator(".plan")).to_contain_text("odd cent")
         press(page, "Approve")
 
-        demo.expect_exact("That was settled elsewhere.")
+        demo.expect_exact("That was decided elsewhere.")
         demo.sendintr()
         demo.expect(pexpect.EOF)

@@ -96,7 +96,7 @@ def test_a_person_sets_up_a_queue_and_runs_it(service, visit):
         expect(states).to_have_text(["Queued", "Queued", "Ended"])
         assert not queued.model.requests
 
-        page.get_by_label("Most awaiting you").fill("7")
+        page.get_by_label("Most tasks waiting for you").fill("7")
         press(page, "Start")
         expect(states).to_have_text(["Running", "Queued", "Ended"])
         press(page, "Save")

@@ -13,7 +13,7 @@ from a2d2.domain.task.status import ConversationStatus, Status, SubagentStatus
 from a2d2.interfaces.panel.markdown import code_spans, markdown
 from a2d2.interfaces.panel.nesting import nest
 from a2d2.interfaces.panel.task.gauges import gauge, pulse
-from a2d2.interfaces.panel.task.participants import cast
+from a2d2.interfaces.panel.task.participants import conversations_of
 from a2d2.interfaces.panel.task.patch import LINES_LIMIT, parse_patch
 
 PATCH = """\
@@ -110,7 +110,7 @@ def test_subagents_nest_under_the_conversation_that_dispatched_them():
     )
     routes = {"1": "a/x", "2": "a/y", "sub-1-10": "a/y", "sub-1-3": "a/x", "reply-1": "a/x"}
 
-    members = cast(status, {name: Outline(route=route) for name, route in routes.items()})
+    members = conversations_of(status, {name: Outline(route=route) for name, route in routes.items()})
 
     assert [[(it.name, it.differs, it.running) for it in each.subagents] for each in members] == [
         [("sub-1-3", False, False), ("sub-1-10", True, False)],

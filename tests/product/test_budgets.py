@@ -49,7 +49,7 @@ def test_the_daily_budget_waits_for_midnight_or_for_a_higher_one(service):
 def test_a_rate_limit_is_waited_out_across_a_restart_and_resume_does_not_shorten_it(service):
     task = service.start(refuse(429, retry_after=20), REST)
 
-    assert "tries again by itself at" in task.until("waiting-event").reason
+    assert "retries automatically at" in task.until("waiting-event").reason
     task.send("resume")
     service.run("restart")
     task.rests(2)

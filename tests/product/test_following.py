@@ -98,7 +98,7 @@ def test_a_prompt_goes_away_when_its_review_is_decided_elsewhere(service, termin
 
     task.send("approve")
 
-    screen.expect_exact("That was settled elsewhere.")
+    screen.expect_exact("That was decided elsewhere.")
     assert exit_code(screen) == 0
 
 

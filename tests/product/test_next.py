@@ -50,7 +50,7 @@ def test_a_consult_that_fails_leaves_the_task_alone_and_the_moves_on_offer(servi
 
     assert "no valid answer" in task.refused("next")
     shown = task.run("next").stdout
-    assert "On the road: build is finished." in shown
+    assert "In the main sequence of stages: build is finished." in shown
     assert "1. continue: It is close." in shown
     assert "--budget-calls" in task.refused("next")
     assert "--clear" in task.run("next", "--moves").stdout

@@ -69,7 +69,7 @@ def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_su
     task = service.start(script=cast, stages=[BUILD])
 
     task.holds()
-    assert "is at work in the clone" in task.until("waiting-event").reason
+    assert "is editing the clone" in task.until("waiting-event").reason
     service.kill_worker()
     task.until(holds=lambda _: len(cast.requests["one"]) == 2)
     subagent = task.status.subagents[0].id
@@ -126,8 +126,8 @@ def test_the_status_says_how_long_a_rate_limit_holds_up_a_subagent(service):
 
     held = task.until("waiting-event", lambda status: "is held up" in status.reason)
 
-    assert re.search(r"tries again by itself at [\d-]+ [\d:]+ UTC", held.reason)
-    task.until("waiting-event", lambda status: "is at work in the clone" in status.reason)
+    assert re.search(r"retries automatically at [\d-]+ [\d:]+ UTC", held.reason)
+    task.until("waiting-event", lambda status: "is editing the clone" in status.reason)
 
 
 def test_a_subagent_and_a_subtask_that_are_terminated_in_temporal_count_as_ended(service):

@@ -1,4 +1,4 @@
-"""An external agent in a model's place. Where a model gives one reply, it takes many steps, and runs its own tools."""
+"""Prompts an external agent in place of a model. One prompt covers many steps, and the agent runs its own tools."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -33,19 +33,19 @@ REPORT_SECONDS = 3
 CANCEL_SECONDS = 10
 """An agent that has not stopped by then is killed."""
 
-CalledAway = Callable[[], object]
+ShouldStop = Callable[[], object]
 """Whether the turn must end before the next step."""
 
 
 def task_toolbox(ctx: ActivityContext) -> Toolbox:
-    """An agent has its own tools for files and commands, and its own network."""
+    """Returns the a2d2 tools that an agent gets. It has its own for files and commands, and its own network."""
     toolbox = toolbox_for(ctx)
     tools = (tool for tool in toolbox.tools if issubclass(tool, TASK_TOOLS) and tool is not RunWithNetwork)
     return replace(toolbox, tools=tuple(tools))
 
 
 class Prompt:
-    """With no `called_away` there is no turn: only words are wanted, and tools are refused."""
+    """One prompt to an external agent. Without `should_stop`, only text is wanted and tools are refused."""
 
     def __init__(
         self,
@@ -53,10 +53,10 @@ class Prompt:
         transcript: Transcript,
         route: Route,
         messages: Sequence[Message],
-        called_away: CalledAway | None,
+        should_stop: ShouldStop | None,
     ) -> None:
         self.ctx, self.transcript, self.route, self.messages = ctx, transcript, route, messages
-        self.called_away = called_away
+        self.should_stop = should_stop
         self.toolbox = task_toolbox(ctx)
         self.session = AgentSession(ctx, transcript, route.name)
         self.recorder = Recorder(ctx, transcript, self.toolbox, self.session, messages)
@@ -66,7 +66,7 @@ class Prompt:
 
     async def run(self, count_call: Callable[[], int]) -> None:
         try:
-            with self._workplace() as sandbox:
+            with self._sandbox() as sandbox:
                 end = await self._converse(sandbox, count_call)
         except Fault:
             if not (self.transcript.stop or self.cancelled_at):
@@ -82,7 +82,7 @@ class Prompt:
         self.recorder.reply(truncated=end.reason == "max_tokens")
 
     @contextmanager
-    def _workplace(self) -> Iterator[Sandbox]:
+    def _sandbox(self) -> Iterator[Sandbox]:
         ctx, side = self.ctx, self.ctx.task.conversation.side
         if side and side.kind == "consult":  # it has no clone
             with scratch_sandbox(ctx.settings.sandbox) as sandbox:
@@ -97,18 +97,18 @@ class Prompt:
                 restored = await agent.open(sandbox.clone_inside, session.id)
             text = session.resume(self.messages) if restored else session.begin(agent.session, self.messages)
             self._bill(call := count_call(), Usage())
-            agent.prompt(text, permitting=self.called_away is not None)
+            agent.prompt(text, permitting=self.should_stop is not None)
             return await self._follow(agent, call)
 
     async def _follow(self, agent: Agent, call: int) -> PromptEnd | None:
-        patience = self.ctx.settings.runtime.command_timeout_seconds
+        timeout = self.ctx.settings.runtime.command_timeout_seconds
         while not (self.cancelled_at and time.monotonic() - self.cancelled_at > CANCEL_SECONDS):
             async with long_wait():
                 event = await agent.next_event(POLL_SECONDS)
             if event:
                 self._take(event, call)
-            elif agent.silent_seconds > patience:
-                raise Fault(self.ctx.word("agent.silent", route=self.route.name, seconds=f"{patience:g}"))
+            elif agent.silent_seconds > timeout:
+                raise Fault(self.ctx.word("agent.silent", route=self.route.name, seconds=f"{timeout:g}"))
             if isinstance(event, PromptEnd):
                 return event
             if self.waiting:
@@ -132,14 +132,14 @@ class Prompt:
                 self._bill(call, event.usage.but(usd=self.usage.usd))
 
     async def _answer(self) -> None:
-        """A call comes over HTTP and may overtake the words that led to it, which may be a plan for review.
+        """Answers the oldest waiting tool call, once the agent has reported it or the wait has run out.
 
-        The agent's own report of the call comes after those words.
+        A call comes over HTTP and can overtake the text before it, such as a plan. The report follows that text.
         """
         asked, since = self.waiting[0]
         if self.recorder.is_reported(asked) or time.monotonic() - since > REPORT_SECONDS:
             del self.waiting[0]
-            asked.answer.set_result(await self.recorder.answer(asked, acting=self.called_away is not None))
+            asked.answer.set_result(await self.recorder.answer(asked, acting=self.should_stop is not None))
 
     def _bill(self, call: int, usage: Usage) -> None:
         self.usage = usage
@@ -148,4 +148,4 @@ class Prompt:
     def _must_stop(self) -> bool:
         if self.cancelled_at or self.recorder.busy:
             return False
-        return bool(self.transcript.stop or (self.called_away and self.called_away()))
+        return bool(self.transcript.stop or (self.should_stop and self.should_stop()))

@@ -1,4 +1,4 @@
-"""Writing what an external agent does into the journal, as the steps that a model would have taken."""
+"""Records an external agent's work in the journal, in the form of a model's replies and calls."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ from a2d2.domain.transcript import Call, Message, Reply, Result, Usage
 
 
 class Recorder:
-    """An agent's calls may overlap, but the journal holds one open call at a time, so the others wait their turn."""
+    """Records an agent's calls one by one. They may overlap, but the journal holds one open call at a time."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class Recorder:
     async def answer(self, asked: TaskCall, *, acting: bool) -> ToolAnswer:
         if self.transcript.stop:
             return ToolAnswer(text=self.ctx.word("agent.turn_is_over"), refused=True)
-        self._make_way()
+        self._close_open_call()
         self.reply(Call(id=f"task-{len(self.transcript.entries)}", name=asked.name, arguments=asked.arguments))
         if acting:
             await self.calls.answer()
@@ -73,7 +73,7 @@ class Recorder:
         self.messages, self.words = [], ""
 
     def end(self) -> None:
-        """The agent has gone, so whatever it had not finished was interrupted."""
+        """Records the unfinished calls as interrupted, after the agent has exited."""
         output = self.ctx.word("result.interrupted")
         self.reported = {
             id: call if call.over else call.but(status="failed", output=output) for id, call in self.reported.items()
@@ -99,18 +99,18 @@ class Recorder:
             self._mark()
 
     def _next(self) -> OwnCall | None:
-        """One that is pending may not have its arguments yet."""
+        """Picks the next call to record. A pending call may not have its arguments yet."""
         if self.open:
             return self.reported[self.open]
         begun = (call for call in self.reported.values() if call.status != "pending" and not self._is_ours(call))
         return next((call for call in self.reported.values() if call.over), None) or next(begun, None)
 
     def _is_ours(self, call: OwnCall) -> bool:
-        """Each agent joins the server's name and the tool's in a way of its own."""
+        """Whether the call is to an a2d2 tool. Agents differ in how they join the server's name and the tool's."""
         return SERVER_NAME in call.name and any(tool.name in call.name for tool in self.toolbox.tools)
 
-    def _make_way(self) -> None:
-        """Waiting for the open call could last for ever, since it may be the one that calls us."""
+    def _close_open_call(self) -> None:
+        """Closes the open call. Waiting for it could deadlock, since it may be the one that is calling a2d2."""
         text = self.ctx.word("agent.call_goes_on")
         self.transcript.add_results(
             [Result(call_id=it.id, tool=it.name, text=text) for it in self.transcript.open_calls]
@@ -118,7 +118,7 @@ class Recorder:
         self.open = None
 
     def _mark(self, call: OwnCall | None = None) -> None:
-        """The mark names the agent's process for as long as that runs, so the next attempt kills it."""
+        """Marks a call as started, with the agent's process while that runs, so that the next attempt kills it."""
         self.transcript.mark_started(
             Started(
                 name=call.name if call else self.session.route,

@@ -1,4 +1,4 @@
-"""What an external agent knows of a conversation, and what it must be told. The journal has the truth."""
+"""Tracks what an external agent's session holds, and what it must be told. The journal is the source of truth."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,10 +11,10 @@ from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Entry, Message, Reply, 
 from a2d2.domain.value import Value
 
 RETOLD_CHARACTERS = 2000
-"""Of each call and result. The agent can look again."""
+"""The limit for each retold call and result. The agent can rerun a call for more."""
 
 
-class Memo(Value):
+class SavedSession(Value):
     route: str
     id: str | None = None
     usd: float = 0
@@ -28,10 +28,10 @@ class AgentSession:
         self.ctx, self.transcript, self.route = ctx, transcript, route
         self._name = Stored(stored=f"session/{transcript.conversation}")
         saved, last = ctx.find(self._name), transcript.last_reply
-        self._saved = Memo.model_validate_json(saved) if saved else None
+        self._saved = SavedSession.model_validate_json(saved) if saved else None
         # If another has answered since, the session lacks a part of the conversation.
         current = self._saved is not None and last is not None and self._saved.route == last.route == route
-        self._memo = self._saved if self._saved and current else Memo(route=route)
+        self._memo = self._saved if self._saved and current else SavedSession(route=route)
 
     @property
     def id(self) -> str | None:
@@ -39,31 +39,31 @@ class AgentSession:
 
     @property
     def context_tokens(self) -> int:
-        """As last reported, with an estimate of what has been added since."""
+        """The context's size as last reported, plus an estimate of what has been added since."""
         added = sum(len(entry.model_dump_json()) for entry in self.transcript.entries[self._memo.position :])
         return self._memo.context_tokens + added // CHARACTERS_PER_TOKEN
 
     def begin(self, id: str, messages: Sequence[Message]) -> str:
-        """The prompt for a new session: the whole conversation."""
-        self._memo, word = Memo(route=self.route, id=id), self.ctx.word
+        """Returns the prompt for a new session: the whole conversation."""
+        self._memo, word = SavedSession(route=self.route, id=id), self.ctx.word
         opening = [self.transcript.system_prompt, word("agent.briefing")]
         return "\n\n".join([*opening, *self._retell(self.transcript.entries), *self._news(messages)])
 
     def resume(self, messages: Sequence[Message]) -> str:
-        """The prompt for a restored one: what has come since its last reply."""
+        """Returns the prompt for a restored session: what has come since its last reply."""
         entries, interrupted = self.transcript.entries, self.ctx.word("result.interrupted")
         last = max(position for position, entry in enumerate(entries) if isinstance(entry, Reply))
         unseen = [it for it in entries[last + 1 :] if isinstance(it, Message) or it.text == interrupted]
         return "\n\n".join([*self._retell(unseen), *self._news(messages)])
 
     def answered(self) -> None:
-        """Only a session that has answered is sure to hold the conversation, and so worth restoring."""
+        """Saves the session for restoring. Only one that has answered is sure to hold the conversation."""
         if self._memo != self._saved:
             self.ctx.store(self._name, self._memo.model_dump_json())
             self._saved = self._memo
 
     def measure(self, gauge: UsageUpdate) -> float | None:
-        """Returns what has been spent since the last gauge. A total that falls has started again from nothing."""
+        """Returns what has been spent since the last update. A total that falls has been reset to zero."""
         before, usd = self._memo.usd, gauge.usd
         self._memo = self._memo.but(usd=usd or before)
         if gauge.context_tokens:

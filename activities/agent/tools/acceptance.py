@@ -1,4 +1,4 @@
-"""The tools with which the model says what "done" means, how far it has got, and that it is there."""
+"""Tools with which the model sets acceptance criteria, reports on them and completes the task."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""What a tool is. Its class holds its arguments, and the wording holds its description."""
+"""The base classes of tools. A tool's fields are its arguments, and its description is in wording.yaml."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -29,7 +29,7 @@ class CallRefused(Exception):
 
 @contextmanager
 def refusing() -> Iterator[None]:
-    """Gives a problem to the model, where it would otherwise block the task."""
+    """Turns a `Problem` into a refused call, so that the model sees it and the task does not block."""
     try:
         yield
     except Problem as problem:
@@ -52,14 +52,14 @@ Mark = Callable[[str, Process | None], None]
 
 
 class WorkTool(Tool):
-    """Acts at once, inside the turn."""
+    """A tool that runs at once, inside the turn."""
 
     @abstractmethod
     async def run(self, ctx: ActivityContext, mark: Mark) -> str | FoundTools: ...
 
 
 class McpCall(WorkTool):
-    """Stands for every tool of an MCP server, which checks the arguments itself."""
+    """A call to any tool of an MCP server. The server validates the arguments."""
 
     tool: str
     arguments: dict[str, Any]
@@ -79,7 +79,7 @@ class McpCall(WorkTool):
 
 
 class ControlTool(Tool):
-    """Only makes a request of the workflow, which ends the turn."""
+    """A tool that only makes a request of the workflow. Calling it ends the turn."""
 
     decisive: ClassVar[bool] = True
     """It says what the task does next, so a reply can make only one such request."""
@@ -133,16 +133,16 @@ def names(named: Iterable[Any]) -> str:
 @cache
 def _schema(tool: type[Tool]) -> dict[str, Any]:
     schema = tool.model_json_schema()
-    return _lean(schema, schema.get("$defs", {}))
+    return _compact_schema(schema, schema.get("$defs", {}))
 
 
-def _lean(shape: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Titles, defaults and "or null" cost tokens in every request and tell the model nothing."""
+def _compact_schema(shape: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Strips titles, defaults and "or null" from a schema. They cost tokens and tell the model nothing."""
     shape = shape["anyOf"][0] if "anyOf" in shape else shape
     shape = definitions[shape["$ref"].rpartition("/")[2]] if "$ref" in shape else shape
     lean = {key: value for key, value in shape.items() if key in ("type", "enum", "required")}
     if "items" in shape:
-        lean["items"] = _lean(shape["items"], definitions)
+        lean["items"] = _compact_schema(shape["items"], definitions)
     if "properties" in shape:
-        lean["properties"] = {name: _lean(each, definitions) for name, each in shape["properties"].items()}
+        lean["properties"] = {name: _compact_schema(each, definitions) for name, each in shape["properties"].items()}
     return lean

@@ -1,4 +1,4 @@
-"""The tools with which the model asks the workflow for something. What can be refused at once is refused here."""
+"""Control tools, with which the model makes a request of the workflow. Invalid requests are refused here."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -33,7 +33,7 @@ Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 
 
 def keep(ctx: ActivityContext, transcript: Transcript, call: Call, text: str) -> Stored:
-    """Named by its place in the transcript, so a retry stores the same text under the same name."""
+    """Stores a request's text in the journal. It is named by the call's position, so a retry reuses the name."""
     place = f"{transcript.conversation}/{len(transcript.entries)}/{transcript.open_calls.index(call)}"
     return ctx.store(Stored(stored=f"request/{place}"), text)
 

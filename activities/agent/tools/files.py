@@ -1,4 +1,4 @@
-"""Single-purpose tools for files, which a conversation can unlock. They take the editor's words, as its messages do."""
+"""Single-purpose file tools that a conversation can unlock. Their arguments are named as the editor tool's are."""
 
 import shlex
 from typing import Annotated
@@ -68,7 +68,7 @@ class Glob(WorkTool):
 
 
 async def _search(ctx: ActivityContext, command: str) -> str:
-    """In the sandbox, since git obeys the clone's own configuration."""
+    """Runs a search command in the sandbox, since git obeys the clone's own configuration."""
     output = await ctx.workspace.shell.run(command, timeout_seconds=SEARCH_SECONDS)
     if not output.text and output.exit_code in (0, NO_MATCH):
         return ctx.word("result.no_match")

@@ -1,4 +1,4 @@
-"""The tools with which the model keeps its place through detours.
+"""Tools for the focus stack, on which the model tracks its nested goals.
 
 A change is marked as started, so a kill between the file's write and the result never pushes or pops twice.
 """

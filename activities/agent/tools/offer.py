@@ -29,7 +29,7 @@ class ToolOffer(NamedTuple):
 
 
 def toolbox_for(ctx: ActivityContext) -> Toolbox:
-    """All the built-in tools that it can call, on offer or not."""
+    """Returns all the built-in tools that the conversation can call, on offer or not."""
     tools: list[type[Tool]] = [Bash, StrReplaceEditor, *control.CORE_TOOLS]
     tools += [WorkOrganize, WorkReport, CompleteTask, DispatchSubagent]
     if ctx.repository.kind != "local":
@@ -44,7 +44,7 @@ def toolbox_for(ctx: ActivityContext) -> Toolbox:
 def offer_for(
     ctx: ActivityContext, entries: Sequence[Entry], route: Route, toolbox: Toolbox | None = None
 ) -> ToolOffer:
-    """Whoever asks at every step passes its toolbox, which describes its tools only once."""
+    """Returns the tools for the next request. Pass `toolbox` in a loop, so that they are described only once."""
     built_in = {spec.name: spec for spec in (toolbox or toolbox_for(ctx)).specs}
     try:
         phase, unlocked = _phase(ctx, entries, route), {spec.name: spec for spec in unlocked_tools(entries)}
@@ -67,8 +67,8 @@ def _phase(ctx: ActivityContext, entries: Sequence[Entry], route: Route) -> Phas
 def _given(ctx: ActivityContext, phase: Phase, built_in: list[str]) -> list[str]:
     if phase == "open":
         return built_in
-    succeeds = ctx.task.conversation.number > 1 and not _is_subagent(ctx)
-    first = [Bash.name, StrReplaceEditor.name, *(ctx.settings.tools.after_handoff if succeeds else ())]
+    after_handoff = ctx.task.conversation.number > 1 and not _is_subagent(ctx)
+    first = [Bash.name, StrReplaceEditor.name, *(ctx.settings.tools.after_handoff if after_handoff else ())]
     locked = {tool.name for tool in FILE_TOOLS}
     return first if phase == "bootstrap" else [*first, *(name for name in built_in if name not in locked)]
 

@@ -1,4 +1,4 @@
-"""The tools with which the main conversation gives work to others."""
+"""Tools with which the main conversation starts subagents and subtasks."""
 
 from pydantic import PositiveInt
 

@@ -33,7 +33,7 @@ async def _gh_account(tasks: Client, forge: NamedForge, settings: UserSettings) 
 
 
 Logins = Annotated[dict[str, Login], Depends(_logins)]
-"""The latest for each host."""
+"""The latest login for each host."""
 GhAccount = Annotated[ForgeIdentity, Depends(_gh_account)]
 
 
@@ -45,7 +45,7 @@ async def accounts(tasks: Client, settings: UserSettings) -> Accounts:
 
 @router.action("/account/{host}/login")
 async def begin_login(account: GhAccount, logins: Logins) -> Notice:
-    """Joins the login that is under way, if there is one."""
+    """Begins a login, or joins the one under way."""
     if account.host not in logins or logins[account.host].status.state != "waiting":
         logins[account.host] = Login(account.host)
     return Notice(text="Asking for a one-time code.", location=f"/account/{account.host}/login")

@@ -1,4 +1,4 @@
-"""An issue, how far its task has met what it asks, and starting that task."""
+"""The issue page: its text, its task's acceptance criteria, and the form that starts the task."""
 
 import asyncio
 import os
@@ -30,7 +30,7 @@ router = Router()
 class Work(Value):
     task: PublicStatus
     subtasks: dict[int, "Work"]
-    """Those that have started, by their issues' numbers."""
+    """The subtasks that have started, by their issues' numbers."""
 
 
 class Setup(Value):
@@ -48,9 +48,9 @@ class IssuePage(Value):
     setup: Setup
 
 
-class Order(Value):
+class StartForm(Value):
     model: str = ""
-    """For every role. Left empty, the settings decide."""
+    """The model for every role. Left empty, the settings decide."""
     again: bool = False
 
 
@@ -62,7 +62,7 @@ Ref = Annotated[IssueRef, Depends(_ref)]
 
 
 async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePage:
-    """A dependency, so that an open page asks the forge once and not at every update."""
+    """Reads the issue. As a dependency, it runs once per open page and not at every update."""
     async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
         found = await forge.issue(ref.number)
     return IssuePage(ref=ref, issue=found, setup=await asyncio.to_thread(_setup, tasks.home, ref.repository))
@@ -74,8 +74,8 @@ async def issue(tasks: Client, opened: Annotated[IssuePage, Depends(_as_opened)]
 
 
 @router.action(f"{ISSUE}/start")
-async def start(tasks: Client, ref: Ref, form: Order) -> Notice:
-    """The task gets the PATH that the service was started with."""
+async def start(tasks: Client, ref: Ref, form: StartForm) -> Notice:
+    """Starts the task, with the PATH that the service was started with."""
     path, choices = os.environ.get("PATH", os.defpath), Choices(model=form.model.strip() or None)
     started = await tasks.start(StartRequest(ref=ref, path=path, choices=choices, again=form.again))
     text = "\n".join([f"{ref} is started." if started.created else f"{ref} has a task already.", *started.warnings])

@@ -1,4 +1,4 @@
-"""What needs me, what is running, and what it has cost."""
+"""The overview page: the tasks that need a person, those that are running, and the spend."""
 
 from collections.abc import Sequence
 

@@ -19,7 +19,7 @@ ROWS = 100
 DONE = {
     "start": "The queue is started.",
     "pause": "The queue is paused. Tasks under way go on.",
-    "refresh": "The refresh was tried.",
+    "refresh": "The refresh has run.",
     "remove": "The queue is removed. Its tasks go on.",
 }
 
@@ -44,7 +44,7 @@ class QueuePage(Value):
 
 
 class Edit(Value):
-    """What is left out stays, and an empty text clears. Lists have one name to a line."""
+    """An edit of a queue. Omitted fields stay, an empty text clears one, and lists have one name to a line."""
 
     labels: str | None = None
     exclude: str | None = None
@@ -56,7 +56,7 @@ class Edit(Value):
     refresh_seconds: float | None = None
 
 
-class Order(Value):
+class CommandForm(Value):
     command: Literal["start", "pause", "refresh", "remove"]
 
 
@@ -103,7 +103,7 @@ async def save_queue(queues: QueueClient, of: NamedSource, form: Edit) -> Notice
 
 
 @router.action("/queues/{key:path}/commands")
-async def command_queue(queues: QueueClient, of: NamedSource, form: Order) -> Notice:
+async def command_queue(queues: QueueClient, of: NamedSource, form: CommandForm) -> Notice:
     commands = {"start": queues.start, "pause": queues.pause, "refresh": queues.refresh, "remove": queues.remove}
     return _notice(await commands[form.command](of.source), DONE[form.command])
 
@@ -125,5 +125,9 @@ def _setting(name: str, value: JsonValue) -> JsonValue:
 
 
 def _notice(progress: Progress, done: str) -> Notice:
-    texts = {"saved": "The queue acts on it once a worker runs.", "accepted": "The queue is at it.", "done": done}
+    texts = {
+        "saved": "The queue acts on it once a worker runs.",
+        "accepted": "The queue is working on it.",
+        "done": done,
+    }
     return Notice(text=texts[progress], progress=progress)

@@ -19,7 +19,7 @@ router = Router()
 
 
 class Line(Value):
-    """A candidate. An offer has its provider's settings too, which may hold a secret."""
+    """A candidate as the page shows it, without its provider's settings, which may hold a secret."""
 
     route: str
     effort: str | None
@@ -42,7 +42,7 @@ class Trials(Value):
 
 
 class Edit(Value):
-    """What is left out stays. A candidate is a route, and after a space perhaps a reasoning effort."""
+    """An edit of the roles. Omitted fields stay. A candidate is a route, and optionally a space and an effort."""
 
     revision: str
     stage: list[str] = []

@@ -71,7 +71,7 @@ async def sources(tasks: Client) -> SourceList:
 
 @router.page("/sources/available", "sources/available.html")
 async def available(tasks: Client, browser: Browsing, settings: UserSettings) -> SourceList:
-    """What the forges' accounts work on, and is not added yet."""
+    """Lists the sources that the forges' accounts work on and that are not added yet."""
     added, forges = {each.source.key for each in bookmarks(tasks.home)}, known_forges(settings)
     lists = await asyncio.gather(
         *(_ask(read, it) for read in (browser.projects, browser.repositories) for it in forges)
@@ -85,7 +85,7 @@ async def available(tasks: Client, browser: Browsing, settings: UserSettings) ->
 
 @router.action("/sources")
 async def add(tasks: Client, settings: UserSettings, form: Link) -> Notice:
-    """By its URL, or as owner/repo. An issue's link adds nothing, and leads to the issue's page."""
+    """Adds a source by its URL or as owner/repo. An issue's link adds nothing, and leads to the issue's page."""
     with suppress(Problem):
         ref = await asyncio.to_thread(locate_issue, form.link, tasks.home.path, settings)
         return Notice(text=f"{ref} is an issue.", location=issue_url(ref))
@@ -97,16 +97,16 @@ async def add(tasks: Client, settings: UserSettings, form: Link) -> Notice:
 
 @router.action("/sources/{key:path}/remove")
 async def remove(tasks: Client, key: str) -> Notice:
-    """From the list only. Its queue and its tasks go on."""
+    """Removes a source from the list. Its queue and its tasks go on."""
     await asyncio.to_thread(remove_bookmark, tasks.home, key.lower())
-    return Notice(text="It is off the list.", location="/sources")
+    return Notice(text="The source is removed from the list.", location="/sources")
 
 
 @router.page("/sources/{key:path}", "sources/table.html")
 async def table(
     of: NamedSource, browser: Browsing, kind: Literal["issues", "pulls"] = "issues", view: int | None = None
 ) -> Table:
-    """The rows are under /rows, with the same key."""
+    """Shows a source's table. Its rows load from /rows, with the same key."""
     try:
         views = await browser.views(of.source) if isinstance(of.source, Project) else []
     except Problem as problem:

@@ -1,4 +1,4 @@
-"""One task: its road, its open review, its transcript and its change."""
+"""The task page: its stages, its open review, its transcript and its diff."""
 
 import asyncio
 from urllib.parse import quote
@@ -21,7 +21,14 @@ from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
 from a2d2.interfaces.panel.task.address import TASK, Addressed
 from a2d2.interfaces.panel.task.focus import focus_stacks
 from a2d2.interfaces.panel.task.gauges import ContextGauge, Pulse, gauge, pulse
-from a2d2.interfaces.panel.task.participants import Participant, RoadStage, cast, recipe_member, route_of, stops
+from a2d2.interfaces.panel.task.participants import (
+    Participant,
+    RoadStage,
+    conversations_of,
+    recipe_participant,
+    route_of,
+    stops,
+)
 from a2d2.interfaces.panel.task.patch import FilePatch, parse_patch
 from a2d2.interfaces.panel.task.setup import Setup, setup_of
 from a2d2.interfaces.panel.task.transcript import Stretch, read_stretch
@@ -37,12 +44,12 @@ class TaskPage(Value):
     pulse: Pulse
     gauge: ContextGauge
     has_begun: bool
-    """Its first conversation has. Until then there is no change, and there may be no clone."""
+    """Whether its first conversation has begun. Until then there is no change, and there may be no clone."""
     setup: Setup | None
     recipe_conversation: Participant | None
     conversations: tuple[Participant, ...]
     latest_conversation: str
-    """The one that shows unless another is asked for."""
+    """The conversation shown by default."""
     focus: Reading
     transcript: Stretch
     temporal_url: str | None
@@ -56,7 +63,7 @@ class Diff(Value):
 async def task(
     address: Addressed, service: Service, conversation: str | None = None, before: PositiveInt | None = None
 ) -> TaskPage:
-    """With the end of its latest conversation, or of another, or with what came `before` a position."""
+    """Shows a task, with the end of its latest conversation, or of another, or the part `before` a position."""
     status = await address.status()
     text = await address.tasks.under_review(status, status.review) if status.review else None
     log = await address.tasks.setup_log(status)
@@ -86,7 +93,7 @@ def _gather(
     outlines = {id.removeprefix(prefix): each for id, each in journal.outlines(assignment.id).items()}
     has_begun = talk.number > 1 or outlines.get("1", Outline()).length > 0
     setting_up = bool(status.doing) and not has_begun
-    recipe = recipe_member(outlines, setting_up=setting_up)
+    recipe = recipe_participant(outlines, setting_up=setting_up)
     latest = recipe.name if recipe and not has_begun else str(talk.number)
     name = name or latest
     history = f"/namespaces/{quote(service.namespace)}/workflows/{quote(status.workflow_id, safe='')}"
@@ -100,7 +107,7 @@ def _gather(
         has_begun=has_begun,
         setup=setup_of(log, under_way=setting_up),
         recipe_conversation=recipe,
-        conversations=cast(status, outlines),
+        conversations=conversations_of(status, outlines),
         latest_conversation=latest,
         focus=focus_stacks(tasks.home, status).read(talk.id),
         transcript=read_stretch(journal, prefix + name, name, outlines.get(name, Outline()).length, before),

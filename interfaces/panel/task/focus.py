@@ -1,4 +1,4 @@
-"""Where a task's focus stack is."""
+"""Opens a task's focus stacks."""
 
 from a2d2.adapters.focus import FocusStacks
 from a2d2.config.home import Home

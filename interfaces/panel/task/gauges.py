@@ -1,4 +1,4 @@
-"""What the task page tells at a glance, with no model call."""
+"""The task page's indicators: how full the context is, and whether the task is active. They need no model call."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -37,7 +37,7 @@ def pulse(status: Status, last_call: datetime | None) -> Pulse:
         return Pulse(kind="waiting-for-you")
     if status.state not in (State.RUNNING, State.ROTATE):
         return Pulse(kind="idle")
-    # The product's own steps, such as the check, leave no time in the journal. They have time limits of their own.
+    # Workflow steps, such as the check, record no start time in the journal. They have their own time limits.
     since = status.tool.since if status.tool else None if status.doing else last_call
     stuck = since is not None and datetime.now(UTC) - since >= SILENCE
     return Pulse(kind="possibly-stuck" if stuck else "running", since=since)

@@ -1,4 +1,4 @@
-"""Who works for a task: the model of each stage, and its conversations with their subagents."""
+"""Lists a task's participants: the model of each stage, and its conversations with their subagents."""
 
 from contextlib import suppress
 
@@ -17,7 +17,7 @@ from a2d2.domain.value import Value
 
 class RoadStage(Milestone):
     model: str | None
-    """The one that answers for its role now."""
+    """The model that the stage's role would use now."""
 
 
 class Participant(Value):
@@ -44,7 +44,7 @@ def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secre
     return tuple(RoadStage(**dict(each), model=models[each.role]) for each in status.road)
 
 
-def recipe_member(outlines: dict[str, Outline], *, setting_up: bool) -> Participant | None:
+def recipe_participant(outlines: dict[str, Outline], *, setting_up: bool) -> Participant | None:
     """The conversation in which a model mended the recipe, if one had to."""
     if (outline := outlines.get(RECIPE_CONVERSATION)) is None:
         return None
@@ -53,12 +53,12 @@ def recipe_member(outlines: dict[str, Outline], *, setting_up: bool) -> Particip
     )
 
 
-def cast(status: Status, outlines: dict[str, Outline]) -> tuple[Participant, ...]:
-    """The main conversations, each of which took over from the one before. `outlines` are by conversation name."""
+def conversations_of(status: Status, outlines: dict[str, Outline]) -> tuple[Participant, ...]:
+    """Lists the main conversations in order, each with its subagents. `outlines` are by conversation name."""
     at_work = [each.id for each in status.subagents]
     names = sorted({*outlines, *at_work}, key=lambda name: (len(name), name))
 
-    def member(name: str, parent: str | None = None) -> Participant:
+    def participant(name: str, parent: str | None = None) -> Participant:
         outline = outlines.get(name, Outline())
         return Participant(
             name=name,
@@ -66,7 +66,9 @@ def cast(status: Status, outlines: dict[str, Outline]) -> tuple[Participant, ...
             context_tokens=outline.context_tokens,
             running=name in at_work or (name == str(status.conversation.number) and status.state == State.RUNNING),
             differs=bool(parent and outline.route and outline.route != parent),
-            subagents=tuple(member(it, outline.route) for it in names if it.startswith(f"{SUBAGENT_PREFIX}{name}-")),
+            subagents=tuple(
+                participant(it, outline.route) for it in names if it.startswith(f"{SUBAGENT_PREFIX}{name}-")
+            ),
         )
 
-    return tuple(member(str(number)) for number in range(1, status.conversation.number + 1))
+    return tuple(participant(str(number)) for number in range(1, status.conversation.number + 1))

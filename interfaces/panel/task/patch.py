@@ -33,7 +33,7 @@ class FilePatch(Value):
 
 
 def parse_patch(patch: str) -> Iterator[FilePatch]:
-    """Every file is named and counted, but only the first lines of a huge patch are kept."""
+    """Parses a patch. Every file is named and counted, but only the first lines of a huge patch are kept."""
     room = LINES_LIMIT
     for part in FILE_START.split(patch)[1:]:
         head, hunk, rest = part.removesuffix("\n").partition("\n@@ ")

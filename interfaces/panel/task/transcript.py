@@ -1,4 +1,4 @@
-"""A stretch of one conversation, with each result beside its call."""
+"""Reads a range of one conversation, with each result beside its call."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +26,7 @@ class Use(Value):
 class Line(Value):
     position: int
     by: str | None
-    """The person or the model, or None for the product."""
+    """The person or the model, or None for a2d2."""
     from_model: bool
     text: str
     uses: tuple[Use, ...] = ()
@@ -37,12 +37,12 @@ class Stretch(Value):
     start: int
     end: int
     length: int
-    """Of the whole conversation."""
+    """The number of entries in the whole conversation."""
     lines: tuple[Line, ...]
 
 
 def read_stretch(journal: Journal, id: str, name: str, length: int, before: int | None) -> Stretch:
-    """Its start moves in whole stretches, so that a new entry rarely takes an old one from under a reader's eyes."""
+    """Reads the range that ends at `before`. Its start moves in jumps, so the reader's place rarely shifts."""
     end = min(before or length, length)
     start = max(end // STRETCH - 1, 0) * STRETCH
     entries = journal.entries(id, start, limit=end - start + STRETCH)  # the last reply's results lie past the end
