@@ -20,7 +20,7 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import held_keys, routes_for
 from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.adapters.service.autostart import autostart_state
-from a2d2.adapters.service.control import last_record, running
+from a2d2.adapters.service.record import last_record, running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings, settings_files

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.domain.task.assignment import StartRequest
 from benchmarks.figures import report
 from tests.support.github.site import running_github

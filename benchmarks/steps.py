@@ -20,7 +20,7 @@ from queue import Queue
 import psutil
 
 from a2d2.adapters.programs import cache_folder
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from benchmarks.figures import report
 from tests.adapters.forges.checkouts import LocalProject
 from tests.support.installed import A2d2

@@ -32,7 +32,7 @@ def claim_project(home: Home, repository: Repository, checkout: Path) -> Path:
     """Makes the checkout the project folder, unless another is. Returns the one that is."""
     checkout = checkout.resolve()
     # A task's clone is the model's to write, so settings must never be read from it.
-    if repository.kind == "local" or checkout.is_relative_to(home.workspaces):
+    if repository.traits.is_checkout or checkout.is_relative_to(home.workspaces):
         return project_folder(home, repository)
     home.create()
     claim = _claim_file(home, repository)
@@ -87,7 +87,7 @@ def _claim_file(home: Home, repository: Repository) -> Path:
 
 
 def _checkout(home: Home, repository: Repository) -> Path | None:
-    if repository.kind == "local":
+    if repository.traits.is_checkout:
         return Path(repository.url)
     return _claimant(_claim_file(home, repository))
 

@@ -16,6 +16,7 @@ from pydantic import (
 
 from a2d2.domain.environment.recipe import COMMAND_CHARACTERS, Checks, Packages, Recipe, Services, Variables
 from a2d2.domain.errors import Problem
+from a2d2.domain.forge.refs import FORGE_KINDS, ForgeTraits, HostedKind
 from a2d2.domain.task.budgets import Budget
 from a2d2.domain.task.stages import ReviewRule, Role, Stage
 from a2d2.domain.task.state import Limits
@@ -125,15 +126,19 @@ class AppSettings(Section):
 
 
 class ForgeSettings(Section):
-    kind: Literal["github", "gitea"]
+    kind: HostedKind
     url: WebAddress
     api_url: WebAddress | None = None
     token_env: str | None = None
     app: AppSettings | None = None
 
+    @property
+    def traits(self) -> ForgeTraits:
+        return FORGE_KINDS[self.kind]
+
     @model_validator(mode="after")
     def _app_stands_alone(self) -> Self:
-        if self.app and (self.kind != "github" or self.token_env):
+        if self.app and (not self.traits.has_apps or self.token_env):
             raise ValueError("has an `app`, so it needs `kind: github` and no `token_env`.")
         return self
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from temporalio import workflow
-from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from a2d2.activities.task.children import find_lost_children, preflight_subtask
-from a2d2.domain.names import FINISHED, SIDE_CONVERSATION_WORKFLOW, STATUS, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
+from a2d2.adapters.temporal.start_options import task_options
+from a2d2.domain.names import FINISHED, SIDE_CONVERSATION_WORKFLOW, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.rules import lost_children, retries, side_conversations, subtasks
 from a2d2.domain.task.state import Task
@@ -43,10 +43,7 @@ async def start_task(task: Task, status: Status | None) -> bool:
         await workflow.start_child_workflow(
             TASK_WORKFLOW,
             task,
-            id=task.assignment.ref.workflow_id,
-            memo={STATUS: status},
-            task_timeout=WORKFLOW_TASK_TIMEOUT,
-            id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
+            **task_options(task, status),
             parent_close_policy=workflow.ParentClosePolicy.ABANDON,  # it goes on whatever becomes of its parent
         )
     except WorkflowAlreadyStartedError:

@@ -34,7 +34,7 @@ async def send_notifications(task: Task) -> Notified:
     ctx, pending, posted = ActivityContext(task), due(task, activity.info().scheduled_time), []
     for notification in pending:
         await _notify(ctx, notification)
-    if ctx.repository.kind == "local":
+    if not ctx.repository.traits.has_threads:
         return Notified(ids=tuple(notification.id for notification in pending))
     try:
         async with ctx.forge() as forge:

@@ -40,7 +40,7 @@ class Poller:
     async def run(self) -> None:
         ctx = RepositoryContext(self.repository)
         settings = ctx.settings
-        if settings.relay.url and self.repository.kind != "local":
+        if settings.relay.url and self.repository.traits.has_webhooks:
             relaying = use_stream(settings, ctx.secrets, self.repository, self.follow_relay)
             await race(self.keep_polling(settings), relaying)
         else:

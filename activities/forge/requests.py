@@ -44,7 +44,7 @@ async def watch_pull(task: Task) -> WatchAnswer:
 async def _ask_relay(ctx: ActivityContext, followed: Followed) -> tuple[str, str]:
     """Returns the relay's status and its cause, for the model to pass on. Polling works whatever the relay says."""
     try:
-        if ctx.settings.relay.url and followed.repository.kind != "local":
+        if ctx.settings.relay.url and followed.repository.traits.has_webhooks:
             await ask_ticket(ctx.settings, ctx.secrets, followed.repository)
     except NotInstalled as refusal:
         return "not_installed", refusal.install_url or ""

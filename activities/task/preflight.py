@@ -49,7 +49,7 @@ async def run_preflight(start_request: StartRequest) -> PreflightResult:
     # Only the machine that is to do the task can tell whether it is able to.
     machine = await asyncio.to_thread(ctx.fleet.reserve)
     async with long_wait():
-        preflight_result = await ctx.runs.admit(start_request.but(machine=machine.name, path=machine.path))
+        preflight_result = await ctx.runs.preflight(start_request.but(machine=machine.name, path=machine.path))
     if preflight_result.refusal:
         raise preflight_result.refusal.error()
     return preflight_result
@@ -165,7 +165,7 @@ class Preflight(RepositoryContext):
             raise Problem(fault)
 
     def _token_variables(self) -> tuple[str, ...]:
-        if self.repository.kind == "local":
+        if self.repository.traits.is_checkout:
             return ()
         return TokenSource.of(forge_of(self.repository, self.settings), self.settings, self.secrets).variables
 
@@ -250,7 +250,7 @@ def _alert_warnings(ctx: ActivityContext, account: Account, identity: Identity |
     """
     named = account.login.lower() in (ctx.repository.owner.lower(), issue.author.lower())
     own = named or (identity is not None and (identity.email == account.email or identity.name == account.name))
-    if own and not (account.is_app or ctx.settings.notify or ctx.repository.kind == "local"):
+    if own and ctx.repository.traits.has_threads and not (account.is_app or ctx.settings.notify):
         yield ctx.word("warning.no_alerts")
     for place in unknown(ctx.settings.notify):
         yield ctx.word("warning.bad_notify", place=place)

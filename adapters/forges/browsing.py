@@ -66,7 +66,7 @@ class Browser:
         return [Titled(source=forged(owner=it.owner.login, name=it.name), title=it.full_name) for it in found]
 
     async def projects(self, forge: ForgeSettings) -> list[Titled]:
-        if forge.kind != "github":
+        if not forge.traits.has_projects:
             return []
         async with aclosing(self._api(forge)) as api:
             return await visible_projects(api, forge.url)

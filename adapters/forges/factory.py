@@ -1,5 +1,6 @@
 """From a repository to its forge. The CLI imports this, so the adapters are imported only on use."""
 
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, aclosing
 from pathlib import Path
 
@@ -15,12 +16,12 @@ from a2d2.adapters.forges.tokens import (
 )
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.refs import ForgeKind, Repository
 
 
 def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> AbstractAsyncContextManager[Forge]:
     """Cheap enough to call for each activity: nothing is sent, and no token is read, before the first request."""
-    if repository.kind == "local":
+    if repository.traits.is_checkout:
         from a2d2.adapters.forges.local.local_forge import LocalForge
 
         return aclosing(LocalForge(Path(repository.url)))
@@ -33,8 +34,8 @@ def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> 
         from a2d2.adapters.forges.github.app import Claims, GitHubApp
 
         return aclosing(GitHubApp(repository, Claims(forge, forge.app, secrets)))
-    adapter = GitHub if repository.kind == "github" else Gitea
-    return aclosing(adapter(repository, TokenSource.of(forge, settings, secrets)))
+    adapters: dict[ForgeKind, Callable[[Repository, TokenSource], Forge]] = {"github": GitHub, "gitea": Gitea}
+    return aclosing(adapters[repository.kind](repository, TokenSource.of(forge, settings, secrets)))
 
 
 def held_tokens(settings: Settings, secrets: Secrets) -> list[str]:

@@ -55,8 +55,6 @@ def is_githubs_cloud(hostname: str) -> bool:
 def api_url(forge: ForgeSettings) -> str:
     if forge.api_url:
         return forge.api_url.rstrip("/")
-    if forge.kind == "gitea":
-        return f"{forge.url}/api/v1"
-    if is_githubs_cloud(host(forge)):
+    if forge.kind == GITHUB.kind and is_githubs_cloud(host(forge)):
         return f"https://api.{host(forge)}"
-    return f"{forge.url}/api/v3"
+    return forge.url + forge.traits.api_path

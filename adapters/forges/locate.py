@@ -95,7 +95,7 @@ def locate_source(text: str, cwd: Path, settings: Settings) -> Source:
     forge = _forge_at(url, path["prefix"], settings)
     if forge is None:
         raise unknown_forge(_without_login(f"{url.scheme}://{url.netloc}{path['prefix']}"))
-    if forge.kind != "github":
+    if not forge.traits.has_projects:
         raise Problem(f"Only GitHub's Projects can be read, and {forge.url} is not GitHub. Give a repository instead.")
     owners: Literal["orgs", "users"] = "orgs" if path["owners"].lower() == "orgs" else "users"
     return Project(url=forge.url, owners=owners, owner=path["owner"], number=int(path["number"]))

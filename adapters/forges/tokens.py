@@ -100,7 +100,7 @@ def _variables(forge: ForgeSettings, settings: Settings) -> tuple[str, ...]:
 
 
 def uses_gh(forge: ForgeSettings) -> bool:
-    return forge.kind == "github" and not forge.token_env
+    return forge.traits.has_gh_login and not forge.token_env
 
 
 def gh_environment() -> dict[str, str]:

@@ -59,7 +59,7 @@ class Fleet:
             noticed = observer.steady_seconds if observer and self._is_live(observer) else 0
             gone = min(own.silent_seconds if own else noticed, noticed) > self.settings.gone_after_seconds
             target = emptiest(filter(self._is_live, machines.values()))
-            if not (gone and target) or assignment.ref.repository.kind == "local":
+            if not (gone and target) or assignment.ref.repository.traits.is_checkout:
                 return None
             moved = Placement(machine=target.name, path=target.path, moves=placement.moves + 1, lacks="documents")
             connection.execute(update(tables.placements).filter_by(task=assignment.id).values(moved.model_dump()))

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 
 from a2d2.adapters.backup.sqlite import copy_database
 from a2d2.adapters.journal.database import Database
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.config.files import locked
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem, Unavailable

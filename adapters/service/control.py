@@ -1,88 +1,20 @@
-"""The service as commands see it: what its supervisor has recorded, and how to start and stop it."""
+"""Starting and stopping the service."""
 
 import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from importlib.metadata import version
-from typing import Literal
-
-from pydantic import Field, ValidationError
 
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service.logs import Log
-from a2d2.adapters.service.processes import (
-    GRACE_SECONDS,
-    end,
-    end_children,
-    find_marked,
-    find_supervisor,
-    server_mark,
-    service_command,
-)
+from a2d2.adapters.service.processes import GRACE_SECONDS, end, end_children, find_supervisor, service_command
+from a2d2.adapters.service.record import Part, ServiceInfo, live_record, running
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
-from a2d2.domain.value import Value
 
 START_SECONDS = 90
-
-Part = Literal["temporal", "worker", "panel"]
-
-
-class Pids(Value):
-    supervisor: int
-    temporal: int | None = None
-    worker: int | None = None
-    panel: int | None = Field(None, exclude_if=lambda pid: pid is None)
-    """The panel has a process only once someone has visited it."""
-
-
-class ServiceInfo(Value):
-    temporal: str
-    namespace: str
-    temporal_ui: str | None
-    """Only the embedded server has one that we know of."""
-    panel: str | None = None
-    """Its login URL."""
-    pids: Pids
-    version: str
-
-
-class ServiceRecord(Value):
-    """What the supervisor tells everyone else, through a file in the home."""
-
-    info: ServiceInfo
-    ready: frozenset[Part] = frozenset()
-    failures: dict[Part, str] = {}
-    """Why each part that keeps failing to start does so."""
-
-    def save(self, home: Home) -> None:
-        draft = home.run / "service.new"
-        draft.touch(mode=0o600)  # it holds the panel's token
-        draft.write_text(self.model_dump_json(), encoding="utf-8")
-        draft.replace(home.run / "service.json")
-
-
-def last_record(home: Home) -> ServiceRecord | None:
-    with suppress(FileNotFoundError, ValidationError):  # a power cut can leave the file empty
-        return ServiceRecord.model_validate_json((home.run / "service.json").read_bytes())
-    return None
-
-
-def running(home: Home) -> ServiceInfo | None:
-    record = _live_record(home)
-    return record.info if record else None
-
-
-def embedded_service(home: Home) -> ServiceInfo | None:
-    """The service if it runs its own server, even one that has outlived its supervisor."""
-    record = last_record(home)
-    # Once the service is gone, its port may belong to another home's server.
-    if record and record.info.temporal_ui and (running(home) or find_marked(server_mark(home))):
-        return record.info
-    return None
 
 
 def ensure_service(home: Home, settings: Settings, *, with_worker: bool = False) -> ServiceInfo:
@@ -102,11 +34,6 @@ def stop_service(home: Home) -> bool:
     if supervisor := find_supervisor(home):
         end(supervisor, grace_seconds=3 * GRACE_SECONDS, activities_in=home)
     return end_children(home) or supervisor is not None
-
-
-def _live_record(home: Home) -> ServiceRecord | None:
-    supervisor, record = find_supervisor(home), last_record(home)
-    return record if supervisor and record and record.info.pids.supervisor == supervisor.pid else None
 
 
 def _is_current(service: ServiceInfo, settings: Settings) -> bool:
@@ -133,7 +60,7 @@ def _wait_until_ready(home: Home, parts: set[Part]) -> ServiceInfo:
     launch: _Launch | None = None
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
-        record = _live_record(home)
+        record = live_record(home)
         if record and parts <= record.ready:
             return record.info
         if record and (failed := parts & record.failures.keys()):

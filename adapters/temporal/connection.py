@@ -12,7 +12,7 @@ from temporalio.envconfig import ClientConfig, ClientConnectConfig
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, PrometheusConfig, Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
-from a2d2.adapters.service.control import embedded_service
+from a2d2.adapters.service.record import embedded_service
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings

@@ -3,15 +3,15 @@
 import asyncio
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from uuid import uuid4
 
 from pydantic import JsonValue, ValidationError
 
 from a2d2.adapters.forges.sources import Sources
 from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.receipts import Progress, wait_for_effect
 from a2d2.adapters.temporal.runs import Runs
-from a2d2.adapters.temporal.tasks import EFFECT_SECONDS, POLL_SECONDS, RECEIPT_SECONDS, Progress, Refused, Tasks
+from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import project_folder
@@ -97,20 +97,14 @@ class Queues:
             await self._runs.tell_queue(Queue(source=source, path=command.path or ""), command)
         except NotFound:
             raise _no_queue(source) from None
-        progress: Progress = "saved"
-        with suppress(TimeoutError):
-            async with asyncio.timeout(RECEIPT_SECONDS) as patience:
-                while (status := await self.find(source)) and (command.id not in status.seen or _unsettled(status)):
-                    if progress == "saved" and command.id in status.seen:
-                        progress = "accepted"
-                        patience.reschedule(asyncio.get_running_loop().time() + EFFECT_SECONDS)
-                    await asyncio.sleep(POLL_SECONDS)
-                progress = "done"
-        return progress
 
+        async def read_progress() -> Progress:
+            status = await self.find(source)
+            if status and command.id not in status.seen:
+                return "saved"
+            return "accepted" if status and (status.busy or status.state == "removed") else "done"
 
-def _unsettled(status: QueueStatus) -> bool:
-    return status.busy or status.state == "removed"
+        return await wait_for_effect(read_progress)
 
 
 def _check(changes: Mapping[str, JsonValue]) -> None:

@@ -1,4 +1,4 @@
-"""The calls that a client makes on Temporal. Reading uses the memo, so none but `admit` needs a worker."""
+"""The calls that a client makes on Temporal. Reading uses the memo, so none but `preflight` needs a worker."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,6 +13,7 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from a2d2.adapters.temporal.connection import connect
+from a2d2.adapters.temporal.start_options import task_options
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import NotFound, Problem, Unavailable
@@ -84,7 +85,7 @@ class Runs:
         oldest_first = sorted([*running, *self._closed], key=lambda run: run.started_at)
         return list({run.status.workflow_id: run.status for run in oldest_first if run.status}.values())
 
-    async def admit(self, start_request: StartRequest) -> PreflightResult:
+    async def preflight(self, start_request: StartRequest) -> PreflightResult:
         async with self._connected() as client:
             check: WorkflowHandle[object, PreflightResult] = await client.start_workflow(
                 PREFLIGHT_WORKFLOW,
@@ -111,24 +112,16 @@ class Runs:
 
     async def begin(self, preflight_result: PreflightResult, *, again: bool) -> bool:
         """False if another start was there first."""
-        assert preflight_result.task, "only an admitted task begins"
-        reuse = WorkflowIDReusePolicy.ALLOW_DUPLICATE if again else WorkflowIDReusePolicy.REJECT_DUPLICATE
+        assert preflight_result.task, "only a task that passed its preflight begins"
+        options = task_options(preflight_result.task, preflight_result.status, again=again)
         async with self._connected() as client:
             try:
-                await client.start_workflow(
-                    TASK_WORKFLOW,
-                    preflight_result.task,
-                    id=preflight_result.task.assignment.ref.workflow_id,
-                    task_queue=TASK_QUEUE,
-                    memo={STATUS: preflight_result.status},
-                    id_reuse_policy=reuse,
-                    task_timeout=WORKFLOW_TASK_TIMEOUT,
-                )
+                await client.start_workflow(TASK_WORKFLOW, preflight_result.task, task_queue=TASK_QUEUE, **options)
             except WorkflowAlreadyStartedError:
                 return False
         return True
 
-    async def stand(self, repository: Repository, command_watch: CommandWatch | None) -> None:
+    async def watch_commands(self, repository: Repository, command_watch: CommandWatch | None) -> None:
         async with self._connected() as client:
             await tell_watch(client, repository, WATCH_COMMANDS, command_watch)
 
@@ -144,12 +137,10 @@ class Runs:
 
     async def tell_queue(self, queue: Queue, command: QueueCommand) -> None:
         """Only `set` creates a queue, as `queue` has it, where there is none."""
-        argument = _argument(command)
+        if command.command != "set":
+            await self.signal(queue.workflow_id, command)
+            return
         async with self._connected() as client:
-            if command.command != "set":
-                handle = client.get_workflow_handle(queue.workflow_id)
-                await handle.signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
-                return
             await client.start_workflow(
                 QUEUE_WORKFLOW,
                 queue,
@@ -158,7 +149,7 @@ class Runs:
                 memo={STATUS: queue.status},
                 task_timeout=WORKFLOW_TASK_TIMEOUT,
                 start_signal=command.command,
-                start_signal_args=[argument],
+                start_signal_args=[_argument(command)],
             )
 
     async def begin_side_conversation(self, task: Task) -> None:
@@ -186,7 +177,7 @@ class Runs:
                 raise Problem(f"The answer's workflow was stopped in Temporal ({error.cause}). Ask again.") from None
         raise Problem("No worker has begun the answer. Check the service with: a2d2 up")
 
-    async def signal(self, workflow_id: str, command: Command) -> None:
+    async def signal(self, workflow_id: str, command: Command | QueueCommand) -> None:
         """Never signal-with-start, which would revive a finished task."""
         argument = _argument(command)
         async with self._connected() as client:
@@ -229,7 +220,7 @@ async def tell_watch(
         watch,
         id=watch.workflow_id,
         # A checkout is on one machine only. Any machine can watch a forge.
-        task_queue=machine if repository.kind == "local" else TASK_QUEUE,
+        task_queue=machine if repository.traits.is_checkout else TASK_QUEUE,
         start_signal=signal,
         start_signal_args=[argument],
     )

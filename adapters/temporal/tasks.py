@@ -8,12 +8,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Literal
 from uuid import uuid4
 
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.journal.checkpoints import Checkpoints
 from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.receipts import POLL_SECONDS, Progress, wait_for_effect
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
@@ -38,14 +38,8 @@ from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
 
-POLL_SECONDS = 0.15
 OUTAGE_POLL_SECONDS = 1
-RECEIPT_SECONDS = 5
-EFFECT_SECONDS = 30
 CLOSING_SECONDS = 30
-
-Progress = Literal["saved", "accepted", "done"]
-"""How far a command got while its sender waited. Temporal has it in every case."""
 
 
 class Start(Value):
@@ -91,9 +85,9 @@ class Tasks:
             if not start_request.again:
                 return Start(status=earlier, created=False)
             await self._wait_until_closed(earlier)
-        if ref.repository.kind == "local":
+        if ref.repository.traits.is_checkout:
             start_request = start_request.but(machine=self._machine)
-        preflight_result = await self._runs.admit(start_request)
+        preflight_result = await self._runs.preflight(start_request)
         if preflight_result.refusal:
             raise preflight_result.refusal.error()
         created = await self._runs.begin(preflight_result, again=start_request.again)
@@ -107,7 +101,8 @@ class Tasks:
         if path is not None:
             async with open_forge(repository, self.settings, Secrets(self.home)) as forge:
                 await forge.facts()  # a wrong name or token should fail now, not silently later
-        await self._runs.stand(repository, None if path is None else CommandWatch(since=datetime.now(UTC), path=path))
+        command_watch = None if path is None else CommandWatch(since=datetime.now(UTC), path=path)
+        await self._runs.watch_commands(repository, command_watch)
 
     async def find(self, ref: IssueRef) -> Status | None:
         return await self.find_by_id(ref.workflow_id)
@@ -190,25 +185,21 @@ class Tasks:
             await self._runs.signal(seen.workflow_id, command)
         except NotFound:
             raise _over(await self.status(seen.assignment.ref)) from None
+        status = seen
 
-        def settled(status: Status) -> bool:
-            receipt = _receipt(status, command)
-            if receipt is None or receipt.outcome == "accepted":
-                return False
-            return receipt.outcome == "refused" or has_taken_effect(command, seen, status)
+        async def read_progress() -> Progress:
+            nonlocal status
+            status = await self.status_through_outages(seen.assignment.ref)
+            return "done" if status.state.over else _progress(command, seen, status)
 
-        status = await self.wait(seen, lambda status: _receipt(status, command), RECEIPT_SECONDS)
-        if _receipt(status, command) and not settled(status):
-            status = await self.wait(status, settled, EFFECT_SECONDS)
-        receipt = _receipt(status, command)
+        await wait_for_effect(read_progress)
+        receipt, progress = _receipt(status, command), _progress(command, seen, status)
         if receipt and receipt.outcome == "refused":
             raise Refused(receipt.note)
-        if status.state.over and not settled(status):
+        if status.state.over and progress != "done":
             raise _over(status)
-        if receipt is None:
-            return Sent(id=command.id, progress="saved", note="", status=status)
-        progress: Progress = "done" if settled(status) else "accepted"
-        return Sent(id=command.id, progress=progress, note=receipt.note, status=status, side=receipt.side)
+        note, side = (receipt.note, receipt.side) if receipt else ("", None)
+        return Sent(id=command.id, progress=progress, note=note, status=status, side=side)
 
     async def answer(self, status: Status, side: str) -> str:
         """Waits for what the model says on the side."""
@@ -299,6 +290,13 @@ def _signed(seen: Status, command: Command) -> Command:
 
 def _receipt(status: Status, command: Command) -> ReceiptStatus | None:
     return next((receipt for receipt in status.receipts if receipt.id == command.id), None)
+
+
+def _progress(command: Command, seen: Status, status: Status) -> Progress:
+    receipt = _receipt(status, command)
+    if receipt is None or receipt.outcome == "accepted":
+        return "accepted" if receipt else "saved"
+    return "done" if receipt.outcome == "refused" or has_taken_effect(command, seen, status) else "accepted"
 
 
 def _over(status: Status) -> Refused:

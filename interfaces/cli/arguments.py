@@ -61,7 +61,7 @@ async def open_task(ref: str) -> "tuple[Tasks, Status]":
     except NotFound:
         # owner/repo#12 names no forge, so with several forges the guess may have been wrong.
         namesakes = [status for status in await tasks.statuses() if status.ref.lower() == ref.lower()]
-        if len(namesakes) != 1 or issue.repository.kind == "local":
+        if len(namesakes) != 1 or issue.repository.traits.is_checkout:
             raise
         return tasks, namesakes[0]
 

@@ -21,7 +21,7 @@ def move(url: str) -> None:
     from a2d2.adapters.journal.journal import Journal
     from a2d2.adapters.journal.moving import copy_journal
     from a2d2.adapters.journal.opening import open_database
-    from a2d2.adapters.service.control import running
+    from a2d2.adapters.service.record import running
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.interfaces.cli.terminal import spinner, tell

@@ -9,7 +9,7 @@ from a2d2.interfaces.cli.arguments import asynchronous, json_option, open_tasks
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.queues import Queues
-    from a2d2.adapters.temporal.tasks import Progress
+    from a2d2.adapters.temporal.receipts import Progress
     from a2d2.domain.forge.sources import Source
 
 source_argument = click.argument("source")

@@ -83,7 +83,7 @@ def _locate(issue: str, home: "Home", settings: "Settings") -> "IssueRef":
     ref = enrol_issue_file(Path(issue), cwd) if is_file else locate_issue(issue, cwd, settings)
     repository = ref.repository
     if (checkout := checkout_root(cwd)) and (
-        repository.kind == "local" or repository.key in (each.key for each in checkout_repositories(cwd, settings))
+        repository.traits.is_checkout or repository.key in (each.key for each in checkout_repositories(cwd, settings))
     ):
         claim_project(home, repository, checkout)
     return ref
@@ -142,7 +142,7 @@ def _conclude(status: "Status") -> None:
         tell(f"Read what happened with: a2d2 log {status.ref}\nTo run it afresh: a2d2 start {status.ref} --again")
     elif status.state == State.WAITING_EVENT:
         tell(f'See the change with: a2d2 diff {status.ref}\nTo ask for more: a2d2 say {status.ref} "MESSAGE"')
-        if status.assignment.ref.repository.kind == "local":
+        if status.assignment.ref.repository.traits.is_checkout:
             tell(f"To accept it, on {status.assignment.base}: git merge {status.branch}")
     if status.pull_request:
         click.echo(plain(status.pull_request.url))

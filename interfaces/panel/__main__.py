@@ -7,7 +7,7 @@ from pathlib import Path
 
 import uvicorn
 
-from a2d2.adapters.service.control import last_record
+from a2d2.adapters.service.record import last_record
 from a2d2.config.home import Home
 from a2d2.interfaces.panel.app import create_app
 

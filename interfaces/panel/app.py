@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from a2d2.adapters.service.control import ServiceInfo
+from a2d2.adapters.service.record import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings

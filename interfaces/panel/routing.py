@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import PlainSerializer
 
-from a2d2.adapters.service.control import ServiceInfo
+from a2d2.adapters.service.record import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.status import Status

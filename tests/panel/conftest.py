@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.interfaces.panel.rendering import task_url
 
 PATIENCE_MS = 60_000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.interfaces.panel.rendering import task_url
 from tests.panel.conftest import MARKUP, assert_no_markup, press
 from tests.support.model.answers import call, reply, say

@@ -11,7 +11,7 @@ import pexpect
 import pytest
 
 from a2d2.adapters.service.autostart import Launchd
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.config.home import Home
 from tests.support.installed import COMMAND, A2d2
 from tests.support.product import REST

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from a2d2.adapters.service.control import last_record, running
+from a2d2.adapters.service.record import last_record, running
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Failure

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from tests.support.installed import A2d2
 from tests.support.model.answers import empty, refuse, say
 from tests.support.people import git

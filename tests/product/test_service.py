@@ -10,9 +10,9 @@ import psutil
 import pytest
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 
-from a2d2.adapters.service.control import running
 from a2d2.adapters.service.logs import LIMIT_BYTES
 from a2d2.adapters.service.processes import is_alive, lock_file
+from a2d2.adapters.service.record import running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable

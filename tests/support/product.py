@@ -16,7 +16,7 @@ from temporalio.service import RPCError
 from temporalio.testing import WorkflowEnvironment
 
 from a2d2.adapters.programs import ensure_program
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings

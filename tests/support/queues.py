@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from a2d2.adapters.service.control import running
+from a2d2.adapters.service.record import running
 from a2d2.adapters.temporal.queues import Queues
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.queue.state import queue_id

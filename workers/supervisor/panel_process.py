@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
-from a2d2.adapters.service.control import Part, last_record
 from a2d2.adapters.service.processes import panel_mark, service_command
+from a2d2.adapters.service.record import Part, last_record
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem
 from a2d2.workers.supervisor.temporal_server import LOOPBACK, PORTS

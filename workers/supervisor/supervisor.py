@@ -9,9 +9,9 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, TextIO
 
-from a2d2.adapters.service.control import Part, Pids, ServiceInfo, ServiceRecord
 from a2d2.adapters.service.logs import Log
 from a2d2.adapters.service.processes import end_children, lock_file
+from a2d2.adapters.service.record import Part, Pids, ServiceInfo, ServiceRecord
 from a2d2.config.files import take_lock
 from a2d2.config.home import Home
 from a2d2.config.settings import TemporalSettings

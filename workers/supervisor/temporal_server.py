@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from a2d2.adapters.programs import ensure_program
-from a2d2.adapters.service.control import Part, last_record
 from a2d2.adapters.service.processes import server_mark
+from a2d2.adapters.service.record import Part, last_record
 from a2d2.config.home import Home
 
 # The server has no login.

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
-from a2d2.adapters.service.control import Part, last_record
 from a2d2.adapters.service.processes import service_command, worker_mark
+from a2d2.adapters.service.record import Part, last_record
 from a2d2.config.home import Home
 
 

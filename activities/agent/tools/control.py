@@ -147,7 +147,7 @@ CORE_TOOLS = (GotoStage, AskUserQuestion, TaskRuntime, OpenPullRequest)
 
 def extra_tools(ctx: ActivityContext) -> Iterator[type[ControlTool]]:
     """The other control tools that this task can use, in the order of the offer. Add a new tool at the end."""
-    if ctx.repository.kind != "local":
+    if ctx.repository.traits.has_threads:
         yield from (GithubWatch, ReplyToReview)
     sandbox = ctx.settings.sandbox
     if sandbox.network == "ask" and sandbox.kind != "none":

@@ -32,7 +32,7 @@ def toolbox_for(ctx: ActivityContext) -> Toolbox:
     """Returns all the built-in tools that the conversation can call, on offer or not."""
     tools: list[type[Tool]] = [Bash, StrReplaceEditor, *control.CORE_TOOLS]
     tools += [WorkOrganize, WorkReport, CompleteTask, DispatchSubagent]
-    if ctx.repository.kind != "local":
+    if ctx.repository.traits.has_threads:
         tools += [OpenSubtask, ReadIssue]
     tools += control.extra_tools(ctx)
     tools += [FocusTask, FocusComplete, ReadFocus, DevToolSearch, SkillSearch, SkillLoad, *FILE_TOOLS]

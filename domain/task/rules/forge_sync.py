@@ -153,7 +153,7 @@ def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
         live = [each for each in (*own, *task.followed) if each.repository == repository and each.is_open]
         # Its own stay on when closed, since either may be reopened.
         always = [ref.number, *(each.number for each in own)] if repository == ref.repository else []
-        takes_commands = repository == ref.repository and repository.kind != "local"
+        takes_commands = repository == ref.repository and repository.traits.has_threads
         subscriptions[repository] = Subscription(
             workflow_id=ref.workflow_id,
             numbers=() if task.ending else tuple(dict.fromkeys([*always, *(each.number for each in live)])),

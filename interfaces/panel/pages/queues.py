@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import JsonValue, PositiveInt
 
-from a2d2.adapters.temporal.tasks import Progress
+from a2d2.adapters.temporal.receipts import Progress
 from a2d2.domain.errors import NotFound
 from a2d2.domain.forge.sources import Titled
 from a2d2.domain.queue.rosters import QueueSettings

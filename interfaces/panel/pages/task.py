@@ -9,7 +9,7 @@ from a2d2.adapters.focus import Reading
 from a2d2.adapters.forges.local.issue_file import FRONT_MATTER
 from a2d2.adapters.git.diff import diff_so_far
 from a2d2.adapters.journal.journal import Journal, Outline
-from a2d2.adapters.service.control import ServiceInfo
+from a2d2.adapters.service.record import ServiceInfo
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from a2d2.adapters.service.control import last_record
 from a2d2.adapters.service.processes import end, find_supervisor, is_alive, server_mark, worker_mark
+from a2d2.adapters.service.record import last_record
 from a2d2.workflows.runtime import HEARTBEAT_TIMEOUT
 from tests.support.waiting import wait_until
 
