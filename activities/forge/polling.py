@@ -97,7 +97,7 @@ class Poller:
                 relay_error=None if stream.is_live else stream.error or self.cursor.relay_error,
             )
             watch_may_be_stale = False
-            await stream.stirred.wait()
+            await stream.changed.wait()
 
     def poll_within(self, periods: int) -> None:
         self.periods_until_poll = min(self.periods_until_poll, periods)

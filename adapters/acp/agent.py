@@ -35,7 +35,7 @@ OWN_MODEL = "default"
 """As a route's model, it leaves the choice to the agent."""
 START_SECONDS = 120
 EXIT_SECONDS = 3
-COMPLAINT_BYTES = 1500
+STDERR_TAIL_BYTES = 1500
 AUTH_REQUIRED = RequestError.auth_required().code
 
 
@@ -82,16 +82,16 @@ class Agent:
         self._route, self._secrets, self._child, self._server, self._events = route, secrets, child, server, events
         self._listener = Listener(events.put_nowait)
         self._connection = ClientSideConnection(cast(Client, self._listener), child.stdin, child.stdout)
-        self._complaint = b""
-        self._tasks = [asyncio.create_task(self._keep_complaint())]
+        self._stderr_tail = b""
+        self._tasks = [asyncio.create_task(self._read_stderr())]
         self.session = ""
 
     @property
     def silent_seconds(self) -> float:
-        return time.monotonic() - self._listener.heard_at
+        return time.monotonic() - self._listener.last_update_at
 
     async def open(self, folder: Path, earlier: str | None) -> bool:
-        """Says whether it restored the earlier session. If not, it has a new one."""
+        """Restores the earlier session, or else opens a new one. Returns whether it was restored."""
         info = schema.Implementation(name="a2d2", version=version("a2d2"))
         hello = await self._ask(self._connection.initialize(PROTOCOL_VERSION, client_info=info))
         able = hello.agent_capabilities or schema.AgentCapabilities()
@@ -112,9 +112,9 @@ class Agent:
         return isinstance(opened, schema.LoadSessionResponse)
 
     def prompt(self, text: str, *, permitting: bool) -> None:
-        """Events follow, up to an `PromptEnd`."""
+        """Sends a prompt. Events follow, up to a `PromptEnd`."""
         self._listener.listening, self._listener.permitting = True, permitting
-        self._listener.heard_at = time.monotonic()
+        self._listener.last_update_at = time.monotonic()
         self._tasks.append(asyncio.create_task(self._prompt(text)))
 
     async def next_event(self, timeout_seconds: float) -> Event | None:
@@ -132,7 +132,7 @@ class Agent:
             await self._connection.cancel(self.session)
 
     async def close(self) -> None:
-        """The end of its input asks it to exit, and it may have a session to save first."""
+        """Closes the agent's input, which asks it to exit, and gives it time to save its session."""
         assert self._child.stdin
         try:
             with suppress(ConnectionError):
@@ -178,9 +178,9 @@ class Agent:
         except ConnectionError:
             code = await self._exit_code()
             how = "closed its output" if code is None else f"exited with code {code}"
-            raise Fault(f"{name} {how}. {self._last_words()}") from None
+            raise Fault(f"{name} {how}. {self._explain_failure()}") from None
         except TimeoutError:
-            raise Fault(f"{name} did not answer within {timeout_seconds} s. {self._last_words()}") from None
+            raise Fault(f"{name} did not answer within {timeout_seconds} s. {self._explain_failure()}") from None
         except ValidationError as error:
             raise Problem(f"{name} sent a malformed {error.title}. Upgrade it, or choose another agent.") from None
 
@@ -193,17 +193,17 @@ class Agent:
             variables=(variable,) if variable else (),
         )
 
-    def _last_words(self) -> str:
-        said = self._quote(self._complaint.decode(errors="replace"))
+    def _explain_failure(self) -> str:
+        said = self._quote(self._stderr_tail.decode(errors="replace"))
         return f"It said: {said}" if said else f"Check `providers.{self._route.provider_name}.command`."
 
     def _quote(self, text: str) -> str:
         key = self._secrets.get(self._route.provider.api_key_env or "")
         return " ".join(redact(text, [key] if key else []).split())
 
-    async def _keep_complaint(self) -> None:
+    async def _read_stderr(self) -> None:
         while chunk := await self._child.stderr.read(2**16):
-            self._complaint = (self._complaint + chunk)[-COMPLAINT_BYTES:]
+            self._stderr_tail = (self._stderr_tail + chunk)[-STDERR_TAIL_BYTES:]
 
     async def _exit_code(self) -> int | None:
         return await self._child.wait(EXIT_SECONDS)

@@ -10,7 +10,7 @@ from a2d2.domain.errors import Problem
 
 
 def check_agent(route: Route, sandbox: SandboxSettings, path: str) -> None:
-    """Passes any route that is not an agent's. `path` is the PATH that the task's commands get."""
+    """Raises if the route is an external agent's that cannot start. `path` is the PATH of the task's commands."""
     if not route.provider.external:
         return
     if not (find_spec("acp") and find_spec("mcp")):

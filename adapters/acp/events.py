@@ -1,4 +1,4 @@
-"""What an external agent does during a prompt, in our own terms."""
+"""The events that an external agent produces during a prompt."""
 
 import asyncio
 from dataclasses import dataclass
@@ -12,13 +12,13 @@ SERVER_NAME = "a2d2"
 
 
 class Words(Value):
-    """The next piece of what it says."""
+    """The next piece of the agent's reply."""
 
     text: str
 
 
 class OwnCall(Value):
-    """All that it has reported so far of a call that it makes itself."""
+    """A call of one of the agent's own tools, as far as the agent has reported it."""
 
     id: str
     name: str
@@ -35,7 +35,7 @@ class OwnCall(Value):
 class UsageUpdate(Value):
     context_tokens: int
     usd: float | None
-    """For the whole session so far."""
+    """The cost of the whole session so far."""
 
 
 class ToolAnswer(Value):
@@ -45,7 +45,7 @@ class ToolAnswer(Value):
 
 @dataclass(frozen=True)
 class TaskCall:
-    """It has called one of our tools, and waits."""
+    """A call of one of a2d2's tools. The agent waits for the result."""
 
     name: str
     arguments: str

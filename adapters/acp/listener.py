@@ -14,20 +14,20 @@ from a2d2.domain.text.lazy_text import clip
 
 
 class Listener:
-    """It offers no files and no terminal, so the agent uses its own, inside the sandbox."""
+    """The ACP client. It offers no files and no terminal, so the agent uses its own, inside the sandbox."""
 
     def __init__(self, emit: Callable[[Event], None]) -> None:
         self._emit = emit
         self._calls: dict[str, OwnCall] = {}
         self.listening = False
-        """Not before the prompt, since loading a session replays its old updates."""
+        """Whether updates become events. Not before the prompt, since loading a session replays its old updates."""
         self.permitting = False
-        self.heard_at = time.monotonic()
+        self.last_update_at = time.monotonic()
 
     async def request_permission(
         self, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
-        """Nobody is there to ask, and an agent need not ask at all. The sandbox is the limit."""
+        """Answers without asking a person. An agent need not ask at all, so the sandbox is what limits it."""
         wanted = "allow" if self.permitting else "reject"
         fitting = [option for kind in ("once", "always") for option in options if option.kind == f"{wanted}_{kind}"]
         if not (fitting and self.listening):
@@ -36,7 +36,7 @@ class Listener:
         return schema.RequestPermissionResponse(outcome=outcome)
 
     async def session_update(self, update: object, **_: Any) -> None:
-        self.heard_at = time.monotonic()
+        self.last_update_at = time.monotonic()
         if not self.listening:
             return
         match update:
@@ -50,7 +50,7 @@ class Listener:
                 self._emit(UsageUpdate(context_tokens=used, usd=usd))
 
     def _follow(self, update: schema.ToolCallStart | schema.ToolCallProgress) -> None:
-        """An update holds only what has changed."""
+        """Merges an update into the call that it belongs to. An update holds only what has changed."""
         call = self._calls.get(update.tool_call_id) or OwnCall(id=clean(update.tool_call_id), name=_name(update))
         if call.over:
             return
@@ -64,7 +64,7 @@ class Listener:
 
 
 def _name(update: schema.ToolCallStart | schema.ToolCallProgress) -> str:
-    """Few agents give one. A title is prose, except for a tool of no known kind."""
+    """Derives a tool's name, which few agents give. A title is prose, except for a tool of no known kind."""
     return clean(update.name or (update.title if update.kind in (None, "other") else update.kind) or "tool")
 
 

@@ -1,4 +1,4 @@
-"""Our tools over MCP, on loopback, for one run of one conversation's agent. Only that agent is given the token."""
+"""Serves a2d2's tools over MCP, on loopback, for one run of one agent. Only that agent is given the token."""
 
 import asyncio
 import json
@@ -25,7 +25,9 @@ async def serve_tools(tools: Sequence[ToolSpec], emit: Callable[[TaskCall], None
     authorization = f"Bearer {secrets.token_urlsafe()}"
     sessions = StreamableHTTPSessionManager(_mcp_server(tools, emit), json_response=True, stateless=True)
     app = _guard(sessions.handle_request, authorization)
-    server = _Guest(uvicorn.Config(app, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=1))
+    server = _EmbeddedServer(
+        uvicorn.Config(app, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=1)
+    )
 
     async def serve(listener: socket.socket) -> None:
         # In a task of its own, or the library's task group would wrap the caller's errors.
@@ -74,8 +76,8 @@ def _guard(app: ASGIApp, authorization: str) -> ASGIApp:
     return guarded
 
 
-class _Guest(uvicorn.Server):
+class _EmbeddedServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """They are the worker's."""
+        """Installs no signal handlers: the worker has its own."""
         yield

@@ -1,4 +1,4 @@
-"""Whom a2d2 is on each forge, and logging in and out with gh."""
+"""The account that a2d2 uses on each forge, and logging in and out with gh."""
 
 import asyncio
 import re
@@ -27,9 +27,9 @@ class ForgeIdentity(Value):
     state: Literal["in", "out", "app", "unknown"]
     login: str | None = None
     variable: str | None = None
-    """The one that holds the token."""
+    """The environment variable that holds the token."""
     by_gh: bool = False
-    """gh's login is what counts."""
+    """Whether the token comes from gh's login."""
     trouble: str | None = None
 
 
@@ -95,7 +95,7 @@ class Login:
 
 
 async def log_out(hostname: str, login: str | None) -> None:
-    """gh needs the login if it holds several for the host."""
+    """Logs out of gh, which needs the login if it holds several for the host."""
     try:
         async with (
             asyncio.timeout(GH_TIMEOUT_SECONDS),

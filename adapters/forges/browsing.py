@@ -1,4 +1,4 @@
-"""Looking through sources, a batch of rows at a time. Nothing here writes to a forge."""
+"""Browsing a repository or a Project, a batch of rows at a time. Nothing here writes to a forge."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -25,14 +25,14 @@ PAGES_PER_BATCH = 20
 """A search that finds little in a huge source stops here, with a cursor, so that it cannot use up the rate limit."""
 
 Page = tuple[list[Card], str | None]
-"""The forge's own page, and what names the next."""
+"""One page as the forge sent it, and the cursor of the next."""
 
 
 class Selection(Value):
     kind: Literal["issues", "pulls"] = "issues"
-    """Of a repository."""
+    """What to list, if the source is a repository."""
     view: int | None = None
-    """Of a Project."""
+    """The saved view to list, if the source is a Project."""
     state: Literal["open", "closed", "all"] = "open"
     search: str = ""
     cursor: str = Field("", pattern=r"^(\d{1,3}:.*)?$")
@@ -50,7 +50,7 @@ class Selection(Value):
 class RowBatch(Value):
     cards: tuple[Card, ...]
     cursor: str | None
-    """That of the next batch, unless the source was read to its end."""
+    """The cursor of the next batch, unless the source was read to its end."""
 
 
 class Browser:
@@ -59,7 +59,7 @@ class Browser:
         self._secrets = secrets
 
     async def repositories(self, forge: ForgeSettings) -> list[Titled]:
-        """Those that the token's account owns or works on."""
+        """Lists the repositories that the token's account owns or works on."""
         async with aclosing(self._api(forge)) as api:
             found = await api.every("/user/repos", schemas.Repository)
         forged = partial(Repository, kind=forge.kind, url=forge.url)

@@ -1,4 +1,4 @@
-"""From a repository to its forge. The CLI imports this, so the adapters are imported only on use."""
+"""Opens the forge adapter for a repository. The CLI imports this, so the adapters are imported only on use."""
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, aclosing
@@ -20,7 +20,7 @@ from a2d2.domain.forge.refs import ForgeKind, Repository
 
 
 def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> AbstractAsyncContextManager[Forge]:
-    """Cheap enough to call for each activity: nothing is sent, and no token is read, before the first request."""
+    """Opens the repository's forge. This is cheap: nothing is sent, and no token is read, before the first request."""
     if repository.traits.is_checkout:
         from a2d2.adapters.forges.local.local_forge import LocalForge
 

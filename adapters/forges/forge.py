@@ -1,4 +1,4 @@
-"""What the product needs from the place where an issue and its pull request live.
+"""The `Forge` protocol: what a2d2 needs from the host of an issue and its pull request.
 
 Every method may raise `Unavailable` (wait, then call again), `BadCredentials` or another `Problem`. None retries.
 """
@@ -22,7 +22,7 @@ Reaction = Literal["+1", "confused"]
 
 
 class Account(Value):
-    """Whom the product acts as. The name and email are fit for a commit."""
+    """The account that a2d2 acts as. The name and email are fit for a commit."""
 
     login: str
     name: str
@@ -100,19 +100,19 @@ class Forge(Protocol):
     async def facts(self) -> Facts: ...
 
     async def remote(self, fork: Repository | None = None) -> Remote:
-        """The repository's, or that of a fork of it."""
+        """Returns the git remote of the repository, or of a fork of it."""
 
     async def fork(self) -> Repository:
         """The account's fork, under whatever name, ready for a push. It is created if there is none."""
 
     async def issue(self, number: int) -> Issue:
-        """Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
+        """Reads an issue. Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
 
     async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
-        """All that have these labels, and maybe more: others, and pull requests."""
+        """Lists the open issues that have these labels. The list may also hold other issues, and pull requests."""
 
     async def listed(self, number: int) -> Listed:
-        """As it stands now, with whether it is blocked. Raises `NotFound` if it is gone or has moved."""
+        """Rereads one issue's row, with whether it is blocked. Raises `NotFound` if it is gone or has moved."""
 
     async def is_blocked(self, number: int) -> bool:
         """Whether an open issue blocks it, for a row whose list does not say."""
@@ -127,22 +127,22 @@ class Forge(Protocol):
         """
 
     async def open_issue(self, key: str, title: str, body: str) -> int:
-        """Returns its number. Safe to repeat with the same key."""
+        """Opens an issue and returns its number. Safe to repeat with the same key."""
 
     async def link_sub_issue(self, parent: int, number: int) -> None:
-        """Where the forge has sub-issues and allows it. Safe to repeat."""
+        """Makes an issue a sub-issue of `parent`, if the forge has sub-issues and allows it. Safe to repeat."""
 
     async def react(self, comment_id: int, reaction: Reaction) -> None:
-        """To a comment of a thread, not an inline one. Safe to repeat, even once the comment is deleted."""
+        """Reacts to a comment of a thread, not an inline one. Safe to repeat, even once the comment is deleted."""
 
     async def can_write(self, login: str) -> bool:
-        """True only if the forge confirms it. To an account that may not ask, it may confirm just the owner."""
+        """Whether the forge confirms write access. To an account that may not ask, it may confirm just the owner."""
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         """Opens the pull request of a pushed branch, or rewords the one that is open. Safe to repeat."""
 
     async def pull(self, number: int) -> Pull:
-        """One that is gone has the state `not_found`. Just after a push, the head may still be the old one."""
+        """Reads a pull request; one that is gone is `not_found`. Just after a push, its head may be the old one."""
 
     async def checks(self, sha: str) -> list[Check]:
         """The latest result of each check on a commit."""
@@ -151,7 +151,7 @@ class Forge(Protocol):
         """The end of a failed Actions job's log, else of what the check run reported."""
 
     async def feedback(self, pull: int) -> list[Feedback]:
-        """Anyone's, oldest first. A dismissed review is left out, but its inline comments are not."""
+        """Lists everyone's feedback, oldest first. A dismissed review is left out, but its inline comments are not."""
 
     async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
         """Answers an inline comment in its thread, once per key. Raises `NotFound` if there is no such comment."""

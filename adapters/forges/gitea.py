@@ -1,4 +1,4 @@
-"""Gitea and Forgejo."""
+"""The forge adapter for Gitea and Forgejo."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -25,10 +25,10 @@ class Gitea(HostedForge):
         return None if pull.draft else pull.mergeable
 
     async def link_sub_issue(self, parent: int, number: int) -> None:
-        """Gitea has only dependencies, and one left open by an ended subtask would keep the parent from closing."""
+        """Does nothing. Gitea has only dependencies, and an ended subtask's would keep the parent from closing."""
 
     async def _certain_writers(self) -> list[str]:
-        """In a person's repository, exactly the writers can be assigned. In an organisation's, readers can too."""
+        """Lists the assignees of a person's repository: exactly its writers. An organisation's include readers."""
         with suppress(Forbidden, NotFound):
             try:
                 await self._api.get(f"{self._path}/teams", object)
@@ -50,7 +50,7 @@ class Gitea(HostedForge):
                 "POST", f"{self._path}/forks", schemas.Repository, {"name": self._repository.name}
             )
         except Rejected:
-            # Another task may have created it since the look above.
+            # Another task may have created it since the search above.
             if fork := await self._find_fork():
                 return fork
             raise
@@ -61,11 +61,11 @@ class Gitea(HostedForge):
         return next((fork for fork in forks if fork.owner.login == login), None)
 
     def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
-        """Gitea has none that is right."""
+        """Returns no filter: Gitea has no correct one for a branch."""
         return {}
 
     def _issue_filter(self, labels: Sequence[str]) -> Query:
-        """Its filter by label minds letter case, and would lose an issue whose label differs only in that."""
+        """Does not filter by label: Gitea's filter is case-sensitive, and would lose issues."""
         return {"type": "issues"}
 
     def _kind_filter(self, pulls: bool) -> Query:

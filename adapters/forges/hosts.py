@@ -16,7 +16,7 @@ def known_forges(settings: Settings) -> list[ForgeSettings]:
 
 
 def default_forge(settings: Settings) -> ForgeSettings:
-    """The one that a bare owner/repo is on."""
+    """The forge that a bare owner/repo is on."""
     return known_forges(settings)[0] if len(settings.forges) == 1 else GITHUB
 
 
@@ -48,7 +48,7 @@ def is_github_com(forge: ForgeSettings) -> bool:
 
 
 def is_githubs_cloud(hostname: str) -> bool:
-    """Unlike an Enterprise Server, these have their API on a host of its own, and limit every rate."""
+    """Whether GitHub runs this host. Unlike an Enterprise Server, it has a separate API host and always rate-limits."""
     return hostname == "github.com" or hostname.endswith(".ghe.com")
 
 

@@ -1,4 +1,4 @@
-"""From what a person types to the issue that they mean, with no network."""
+"""Resolves what a person types to an issue, a repository or a Project, with no network."""
 
 import re
 from pathlib import Path
@@ -36,7 +36,7 @@ def checkout_root(cwd: Path) -> Path | None:
 
 
 def checkout_repositories(cwd: Path, settings: Settings) -> list[Repository]:
-    """Those that the checkout's remotes name on known forges. A fork's issues are upstream, so that comes first."""
+    """Lists the checkout's remotes that are on known forges. A fork's issues are upstream, so that comes first."""
     root = checkout_root(cwd)
     remotes = re.findall(r"^(\S+)\t(\S+) \(fetch\)", Checkout(root).git("remote", "-v") if root else "", re.MULTILINE)
     repositories: dict[str, Repository] = {}
@@ -47,7 +47,7 @@ def checkout_repositories(cwd: Path, settings: Settings) -> list[Repository]:
 
 
 def project_around(cwd: Path, home: Home, settings: Settings) -> Path | None:
-    """The project folder that a task started here would have. It claims none."""
+    """The project folder that a task started here would have. This does not claim the folder."""
     root = checkout_root(cwd)
     if root is None or root.is_relative_to(home.workspaces):
         return None

@@ -1,4 +1,4 @@
-"""Reading a source, of either kind, as a whole."""
+"""Reading all the issues of a queue's source: a repository or a Project."""
 
 from contextlib import aclosing
 
@@ -18,7 +18,7 @@ class Sources:
         self._secrets = secrets
 
     async def titled(self, source: Source) -> Titled:
-        """Raises what keeps it from being read."""
+        """Returns the source with its title, or raises if it cannot be read."""
         if isinstance(source, Project):
             async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
                 return Titled(source=source, title=(await reader.page()).title)
@@ -27,7 +27,7 @@ class Sources:
         return Titled(source=source, title=str(source))
 
     async def select(self, source: Source, wanted: QueueSettings) -> list[Listed]:
-        """Reads all of it, or raises."""
+        """Selects the wanted issues from the whole source. A partial read raises."""
         if isinstance(source, Repository):
             async with open_forge(source, self._settings, self._secrets) as forge:
                 return wanted.select(await forge.open_issues(wanted.labels), await _me(forge, wanted))

@@ -20,7 +20,7 @@ ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 GH_TIMEOUT_SECONDS = 20
 
 given_by_gh: set[str] = set()
-"""Kept only for redaction, which is too frequent to run gh."""
+"""The tokens that gh has given, kept for redaction, which is too frequent to run gh."""
 
 given_to_apps: deque[str] = deque(maxlen=1000)
 """The latest installation tokens, also for redaction."""
@@ -33,7 +33,7 @@ class Credentials(Protocol):
     async def token(self) -> str: ...
 
     def holder(self, token: str) -> str:
-        """The same for all tokens that are known to share an account and its rate limits."""
+        """A key that is the same for all tokens that are known to share an account and its rate limits."""
 
     def failure(self, what_happened: str) -> Problem: ...
 
@@ -52,11 +52,11 @@ class TokenSource:
         return await asyncio.to_thread(self.read)
 
     def holder(self, token: str) -> str:
-        """A digest, since this outlives the request, and a relay must not keep its subscribers' tokens."""
+        """A digest of the token: this outlives the request, and a relay must not keep its subscribers' tokens."""
         return sha256(token.encode()).hexdigest()
 
     def read(self) -> str:
-        """May block: gh can ask the system's keyring."""
+        """Reads the token. This may block: gh can ask the system's keyring."""
         token = next(filter(None, map(self.secrets.get, self.variables)), "").strip()
         if not token and uses_gh(self.forge):
             token = _ask_gh(host(self.forge))
@@ -104,7 +104,7 @@ def uses_gh(forge: ForgeSettings) -> bool:
 
 
 def gh_environment() -> dict[str, str]:
-    """gh prefers the token variables to its login, whichever host they were meant for."""
+    """The environment without token variables, which gh prefers to its login whichever host they are meant for."""
     return {name: value for name, value in os.environ.items() if name not in GITHUB_VARIABLES + ENTERPRISE_VARIABLES}
 
 

@@ -1,4 +1,4 @@
-"""Anthropic's Messages."""
+"""The connection to Anthropic's Messages API."""
 
 from typing import cast
 

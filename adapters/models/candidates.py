@@ -34,7 +34,7 @@ class Offer(Value):
     missing_key: str | None
     """The variable that has to be set before it can be used."""
     chosen: bool
-    """The role's first usable one."""
+    """Whether this is the role's first usable candidate."""
     price: Price | None
     trial: Trial | None = None
 
@@ -44,7 +44,7 @@ class Offer(Value):
 
 
 def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
-    """By role, in the order in which they are tried."""
+    """Lists the candidates by role, in the order in which they are tried."""
     offers = []
     for role in ROLES:
         taken = False
@@ -60,7 +60,7 @@ def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
 
 
 async def try_offers(offers: Sequence[Offer], settings: Settings, secrets: Secrets) -> list[Offer]:
-    """Adds a trial to each that has its key. A candidate that several roles share is called once."""
+    """Tries each candidate that has its key. A candidate that several roles share is called once."""
     routes = {(each.route.name, each.route.reasoning_effort): each.route for each in offers if not each.missing_key}
     outcomes = await asyncio.gather(*(_try(route, settings, secrets) for route in routes.values()))
     trials = dict(zip(routes, outcomes, strict=True))

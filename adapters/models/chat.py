@@ -1,4 +1,4 @@
-"""One conversation with one model. Waiting, retrying and falling back are the caller's, who counts each request."""
+"""One conversation with one model. The caller waits, retries and falls back, and counts each request."""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -25,7 +25,7 @@ from a2d2.domain.transcript import Entry, Reply, ToolSpec, Usage
 
 API_MODULES = {"openai": "openai_api", "openai-responses": "openai_api", "anthropic": "anthropic_api"}
 
-# Code runs to about four. Erring high on tokens hands off early instead of overflowing.
+# Code has about four bytes per token. Erring high on tokens hands off early instead of overflowing.
 BYTES_PER_TOKEN = 3
 
 # Left on, the library adds a note to the system prompt once some text resembles its own markup, and voids the cache.

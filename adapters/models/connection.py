@@ -1,4 +1,4 @@
-"""What each protocol's module gives a chat."""
+"""The interface between a `Chat` and the module of each provider protocol."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""A provider's failure as one of ours, whose class says who can mend it."""
+"""Translates a provider's failure into one of a2d2's errors, whose class says who can fix it."""
 
 import re
 from http import HTTPStatus
@@ -82,7 +82,7 @@ def _broke_off(error: ModelAPIError) -> bool:
 
 
 def _words(error: ModelAPIError, key: str | None) -> str:
-    """The provider's own account, on one line. Some quote the key that they refuse."""
+    """The provider's error message, on one line and redacted. Some quote the key that they refuse."""
     body = error.body
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner

@@ -97,7 +97,7 @@ def _plain(name: str, length: int) -> str:
 
 
 def _arguments(written: str) -> dict[str, Any]:
-    """Anything but a JSON object is refused by providers, so it goes back inside one."""
+    """Returns a call's arguments as a JSON object. Providers refuse anything else, so that is wrapped in one."""
     written = clean(written)
     with suppress(ValueError):
         if isinstance(arguments := from_json(to_json(from_json(written), inf_nan_mode="strings")), dict):

@@ -1,4 +1,4 @@
-"""OpenAI's Responses, and Chat Completions in the dialects that need care."""
+"""The connections to OpenAI's Responses API, and to Chat Completions with its servers' dialects."""
 
 from typing import Any, cast
 from urllib.parse import urlsplit

@@ -19,7 +19,7 @@ class Listing(NamedTuple):
 
 @cache
 def listing(route: str, base_url: str) -> Listing | None:
-    """The provider is known by its address, or behind a proxy by its name."""
+    """Finds the model in the price list. The provider is known by its address, or behind a proxy by its name."""
     from genai_prices.data_snapshot import get_snapshot
 
     name, _, model = route.partition("/")
@@ -30,7 +30,7 @@ def listing(route: str, base_url: str) -> Listing | None:
 
 
 def listed_price(route: str, base_url: str) -> Price | None:
-    """Today's, and where long prompts cost more, that of a short one."""
+    """Today's published price. Where long prompts cost more, it is the price of a short one."""
     if not (listed := listing(route, base_url)):
         return None
     published = listed.model.get_prices(datetime.now(UTC))
@@ -46,7 +46,7 @@ def own_cost(usage: Usage, price: Price) -> float:
 
 
 def listed_cost(usage: Usage, written_tokens: int, listed: Listing) -> float:
-    """`written_tokens` were put in the cache, which some providers bill extra."""
+    """A call's cost at the published price. `written_tokens` were put in the cache, which some providers bill extra."""
     import genai_prices
 
     counts = genai_prices.Usage(

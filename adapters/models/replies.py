@@ -29,7 +29,7 @@ class ReplaySlot(Value):
 
 
 def clean(text: str) -> str:
-    """Without lone surrogates and NUL, which encoders, servers and databases refuse. Split pairs are joined."""
+    """Cleans text of lone surrogates and NUL, which encoders, servers and databases refuse. Split pairs are joined."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
 
 

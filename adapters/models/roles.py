@@ -1,4 +1,4 @@
-"""Who does what, by the user's own settings: each stage's role and each role's candidates."""
+"""Reading and editing each stage's role and each role's candidates in the user's own settings."""
 
 from collections.abc import Mapping
 from hashlib import sha256

@@ -21,7 +21,7 @@ class Route(Value):
     context_window: int | None = None
     priced: bool = False
     price: Price | None = None
-    """The user's own, which beats the published one."""
+    """The user's own price, which overrides the published one."""
 
     @property
     def provider_name(self) -> str:
@@ -53,7 +53,7 @@ def listed_routes(role: Role | Literal["consult"], settings: Settings) -> list[R
 
 
 def binds_reasoning_to_tools(route: Route) -> bool:
-    """Such a model loses its earlier reasoning whenever the list of tools changes. Gateways write 5-5 as 5.5."""
+    """Whether the model loses its earlier reasoning when the list of tools changes. Gateways write 5-5 as 5.5."""
     from pydantic_ai.profiles.anthropic import anthropic_model_profile
 
     model = route.model.rpartition("/")[2].replace(".", "-")

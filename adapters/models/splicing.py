@@ -1,7 +1,7 @@
 """An HTTP client that sends a conversation's earlier messages as the bytes that they were last time.
 
-The library and the SDKs go over every message of every request, which in a long conversation is most of a step. So
-they are shown only what is new, behind a stand-in for the rest, and the stand-in is swapped here.
+The library and the SDKs go over every message of every request, which in a long conversation takes most of the
+time of a model's step. So they are shown only what is new, after a stand-in for the rest, which is replaced here.
 """
 
 from collections.abc import Callable

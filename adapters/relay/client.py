@@ -31,7 +31,7 @@ class Denied(Problem):
 
 
 def relayed_forge(settings: Settings) -> ForgeSettings:
-    """A ticket names no forge, so a relay serves one. It would pass any other's token on to that one."""
+    """The one forge that the relay serves. A ticket names no forge, so the relay would send any token to that one."""
     return forge_at(settings.relay.forge or default_forge(settings).url, settings)
 
 

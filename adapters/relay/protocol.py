@@ -1,4 +1,4 @@
-"""What a relay and its clients say to each other. Other relays and clients speak it too, so it only ever grows."""
+"""The messages between a relay and its clients. Other programs use them too, so changes may only add to them."""
 
 from datetime import datetime
 from typing import Annotated, Literal, Self, TypeVar
@@ -55,7 +55,7 @@ class PullState(Message):
 
     @property
     def fingerprint(self) -> str:
-        """As if it had been read from the forge."""
+        """The same fingerprint as a read from the forge would give."""
         fields = self.model_dump(by_alias=False) | {"url": "", "checks": VERDICTS.get(self.checks, "pending")}
         return Pull.model_validate(fields).fingerprint
 
@@ -103,7 +103,7 @@ INTEREST = TypeAdapter(Interest)
 
 
 def decode(text: str | bytes, shape: TypeAdapter[T]) -> T | None:
-    """Both ends ignore what they do not understand."""
+    """Parses a message, or returns None: both ends ignore what they do not understand."""
     try:
         return shape.validate_json(text)
     except ValidationError:

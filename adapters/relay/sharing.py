@@ -1,7 +1,7 @@
-"""One stream per repository and process, handed from each listener to the next.
+"""One stream per repository and process, handed from each polling activity to the next.
 
-A listener is replaced whenever a pull request comes, goes or settles. A new socket each time would make the relay read
-all the others again.
+That activity is replaced whenever a pull request comes, goes or settles. A new socket each time would make the relay
+read all the others again.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ class _Shared:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
         self.running = asyncio.create_task(stream.run())
-        self.recall = asyncio.Event()
+        self.taken_over = asyncio.Event()
 
     async def until_broken(self) -> None:
         await asyncio.shield(self.running)
@@ -37,19 +37,19 @@ async def use_stream(
     repository: Repository,
     job: Callable[[Stream], Coroutine[object, object, None]],
 ) -> None:
-    """Until the job ends, or another takes the stream over."""
+    """Runs the job on the repository's stream until it ends, or another job takes the stream over."""
     key = (repository.key, settings.relay, settings.forges)
     if key not in _streams or _streams[key].running.done():
         _streams[key] = _Shared(Stream(partial(ask_ticket, settings, secrets, repository)))
     shared = _streams[key]
-    shared.recall.set()
-    recall = shared.recall = asyncio.Event()
+    shared.taken_over.set()
+    taken_over = shared.taken_over = asyncio.Event()
     try:
-        await race(job(shared.stream), recall.wait(), shared.until_broken())
+        await race(job(shared.stream), taken_over.wait(), shared.until_broken())
     finally:
-        asyncio.get_running_loop().call_later(UNUSED_SECONDS, _close_if_unused, key, recall)
+        asyncio.get_running_loop().call_later(UNUSED_SECONDS, _close_if_unused, key, taken_over)
 
 
-def _close_if_unused(key: Hashable, recall: asyncio.Event) -> None:
-    if key in _streams and _streams[key].recall is recall:
+def _close_if_unused(key: Hashable, taken_over: asyncio.Event) -> None:
+    if key in _streams and _streams[key].taken_over is taken_over:
         _streams.pop(key).running.cancel()

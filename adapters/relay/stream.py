@@ -21,12 +21,12 @@ PONG_SECONDS = 10
 CLOSING_SECONDS = 1
 
 
-class Heard(Value):
-    """What has come since it was last taken."""
+class Updates(Value):
+    """What the relay has sent since the last `Stream.take`."""
 
     fingerprints: dict[int, str] = {}
     numbers: frozenset[int] = frozenset()
-    """Those that changed for certain. A snapshot's may be as they were."""
+    """The issues and pull requests that changed for certain. Those in a snapshot may be unchanged."""
     reconnected: bool = False
 
 
@@ -34,11 +34,11 @@ class Stream:
     def __init__(self, ask_ticket: Callable[[], Awaitable[str]]) -> None:
         self.error: str | None = None
         self.is_live = False
-        """At first it is neither live nor in error."""
-        self.stirred = asyncio.Event()
-        """Set when those two change, or there is something to take."""
+        """At first the stream is neither live nor in error."""
+        self.changed = asyncio.Event()
+        """Set when `error` or `is_live` changes, or there is something to take."""
         self._ask_ticket = ask_ticket
-        self._heard = Heard()
+        self._updates = Updates()
         self._pulls: frozenset[int] = frozenset()
         self._pulls_changed = asyncio.Event()
 
@@ -46,13 +46,13 @@ class Stream:
         self._pulls = frozenset(pulls)
         self._pulls_changed.set()
 
-    def take(self) -> Heard:
-        self.stirred.clear()
-        heard, self._heard = self._heard, Heard()
-        return heard
+    def take(self) -> Updates:
+        self.changed.clear()
+        updates, self._updates = self._updates, Updates()
+        return updates
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Keeps the socket open, reconnecting with back-off, until cancelled."""
         pause_seconds = FIRST_PAUSE_SECONDS
         while True:
             try:
@@ -61,14 +61,14 @@ class Stream:
                 if self.is_live:
                     pause_seconds = FIRST_PAUSE_SECONDS
                 self.error, self.is_live = str(problem), False
-                self.stirred.set()
+                self.changed.set()
                 await asyncio.sleep(min(pause_seconds * random.uniform(1, 1.5), LONGEST_PAUSE_SECONDS))
                 pause_seconds = min(pause_seconds * 2, LONGEST_PAUSE_SECONDS)
             else:
                 pause_seconds, self.is_live = FIRST_PAUSE_SECONDS, False
 
     async def _connect(self, url: str) -> None:
-        """Returns when a ticket that has served expires."""
+        """Runs one connection. Returns if its ticket expires after it went live, and raises on any other end."""
         try:
             socket = await connect(
                 url, proxy=None if is_loopback(url) else True, ping_interval=None, close_timeout=CLOSING_SECONDS
@@ -77,7 +77,7 @@ class Stream:
             # Not the error's own words, which may quote the ticket.
             raise Unavailable(f"The relay's stream did not open ({type(error).__name__}).") from error
         try:
-            await race(self._keep_hearing(socket), self._keep_watching(socket), _keep_pinging(socket))
+            await race(self._keep_receiving(socket), self._keep_watching(socket), _keep_pinging(socket))
         except ConnectionClosed as closed:
             if not (self.is_live and closed.rcvd and closed.rcvd.code == protocol.TICKET_EXPIRED):
                 raise Unavailable(f"The relay's stream was cut ({one_line(str(closed))}).") from closed
@@ -97,37 +97,39 @@ class Stream:
                 await socket.send(Interest(type="unwatch", prs=tuple(sorted(dropped))).model_dump_json())
             await self._pulls_changed.wait()
 
-    async def _keep_hearing(self, socket: ClientConnection) -> None:
+    async def _keep_receiving(self, socket: ClientConnection) -> None:
         while True:
             async with asyncio.timeout(PING_SECONDS + PONG_SECONDS):
                 text = await socket.recv()
             if frame := protocol.decode(text, protocol.FRAME):
-                self._hear(frame)
+                self._handle(frame)
 
-    def _hear(self, frame: Frame) -> None:
+    def _handle(self, frame: Frame) -> None:
         match frame:
             case Hello() if not self._pulls:
                 self._go_live()
             case Snapshot():
                 # Not on the greeting: a relay that cannot read the forge would be up and down every second.
                 self._go_live()
-                self._note({state.number: state.fingerprint for state in frame.prs})
+                self._record({state.number: state.fingerprint for state in frame.prs})
             case Change():
-                self._note({frame.pr.number: frame.pr.fingerprint}, frame.pr.number)
+                self._record({frame.pr.number: frame.pr.fingerprint}, frame.pr.number)
             case Activity():
-                self._note({}, frame.number)
+                self._record({}, frame.number)
             case Error(code=protocol.NOT_INSTALLED):
                 raise NotInstalled(frame.install_url)
 
     def _go_live(self) -> None:
         if not self.is_live:
-            self.error, self.is_live, self._heard = None, True, self._heard.but(reconnected=True)
-            self.stirred.set()
+            self.error, self.is_live, self._updates = None, True, self._updates.but(reconnected=True)
+            self.changed.set()
 
-    def _note(self, fingerprints: dict[int, str], *numbers: int) -> None:
-        heard = self._heard
-        self._heard = heard.but(fingerprints=heard.fingerprints | fingerprints, numbers=heard.numbers.union(numbers))
-        self.stirred.set()
+    def _record(self, fingerprints: dict[int, str], *numbers: int) -> None:
+        updates = self._updates
+        self._updates = updates.but(
+            fingerprints=updates.fingerprints | fingerprints, numbers=updates.numbers.union(numbers)
+        )
+        self.changed.set()
 
 
 async def _keep_pinging(socket: ClientConnection) -> None:

@@ -1,4 +1,4 @@
-"""The one way to a Temporal client: the home's embedded server, or the cluster in `temporal.address`."""
+"""Connects a Temporal client to the home's embedded server, or the cluster in `temporal.address`."""
 
 import asyncio
 import logging
@@ -29,7 +29,7 @@ async def connect(home: Home, settings: Settings, *, metrics_address: str | None
 
 
 async def _connect_to_embedded(home: Home, runtime: Runtime) -> Client:
-    """The TEMPORAL_ variables and profiles are meant for the user's cluster, so none is read here."""
+    """Connects without reading the TEMPORAL_ variables and profiles, which are meant for the user's cluster."""
     service = embedded_service(home)
     if not service:
         raise Unavailable("The service is not running. Start it with: a2d2 up")
@@ -63,7 +63,7 @@ async def _connect_to_cluster(home: Home, address: str, namespace: str, runtime:
 
 @cache
 def _runtime(metrics_address: str | None) -> Runtime:
-    """Left alone, the SDK's core prints its warnings on stdout, among a command's data. They belong in a log."""
+    """Makes an SDK runtime that logs its warnings. By default it prints them on stdout, among a command's data."""
     logger = logging.getLogger("temporalio.core")
     logger.addHandler(logging.NullHandler())
     forwarded = LoggingConfig(filter=LoggingConfig.default.filter, forwarding=LogForwardingConfig(logger))

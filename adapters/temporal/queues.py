@@ -1,4 +1,4 @@
-"""Queues as any client sees them: setting one up, reading it, and telling it something. Nothing here prints."""
+"""The client API for queues: setting one up, reading it and sending it commands. Nothing here prints."""
 
 import asyncio
 from collections import Counter
@@ -47,11 +47,11 @@ class Queues:
         return await self._send(source, QueueCommand(command="pause"))
 
     async def refresh(self, source: Source) -> Progress:
-        """If the source cannot be read, the status has the error."""
+        """Has the queue read its source again. If that fails, the status has the error."""
         return await self._send(source, QueueCommand(command="refresh"))
 
     async def remove(self, source: Source) -> Progress:
-        """Its tasks go on, with no limit."""
+        """Removes the queue. Its tasks go on, with no limit on how many run."""
         return await self._send(source, QueueCommand(command="remove"))
 
     async def end(self, source: Source, ref: IssueRef) -> Progress:

@@ -41,7 +41,7 @@ from a2d2.domain.task.status import PreflightResult, Status
 CALL_TIMEOUT = timedelta(seconds=10)
 WORKER_SECONDS = 30
 PREFLIGHT_TIMEOUT = timedelta(minutes=10)
-"""Admission fetches the repository, which may be large."""
+"""The preflight fetches the repository, which may be large."""
 
 OPEN_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus = 'Running'"
 CLOSED_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus != 'Running'"
@@ -75,10 +75,10 @@ class Runs:
         return run is not None and run.close_time is None
 
     async def statuses(self) -> list[Status]:
-        """One for each task: that of its newest run."""
+        """Returns the status of each task's newest run."""
         async with self._connected() as client:
             running = await _listed(client, OPEN_TASKS)
-            # Closed runs are many and never change, so a client that looks again and again only counts them.
+            # Closed runs are many and never change, so a client that polls only counts them.
             count = (await client.count_workflows(CLOSED_TASKS, rpc_timeout=CALL_TIMEOUT)).count
             if count != len(self._closed):
                 self._closed = await _listed(client, CLOSED_TASKS)
@@ -111,7 +111,7 @@ class Runs:
         )
 
     async def begin(self, preflight_result: PreflightResult, *, again: bool) -> bool:
-        """False if another start was there first."""
+        """Starts the task's workflow. Returns False if it was started already."""
         assert preflight_result.task, "only a task that passed its preflight begins"
         options = task_options(preflight_result.task, preflight_result.status, again=again)
         async with self._connected() as client:
@@ -136,7 +136,7 @@ class Runs:
         return [status for id in sorted(ids) if (status := await self.queue(id))]
 
     async def tell_queue(self, queue: Queue, command: QueueCommand) -> None:
-        """Only `set` creates a queue, as `queue` has it, where there is none."""
+        """Signals a queue. Only `set` starts its workflow, with `queue` as the input, if none is running."""
         if command.command != "set":
             await self.signal(queue.workflow_id, command)
             return
@@ -178,7 +178,7 @@ class Runs:
         raise Problem("No worker has begun the answer. Check the service with: a2d2 up")
 
     async def signal(self, workflow_id: str, command: Command | QueueCommand) -> None:
-        """Never signal-with-start, which would revive a finished task."""
+        """Sends a command as a signal. Never signal-with-start, which would revive a finished task."""
         argument = _argument(command)
         async with self._connected() as client:
             await client.get_workflow_handle(workflow_id).signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
@@ -213,7 +213,7 @@ async def _listed(client: Client, query: str) -> list[ListedRun]:
 async def tell_watch(
     client: Client, repository: Repository, signal: str, argument: object, *, machine: str = TASK_QUEUE
 ) -> None:
-    """Starts the repository's watch if there is none."""
+    """Signals the repository's watch, starting it if there is none."""
     watch = Watch(repository=repository)
     await client.start_workflow(
         WATCH_WORKFLOW,
@@ -227,7 +227,7 @@ async def tell_watch(
 
 
 def _argument(command: Command | QueueCommand) -> dict[str, object]:
-    """The signal has the command's name."""
+    """The signal's payload: the command without its name, which is the signal's name."""
     return command.model_dump(mode="json", exclude={"command"}, exclude_defaults=True)
 
 

@@ -1,4 +1,4 @@
-"""Tasks as any client sees them: starting one, reading it, and telling it something. Nothing here prints."""
+"""The client API for tasks: starting one, reading it and sending it commands. Nothing here prints."""
 
 import asyncio
 import getpass
@@ -57,11 +57,11 @@ class Sent(Value):
     note: str
     status: Status
     side: str | None = None
-    """Set if the model answers it on the side."""
+    """The ID of the side conversation that answers the command, if one does."""
 
 
 class Refused(Problem):
-    """The task heard the command and did not obey it."""
+    """The command was refused, by the task or before it was sent."""
 
 
 class Tasks:
@@ -79,7 +79,7 @@ class Tasks:
         return machine_name(self.home, self.settings)
 
     async def start(self, start_request: StartRequest) -> Start:
-        """Has a worker check the task, then starts it. One that exists is left as it is, unless `again` is asked."""
+        """Runs the task's preflight, then starts it. A task that exists is left as it is, unless `again` is set."""
         ref = start_request.ref
         if earlier := await self.find(ref):
             if not start_request.again:
@@ -97,7 +97,7 @@ class Tasks:
         )
 
     async def watch(self, repository: Repository, path: str | None) -> None:
-        """Takes commands on the repository's issues, for tasks that get this PATH; or with None, stops."""
+        """Enables comment commands on the repository's issues, for tasks that get this PATH. None disables them."""
         if path is not None:
             async with open_forge(repository, self.settings, Secrets(self.home)) as forge:
                 await forge.facts()  # a wrong name or token should fail now, not silently later
@@ -110,7 +110,7 @@ class Tasks:
     async def find_by_id(self, workflow_id: str) -> Status | None:
         status = await self._runs.status(workflow_id)
         status = status or await asyncio.to_thread(self._journal.last_status, workflow_id)
-        return (await asyncio.to_thread(self._as_now, [status]))[0] if status else None
+        return (await asyncio.to_thread(self._refreshed, [status]))[0] if status else None
 
     async def status(self, ref: IssueRef) -> Status:
         if status := await self.find(ref):
@@ -118,19 +118,19 @@ class Tasks:
         raise NotFound(f"There is no task for {ref}. List the tasks with `a2d2 status`, or start it: a2d2 start {ref}")
 
     async def status_through_outages(self, ref: IssueRef) -> Status:
-        """For those who are waiting anyway, and need not give up because the service restarts."""
+        """Reads the status, retrying while Temporal is unavailable, so that a wait survives a restart."""
         while True:
             with suppress(Unavailable):
                 return await self.status(ref)
             await asyncio.sleep(OUTAGE_POLL_SECONDS)
 
     async def statuses(self) -> list[Status]:
-        """Those that need a person first and those that are over last; otherwise the newest first."""
+        """Lists all tasks: those that need a person first, those that are over last, otherwise the newest first."""
         saved, current = await asyncio.gather(asyncio.to_thread(self._journal.last_statuses), self._runs.statuses())
         statuses = list({status.workflow_id: status for status in (*saved, *current)}.values())
         statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
         statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
-        return await asyncio.to_thread(self._as_now, statuses)
+        return await asyncio.to_thread(self._refreshed, statuses)
 
     async def usd_today(self) -> float:
         return await asyncio.to_thread(self._journal.usd_since, midnights(datetime.now(UTC))[0])
@@ -145,7 +145,7 @@ class Tasks:
         return status
 
     async def entries(self, status: Status, conversation: int | str, after: int = 0) -> list[Entry]:
-        """Of the main conversation with that number, or of the subagent with that ID."""
+        """Reads the transcript of the main conversation with that number, or of the subagent with that ID."""
         conversation_id = status.assignment.conversation_id(conversation)
         return await asyncio.to_thread(self._journal.entries, conversation_id, after)
 
@@ -157,7 +157,7 @@ class Tasks:
         return SetupLog.model_validate_json(stored or "{}")
 
     def is_here(self, status: Status) -> bool:
-        """Whether this machine has its clone and its documents."""
+        """Whether this machine has the task's clone and documents."""
         return not status.assignment.movable or status.assignment.machine == self._machine
 
     def require_here(self, status: Status, what: str) -> None:
@@ -165,7 +165,7 @@ class Tasks:
             raise Refused(f"{what} is on the machine {status.assignment.machine}. Do this there.")
 
     async def under_review(self, status: Status, review: ReviewStatus) -> str:
-        """With a person's edits. From another machine, as of the last checkpoint."""
+        """Reads the text under review, with a person's edits. On another machine it is as of the last checkpoint."""
         if review.document and self.is_here(status):
             with suppress(FileNotFoundError):
                 return Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
@@ -178,7 +178,7 @@ class Tasks:
 
     async def send(self, seen: Status, command: Command) -> Sent:
         """Signals the task and waits a while for the effect. A decision counts only for the review in `seen`."""
-        command = _signed(seen, command)
+        command = _prepared(seen, command)
         if seen.state.over:
             return await self.ask_afterwards(seen, command)
         try:
@@ -202,14 +202,14 @@ class Tasks:
         return Sent(id=command.id, progress=progress, note=note, status=status, side=side)
 
     async def answer(self, status: Status, side: str) -> str:
-        """Waits for what the model says on the side."""
+        """Waits for the model's answer in a side conversation."""
         answer = await self._runs.answer(status.assignment.side_workflow_id(side))
         if answer.text is None:
             raise Problem(f"The model could not answer. {answer.failure}")
         return await self.text(status, answer.text)
 
-    def _as_now(self, statuses: list[Status]) -> list[Status]:
-        """A status names the paths of the day that it was published, and the home may have moved since."""
+    def _refreshed(self, statuses: list[Status]) -> list[Status]:
+        """Updates the statuses' live figures and their paths: the home may have moved since they were published."""
         folder_of = cache(partial(project_folder, self.home))
         moved = (
             status.moved(self.home.workspaces, folder_of(status.assignment.ref.repository))
@@ -218,21 +218,21 @@ class Tasks:
         return [status if self.is_here(status) else status.but(workspace=None) for status in moved]
 
     async def consult(self, status: Status) -> Advice:
-        """Asks a model what to do next. The task only pays for it."""
-        task = await self._under_way(status)
+        """Asks a model what to do next. The task is charged for the call, and is otherwise unchanged."""
+        task = await self._running_task(status)
         side = side_conversations.consult_on(task, f"consult-{uuid4().hex[:8]}")
         await self._runs.begin_side_conversation(side_conversations.task_of(task, side))
         return Advice.model_validate_json(await self.answer(status, side.id))
 
     async def moves(self, status: Status) -> list[Suggestion]:
         """Every move that a consult could suggest, with no model call."""
-        task = await self._under_way(status)
+        task = await self._running_task(status)
         project = project_folder(self.home, status.assignment.ref.repository)
         settings, _ = current_settings(self.home, project)
         word = load_wording(self.home, project, settings.language, ref=status.ref)
         return [suggestion(task, move, settings.stages, word.fill) for move in every_move(task.stage, settings.stages)]
 
-    async def _under_way(self, status: Status) -> Task:
+    async def _running_task(self, status: Status) -> Task:
         if status.state.over:
             raise _over(status)
         task = await asyncio.to_thread(self._journal.last_task, status.workflow_id)
@@ -243,7 +243,7 @@ class Tasks:
     async def ask_afterwards(
         self, seen: Status, command: Command, *, comment: int | None = None, thread: int | None = None
     ) -> Sent:
-        """No workflow is left to take a signal, but the conversations are still there to be asked.
+        """Answers a message to a finished task in a side conversation, since no workflow is left to signal.
 
         A comment is answered on its thread, and only once.
         """
@@ -258,7 +258,7 @@ class Tasks:
         return Sent(id=command.id, progress="done", note=note, status=seen, side=side.id)
 
     async def _wait_until_closed(self, earlier: Status) -> None:
-        """A task says that it is over a moment before its workflow has tidied up and closed."""
+        """Waits for the last run's workflow to close. A task reports that it is over before it has cleaned up."""
         if not earlier.state.over:
             raise Refused(
                 f"{earlier.ref} is not over, so it cannot be run again. Follow it with `a2d2 start {earlier.ref}`, "
@@ -271,7 +271,7 @@ class Tasks:
             await asyncio.sleep(POLL_SECONDS)
 
 
-def _signed(seen: Status, command: Command) -> Command:
+def _prepared(seen: Status, command: Command) -> Command:
     if seen.state.over and not isinstance(command, Say):
         raise _over(seen)
     if len(command.text) > TEXT_LIMIT:

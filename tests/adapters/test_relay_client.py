@@ -80,7 +80,7 @@ async def live(booth, sockets):
     socket = await sockets.get()
     assert json.loads(await socket.recv()) == {"type": "watch", "prs": [7]}
     await socket.send(json.dumps({"type": "snapshot", "prs": [RED]}))
-    await stream.stirred.wait()
+    await stream.changed.wait()
     yield stream, socket, stream.take()
     running.cancel()
     await asyncio.wait([running])
@@ -125,10 +125,10 @@ async def test_frames_are_heard_and_noise_is_not(booth, sockets):
         for text in ("{", '{"type": "dance"}', '{"type": "pr", "pr": {"number": 3}}', '{"type": "error", "code": "x"}'):
             await socket.send(text)
         await socket.send(json.dumps({"type": "pr", "pr": RED}))
-        await stream.stirred.wait()
+        await stream.changed.wait()
         assert (stream.take().numbers, stream.error) == ({7}, None)
         await socket.send(json.dumps({"type": "error", "code": "not_installed", "message": "Gone."}))
-        await stream.stirred.wait()
+        await stream.changed.wait()
         assert "not installed" in stream.error
 
 
@@ -147,7 +147,7 @@ async def test_a_relay_that_answers_no_ping_is_left(booth, sockets, monkeypatch)
         await socket.close(4001)
         second = await sockets.get()
         assert [await second.recv(), await second.recv()][1] == "ping"
-        await stream.stirred.wait()
+        await stream.changed.wait()
         assert "stopped answering" in stream.error
 
 

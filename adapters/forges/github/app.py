@@ -1,4 +1,4 @@
-"""Acting as a GitHub App: its key signs a claim, which buys a token for the installation that lasts an hour."""
+"""Acting as a GitHub App: its key signs a JWT, which is exchanged for an installation token that lasts an hour."""
 
 import asyncio
 import time

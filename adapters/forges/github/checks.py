@@ -1,6 +1,6 @@
 """What GitHub's check runs and workflow runs say about a commit, and the end of a failed job's log.
 
-Neither list tells the whole story alone.
+Both lists are read, because each lacks results that the other has.
 """
 
 import re
@@ -34,7 +34,7 @@ class GitHubChecks:
             if not any(_replaces(later, run, origins) for later in runs)
         ]
         latest = {it.origin: it for it in sorted(workflows or (), key=lambda it: it.id)}
-        return checks + [check for it in latest.values() if (check := _untold(it, runs))]
+        return checks + [check for it in latest.values() if (check := _workflow_check(it, runs))]
 
     async def log_tail(self, run_id: int, limit_characters: int) -> str | None:
         # A job has the ID of its check run, and other apps' check runs are no jobs. Logs expire.
@@ -47,14 +47,14 @@ class GitHubChecks:
         return None
 
     async def _report(self, path: str) -> str:
-        """Linters, and jobs that were never started, say what is wrong only in annotations."""
+        """Reads what a check run reported. Linters and jobs that never started give the cause only in annotations."""
         output = (await self.api.get(path, schemas.CheckRun)).output
         notes = await self.api.get(f"{path}/annotations", list[schemas.Annotation], {"per_page": 100})
         failures = (f"{it.path}:{it.start_line}: {it.message}" for it in notes if it.annotation_level == "failure")
         return "\n\n".join(filter(None, (output.title, output.summary, output.text, "\n".join(failures))))
 
     async def _workflows(self, sha: str) -> list[schemas.WorkflowRun] | None:
-        """None if the server has no Actions, or the token may not read them."""
+        """Lists the commit's workflow runs: none if the server has no Actions, or the token may not read them."""
         with suppress(NotFound, Forbidden):
             path = f"{self.path}/actions/runs"
             return await self.api.every(path, schemas.WorkflowRun, {"head_sha": sha}, key="workflow_runs")
@@ -85,15 +85,18 @@ def _result(run: schemas.CheckRun | schemas.WorkflowRun) -> Literal["success", "
 
 
 def _replaces(later: schemas.CheckRun, run: schemas.CheckRun, origins: dict[int, tuple[int, str]]) -> bool:
-    """A workflow that an edit or a label sets off again gets a new suite. But two workflows may share a job's name."""
+    """Whether one check run supersedes another.
+
+    A workflow that an edit or a label starts again gets a new suite. But two workflows may share a job's name.
+    """
     if later.name != run.name or later.id <= run.id:
         return False
     ran_again = run.suite != later.suite and run.suite in origins and origins[run.suite] == origins.get(later.suite)
     return ran_again or run.conclusion in ("cancelled", "stale")
 
 
-def _untold(workflow: schemas.WorkflowRun, runs: list[schemas.CheckRun]) -> Check | None:
-    """A job has no check run while it waits for another job, or its workflow for a maintainer's approval."""
+def _workflow_check(workflow: schemas.WorkflowRun, runs: list[schemas.CheckRun]) -> Check | None:
+    """Makes a check for a workflow whose state no check run shows, as when it waits for a job or an approval."""
     results = {_result(run) for run in runs if run.suite == workflow.check_suite_id}
     check = Check(name=workflow.name, result="pending", url=workflow.html_url)
     if _result(workflow) == "pending" or workflow.conclusion == "action_required":
@@ -110,7 +113,7 @@ LANDMARK = re.compile(r"^(?:(?P<error>##\[error\])|Post job cleanup\.$)", re.MUL
 
 
 async def tail(log: AsyncIterator[str], limit_characters: int) -> str:
-    """Ends before the cleaning up that follows an error, which is often long enough to push the error out."""
+    """Returns a log's end, without the clean-up after an error, which is often long enough to push the error out."""
     kept, failed = "", False
     async for lines in _whole_lines(log):
         text = CONTROL.sub("", TIMESTAMP.sub("", lines))

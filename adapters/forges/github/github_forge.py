@@ -1,4 +1,4 @@
-"""GitHub and GitHub Enterprise."""
+"""The forge adapter for GitHub and GitHub Enterprise."""
 
 import asyncio
 from collections.abc import Sequence

@@ -49,7 +49,7 @@ query Cards($owner: String!, $number: Int!, $after: String) {
 }
 """
 
-# Apart, because older Enterprise servers refuse any query that names this argument.
+# A separate query, because older Enterprise servers refuse any query that names this argument.
 FILTERED_CARDS = CARDS.replace("$after: String", "$after: String, $filter: String").replace(
     "after: $after", "after: $after, query: $filter"
 )
@@ -126,7 +126,7 @@ class _Field(_Reply):
 
 
 class _FieldValue(_Reply):
-    """Empty for what the issue itself holds, such as its labels."""
+    """An item's value in one field. Empty for what the issue itself holds, such as its labels."""
 
     field: _Field | None = None
     value: str | float | None = Field(None, validation_alias=AliasChoices("text", "number", "date", "name", "title"))

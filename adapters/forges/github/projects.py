@@ -32,7 +32,7 @@ class ProjectReader:
             yield page
 
     async def page(self, cursor: str | None = None, filter: str = "") -> Cards:
-        """Up to 100 cards. The filter is written as in a saved view."""
+        """Reads up to 100 cards. The filter is written as in a saved view."""
         query, narrowing = (graphql.FILTERED_CARDS, {"filter": filter}) if filter else (graphql.CARDS, {})
         project, viewer = await self._read(query, after=cursor, **narrowing)
         assert project.items, "the query asks for them"
@@ -53,7 +53,7 @@ class ProjectReader:
         named = {"owner": self._project.owner, "number": self._project.number}
         answer = parse(await self._api.graphql(query, named | variables), graphql.Answer)
         for error in answer.errors:
-            # An item that the token may not see is left blank. Any other error would pass part off as the whole.
+            # An item that the token may not see is left blank. Any other error would make a partial list look complete.
             if not (error.type == "FORBIDDEN" and "nodes" in error.path):
                 raise await self._failure(error)
         owner = answer.data and answer.data.repository_owner
@@ -99,7 +99,7 @@ class ProjectReader:
 
 
 async def visible_projects(api: Transport, url: str) -> list[Titled]:
-    """The open ones of the token's account and of its organisations, up to 100 of each."""
+    """Lists the open Projects of the token's account and of its organisations, up to 100 of each."""
     answer = parse(await api.graphql(graphql.PROJECTS, {}), graphql.Listing)
     if answer.data is None:
         raise Problem(f"The Projects at {url} could not be listed. {' '.join(each.message for each in answer.errors)}")

@@ -1,4 +1,4 @@
-"""What GitHub and Gitea do alike. Their own modules hold the differences."""
+"""The base class of the GitHub and Gitea adapters. Their own modules hold the differences."""
 
 from abc import ABC, abstractmethod
 from base64 import b64encode
@@ -36,7 +36,7 @@ STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
 
 class HostedForge(ABC):
     BLOCKERS: ClassVar[str]
-    """Where, under an issue, those that block it are listed."""
+    """The API path, under an issue, that lists the issues that block it."""
 
     def __init__(self, repository: Repository, tokens: Credentials) -> None:
         self._repository = repository
@@ -60,11 +60,11 @@ class HostedForge(ABC):
 
     @abstractmethod
     def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
-        """What narrows a list of pull requests to those of this branch."""
+        """The query that narrows a list of pull requests to those of this branch."""
 
     @abstractmethod
     def _issue_filter(self, labels: Sequence[str]) -> Query:
-        """What narrows a list of issues, and loses none that has all these labels."""
+        """The query that narrows a list of issues, and loses none that has all these labels."""
 
     @abstractmethod
     async def _head(self, pull: schemas.Pull) -> str:
@@ -119,7 +119,7 @@ class HostedForge(ABC):
         try:
             issue = await self._api.get(f"{self._path}/issues/{number}", schemas.Issue)
         except NotFound:
-            await self._read_repository()  # says so, if it is the repository that is missing
+            await self._read_repository()  # raises the right error if it is the repository that is missing
             raise NotFound(
                 f"{self._repository} has no issue #{number}. Check the number at {self._web('issues')}"
             ) from None
@@ -137,7 +137,7 @@ class HostedForge(ABC):
         )
 
     async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
-        await self._read_repository()  # says so, if it is missing
+        await self._read_repository()  # raises if the repository is missing
         query = {"state": "open", **self._issue_filter(labels)}
         return [self._listed(row) for row in await self._api.every(f"{self._path}/issues", schemas.Row, query)]
 
@@ -148,7 +148,7 @@ class HostedForge(ABC):
         return [listed for listed in map(self._listed, rows) if listed.is_pull == pulls], more
 
     def _kind_filter(self, pulls: bool) -> Query:
-        """GitHub has none, and lists both kinds together."""
+        """The query that lists only issues or only pull requests. GitHub has none, and lists both together."""
         return {}
 
     async def listed(self, number: int) -> Listed:
@@ -191,7 +191,7 @@ class HostedForge(ABC):
         await self._threads.react(comment_id, reaction)
 
     async def can_write(self, login: str) -> bool:
-        """A refusal is remembered only while this forge is open, so that a new writer is obeyed at once."""
+        """Checks write access. A refusal is cached only while this forge is open, so a new writer is obeyed at once."""
         writers, person = (await self._api.traffic()).writers, (self._path, login.lower())
         if person in writers:
             return True
@@ -212,7 +212,7 @@ class HostedForge(ABC):
         return grant.permission in ("write", "admin", "owner")
 
     async def _certain_writers(self) -> list[str]:
-        """The owner is one: no person can have an organisation's name."""
+        """Lists known writers without asking. The owner is one: no person can have an organisation's name."""
         return [(await self._read_repository()).owner.login]
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
@@ -225,25 +225,29 @@ class HostedForge(ABC):
         if number is None:
             # An earlier attempt may have opened it, and a person merged it before this one.
             if merged := await self._find_merge(source, draft.branch):
-                return await self._judge(merged)
+                return await self._pull_state(merged)
             try:
                 opening = {**text, "head": head, "base": draft.base}
-                return await self._judge(await self._api.write("POST", f"{self._path}/pulls", schemas.Pull, opening))
+                return await self._pull_state(
+                    await self._api.write("POST", f"{self._path}/pulls", schemas.Pull, opening)
+                )
             except (Rejected, NotFound) as error:
-                # Another attempt may have opened it since the look above.
+                # Another attempt may have opened it since the search above.
                 if (number := await self._find_pull(source, draft.branch)) is None:
                     raise Problem(
                         f"No pull request could be opened from {head} into {draft.base}: {error} "
                         f"Check at {self._web('branches')} that both exist and differ."
                     ) from error
-        return await self._judge(await self._api.write("PATCH", f"{self._path}/pulls/{number}", schemas.Pull, text))
+        return await self._pull_state(
+            await self._api.write("PATCH", f"{self._path}/pulls/{number}", schemas.Pull, text)
+        )
 
     async def pull(self, number: int) -> Pull:
         try:
             pull = await self._api.get(f"{self._path}/pulls/{number}", schemas.Pull)
         except NotFound:
             return Pull(number=number, url=self._web("pulls"), state="not_found")
-        return await self._judge(pull)
+        return await self._pull_state(pull)
 
     async def checks(self, sha: str) -> list[Check]:
         # This lists the latest status of each context. Its combined state is not used: it is wrong on both forges.
@@ -295,7 +299,7 @@ class HostedForge(ABC):
         tip = await self._api.get(f"/repos/{source.full_name}/branches/{quote(branch)}", schemas.Tip)
         return merged.get(tip.commit.sha)
 
-    async def _judge(self, pull: schemas.Pull) -> Pull:
+    async def _pull_state(self, pull: schemas.Pull) -> Pull:
         head = await self._head(pull)
         return Pull(
             number=pull.number,

@@ -1,4 +1,4 @@
-"""The hidden first line by which the product finds its own comments again."""
+"""The hidden first line by which a2d2 finds its own comments again."""
 
 import re
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Marker(NamedTuple):
 
 
 def marker_of(body: str) -> Marker | None:
-    """Anyone can write one, so it proves nothing without the comment's author."""
+    """Reads a comment's marker. Anyone can write one, so it proves nothing without the comment's author."""
     found = MARKER.match(body)
     return Marker(found["key"], int(found["part"] or 1)) if found else None
 

@@ -20,9 +20,9 @@ class ListingCursor(Value):
     since: datetime
     """The first second whose changes are still to be reported."""
     etag: str | None = None
-    """Of the list, if it last had nothing to report."""
+    """The list's ETag, if it last had nothing to report."""
     fresh: dict[int, str] = {}
-    """How each issue looked that has been reported, and is still to be reported once more."""
+    """A fingerprint of each issue that has been reported, and is still to be reported once more."""
 
 
 async def poll(api: Transport, path: str, cursor: str | None, since: datetime | None) -> Changes:

@@ -1,4 +1,4 @@
-"""What a process remembers of its requests to one forge as one account, though each activity opens the forge anew."""
+"""Rate limits and cached replies for one forge and account, kept per process: each activity opens the forge anew."""
 
 import asyncio
 import time
@@ -16,7 +16,7 @@ from a2d2.domain.errors import Unavailable
 MAX_KEPT_BYTES = 32 * 1024 * 1024
 REPLY_OVERHEAD_BYTES = 4096
 MEMORY_SECONDS = 30
-"""Also how long a person may still command after losing write access."""
+"""How long accounts and write access are cached, and so how long a person may command after losing access."""
 
 
 class Traffic:
@@ -36,7 +36,7 @@ class Traffic:
 
     @asynccontextmanager
     async def turn(self, *, writes: bool) -> AsyncIterator[None]:
-        """GitHub may ban an account that goes on asking while it is limited, or that writes in bursts."""
+        """Spaces out writes, and refuses requests while rate-limited. GitHub may ban an account that does neither."""
         self._require_no_limit()
         if not (writes and self._write_gap_seconds):
             yield
@@ -66,7 +66,7 @@ class Traffic:
 
 @lru_cache(maxsize=16)
 def traffic_of(host: str, api: str, holder: str) -> Traffic:
-    """One for each address and account."""
+    """Returns the process's one `Traffic` for this address and account."""
     return Traffic(host)
 
 
@@ -75,7 +75,7 @@ def refreshed(kept: httpx.Response, answer: httpx.Response) -> httpx.Response:
 
 
 def _copy(reply: httpx.Response, latest: httpx.Response) -> httpx.Response:
-    """With the latest date, which is read as the forge's clock, and without the request's token."""
+    """Copies a reply, with the latest date, which is read as the forge's clock, and without the request's token."""
     headers = {name: reply.headers[name] for name in ("ETag", "Link", "X-Total-Count") if name in reply.headers}
     headers["Date"] = latest.headers.get("Date", "")
     return httpx.Response(200, headers=headers, content=reply.content, request=httpx.Request("GET", reply.url))

@@ -33,7 +33,7 @@ class Reviews(ABC):
     async def _answer(self, comment: schemas.Inline, body: str) -> None: ...
 
     async def opinions(self) -> dict[str, Opinion]:
-        """Each reviewer's latest, if it still stands."""
+        """Each reviewer's latest opinion, if it still stands."""
         latest = {
             review.user.login: None if review.dismissed else OPINIONS[review.state]
             for review in await self._submitted()
@@ -93,7 +93,7 @@ class GiteaReviews(Reviews):
         return [comment for path in paths for comment in await self._api.get(path, list[schemas.GiteaInline])]
 
     async def _answer(self, comment: schemas.Inline, body: str) -> None:
-        """Gitea has no replies: it shows the comments on one line as a thread."""
+        """Posts on the same line. Gitea has no replies, but shows the comments on one line as a thread."""
         assert isinstance(comment, schemas.GiteaInline)
         place = {"path": comment.path, "new_position": comment.position, "old_position": comment.original_position}
         review = {"event": "COMMENT", "comments": [{**place, "body": body}]}
@@ -101,6 +101,6 @@ class GiteaReviews(Reviews):
 
 
 def _says_something(review: schemas.Review) -> bool:
-    """Both forges wrap each lone inline comment, and each reply, in an empty review."""
+    """Whether a review has content. Both forges wrap each lone inline comment, and each reply, in an empty review."""
     stands = not review.dismissed and review.state != "DISMISSED"
     return stands and bool(review.body.strip() or OPINIONS.get(review.state))

@@ -72,7 +72,7 @@ class Label(Value):
 
 class Dependencies(Value):
     blocked_by: int
-    """Counts only the open ones."""
+    """The number of open issues that block it."""
 
 
 class Blocker(Value):
@@ -158,7 +158,7 @@ class Pull(Value):
     head: Branch
 
     def comes_from(self, source: Repository, branch: str) -> bool:
-        """Anyone can open a pull request from a fork's branch of the same name."""
+        """Whether its head is this branch of this repository. Anyone's fork can have a branch of the same name."""
         return (self.head.repo, self.head.ref) == (Identified(id=source.id), branch)
 
 
@@ -202,7 +202,7 @@ class App(Value):
 
 
 class CheckRun(Value):
-    """Or a job of Actions, which has neither output nor suite."""
+    """A check run, or a job of Actions, which has neither output nor suite."""
 
     id: int
     name: str

@@ -1,4 +1,4 @@
-"""Long Markdown as several texts, each of which renders alone as it did in the whole."""
+"""Splits long Markdown into several texts, each of which renders alone as it did in the whole."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,11 @@ from typing import NamedTuple
 FENCE = re.compile(r"(?P<margin>(?:[ >]|[-*+] |\d+[.)] ){0,40})(?P<bar>`{3,40}(?!.*`)|~{3,40})(?P<language>\S{0,40})")
 FOLD = re.compile(r"\\.|(`+).*?\1|(?P<tag></?details\b[^<>]{0,40}>)|(?P<summary><summary>.{0,200}?</summary>)")
 MAX_FOLDS = 8
-"""Deeper ones are not reopened, so that there is always room for text."""
+"""Deeper folds are not reopened, so that there is always room for text."""
 
 
 class Open(NamedTuple):
-    """What is open at a place in the text."""
+    """The code fence and the folds that are open at a place in the text."""
 
     folds: tuple[str, ...] = ()
     fence: re.Match[str] | None = None

@@ -19,7 +19,7 @@ class Threads:
     account: Callable[[], Awaitable[Account]]
 
     async def is_own(self, author: schemas.User, body: str) -> bool:
-        """The account may be a maintainer's, whose own words have no marker."""
+        """Whether a2d2 wrote the comment. The account may be a maintainer's, whose own comments have no marker."""
         return bool(marker_of(body)) and author.login.lower() == (await self.account()).login.lower()
 
     async def comments(self, number: int) -> list[Comment]:

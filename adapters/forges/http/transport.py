@@ -1,4 +1,4 @@
-"""HTTP to a forge's API: the token, redirects, pages, and each failure as the error that says who can mend it."""
+"""HTTP to a forge's API: the token, redirects, pages, and the translation of failures into a2d2's errors."""
 
 import json
 import re
@@ -60,14 +60,14 @@ class Transport:
         return parse(await self._send(method, httpx.URL(self._api + path), body=body), shape)
 
     async def graphql(self, query: str, variables: Mapping[str, object]) -> httpx.Response:
-        """Its errors come with the status 200, so they are the caller's to read."""
+        """Sends a GraphQL query. Its errors come with the status 200, so the caller must check for them."""
         return await self._send("POST", self._graphql, body={"query": query, "variables": variables})
 
     async def delete(self, path: str) -> None:
         await self._send("DELETE", httpx.URL(self._api + path))
 
     async def download(self, path: str) -> AsyncGenerator[str]:
-        """A text that the forge keeps in other storage, which is not given the token."""
+        """Downloads a text that the forge keeps in other storage, which is not given the token."""
         pointer = await self._send("GET", httpx.URL(self._api + path), leaves=True)
         url = pointer.url.join(pointer.headers.get("Location", ""))
         try:
@@ -90,7 +90,7 @@ class Transport:
     async def pages(
         self, path: str, query: Query | None = None, key: str | None = None, etag: str | None = None
     ) -> AsyncIterator[httpx.Response]:
-        """Yields nothing if the first page still has this ETag."""
+        """Yields each page of a list, or nothing if the first page still has this ETag."""
         page = await self._send("GET", httpx.URL(self._api + path, params={**FIRST_PAGE, **(query or {})}), etag=etag)
         if page.status_code == httpx.codes.NOT_MODIFIED:
             return
@@ -114,7 +114,7 @@ class Transport:
         *,
         leaves: bool = False,
     ) -> httpx.Response:
-        """If it `leaves`, a redirect out of the API is the answer."""
+        """Sends one request. With `leaves`, a redirect out of the API is returned to the caller."""
         token = await self._tokens.token()
         headers = {"Authorization": f"Bearer {token}"}
         if etag:
@@ -140,7 +140,7 @@ class Transport:
         kept = traffic.kept(request.url) if is_plain_read else None
         if kept:
             request.headers["If-None-Match"] = kept.headers["ETag"]
-        # GraphQL is only asked questions.
+        # a2d2 sends GraphQL only queries, never mutations.
         async with traffic.turn(writes=request.method != "GET" and request.url != self._graphql):
             try:
                 response = await self._client.send(request)
@@ -186,7 +186,7 @@ class Transport:
                 f"{self._host} answered {status} ({reason}).", retry_after_seconds=_retry_after_seconds(response)
             )
         if status == 403:
-            return Forbidden(f"{self._host} forbids {request} ({reason}). {_way_in(response.headers)}")
+            return Forbidden(f"{self._host} forbids {request} ({reason}). {_access_advice(response.headers)}")
         if status in (404, 410):
             return NotFound(f"{self._host} has nothing at {request} ({reason}). Check that the token can see it.")
         return Rejected(f"{self._host} rejected {request} with {status} ({reason}).")
@@ -237,7 +237,7 @@ def _not_an_api(response: httpx.Response) -> Problem:
 
 
 def _reason(response: httpx.Response) -> str:
-    """The forge's own words, on one line. A proxy's error page has none worth showing."""
+    """The forge's error message, on one line. A proxy's error page has none worth showing."""
     try:
         failure = response.json()
         details = [
@@ -251,7 +251,7 @@ def _reason(response: httpx.Response) -> str:
         return response.reason_phrase
 
 
-def _way_in(headers: httpx.Headers) -> str:
+def _access_advice(headers: httpx.Headers) -> str:
     if "X-GitHub-SSO" in headers:
         return (
             "Authorise the token for the organisation's single sign-on, in GitHub's settings or with `gh auth refresh`."

@@ -26,7 +26,7 @@ class Checkout:
         return os.fsdecode(result.stdout).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """For the commands that answer "no" or "none" with exit code 1."""
+        """Runs a git command that answers "no" or "none" with exit code 1."""
         result = self._run(arguments)
         if result.returncode > 1:
             raise self._failure(result)
@@ -43,7 +43,7 @@ class Checkout:
         return self.path / self.git("rev-parse", "--git-common-dir")
 
     def branches(self) -> dict[str, str]:
-        """The commit at the tip of each."""
+        """The commit at the tip of each branch."""
         listing = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
         return {name: sha for name, _, sha in (line.rpartition(" ") for line in listing.split("\n") if line)}
 
@@ -61,7 +61,7 @@ class Checkout:
         return any(patches and patches <= landed for patches in (squashed, rebased))
 
     def _patch_ids(self, commits: str, paths: list[str]) -> set[str]:
-        """Each line is a commit, and optionally the parent to compare it with."""
+        """Computes patch IDs. Each line of input is a commit, and optionally the parent to compare it with."""
         # Without context lines, a patch keeps its ID when the base has changed the lines beside it.
         patches = self.git("diff-tree", "--stdin", "-p", "-U0", "--full-index", "--", *paths, stdin=commits + "\n")
         return set(self.git("patch-id", "--stable", stdin=patches + "\n").split()[::2])

@@ -105,12 +105,12 @@ class LocalForge:
             entry = self._entry(entries, issue)
             merged_at = entry.pull.merged_at if entry.pull and entry.pull.head_sha == head else None
             entries[issue] = entry.but(pull=LocalPull(draft=draft, head_sha=head, merged_at=merged_at))
-            return self._judge(entries, issue)
+            return self._pull_state(entries, issue)
 
     @in_thread
     def pull(self, number: int) -> Pull:
         with open_registry(self._checkout) as entries:
-            return self._judge(entries, number)
+            return self._pull_state(entries, number)
 
     async def checks(self, sha: str) -> list[Check]:
         return []
@@ -144,8 +144,8 @@ class LocalForge:
         except Problem:  # deleted, or caught halfway through being saved
             return entry
 
-    def _judge(self, entries: dict[int, Entry], number: int) -> Pull:
-        """Also notes in the entry what it saw."""
+    def _pull_state(self, entries: dict[int, Entry], number: int) -> Pull:
+        """Derives the pull request's state from the branches, and records its head and its merge in the entry."""
         url = self._checkout.path.as_uri()
         if number not in entries or (pull := entries[number].pull) is None:
             return Pull(number=number, url=url, state="not_found", checks="none")

@@ -16,15 +16,15 @@ from a2d2.domain.value import Value
 class LocalPull(Value):
     draft: Draft
     head_sha: str
-    """As last seen, which is all there is to go by once the branch is deleted."""
+    """The branch's tip as last seen, which is all that is left once the branch is deleted."""
     merged_at: datetime | None = None
 
 
 class Entry(Value):
     path: str
-    """Relative to the checkout, if the file is inside it."""
+    """The issue's file, relative to the checkout if it is inside it."""
     text: str
-    """As last read, so that the issue outlives its file."""
+    """The file's text as last read, so that the issue outlives its file."""
     pull: LocalPull | None = None
 
 
