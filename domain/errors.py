@@ -1,6 +1,6 @@
-"""Every expected failure, in one tree, and as a value that can cross Temporal.
+"""The exceptions for expected failures, and `Failure`, which carries one across Temporal.
 
-The class says who can mend it: a person, or time.
+The class says whether a person must act or waiting is enough.
 """
 
 import errno
@@ -21,7 +21,7 @@ class BadCredentials(Problem):
     def __init__(self, message: str, *, variables: tuple[str, ...] = ()) -> None:
         super().__init__(message)
         self.variables = variables
-        """The environment variables that could hold a working one."""
+        """The environment variables that could hold a working key or token."""
 
 
 class NotFound(Problem):
@@ -29,7 +29,7 @@ class NotFound(Problem):
 
 
 class Unavailable(Problem):
-    """A service is unreachable, overloaded or rate limited. Waiting mends it, so it is never a failure."""
+    """A service is unreachable, overloaded or rate limited. It is waited out, and never counts as a failure."""
 
     def __init__(self, message: str, *, retry_after_seconds: float | None = None) -> None:
         super().__init__(message)
@@ -45,7 +45,7 @@ class Fault(Problem):
 
 
 class OverBudget(Problem):
-    """A task's budget is spent; or with a time, the day's."""
+    """A task's budget is spent. With `retry_after_seconds`, it is the daily budget."""
 
     def __init__(self, message: str, *, retry_after_seconds: float | None = None) -> None:
         super().__init__(message)

@@ -5,7 +5,7 @@ from datetime import timedelta
 TASK_QUEUE = "a2d2"
 
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=4)
-"""How long a workflow stands still if its worker dies while deciding. A replay of its whole history must fit in it.
+"""How long a workflow stalls if its worker dies during a workflow task. A replay of its history must fit in it.
 
 A watch, which may serve a thousand tasks, keeps Temporal's own 10 s.
 """
@@ -20,16 +20,16 @@ STATUS = "status"
 """The key of a task's memo, and the query that returns the same."""
 
 WAKE_UP = "ring"
-"""The signal that tells a task or a queue to look at the forge again."""
+"""The signal that tells a task or a queue to read the forge again."""
 
 SUBSCRIBE = "subscribe"
-"""The signal that tells a watch what a task listens for."""
+"""The signal that tells a watch which issues and pull requests a task follows."""
 
 ANSWER = "answer"
-"""The signal that tells a task what one of its asides came to."""
+"""The signal that tells a task the result of one of its side conversations."""
 
 HOLDUP = "holdup"
-"""The signal that tells a task that one of its asides waits out a rate limit or an outage, or no longer does."""
+"""The signal that tells a task that a side conversation is delayed by a rate limit or an outage, or no longer is."""
 
 WATCH_COMMANDS = "stand"
 """The signal that tells a watch to take commands on any issue, or with null to stop."""

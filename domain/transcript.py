@@ -1,4 +1,4 @@
-"""What a conversation is made of, in a form that no provider and no library owns.
+"""The entries of a conversation, in a form that is independent of any provider or library.
 
 A transcript only grows. Each call of a reply is followed by exactly one result before any other entry.
 """
@@ -18,10 +18,10 @@ class Message(Value):
 
     kind: Literal["message"] = "message"
     id: str
-    """Unique in its conversation, so that a message offered twice is told once."""
+    """Unique in its conversation, so that a message that is added twice reaches the model once."""
     text: str
     by: str | None = None
-    """The person who wrote it, or None for the product."""
+    """The person who wrote it, or None for a2d2."""
 
 
 class Call(Value):
@@ -78,14 +78,14 @@ class Result(Value):
     refused: bool = False
     """The call had no effect: it was malformed, not allowed, or never run."""
     unlocked: tuple[ToolSpec, ...] = ()
-    """The tools that a search found. With their specs, so that the offer holds while their server is down."""
+    """The tools that a search found. Their specs are kept, so that they stay offered while their server is down."""
 
 
 Entry = Annotated[Message | Reply | Result, Field(discriminator="kind")]
 
 
 def open_calls(entries: Sequence[Entry]) -> list[Call]:
-    """Those of the last reply that have no result yet."""
+    """Returns the calls of the last reply that have no result yet."""
     answered = set()
     for entry in reversed(entries):
         if not isinstance(entry, Result):
@@ -114,7 +114,7 @@ def is_promoted(entries: Sequence[Entry], on: Promotion) -> bool:
 
 
 def unlocked_tools(entries: Sequence[Entry]) -> list[ToolSpec]:
-    """In the order found, and as first described, so that finding one again leaves the offer as it is."""
+    """Returns the tools that searches found, in order and as first described, so a repeat changes nothing."""
     found: dict[str, ToolSpec] = {}
     for entry in entries:
         for spec in entry.unlocked if isinstance(entry, Result) else ():

@@ -1,4 +1,4 @@
-"""The base of everything that crosses a boundary."""
+"""`Value`, the base class of everything that is stored or sent between processes."""
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime

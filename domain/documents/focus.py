@@ -1,4 +1,4 @@
-"""The focus stack: the goals that a conversation has set itself, each a detour from the one below."""
+"""The focus stack: the goals that a conversation has set itself, each a subgoal of the one below."""
 
 from datetime import datetime
 from typing import Literal, Self
@@ -23,7 +23,7 @@ class Concluded(Record):
 
 
 class Focus(Record):
-    """Both lists are oldest first."""
+    """A conversation's focus stack. Both lists are oldest first."""
 
     version: Literal[1] = 1
     session_id: Name

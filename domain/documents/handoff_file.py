@@ -1,4 +1,4 @@
-"""The handoff file: front matter, the facts that the product knows, and a summary between two markers."""
+"""The handoff file: front matter, the facts that a2d2 knows, and a summary between two markers."""
 
 import re
 
@@ -27,7 +27,7 @@ class HandoffFile(FrontMatter):
     """None until it is written."""
 
     def check(self, source: str) -> None:
-        """That it is fit for a successor of that conversation."""
+        """Raises unless the file can be handed to a successor of that conversation."""
         if self.source != source:
             raise Invalid(f"should be {source}, but is {self.source}. Correct it.", ("source",))
         if self.summary is None:
@@ -37,7 +37,7 @@ class HandoffFile(FrontMatter):
 def render_handoff(handoff: HandoffFile) -> str:
     front = handoff.model_dump(by_alias=True, exclude_none=True, include=set(FrontMatter.model_fields))
     head = f"---\n{render_yaml({'version': VERSION} | front)}---\n\n{handoff.facts.strip()}"
-    return f"{_defuse(head)}\n\n{START}\n{_defuse(handoff.summary or '') or PLACEHOLDER}\n{END}\n"
+    return f"{_escape_markers(head)}\n\n{START}\n{_escape_markers(handoff.summary or '') or PLACEHOLDER}\n{END}\n"
 
 
 def parse_handoff(text: str) -> HandoffFile:
@@ -59,6 +59,6 @@ def parse_handoff(text: str) -> HandoffFile:
     )
 
 
-def _defuse(text: str) -> str:
-    """Text that quotes a marker must not end or start the summary."""
+def _escape_markers(text: str) -> str:
+    """Alters any quoted marker, so that it cannot start or end the summary."""
     return text.strip().replace("<!-- a2d2:summary:", "<!-- quoted a2d2:summary:")

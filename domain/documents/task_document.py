@@ -67,7 +67,7 @@ class TaskDocument(Record):
         return self
 
     def over(self, earlier: Self) -> Self:
-        """This document, with what only the earlier one knows: a person's edits, and the sessions of other runs."""
+        """Merges in what only the earlier document has: a person's edits, and the conversations of other runs."""
         sessions = {session.id: session for session in (*earlier.sessions, *self.sessions)}
         return self.but(
             name=earlier.name,

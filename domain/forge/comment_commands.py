@@ -1,4 +1,4 @@
-"""What people write on an issue or its pull request, and the commands among it."""
+"""Comments on an issue or its pull request, and the `/a2d2` commands in them."""
 
 import re
 
@@ -26,7 +26,7 @@ class CommandLine(Value):
 
 
 class NewComment(Value):
-    """A new comment by a person whom the task hears."""
+    """A new comment by a person whose comments the task accepts."""
 
     id: int
     thread: int
@@ -41,7 +41,7 @@ class NewComment(Value):
 
 
 def command_line(body: str) -> CommandLine | None:
-    """Only the first line can be a command."""
+    """Parses a comment's command, if it has one. Only the first line can be a command."""
     found = COMMAND_LINE.match(body.replace("\r\n", "\n"))
     if found is None:
         return None

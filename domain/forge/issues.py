@@ -1,4 +1,4 @@
-"""An issue and its thread, as any forge tells them."""
+"""An issue and its thread, in the same form for every forge."""
 
 from datetime import datetime
 
@@ -21,6 +21,6 @@ class Comment(Value):
     body: str
     created_at: datetime
     key: str | None = None
-    """That of the hidden marker with which the body begins, whoever posted it."""
+    """The key of the hidden marker with which the body begins, whoever posted it."""
     own: bool = False
-    """It has a marker, and the product's account wrote it."""
+    """Whether it has a marker and a2d2's account wrote it."""

@@ -32,7 +32,7 @@ class Check(Value):
     url: str | None = None
     summary: str = ""
     run_id: int | None = None
-    """Of a check run. A status has none, and no log."""
+    """The ID of a check run. A status has none, and no log."""
 
 
 class Feedback(Value):
@@ -68,7 +68,7 @@ class Pull(Value):
 
     @property
     def fingerprint(self) -> str:
-        """Only a conflict counts, since a relay never says whether it merges, and polls must agree with it."""
+        """Sums up the state. Of `mergeable` only a conflict counts: a relay never reports it, and polls must agree."""
         return f"{self.state} {self.head_sha} {self.checks} {self.review} {self.mergeable is False}"
 
 

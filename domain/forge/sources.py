@@ -62,7 +62,7 @@ class Cards(Value):
     """The login of the token's account."""
     cards: tuple[Card, ...]
     cursor: str | None
-    """That of the next page, if there is one."""
+    """The cursor of the next page, if there is one."""
 
 
 class View(Value):
@@ -74,7 +74,7 @@ class View(Value):
     fields: tuple[str, ...]
     group_by: str | None
     groups: tuple[str, ...]
-    """In their order, if the field has one."""
+    """The groups' names, in the field's order if it has one."""
     sort_by: str | None
     descending: bool
 

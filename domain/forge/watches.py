@@ -1,4 +1,4 @@
-"""A repository's watch: who listens, and how far it has read."""
+"""The state of a repository's watch: its subscribers, and how far it has polled."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -24,7 +24,7 @@ class IssueToRead(Value):
 
 
 class WakeUp(Value):
-    """What comes with a ring."""
+    """The payload of a wake-up signal."""
 
     relay_error: str | None = None
 
@@ -32,11 +32,11 @@ class WakeUp(Value):
 class Subscription(Value):
     workflow_id: str
     numbers: tuple[int, ...]
-    """The issues and pull requests to be rung for. None at all ends the subscription."""
+    """The issues and pull requests whose changes wake the subscriber. None at all ends the subscription."""
     everything: bool = False
-    """A queue is rung for any issue, and names none."""
+    """True for a queue, which is woken for any issue and names none."""
     pulls: dict[int, bool] = {}
-    """The open pull requests among them, and whether each has checks running. Those leave no trace in the list."""
+    """The open pull requests among them, and whether each has checks running. Checks do not show in the listing."""
     command_watch: CommandWatch | None = Field(default=None, alias="standing")
     """A repository is watched for commands once it has had a task."""
 
@@ -51,10 +51,10 @@ class Cursor(Value):
     periods: int = 0
     polled_at: datetime | None = None
     wait_seconds: float = 0
-    """How long the forge asked to be left alone."""
+    """How long the forge asked a2d2 to wait before the next request."""
 
     def concerns_everyone(self, before: "Cursor") -> bool:
-        """There is no telling what changed before the first listing, or around an outage."""
+        """Whether to wake every subscriber: changes before the first listing or around an outage are unknown."""
         first = before.listing is None and self.listing is not None
         return first or (self.failing, self.relay_error) != (before.failing, before.relay_error)
 
@@ -81,7 +81,7 @@ class PollRequest(Value):
         return (self.pending, self.settled) == (other.pending, other.settled)
 
     def pulls_to_read(self, period: int) -> list[int]:
-        """Settled checks change only if someone runs them again, so those take turns and cost a fixed amount."""
+        """Picks the pull requests to poll. Finished checks rarely change, so those take turns at a fixed cost."""
         return [*self.pending, *self.settled[period % (len(self.settled) or 1) :][:1]]
 
 
@@ -118,7 +118,7 @@ class Watch(Value):
         )
 
     def subscribe(self, subscription: Subscription) -> "Watch":
-        """A subscription to something new is rung at once: whatever happened before it is news."""
+        """Records a subscription. One to something new is woken at once, since it may have missed changes."""
         name = subscription.workflow_id
         if not (subscription.numbers or subscription.everything):
             return self.without(name)
@@ -137,15 +137,15 @@ class Watch(Value):
         others = {other: kept for other, kept in self.subscriptions.items() if other != name}
         return self.but(subscriptions=others, to_wake=tuple(other for other in self.to_wake if other != name))
 
-    def on_poll_result(self, news: PollResult) -> "Watch":
-        everyone = news.cursor.concerns_everyone(self.cursor)
+    def on_poll_result(self, result: PollResult) -> "Watch":
+        everyone = result.cursor.concerns_everyone(self.cursor)
         concerned = [
             name
             for name, subscription in self.subscriptions.items()
-            if everyone or subscription.everything or not news.numbers.isdisjoint(subscription.numbers)
+            if everyone or subscription.everything or not result.numbers.isdisjoint(subscription.numbers)
         ]
-        others = news.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
-        return self.but(cursor=news.cursor)._wake(concerned).to_read(sorted(others))
+        others = result.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
+        return self.but(cursor=result.cursor)._wake(concerned).to_read(sorted(others))
 
     def to_read(self, numbers: Iterable[int]) -> "Watch":
         return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.command_watch else self

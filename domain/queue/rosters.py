@@ -28,7 +28,7 @@ class QueueSettings(Value):
     model: Annotated[str, Field(pattern=r"^[^/\s]+/\S+$", max_length=200)] | None = None
 
     def takes(self, listed: Listed, me: str) -> bool:
-        """Forges ignore letter case in names, so this does too."""
+        """Whether the queue takes this issue. Letter case in names is ignored, as forges ignore it."""
         ref, labels = listed.ref, _folded(listed.labels)
         names = labels | _folded([str(ref.number), f"#{ref.number}", str(ref), listed.url])
         assignee = self.assignee and (me if self.assignee.lower() == ME else self.assignee.removeprefix("@"))
@@ -70,13 +70,13 @@ class Item(Value):
 class Roster(Value):
     waiting: tuple[Item, ...] = ()
     ended: tuple[Item, ...] = ()
-    """Those that a person ended before they had a task."""
+    """The items that a person ended before they had a task."""
 
     def without(self, ids: Container[str]) -> "Roster":
         return self.but(waiting=tuple(item for item in self.waiting if item.id not in ids))
 
     def refreshed(self, rows: Iterable[Listed], *, forgive: bool) -> "Roster":
-        """To `forgive` gives the items that were refused another try."""
+        """Returns the roster for a new listing. With `forgive`, refused items get another try."""
         refusals = {} if forgive else {item.id: item.refusal for item in self.waiting}
         waiting = tuple(
             Item(

@@ -1,4 +1,4 @@
-"""What a queued task and its queue tell each other. Any of it may come late, or twice."""
+"""The signals between a queued task and its queue. Any of them may come late, or twice."""
 
 from a2d2.domain.value import Value
 
@@ -10,18 +10,18 @@ class Need(Value):
     """Rises with each change, so that the queue can tell the latest."""
     wants_slot: bool = True
     stalled: bool = False
-    """It waits for a person or for an outage to pass, and more tasks would only wait beside it."""
+    """Whether the task waits for a person or an outage, in which case more tasks would only wait too."""
     over: bool = False
 
 
 class Grant(Value):
     queue: str
     number: int
-    """That of the need which it answers."""
+    """The number of the need that this grant answers."""
 
 
 class Slot(Value):
-    """A task's side of it."""
+    """A task's own record of its slot."""
 
     need: Need
     granted: bool

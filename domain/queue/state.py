@@ -1,6 +1,6 @@
-"""All that a queue's workflow carries, and its rules. It knows its tasks under way; the roster has the rest.
+"""A queue workflow's state and rules. It holds the tasks under way; the roster has the other issues.
 
-A slot is taken back only on its task's own word, or once that task's workflow has closed.
+A slot is taken back only when its task releases it, or once that task's workflow has closed.
 """
 
 from collections.abc import Container
@@ -98,7 +98,7 @@ class RepositoryToFollow(Value):
 
 
 class QueueStatus(Value):
-    """The memo."""
+    """A queue's status, as stored in its workflow's memo."""
 
     source: Source
     settings: QueueSettings
@@ -107,7 +107,7 @@ class QueueStatus(Value):
     stalled: int
     """How many of its tasks count towards `max_waiting`."""
     busy: bool
-    """It has yet to carry out a command that it has heard."""
+    """Whether the queue has yet to carry out a command that it has received."""
     refreshed_at: datetime | None
     error: str | None
     retry_at: datetime | None
@@ -127,10 +127,10 @@ class Queue(Value):
     settings: QueueSettings = QueueSettings()
     state: Literal["running", "paused", "removed"] = "paused"
     members: dict[str, Member] = {}
-    """By workflow ID, in the order in which they last spoke."""
+    """By workflow ID, in the order in which they last sent a need."""
     ending: tuple[str, ...] = ()
     followed: tuple[str, ...] = ()
-    """The keys of the repositories whose watches ring it."""
+    """The keys of the repositories whose watches wake the queue."""
 
     asked: int = 0
     answered: int = 0
@@ -138,11 +138,11 @@ class Queue(Value):
     woken: bool = Field(default=False, alias="rung")
     refreshed_at: datetime | None = None
     rested_at: datetime | None = None
-    """From when a ring may cause another refresh."""
+    """The earliest time at which a wake-up may cause another refresh."""
     due_at: datetime | None = None
-    """When the period next comes round."""
+    """When the next periodic refresh is due."""
     drained: bool = True
-    """The roster has nothing that can start."""
+    """Whether the roster has nothing that can start."""
 
     refusals: int = 0
     failures: int = 0
@@ -169,7 +169,7 @@ class Queue(Value):
 
     @property
     def has_room(self) -> bool:
-        """A free slot is one that no task under way wants, since those are dealt theirs at once."""
+        """Whether another task may start. Tasks under way get their slots first, so a free slot is unwanted."""
         within = self.slots_held < self.settings.concurrency and self.stalled < self.settings.max_waiting
         return self.state == "running" and within and len(self.members) < MEMBERS_LIMIT
 
@@ -197,7 +197,7 @@ class Queue(Value):
         return QueueJob.START if self.has_room and not self.drained else QueueJob.WAIT
 
     def alarm(self, now: datetime) -> datetime | None:
-        """When it will have a job by time alone."""
+        """Returns when the queue next has work if no signal comes."""
         return self.retry_at if self.retry_at and now < self.retry_at else self._refresh_at
 
     @property
@@ -205,7 +205,7 @@ class Queue(Value):
         return min(self.due_at, self.rested_at) if self.woken and self.due_at and self.rested_at else self.due_at
 
     def obey(self, command: QueueCommand) -> "Queue":
-        """Raises `ValidationError` for settings that are not valid."""
+        """Applies a command. Raises `ValidationError` for settings that are not valid."""
         if self.state == "removed" or command.id in self.seen:
             return self
         seen = (*self.seen, command.id)[-IDS_KEPT:] if command.id else self.seen
@@ -226,28 +226,28 @@ class Queue(Value):
                 queue = queue.but(ending=(*self.ending, command.item)) if command.item else queue
             case _:
                 assert_never(command.command)
-        return queue._deal()
+        return queue._grant_free_slots()
 
     def on_need(self, need: Need) -> "Queue":
-        """A task that it does not know is a subtask, or is from before the queue was removed and set again."""
+        """Records a task's need. An unknown task is a subtask, or predates the queue's removal and re-creation."""
         member = self.members.get(need.task)
         if member and need.number <= member.need.number:
             return self
         others = {id: other for id, other in self.members.items() if id != need.task}
         if need.over:  # its issue may have blocked another
-            return self.but(members=others, woken=True)._deal()
+            return self.but(members=others, woken=True)._grant_free_slots()
         holds = member is not None and member.holds and need.wants_slot
-        return self.but(members=others | {need.task: Member(need=need, holds=holds)})._deal()
+        return self.but(members=others | {need.task: Member(need=need, holds=holds)})._grant_free_slots()
 
     def may_start(self, id: str) -> bool:
         return self.has_room and id not in self.members and id not in self.ending
 
     def enrol(self, id: str) -> "Queue":
-        """Before the task starts, which it does with its first need granted."""
+        """Adds a task before it starts. It starts with its first need granted."""
         return self.but(members=self.members | {id: Member(need=Need(task=id), holds=True, told=1)}, refusals=0)
 
     def forestalled(self, id: str) -> "Queue":
-        """Somebody else started the issue first. A subtask is owed the grant; a refresh drops any other task."""
+        """Handles an issue that somebody else started. A subtask still gets its grant; a refresh drops others."""
         member = self.members.get(id)
         if member is None:
             return self
@@ -258,16 +258,18 @@ class Queue(Value):
         return self.but(members=self.members | {need.task: member.but(told=need.number)}) if member else self
 
     def without(self, ids: Container[str]) -> "Queue":
-        return self.but(members={id: member for id, member in self.members.items() if id not in ids})._deal()
+        return self.but(
+            members={id: member for id, member in self.members.items() if id not in ids}
+        )._grant_free_slots()
 
-    def _deal(self) -> "Queue":
+    def _grant_free_slots(self) -> "Queue":
         """Gives the free slots to the tasks that have waited longest. A queue that is removed holds nobody back."""
         wanting = [id for id, member in self.members.items() if member.need.wants_slot and not member.holds]
         free = len(wanting) if self.state == "removed" else max(self.settings.concurrency - self.slots_held, 0)
         return self.but(members=self.members | {id: self.members[id].but(holds=True) for id in wanting[:free]})
 
     def forgives(self, now: datetime) -> bool:
-        """Whether this refresh gives refused items another try. One that a ring caused does not."""
+        """Whether this refresh gives refused items another try. One that a wake-up caused does not."""
         return self.asked > self.answered or bool(self.error) or self.due_at is None or self.due_at <= now
 
     def refreshed(self, began: datetime, now: datetime, *, forgave: bool) -> "Queue":
@@ -285,7 +287,7 @@ class Queue(Value):
         return self.but(refusals=self.refusals + 1, retry_at=pause)
 
     def fail(self, failure: Failure, now: datetime) -> "Queue":
-        """Failures count as a run until the queue has gone a while without one."""
+        """Records a failure and schedules a retry. The backoff resets after `CALM` without a failure."""
         failures = self.failures + 1 if self.failed_at and now - self.failed_at < CALM else 1
         return self.but(
             error=failure.message, failures=failures, failed_at=now, retry_at=now + backoff(failure, failures)

@@ -18,7 +18,7 @@ class Row(Value):
     url: str
     group: Group
     state: str
-    """That of its task. With none: `queued`, `held` while an open issue blocks it, `refused`, or `ended`."""
+    """The state of its task. With no task: `queued`, `held` while an open issue blocks it, `refused`, or `ended`."""
     reason: str | None = None
     needs_person: bool = False
     position: int | None = None
@@ -44,7 +44,7 @@ def public_status(status: QueueStatus) -> dict[str, object]:
 
 
 def rows_of(queue: str, roster: Roster, statuses: Iterable[Status]) -> list[Row]:
-    """Those under way, then those that wait in their order, then the history."""
+    """Lists the issues under way, then those that wait in their order, then the finished ones."""
     tasks = {status.workflow_id: status for status in statuses}
     own = [_task_row(status) for status in tasks.values() if status.assignment.queue == queue]
     waiting = [_waiting_row(item, position) for position, item in enumerate(roster.without(tasks).waiting, 1)]

@@ -49,13 +49,13 @@ class Criterion(Value):
 
 
 class Acceptance(Value):
-    """Everything that the model has set down about the work."""
+    """The charter and the verdicts that the model has recorded."""
 
     charter: Charter | None = None
     approved: Charter | None = None
-    """The last one that stood in a review which a person approved."""
+    """The last charter that was part of an approved review."""
     verdicts: tuple[Verdict, ...] = ()
-    """On the current charter only."""
+    """The verdicts on the current charter only."""
     status: Progress = "planned"
     summary: str = ""
     next_step: str = ""
@@ -69,14 +69,14 @@ class Acceptance(Value):
         return [Criterion(number=n, text=text, **verdicts.get(n, {})) for n, text in enumerate(texts, start=1)]
 
     def organized(self, goal: str, spec: str, criteria: tuple[str, ...]) -> "Acceptance":
-        """A changed charter is a new version, on which no verdict has been given."""
+        """Sets the charter. A changed one is a new version, with no verdicts yet."""
         charter = Charter(version=self.charter.version if self.charter else 0, goal=goal, spec=spec, criteria=criteria)
         return (
             self if charter == self.charter else self.but(charter=charter.but(version=charter.version + 1), verdicts=())
         )
 
     def judged(self, verdicts: tuple[Verdict, ...], blocks: tuple[Block, ...]) -> "Acceptance":
-        """A later word on a criterion or a block replaces the earlier, and the others stand."""
+        """Records verdicts and blocks. Each replaces the earlier one for the same item, and the others are kept."""
         return self.but(
             verdicts=tuple({each.criterion: each for each in (*self.verdicts, *verdicts)}.values()),
             blocks=tuple({each.id: each for each in (*self.blocks, *blocks)}.values()),

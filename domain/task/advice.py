@@ -1,4 +1,4 @@
-"""What a consult comes to: the model's opinion, checked, and each of its moves as a command that a person can give."""
+"""The result of a consult: the model's validated opinion, and each suggestion as a command that a person can give."""
 
 import shlex
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +22,7 @@ Signal = Annotated[Say | Rotate | SwitchStage, Field(discriminator="command")]
 
 
 def _one_line(text: str) -> str:
-    """A command that quotes it must be all that it looks like."""
+    """Reduces a text to one line, so that a shell command which quotes it hides nothing."""
     return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
@@ -37,7 +37,7 @@ class Proposal(Value):
 
 
 class Opinion(Value):
-    """As the model must write it."""
+    """The JSON answer that a consult asks of the model."""
 
     position: Position
     summary: Line
@@ -51,9 +51,9 @@ class Suggestion(Value):
     reason: str
     effect: str
     command: str
-    """For a shell."""
+    """The command line to run in a shell."""
     signal: Signal | None = None
-    """The same, for `Tasks.send`."""
+    """The same command, for `Tasks.send`."""
 
 
 class Fallback(Value):
@@ -75,7 +75,7 @@ class Advice(Value):
 
 
 def parse_opinion(text: str, current: Stage, stages: Sequence[Stage]) -> Opinion:
-    """Models put fences and remarks around their JSON, so it is taken from the first brace to the last."""
+    """Parses the model's answer from the first brace to the last, since models put fences and prose around JSON."""
     try:
         opinion = Opinion.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
@@ -100,7 +100,7 @@ def _faults(opinion: Opinion, current: Stage, stages: dict[str, Stage]) -> Itera
 
 
 def every_move(current: Stage, stages: Sequence[Stage]) -> list[Proposal]:
-    """What is on offer with no consult. A handoff goes to the next stage on the road, or else to any other."""
+    """Lists the moves to offer without a consult. A handoff goes to the next stage in order, or else to any other."""
     names = [stage.name for stage in stages]
     later = stages[names.index(current.name) + 1 :] if current.name in names else ()
     targets = [*(each for each in later if each.on_road), *(each for each in stages if each.name != current.name)]
@@ -144,7 +144,7 @@ def _signal(task: Task, proposal: Proposal, target: Stage, fill: Callable[[LazyT
 
 
 def _side_effect(task: Task, signal: Signal) -> LazyText | None:
-    """The same command does more, or less, while the task waits for a person."""
+    """Returns a warning if the command acts differently because the task is waiting for a person."""
     match signal:
         case SwitchStage() if task.review and task.review.to == signal.name:
             return lazy_text("move.approves")

@@ -1,4 +1,4 @@
-"""What a person asks for when starting a task, and what is settled about it from then on."""
+"""What a person asks for when starting a task, and the facts that are fixed once it starts."""
 
 from datetime import datetime
 
@@ -8,7 +8,7 @@ from a2d2.domain.value import Value
 
 
 class Choices(Value):
-    """A person's settings for this task alone. None leaves the matter to the settings files."""
+    """A person's settings for this task alone. For a field that is None, the settings files apply."""
 
     model: str | None = None
     effort: str | None = None
@@ -37,7 +37,7 @@ class StartRequest(Value):
     comment: int | None = None
     """The comment that asked for it."""
     machine: str | None = None
-    """The one that must take it. None leaves it to any that has room."""
+    """The machine that must run the task. None allows any that has room."""
     parent: Parent | None = None
     queue: str | None = None
     """The workflow ID of the queue that it takes its slots from."""
@@ -83,7 +83,7 @@ class Assignment(Value):
         return document_id(self.ref)
 
     def conversation_id(self, name: int | str) -> str:
-        """From its number, or an aside's ID. Derived, so that no retry can make a second successor."""
+        """Derives a conversation's ID from its number or side conversation, so no retry makes a second successor."""
         return f"conv-{self.id}-{name}"
 
     def side_workflow_id(self, side: str) -> str:
@@ -95,12 +95,12 @@ def document_id(ref: IssueRef) -> str:
 
 
 def branch_name(ref: IssueRef, run: int) -> str:
-    """The title is no part of it, because titles are edited."""
+    """Names the task's branch. The issue's title is left out, because titles are edited."""
     return f"a2d2/issue-{ref.number}" + (f"-{run}" if run > 1 else "")
 
 
 def conversation_title(issue: int, number: int, name: str, parent: int | None = None) -> str:
-    """Only the name is cut to fit 80 bytes, and never inside a character."""
+    """Builds a conversation's title within 80 bytes. Only the name is cut, and never inside a character."""
     prefix = f"{f'#{parent}/' if parent else ''}#{issue} · Conversation {number} · "
     name = " ".join(name.split())
     room = 80 - len(prefix.encode())

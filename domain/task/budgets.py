@@ -10,7 +10,7 @@ from a2d2.domain.value import Value
 
 
 class Budget(Value):
-    """None is no limit."""
+    """Limits on spending. None means no limit."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

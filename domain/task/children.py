@@ -1,4 +1,4 @@
-"""Who else works for a task: conversations beside its main one, and tasks of their own for its sub-issues."""
+"""A task's children: its side conversations, and the subtasks that work on its sub-issues."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from a2d2.domain.value import Value
 ChildSignal = Literal["launch", "pause", "resume", "end"]
 
 SUBAGENT_PREFIX = "sub-"
-"""Of a subagent's ID. The number of the conversation that dispatched it follows, then a dash."""
+"""The start of a subagent's ID. The number of the conversation that dispatched it follows, then a dash."""
 
 
 class SideConversation(Value):
@@ -23,21 +23,21 @@ class SideConversation(Value):
     thread: int | None = None
     """Where a reply is posted, if it was asked for in a comment."""
     stage: Stage | None = None
-    """A subagent's, which gives it its role."""
+    """A subagent's stage, which gives it its role."""
     edits: bool = False
-    """It has the task's clone to itself, rather than a throwaway copy."""
+    """Whether it has the task's clone to itself, rather than a throwaway copy."""
     issue: int | None = None
     """The issue that it reads, if not the task's."""
     continues: str | None = None
     """The earlier subagent whose conversation it goes on with."""
     told: ChildSignal | None = None
-    """What its workflow was last told."""
+    """The last signal that was sent to its workflow."""
     holdup: LazyText | None = None
     """The rate limit or the outage that it waits out."""
 
     @property
     def name(self) -> str:
-        """Of its conversation."""
+        """The name of its conversation."""
         return self.continues or self.id
 
 
@@ -47,4 +47,4 @@ class Subtask(Value):
     state: Literal["open", "done", "ended"] = "open"
     summary: str = ""
     absorbed: bool = False
-    """Its parent has the base as it left it, and has been told."""
+    """Whether the parent has fetched the base since this subtask finished, and its model has been told."""

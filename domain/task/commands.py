@@ -32,7 +32,7 @@ class Signed(Value):
     """A command whose ID the task has seen is ignored, so a sender may safely send again."""
     by: Name = "the maintainer"
     review: Name | None = None
-    """The one that its sender had before them: empty if there was none, and None for whichever is open."""
+    """The ID of the review that the sender saw: empty if there was none, and None for whichever is open."""
     text: Text = ""
 
     @classmethod
@@ -114,7 +114,7 @@ class Set(Signed):
 
 
 DeferredCommand = SwitchStage | Rotate | Recover | Set
-"""A command that is carried out between steps, rather than at once."""
+"""A command that waits for the current workflow step to end."""
 
 Command = Approve | Reject | Dismiss | Say | Pause | Resume | End | DeferredCommand
 

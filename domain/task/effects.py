@@ -1,4 +1,4 @@
-"""When a sender may say that its command has taken effect. A receipt says only that the task has begun on it."""
+"""Tells a sender when its command has taken effect. A receipt says only that the task has begun on it."""
 
 from a2d2.domain.task.commands import Command, End, Pause, Recover, Rotate, SwitchStage
 from a2d2.domain.task.states import State

@@ -1,4 +1,4 @@
-"""The pull requests that a task follows, and what needs work on its own."""
+"""The pull requests that a task follows, and the PR feedback on its own pull request."""
 
 from datetime import datetime
 from typing import Literal
@@ -12,7 +12,7 @@ from a2d2.domain.value import Value
 
 
 class Watched(Value):
-    """The task's own pull request, as last told."""
+    """The task's own pull request, as last read."""
 
     pull: Pull
     summary: Stored
@@ -22,12 +22,12 @@ class Watched(Value):
 
 
 class Followed(Value):
-    """Another pull request, which the model has asked to hear of."""
+    """Another pull request, which the model has asked to follow."""
 
     repository: Repository
     number: int
     pull: Pull | None = None
-    """As last told; None until it could be read."""
+    """The pull request as last read; None until it could be read."""
 
     @property
     def is_open(self) -> bool:
@@ -50,11 +50,11 @@ class Fix(Value):
     """Where the task stands with fix rounds."""
 
     pr_feedback: tuple[PrFeedback, ...] = Field(default=(), alias="grievances")
-    """Those that the model has yet to be given."""
+    """The PR feedback that the model has yet to be given."""
     ready: bool = False
     collected_ids: tuple[str, ...] = Field(default=(), alias="heeded")
     rounds: int = 0
     asked: bool = False
-    """A person has been asked for a round past the limit."""
+    """Whether a person has been asked for a round past the limit."""
     tree: str | None = None
     """While a round is under way, the work tree's fingerprint at its start."""

@@ -13,13 +13,13 @@ Lack = Literal["documents", "clone"]
 
 class Machine(Value):
     name: str
-    """Also its task queue."""
+    """The machine's name, which is also its task queue."""
     path: str
     """Its worker's PATH, for tasks that were not started there."""
     tasks: int
     max_tasks: int
     silent_seconds: float
-    """Since its last heartbeat."""
+    """Seconds since its last heartbeat."""
     steady_seconds: float
     """For how long its heartbeats have come without a break."""
 
@@ -36,16 +36,16 @@ class Placement(Value):
 class FoundMachine(Value):
     placement: Placement
     news: LazyText | None = None
-    """For the model, if the task has moved."""
+    """A message for the model, if the task has moved."""
 
 
 class Checkpoint(Value):
-    """Enough for another machine to go on from the end of a turn."""
+    """The data that another machine needs to go on from the end of a turn."""
 
     conversation: str
     turn: int
     documents: dict[str, str]
-    """By their paths in the project's `.a2d2/`."""
+    """The documents' texts, by their paths in the project's `.a2d2/`."""
     clone: str | None = None
     """What `Workspace.restore` needs besides the bundle."""
     patch: str = ""
@@ -62,6 +62,6 @@ def follow(task: Task, found: FoundMachine) -> Task:
     task = task.but(assignment=assignment, resends=task.resends + 1)
     if found.news is None:
         return task
-    # Not numbered like other inputs, since an aside's conversation may be a fork that has heard of this move.
+    # Not numbered like other inputs, since a side conversation may be a fork that was already told of this move.
     news = Input(id=f"moved-{placement.moves}-{task.conversation_id}", lazy_text=found.news, wakes=False)
     return task.but(inbox=(*task.inbox, news))

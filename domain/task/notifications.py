@@ -1,4 +1,4 @@
-"""What a task has to tell people, on the issue or by notification."""
+"""The notifications that a task sends to people, as comments or otherwise."""
 
 from datetime import datetime
 from typing import Literal

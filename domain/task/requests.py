@@ -1,6 +1,6 @@
 """What the model's control tools ask of the workflow.
 
-A question, a report or a dispatch takes effect as its turn ends. The others are errands: they queue on the task, and
+A question, a report or a dispatch takes effect as its turn ends. The others are pending actions, which queue up;
 each names the step that it has reached, so that it goes on from there after any interruption.
 """
 
@@ -39,7 +39,7 @@ class Switch(Value):
     draft: str | None = None
     """The file that holds the handoff for a person to edit."""
     by: str | None = None
-    """The person who ordered it, if the model did not ask."""
+    """The person who asked for the switch, if the model did not ask."""
     message: str = ""
 
 

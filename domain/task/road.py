@@ -1,4 +1,4 @@
-"""A task's road: the stages behind it, the one that it is in, and those ahead."""
+"""A task's progress through its stages (its "road"): those behind it, the current one, and those ahead."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -9,7 +9,7 @@ from a2d2.domain.task.status import Milestone
 
 
 def road(task: Task, stages: Sequence[Stage]) -> tuple[Milestone, ...]:
-    """A detour shows once it is taken, after the stage from which it was."""
+    """Lists the stages to show. An optional stage appears only once entered, after the stage that led to it."""
     known = {stage.name: stage for stage in (*stages, task.stage)}
     visited = [name for name in dict.fromkeys((*task.passed, task.stage.name)) if name in known]
     names = [stage.name for stage in stages if stage.on_road]

@@ -25,8 +25,8 @@ class Stage(Value):
     delivers: bool = True
     """Whether it may open the pull request."""
     on_road: bool = True
-    """False for a detour, which is shown on a task's road only once it is taken."""
+    """False for an optional stage, which a task's progress shows only once it is entered."""
 
     def can_deliver(self, has_pull: bool) -> bool:
-        """Once the pull request exists, whoever may edit may update it."""
+        """Whether the stage may deliver. Once the pull request exists, any stage that edits may update it."""
         return self.delivers or (has_pull and self.edits)

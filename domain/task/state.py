@@ -1,4 +1,4 @@
-"""Everything that a task's workflow carries, as one value. `domain.rules` changes it; `states` and `agenda` read it."""
+"""A task workflow's whole state, as one value. `rules` changes it; `states` and `next_step` read it."""
 
 from datetime import datetime
 from typing import Any, Literal, Self, TypeVar
@@ -27,13 +27,13 @@ AnAction = TypeVar("AnAction", bound=Value)
 
 
 class Input(Value):
-    """Something for the model. It leaves the inbox only once a recorded reply has followed it."""
+    """A message for the model. It leaves the inbox only once a recorded reply has followed it."""
 
     id: str
     lazy_text: LazyText = Field(alias="phrase")
     by: str | None = None
     wakes: bool = True
-    """False for news that needs no work, which waits for the next turn rather than paying for one."""
+    """Whether it starts a turn. An input that needs no work waits for the next turn, which saves a model call."""
     comment: int | None = None
     """The comment that it comes from."""
     topic: Topic | None = Field(default_factory=older_values.input_topic)
@@ -43,7 +43,7 @@ class Input(Value):
 class Conversation(Value):
     number: int = 1
     side: SideConversation | None = Field(default=None, alias="aside")
-    """Set only in the copy of the task that an aside works on."""
+    """Set only in the copy of the task that a side conversation works on."""
     turn: int = 0
     """Rises with every activity that writes to the conversation, so a later one fences off an earlier one."""
     idle: bool = False
@@ -76,14 +76,14 @@ class Wait(Value):
 
 
 class Delay(Value):
-    """A rate limit or an outage. It holds back the steps that need the outside world."""
+    """A rate limit or an outage. It holds back the workflow steps that need the outside world."""
 
     until: datetime
     cause: str
     total: bool = False
-    """It stopped a step that goes on whatever the provider or the forge says, so nothing is exempt."""
+    """Whether it holds back every workflow step, because it stopped one that is normally exempt from delays."""
     own: bool = False
-    """It is the user's own daily budget, which they may raise and then resume."""
+    """Whether the cause is the user's own daily budget, which they may raise and then resume."""
 
 
 HandoffStep = Literal["prepare", "write", "review", "create", "take", "deliver"]
@@ -95,7 +95,7 @@ class Handoff(Value):
 
     cause: Cause
     steps: tuple[HandoffStep, ...]
-    """Those still to do."""
+    """The handoff's remaining steps."""
     source: int
     stage: Stage
     focus: str = ""
@@ -121,7 +121,7 @@ class Limits(Value):
 
 
 class Counters(Value):
-    """Setbacks in a row."""
+    """Counts of consecutive failures, outages and stalls."""
 
     failures: int = 0
     outages: int = 0
@@ -135,7 +135,7 @@ class Receipt(Value):
     outcome: Literal["accepted", "done", "refused"]
     note: LazyText
     side: str | None = Field(default=None, alias="aside")
-    """The one that answers it."""
+    """The ID of the side conversation that answers the command."""
 
 
 class Ending(Value):
@@ -153,7 +153,7 @@ class Task(Value):
 
     stage: Stage
     editing: Stage | None = None
-    """The last stage that it left which edits. A fix round goes back there."""
+    """The last editing stage that the task left. A fix round goes back there."""
     passed: tuple[str, ...] = ()
     approved: tuple[str, ...] = ()
     """The stages that a person has let it enter, the latest last."""
@@ -161,13 +161,13 @@ class Task(Value):
     working: Working | None = None
     handoff: Handoff | None = Field(default=None, alias="succession")
     predecessor: str | None = None
-    """The conversation from elsewhere whose handoff its first one took."""
+    """The imported conversation whose handoff the task's first conversation took."""
 
     inbox: tuple[Input, ...] = ()
     pending_actions: tuple[PendingAction, ...] = Field(default=(), alias="errands")
     deferred_commands: tuple[DeferredCommand, ...] = Field(default=(), alias="orders")
     side_conversations: tuple[SideConversation, ...] = Field(default=(), alias="asides")
-    """Those that have yet to answer."""
+    """The side conversations that have yet to answer."""
     subtasks: tuple[Subtask, ...] = ()
 
     review: Review | None = None
@@ -183,9 +183,9 @@ class Task(Value):
 
     environment: Environment | None = None
     environment_stale: bool = False
-    """It has yet to be made, or something that it was made from has changed."""
+    """Whether the environment has yet to be built, or something that it was built from has changed."""
     sandbox_up: bool = False
-    """Its last turn left the standing sandbox running, which must stop when the task waits."""
+    """Whether the last turn left the sandbox running, which must stop when the task waits."""
     set_up: bool = False
     base_commit: str
     kept: str
@@ -203,9 +203,9 @@ class Task(Value):
     fix: Fix = Fix()
     issue_open: bool = True
     read_up_to: dict[int, int] = {}
-    """The last comment heard, by the number of its issue or pull request."""
+    """The ID of the last comment handled, by the number of its issue or pull request."""
     sync_at: datetime | None = Field(default=None, alias="look_at")
-    """When to read the forge next. None leaves it to the repository's watch to ring."""
+    """When to read the forge next. None waits for a wake-up from the repository's watch."""
     outbox: tuple[Notification, ...] = ()
     forge_error: str | None = None
     post_error: str | None = None
@@ -233,7 +233,7 @@ class Task(Value):
 
     @property
     def side(self) -> SideConversation:
-        assert self.conversation.side, "only an aside's copy of the task has one"
+        assert self.conversation.side, "only a side conversation's copy of the task has one"
         return self.conversation.side
 
     @property
@@ -255,7 +255,7 @@ class Task(Value):
 
     @property
     def outstanding(self) -> bool:
-        """Whether an event is bound to come."""
+        """Whether an event is still expected, from a pull request, a subagent or a subtask."""
         return self.open_pull is not None or any(each.is_open for each in self.followed) or self.helped
 
     @property
@@ -293,20 +293,20 @@ class Task(Value):
         return any(item.wakes for item in self.inbox)
 
     def looks_like(self, other: "Task") -> bool:
-        """Whether they differ only in the bookkeeping of chores, which nothing that is published shows."""
+        """Whether two tasks differ only in the reconcilers' bookkeeping, which is never published."""
         return self.but(**{name: getattr(other, name) for name in BOOKKEEPING}) == other
 
     def tell(
         self, lazy_text: LazyText, *, by: str | None = None, wakes: bool = True, topic: Topic | None = None
     ) -> Self:
         """Puts an input in the inbox. One that wakes the model ends a wait for events."""
-        kind = self.conversation.side.id if self.conversation.side else "input"  # a fork holds its source's too
+        kind = self.conversation.side.id if self.conversation.side else "input"  # a fork has its source's IDs too
         item = Input(id=f"{kind}-{self.inputs_made + 1}", lazy_text=lazy_text, by=by, wakes=wakes, topic=topic)
         wait = None if wakes and self.wait and self.wait.on == "event" else self.wait
         return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
 
     def queue_notification(self, notification: Notification) -> Self:
-        """During an outage only the newest responses are kept."""
+        """Puts a notification in the outbox. During an outage only the newest responses are kept."""
         others = [each for each in self.outbox if each.id != notification.id]
         stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
         outbox = (*(each for each in others if each not in stale), notification)
@@ -325,17 +325,17 @@ class Task(Value):
         return self.but(wait=Wait(on="event", reason=reason))
 
     def action(self, kind: type[AnAction]) -> AnAction:
-        """The current errand, for a step that only runs when it is of this kind."""
+        """Returns the current pending action, for a workflow step that runs only when it is of this kind."""
         action = self.pending_actions[0]
         assert isinstance(action, kind)
         return action
 
     def with_action(self, *action: PendingAction) -> Self:
-        """Replaces the current errand with its next step, or with nothing."""
+        """Replaces the current pending action with its next step, or with nothing."""
         return self.but(pending_actions=(*action, *self.pending_actions[1:]))
 
     def with_side(self, id: str | None, **changes: Any) -> Self:
-        """Changes nothing if that aside has answered."""
+        """Updates a side conversation, unless it has already answered."""
         return self.but(
             side_conversations=tuple(each.but(**changes) if each.id == id else each for each in self.side_conversations)
         )

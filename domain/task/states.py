@@ -1,4 +1,4 @@
-"""A task's state is derived, never stored: it is the first row that holds.
+"""Derives a task's state, which is never stored: it is the first row of the table that applies.
 
 So a task can be paused during a review and lose neither. The diagram in the docs is drawn from this table.
 """
@@ -102,7 +102,7 @@ STATES = (
 
 
 def state_and_reason(task: Task) -> tuple[State, LazyText | None]:
-    """The state, with the reason that says what moves it on."""
+    """Returns the task's state, with a reason that says what the task is waiting for."""
     for row in STATES:
         if reason := row.reason(task):
             return row.state, reason

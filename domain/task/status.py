@@ -104,7 +104,7 @@ class AcceptanceStatus(Value):
 
 
 class SubagentStatus(Value):
-    """One that is at work."""
+    """A subagent that is running."""
 
     id: str
     conversation: str
@@ -151,7 +151,7 @@ class Status(Value):
     receipts: tuple[ReceiptStatus, ...] = ()
 
     def moved(self, workspaces: PurePath, project: PurePath) -> Self:
-        """With its paths in those folders."""
+        """Returns the status with its paths moved into those folders."""
         places = (self.document, f"{project}/.a2d2/"), (self.workspace, f"{workspaces}/")
         if all(path is None or path.startswith(folder) for path, folder in places):
             return self  # nearly always, and taking a thousand tasks' paths apart is slow
@@ -165,13 +165,13 @@ class Status(Value):
         )
 
     def public(self) -> dict[str, object]:
-        """As programs get it: without what only the product's own parts need, such as the caller's PATH."""
+        """Returns the status as programs get it, without a2d2's internal fields such as the caller's PATH."""
         shown = self.model_dump(mode="json", exclude={"assignment": True, "kept": True, "review": {"text"}})
         return shown | self.assignment.model_dump(mode="json", include={"url", "run", "base", "started_at", "machine"})
 
 
 class PreflightResult(Value):
-    """A worker's answer to an application: a task that is ready to start, or why there is none."""
+    """A worker's answer to a start request: a task that is ready to start, or why there is none."""
 
     task: Task | None = None
     status: Status | None = None

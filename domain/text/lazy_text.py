@@ -1,6 +1,6 @@
-"""Something to say, without its words.
+"""`LazyText`, a wording key with its values, and small text helpers.
 
-The rules choose a phrase; `config.wording` words it later, in the user's language. So a workflow's history holds
+The rules choose a key; `config.wording` renders it later, in the user's language. So a workflow's history holds
 no wording, and changing the wording is no replay hazard.
 """
 

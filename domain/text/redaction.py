@@ -47,7 +47,7 @@ _CODE = re.compile(
 def redact(text: str, held: Iterable[str]) -> str:
     """The text with `[redacted N chars]` for each of the `held` credentials and whatever looks like one."""
     secrets = {secret for secret in map(str.strip, held) if len(secret) >= MIN_SECRET_CHARS}
-    # A mark can bare the edge of a neighbouring secret, so this goes on until a pass changes nothing.
+    # A replacement can expose the edge of a neighbouring secret, so this goes on until a pass changes nothing.
     while True:
         pieces = _MARK.split(text)
         pieces[::2] = [_cover(piece, _spans(piece, secrets)) for piece in pieces[::2]]

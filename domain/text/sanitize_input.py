@@ -1,4 +1,4 @@
-"""Other people's text, made fit for a model: no more than a maintainer sees on the forge, and marked as data."""
+"""Sanitizes other people's text for a model: removes what the forge's page hides, and marks the rest as data."""
 
 import html
 import re
@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token
 
-# Where code starts and ends must be judged as the forge judges it, or a false code block could shelter a comment.
+# Where code starts and ends must be judged as the forge judges it, or a false code block could hide an HTML comment.
 _BLOCKS = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").disable("inline")
 
 _INVISIBLE = re.compile(
@@ -92,6 +92,6 @@ def _strip(pattern: re.Pattern[str], source: str) -> str:
 
 
 def _joiner(run: re.Match[str]) -> str:
-    """Emoji and some scripts need a single joiner after a letter of their own."""
+    """Keeps a single joiner where emoji and some scripts need one, after a character of their own."""
     before = run.string[max(run.start() - 1, 0) : run.start()]
     return run[0] if run[0] in _JOINERS and not before.isascii() else ""

@@ -1,4 +1,4 @@
-"""The model's text, made safe to post or commit: it pings nobody, closes no issue, and cannot hide what follows it.
+"""Sanitizes the model's text for posts and commits: it pings nobody, closes no issue, and cannot hide what follows.
 
 A mention or a closing keyword is broken by a space of no width, which a forge sees and a person does not.
 """
@@ -40,17 +40,17 @@ _CODE_SPAN = re.compile(
 
 
 def sanitize_comment(text: str) -> str:
-    """For Markdown that stands as blocks of its own. Code stays as it is; HTML is shown instead of obeyed."""
+    """Sanitizes Markdown that forms whole blocks. Code stays as it is; HTML is escaped."""
     return "".join(_sanitized_blocks(re.sub(r"\r\n?", "\n", text)))
 
 
 def sanitize_description(text: str) -> str:
-    """For a pull request's body. A squash makes a commit message of it, in which even its code can close an issue."""
+    """Sanitizes a pull request's body, code too: a squash makes it a commit message, where code can close issues."""
     return _CLOSING_IN_CODE.sub(rf"\g<0>{BREAK}", sanitize_comment(text))
 
 
 def sanitize_plain(text: str) -> str:
-    """For titles and commit messages, where backticks shelter nothing."""
+    """Sanitizes a title or a commit message, where backticks protect nothing."""
     return _HIDING.sub(f"<{BREAK}", _silence(text))
 
 

@@ -39,7 +39,7 @@ _KINDS = {
 
 
 class Invalid(Problem):
-    """A fault in a form. Whoever knows the file's name puts it before the message."""
+    """A fault in a document's content. The caller that knows the file's name puts it before the message."""
 
     def __init__(self, fault: str, key: Key = ()) -> None:
         dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
@@ -152,11 +152,11 @@ def _check_limits(size: _Size) -> None:
 
 
 def fill(form: type[Form], data: dict[str, Any]) -> Form:
-    """The data as that model, or its most telling fault."""
+    """Validates the data as that model, or raises `Invalid` for the most useful of its faults."""
     try:
         return form.model_validate(data, by_name=False, by_alias=True, extra="forbid")
     except ValidationError as error:
-        # A misspelt key is also a missing one, and the spelling is what to mend.
+        # A misspelt key is also a missing one, and the spelling is what to report.
         raise _explain(form, min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")) from error
 
 
@@ -201,7 +201,7 @@ def _suggest_key(form: type[BaseModel], key: Key) -> str:
 
 
 def _sections_with(word: str, form: type[BaseModel]) -> Iterator[str]:
-    """Where a key that is indented wrongly belongs."""
+    """Yields the sections that have this key, to say where a wrongly indented key belongs."""
     for name, shape in _fields(form).items():
         if name == word:
             yield name

@@ -1,4 +1,4 @@
-"""When a task is done: at its merge or at the model's word, and either way only if nothing is open."""
+"""Decides when a task is done: at its merge or when the model says so, and only if nothing is still open."""
 
 from a2d2.domain.errors import Failure
 from a2d2.domain.task.requests import Completion
@@ -19,7 +19,7 @@ def merged_commit(task: Task) -> str | None:
 
 
 def conclude(task: Task, open: Open) -> Task:
-    """The pull request has merged. That is the end, with no model call, unless something is open."""
+    """Finishes a task whose pull request has merged, with no model call, unless something is still open."""
     assert task.watched, "only a task with a pull request concludes"
     number = task.watched.pull.number
     if not open:

@@ -1,4 +1,4 @@
-"""Carrying out the commands that had to wait for the end of a step: `stage`, `rotate`, `recover` and `set`."""
+"""Carries out the commands that wait for the end of a workflow step: `stage`, `rotate`, `recover` and `set`."""
 
 from a2d2.domain.errors import Failure
 from a2d2.domain.task.assignment import Choices
@@ -23,13 +23,13 @@ def fail(task: Task, failure: Failure) -> Task:
     return refuse(task, task.deferred_commands[0], lazy_text("refused.problem", cause=failure.message))
 
 
-def _past_recall(task: Task) -> bool:
-    """The successor is in charge, and stuck before its opening was written. Only `resume` can finish that."""
+def _too_late_to_restart(task: Task) -> bool:
+    """Whether a handoff is stuck after its successor took over. Only `resume` can finish it."""
     return task.handoff is not None and task.handoff.steps == ("deliver",)
 
 
 def switch(task: Task, command: SwitchStage, stage: Stage) -> Task:
-    if _past_recall(task):
+    if _too_late_to_restart(task):
         return refuse(task, command, lazy_text("refused.mid_succession"))
     if stage.name == task.stage.name:
         leaving = task.handoff or any(isinstance(action, Switch) for action in task.pending_actions)
@@ -45,13 +45,13 @@ def rotate(task: Task, command: Rotate | Recover) -> Task:
     review = task.review if task.review and task.review.subject != "rotation" else None
     if not task.set_up:
         return refuse(task, command, lazy_text("refused.not_set_up"))
-    if _past_recall(task):
+    if _too_late_to_restart(task):
         return refuse(task, command, lazy_text("refused.mid_succession"))
     if clear and (hold or command.text):
         return refuse(task, command, lazy_text("refused.clear_alone"))
     if hold and review:
         return refuse(task, command, lazy_text("refused.hold_in_review"))
-    # A succession that is stuck or held starts over, towards the same stage and successor.
+    # A handoff that is stuck or held starts over, towards the same stage and successor.
     stage = task.handoff.stage if task.handoff else task.stage
     task = unblock(task).but(review=review)
     if clear:
@@ -63,7 +63,7 @@ def rotate(task: Task, command: Rotate | Recover) -> Task:
 
 
 def chosen(task: Task, command: Set) -> Choices:
-    """The task's choices, were this order carried out."""
+    """Returns the choices that the task would have after this command."""
     return task.choices.but(**command.model_dump(include=set(Choices.model_fields), exclude_none=True))
 
 

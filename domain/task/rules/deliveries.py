@@ -1,4 +1,4 @@
-"""From the model's request to an open pull request: keep the tree, take in what people pushed, check, push."""
+"""Rules for delivering a pull request: commit the work tree, take in what people pushed, check, push."""
 
 from datetime import datetime
 
@@ -35,7 +35,7 @@ class Checked(Value):
     review: Review | None = None
     """What a person must approve before the delivery goes on."""
     environment_stale: bool = False
-    """Nothing was checked, since the environment must be made first."""
+    """True if nothing was checked, because the environment must be made first."""
 
 
 def readied(task: Task, result: Readied) -> Task:
@@ -81,7 +81,7 @@ def _go_on(task: Task, delivery: Delivery, refusal: LazyText | None) -> Task:
 
 
 def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
-    """With no pull request, somebody else pushed first."""
+    """Records the result of a push. `pull` is None if somebody else pushed first."""
     delivery = task.action(Delivery)
     if pull is None:
         return task.with_action(delivery.but(step="sync")).but(sync_at=now)
@@ -90,7 +90,7 @@ def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
     if before and before.pull.head_sha == task.kept:
         watched = before.but(summary=delivery.body)
     else:
-        # Whatever the forge says of the checks so soon after a push, it says of the commit before.
+        # So soon after a push, the checks that the forge reports are still those of the previous commit.
         pull = pull.but(head_sha=task.kept, checks="pending")
         superseded = before.pull.head_sha if before else None
         watched = Watched(pull=pull, summary=delivery.body, head_since=now, superseded=superseded)

@@ -1,4 +1,4 @@
-"""When a task's environment is made, and what the check of its base does to the task."""
+"""Decides when a task's environment is built, and applies the result of checking its base commit."""
 
 from datetime import datetime, timedelta
 
@@ -17,11 +17,11 @@ class Prepared(Value):
     newer_base: str | None = None
     """In place of an environment: set-up failed for a task that has no clone yet, and the base has moved on."""
     news: LazyText | None = None
-    """For a conversation that knew an earlier environment."""
+    """A message for a conversation that knew an earlier environment."""
 
 
 def is_due(task: Task) -> bool:
-    """Whether it has to be made, or made again. A side conversation works with whatever its task has."""
+    """Whether the environment must be built or rebuilt. A side conversation works with whatever its task has."""
     base_moved = task.environment is not None and task.environment.commit != task.base_commit
     return (task.environment_stale or base_moved) and task.conversation.side is None
 
@@ -75,7 +75,7 @@ def base_checked(task: Task, result: BaseResult) -> Task:
 
 
 def base_check_failed(task: Task, check_id: str, failure: Failure) -> Task:
-    """The check could not be run. That stops no work: a delivery whose own check fails tries the base again."""
+    """Records that the base check could not run. Work goes on: a delivery whose check fails tries the base again."""
     report = lazy_text("check.not_run", cause=failure.message)
     return base_checked(task, BaseResult(check_id=check_id, passed=False, report=report))
 

@@ -1,4 +1,4 @@
-"""Fix rounds: from what is wrong with the pull request to the next push."""
+"""Rules for fix rounds, each of which runs from PR feedback to the next push."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -13,7 +13,7 @@ FEEDBACK_IDS_KEPT = 2000
 
 
 class Refreshed(Value):
-    """The clone, once it has what people have pushed."""
+    """The state of the clone after it has taken in what people pushed."""
 
     kept: str
     base_commit: str
@@ -34,12 +34,12 @@ def refresh(task: Task, refreshed: Refreshed) -> Task:
 
 
 def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetime) -> Task:
-    """Collects what needs work. All of it goes to the model together, once the first of it is due."""
+    """Collects PR feedback. All of it goes to the model together, once the first item is due."""
     fix = task.fix
     new = [each for each in pr_feedback if each.id not in fix.collected_ids]
-    waiting = tuple(each for each in (*fix.pr_feedback, *new) if _stands(task, each))
+    waiting = tuple(each for each in (*fix.pr_feedback, *new) if _still_applies(task, each))
     ready = any(each.due <= now for each in waiting)
-    # One that lapses before the model has heard of it may come back, as when a check is run again and fails again.
+    # Feedback that lapses before the model is given it may come back, as when a check is run again and fails again.
     lapsed = {each.id for each in (*fix.pr_feedback, *new)} - {each.id for each in waiting}
     collected_ids = tuple(id for id in (*fix.collected_ids, *(each.id for each in new)) if id not in lapsed)[
         -FEEDBACK_IDS_KEPT:
@@ -56,11 +56,11 @@ def stop_asking(task: Task) -> Task:
     """Ends a wait for a person that fix rounds began, and no other."""
     if not (task.human_wait and task.human_wait.for_fixes):
         return task
-    rests = task.conversation.idle and task.outstanding and not task.woken
-    return task.awaiting_events() if rests else task.but(wait=None)
+    is_idle = task.conversation.idle and task.outstanding and not task.woken
+    return task.awaiting_events() if is_idle else task.but(wait=None)
 
 
-def _stands(task: Task, feedback_item: PrFeedback) -> bool:
+def _still_applies(task: Task, feedback_item: PrFeedback) -> bool:
     pull = task.pull
     if pull is None or feedback_item.head is None:
         return pull is None or pull.state != "merged" or feedback_item.kind == "conflict"
@@ -86,12 +86,12 @@ def ask_permission(task: Task) -> Task:
 
 
 def begin(task: Task, refreshed: Refreshed) -> Task:
-    """Feedback that comes while a round is under way joins that round."""
+    """Starts a fix round. Feedback that comes while a round is under way joins that round."""
     fix, task = task.fix, refresh(task, refreshed)
-    if not (fix.pr_feedback or refreshed.conflicts):  # they lapsed while the clone was refreshed
+    if not (fix.pr_feedback or refreshed.conflicts):  # the feedback lapsed while the clone was refreshed
         return task
     rounds = fix.rounds + (fix.tree is None)
-    tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # markers are no change of its own
+    tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # conflict markers are no fix
     task = task.but(fix=fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree))
     for feedback_item in fix.pr_feedback:
         task = task.tell(feedback_item.text)

@@ -1,4 +1,4 @@
-"""What the forge shows, compared with what the task last saw. Seeing the same thing twice changes nothing."""
+"""Applies a snapshot of the forge to a task. Applying the same snapshot twice changes nothing."""
 
 from datetime import datetime, timedelta
 
@@ -21,7 +21,7 @@ HEAD_LAG = timedelta(seconds=30)
 SYNC_AGAIN = timedelta(seconds=1)
 SYNC_AGAIN_AFTER_FAILURE = timedelta(seconds=60)
 
-NEWS_KEPT = 50
+PULL_CHANGES_KEPT = 50
 """A pull request can go on changing for months while nothing wakes the model, and the task must stay small."""
 
 
@@ -34,7 +34,7 @@ class ForgeSnapshot(Value):
     read_up_to: dict[int, int] = {}
     pr_feedback: tuple[PrFeedback, ...] = Field(default=(), alias="grievances")
     sync_at: datetime | None = Field(default=None, alias="look_at")
-    """When the lack of any check will become the verdict; or now, if there was more than one look can carry."""
+    """When the lack of any check will become the verdict; or now, if there was more than one snapshot can carry."""
 
 
 class WatchAnswer(Value):
@@ -45,7 +45,7 @@ class WatchAnswer(Value):
 
 
 def sync_by(task: Task, when: datetime | None) -> Task:
-    """Brings the next look forward."""
+    """Brings the next forge sync forward to `when`, unless it is due sooner."""
     return task.but(sync_at=min(when, task.sync_at or when)) if when else task
 
 
@@ -54,7 +54,7 @@ def on_wake_up(task: Task, wake_up: WakeUp, now: datetime) -> Task:
 
 
 def read_failed(task: Task, failure: Failure, now: datetime) -> Task:
-    """A failed look stops no work, and mends itself with the forge or the token. The status shows it meanwhile."""
+    """Records a failed forge sync and schedules a retry. It stops no work; the status shows the error meanwhile."""
     wait = timedelta(seconds=failure.retry_after_seconds or 0) or SYNC_AGAIN_AFTER_FAILURE
     return sync_by(task.but(forge_error=failure.message), now + wait)
 
@@ -78,23 +78,23 @@ def _apply_issue(task: Task, *, is_open: bool) -> Task:
     if is_open or not task.issue_open or (task.pull and task.pull.state == "merged"):
         return task.but(issue_open=is_open)
     if task.pushing and not task.open_pull:
-        return task  # closed, perhaps, by the merge of a pull request that it has yet to hear of; a look follows
+        return task  # closed, perhaps, by the merge of a pull request that is not recorded yet; a sync follows
     return task.but(issue_open=False).with_pause(lazy_text("reason.issue_closed")).interrupted()
 
 
 def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:
-    """None of this wakes the model: what needs work comes as a grievance."""
-    told = watched.pull
+    """Records changes to the task's own pull request. What needs work comes separately, as PR feedback."""
+    known = watched.pull
     if pull.state == "open" and pull.head_sha == watched.superseded and now < watched.head_since + HEAD_LAG:
         return sync_by(task, now + SYNC_AGAIN)
     if pull.state == "open" and pull.head_sha == task.kept != task.pushed:
-        return task  # its own push, which it has yet to hear the end of
-    if pull.head_sha != told.head_sha:
+        return task  # the task's own push, whose activity has not returned yet
+    if pull.head_sha != known.head_sha:
         watched = watched.but(head_since=now)
     task = task.but(watched=watched.but(pull=pull))
-    if changes := _changes(told, pull):
+    if changes := _changes(known, pull):
         task = _tell(task, task.assignment.ref.repository, pull, changes, wakes=pull.state in ("closed", "not_found"))
-    if pull.state == told.state or pull.state == "open":
+    if pull.state == known.state or pull.state == "open":
         return task
     if pull.state == "merged":
         return task.interrupted()
@@ -102,11 +102,11 @@ def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task
 
 
 def _apply_followed(task: Task, seen: Followed) -> Task:
-    told = next((each for each in task.followed if each.is_open and each.same(seen)), None)
-    if told is None or seen.pull is None:
+    known = next((each for each in task.followed if each.is_open and each.same(seen)), None)
+    if known is None or seen.pull is None:
         return task
-    task = task.but(followed=tuple(seen if each is told else each for each in task.followed))
-    changes = _changes(told.pull, seen.pull) if told.pull else describe(seen.pull)
+    task = task.but(followed=tuple(seen if each is known else each for each in task.followed))
+    changes = _changes(known.pull, seen.pull) if known.pull else describe(seen.pull)
     return _tell(task, seen.repository, seen.pull, changes, wakes=True) if changes else task
 
 
@@ -117,11 +117,11 @@ def follow(task: Task, following: WatchAnswer) -> Task:
 
 
 def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[LazyText, ...], *, wakes: bool) -> Task:
-    news = lazy_text(
+    update = lazy_text(
         "model.pull_changed", repository=str(repository), number=pull.number, changes=changes, url=pull.url
     )
-    task = task.tell(news, wakes=wakes, topic="pull_changed")
-    old = [item.id for item in task.inbox if item.topic == "pull_changed"][:-NEWS_KEPT]
+    task = task.tell(update, wakes=wakes, topic="pull_changed")
+    old = [item.id for item in task.inbox if item.topic == "pull_changed"][:-PULL_CHANGES_KEPT]
     return task.but(inbox=tuple(item for item in task.inbox if item.id not in old))
 
 
@@ -132,26 +132,26 @@ def describe(pull: Pull) -> tuple[LazyText, ...]:
     return tuple(lazy_text(f"change.{name}") for name in names if name)
 
 
-def _changes(told: Pull, pull: Pull) -> tuple[LazyText, ...]:
-    new_head = pull.head_sha != told.head_sha
+def _changes(known: Pull, pull: Pull) -> tuple[LazyText, ...]:
+    new_head = pull.head_sha != known.head_sha
     differences = {
-        f"state.{pull.state}": pull.state != told.state,
+        f"state.{pull.state}": pull.state != known.state,
         "head": new_head and pull.head_sha is not None,
-        "draft" if pull.draft else "ready": pull.draft != told.draft,
-        f"checks.{pull.checks}": pull.state == "open" and (pull.checks != told.checks or new_head),
-        f"review.{pull.review or 'none'}": pull.state == "open" and pull.review != told.review,
+        "draft" if pull.draft else "ready": pull.draft != known.draft,
+        f"checks.{pull.checks}": pull.state == "open" and (pull.checks != known.checks or new_head),
+        f"review.{pull.review or 'none'}": pull.state == "open" and pull.review != known.review,
     }
     return tuple(lazy_text(f"change.{name}") for name, differs in differences.items() if differs)
 
 
 def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
-    """One for each repository that the task has ever listened to, so that an empty one can end it."""
+    """Returns a subscription for each repository that the task has ever followed. An empty one unsubscribes."""
     assignment, ref = task.assignment, task.assignment.ref
     own = [Followed(repository=ref.repository, number=task.pull.number, pull=task.pull)] if task.pull else []
     subscriptions = {}
     for repository in dict.fromkeys([ref.repository, *(each.repository for each in task.followed)]):
         live = [each for each in (*own, *task.followed) if each.repository == repository and each.is_open]
-        # Its own stay on when closed, since either may be reopened.
+        # The task's own issue and pull request stay subscribed when closed, since either may be reopened.
         always = [ref.number, *(each.number for each in own)] if repository == ref.repository else []
         takes_commands = repository == ref.repository and repository.traits.has_threads
         subscriptions[repository] = Subscription(

@@ -1,6 +1,7 @@
-"""One succession serves every change of conversation: a full stage switch, a rotation, a recovery and an import.
+"""Rules for handoffs, which serve every change of conversation: a full stage switch, a rotation, a recovery, an import.
 
-Each step can be repeated. Until `take`, the source is still in charge; `take` changes stage and conversation at once.
+Each step of a handoff can be repeated. Until `take`, the source is still in charge;
+`take` changes stage and conversation at once.
 """
 
 from typing import Any
@@ -10,18 +11,18 @@ from a2d2.domain.task.state import Cause, Conversation, Handoff, HandoffStep, Re
 from a2d2.domain.text.lazy_text import Stored, lazy_text
 
 WINDOW_SHARE = 0.75
-"""The rest of the window is room for one more step and for writing the handoff."""
+"""The rest of the window is room for one more model step and for writing the handoff."""
 
 
 def rotation_target(chosen: int | None, setting: int | None, window: int | None) -> int | None:
-    """The context size at which to hand off. A target chosen for the task stands as it is."""
+    """The context size at which to hand off. A target chosen for the task is used unchanged."""
     if chosen or setting is None:
         return chosen
     return min(setting, int(window * WINDOW_SHARE)) if window else setting
 
 
 def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = "", hold: bool = False) -> Task:
-    """Starts a succession whose handoff is yet to be written."""
+    """Starts a handoff whose text is yet to be written."""
     steps: tuple[HandoffStep, ...] = (
         "prepare",
         "write",
@@ -35,14 +36,14 @@ def begin(task: Task, cause: Cause, *, stage: Stage | None = None, focus: str = 
 
 
 def begin_with(task: Task, handoff: Stored | None, stage: Stage, cause: Cause = "switch") -> Task:
-    """Starts a succession with no handoff to write: there is one already, or there is to be none."""
+    """Starts a handoff with no text to write: there is one already, or there is to be none."""
     steps: tuple[HandoffStep, ...] = ("create", "take", "deliver")
     source = 0 if cause == "import" else task.conversation.number  # its successor is the task's first conversation
     return task.but(handoff=Handoff(cause=cause, steps=steps, source=source, stage=stage, text=handoff))
 
 
 def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
-    """A rotation that no person asked for, unless rotating has stopped helping."""
+    """Starts an automatic rotation, or blocks the task if too many in a row made no progress."""
     stalled = 0 if task.conversation.progressed else task.counters.stalled_rotations + 1
     task = task.but(counters=task.counters.but(stalled_rotations=stalled))
     if stalled >= task.limits.max_failures:
@@ -51,20 +52,20 @@ def rotate(task: Task, cause: Cause, focus: str = "") -> Task:
 
 
 def current(task: Task) -> Handoff:
-    assert task.handoff, "only a task in succession takes its steps"
+    assert task.handoff, "no handoff is under way"
     return task.handoff
 
 
 def source_id(task: Task) -> str:
-    """The conversation that hands off."""
+    """Returns the ID of the conversation that hands off."""
     source = current(task).source
     return task.predecessor if task.predecessor and not source else task.assignment.conversation_id(source)
 
 
-def advance(task: Task, **learnt: Any) -> Task:
+def advance(task: Task, **changes: Any) -> Task:
     handoff = current(task)
     steps = handoff.steps[1:]
-    return task.but(handoff=handoff.but(steps=steps, **learnt) if steps else None)
+    return task.but(handoff=handoff.but(steps=steps, **changes) if steps else None)
 
 
 def filed(task: Task, document: str) -> Task:

@@ -1,4 +1,4 @@
-"""A workflow that is terminated says no goodbye, so a task checks now and then on those that it waits for."""
+"""Handles child workflows that closed without reporting. A terminated one sends no signal, so the task checks."""
 
 from pydantic import Field
 
@@ -10,7 +10,7 @@ from a2d2.domain.value import Value
 
 
 class Absent(Value):
-    """What each would have reported."""
+    """The results that the lost children would have reported."""
 
     subtasks: tuple[Subtask, ...] = ()
     side_conversations: tuple[SideAnswer, ...] = Field(default=(), alias="asides")

@@ -1,4 +1,4 @@
-"""A command gets the network only once a person has approved that very command."""
+"""Rules for network requests: a shell command gets the network only once a person approves that exact command."""
 
 from a2d2.domain.task.requests import NetworkCommand
 from a2d2.domain.task.state import Review, Task

@@ -1,4 +1,4 @@
-"""Which changes people are told of. They are found by comparing a task with what it was, so no rule can forget one."""
+"""Decides which changes people are notified of, by comparing a task before and after, so no rule can forget one."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -13,7 +13,7 @@ REMINDER_AFTER = timedelta(seconds=30)
 
 
 def _pause(task: Task) -> object:
-    """A person knows of their own."""
+    """Returns the pause to notify of. A person is not notified of a pause that they asked for."""
     return None if task.paused_by_person else task.pause
 
 
@@ -22,7 +22,7 @@ def _ready_head(task: Task) -> object:
     return pull.head_sha if pull and pull.checks in ("success", "none") else None
 
 
-# Each matter is announced when it arises, unless it has passed by then.
+# A notification is queued when its trigger gets a new value, and dropped if that changes before it is sent.
 TRIGGERS: dict[Kind, Callable[[Task], object]] = {
     "review": lambda task: task.review and task.review.id,
     "question": lambda task: task.question_id,
@@ -43,10 +43,10 @@ def queue_for_changes(before: Task, task: Task, now: datetime) -> Task:
     if task.conversation.side:
         return task
     for kind, read in TRIGGERS.items():
-        was, matter = (None if each.ending else read(each) for each in (before, task))
-        if matter != was:
+        was, value = (None if each.ending else read(each) for each in (before, task))
+        if value != was:
             task = task.but(outbox=tuple(notification for notification in task.outbox if notification.kind != kind))
-            task = _raise(task, kind, matter, now) if matter else task
+            task = _queue(task, kind, value, now) if value else task
     return _ended(task, task.ending) if task.ending and not before.ending else task
 
 
@@ -58,8 +58,8 @@ def _ended(task: Task, ending: Ending) -> Task:
     return task.queue_notification(Notification(id="ended", kind="response", text=ending.reason))
 
 
-def _raise(task: Task, kind: Kind, matter: object, now: datetime) -> Task:
-    name = matter if kind in ("review", "question", "ready") else task.notifications_made + 1
+def _queue(task: Task, kind: Kind, value: object, now: datetime) -> Task:
+    name = value if kind in ("review", "question", "ready") else task.notifications_made + 1
     return task.queue_notification(
         Notification(id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None)
     )
@@ -70,7 +70,7 @@ def due(task: Task, now: datetime) -> list[Notification]:
 
 
 def headline(task: Task) -> object:
-    """What the status comment is edited for. Spend alone is not, or a busy task would edit it without end."""
+    """Returns the facts whose change updates the status comment. Spend is left out, since it changes constantly."""
     return state_of(task), task.stage.name, task.pull and (task.pull.number, task.pull.checks)
 
 

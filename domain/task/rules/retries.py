@@ -1,4 +1,4 @@
-"""What a failure does to a task. An outage is waited out, a fault is tried again, and anything else needs a person."""
+"""Applies a failure to a task. An outage is waited out, a fault is tried again, and anything else needs a person."""
 
 from datetime import datetime, timedelta
 
@@ -11,7 +11,7 @@ LONGEST_BACKOFF_SECONDS = 300
 
 
 def backoff(failure: Failure, outages: int) -> timedelta:
-    """As long as the service asked, or else twice as long each time."""
+    """Returns how long to wait: as long as the service asked, or else twice as long each time."""
     return timedelta(seconds=failure.retry_after_seconds or min(2 ** min(outages, 10), LONGEST_BACKOFF_SECONDS))
 
 
@@ -36,7 +36,7 @@ def fail(task: Task, failure: Failure, now: datetime) -> Task:
 
 
 def succeed(task: Task) -> Task:
-    """An operation worked, so the run of failures is over."""
+    """Resets the count of failures after an operation has worked."""
     if task.block or task.delay or not task.last_error:
         return task
     return task.but(counters=task.counters.but(failures=0, outages=0), last_error=None)

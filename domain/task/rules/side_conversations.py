@@ -1,4 +1,4 @@
-"""Conversations beside the main one. Each runs in a workflow of its own, on a copy of the task cut down to it."""
+"""Rules for side conversations. Each runs in a workflow of its own, on a reduced copy of the task."""
 
 from pydantic import Field
 
@@ -17,7 +17,7 @@ TURNS_PER_SIDE_CONVERSATION = 100_000
 
 
 class SideAnswer(Value):
-    """What an aside came to."""
+    """The result of a side conversation."""
 
     side: str = Field(alias="aside")
     text: Stored | None = None
@@ -36,7 +36,7 @@ def reply_to(task: Task, say: Say, id: str) -> SideConversation:
 
 
 def consult_on(task: Task, id: str) -> SideConversation:
-    """A client starts it and takes its answer, so the task never hears of it."""
+    """Builds a consult. A client starts it and takes its answer, so the task's workflow is not involved."""
     state, reason = state_and_reason(task)
     prompt = lazy_text("model.consult", stage=task.stage.name, role=task.stage.role, state=state, reason=reason or "")
     return SideConversation(id=id, kind="consult", fork_of=task.conversation.number, prompt=prompt)
@@ -53,9 +53,9 @@ def dispatch(task: Task, side: SideConversation) -> Task:
 
 
 def task_of(task: Task, side: SideConversation) -> Task:
-    """It has the task's assignment, choices and code, and none of its waits."""
+    """Builds a side conversation's copy of the task, with its assignment, choices and code but none of its waits."""
     inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept", "environment"}
-    if side.kind == "consult":  # it takes no steps, and what its moves would do depends on these
+    if side.kind == "consult":  # it runs no workflow steps, and the effect of its suggestions depends on these
         inherited |= {"review", "question", "pause", "paused_by_person", "block"}
     own = Task(**{name: getattr(task, name) for name in inherited}, stage=side.stage or task.stage)
     number, turn = side.fork_of or task.conversation.number, task.side_conversations_made * TURNS_PER_SIDE_CONVERSATION
@@ -63,15 +63,15 @@ def task_of(task: Task, side: SideConversation) -> Task:
 
 
 def is_over(task: Task) -> bool:
-    """An aside takes no automatic turns, hands off to nobody and waits for no person."""
-    out_of_budget = task.delay and task.delay.own  # a person who raises it resumes the task, which is not this one
+    """Whether a side conversation has finished. It never takes automatic turns, hands off or waits for a person."""
+    out_of_budget = task.delay and task.delay.own  # a person who raises it resumes only the main task
     return bool(task.ending or task.block or out_of_budget or task.handoff or task.conversation.idle)
 
 
 def signals_due(task: Task) -> list[tuple[SideConversation, ChildSignal]]:
-    """What each aside must be told, to be in step with its task."""
-    nudges = ((side, _signal_due(task, side)) for side in task.side_conversations)
-    return [(side, nudge) for side, nudge in nudges if nudge]
+    """Returns the signal that each side conversation needs in order to match its task's state."""
+    signals = ((side, _signal_due(task, side)) for side in task.side_conversations)
+    return [(side, signal) for side, signal in signals if signal]
 
 
 def _signal_due(task: Task, side: SideConversation) -> ChildSignal | None:
@@ -90,7 +90,7 @@ def signalled(task: Task, side: SideConversation, told: ChildSignal) -> Task:
 
 
 def reported(own: Task, holdup: LazyText | None) -> Task:
-    """For an aside's own copy of the task."""
+    """Records, in a side conversation's copy of the task, the delay that it last reported."""
     return own.but(conversation=own.conversation.but(side=own.side.but(holdup=holdup)))
 
 
@@ -99,7 +99,7 @@ def on_holdup(task: Task, holdup: Holdup) -> Task:
 
 
 def post(own: Task, answer: SideAnswer) -> Task:
-    """For an aside's own copy of the task, if it was asked in a comment."""
+    """Queues the answer for posting, in a side conversation's copy of the task, if a comment asked for it."""
     said = lazy_text("comment.answer", text=answer.text) if answer.text else lazy_text("comment.no_answer")
     return own.queue_notification(
         Notification(id=f"answer/{own.side.id}", kind="response", text=said, thread=own.side.thread)
@@ -107,7 +107,7 @@ def post(own: Task, answer: SideAnswer) -> Task:
 
 
 def on_answer(task: Task, answer: SideAnswer) -> Task:
-    """An answer that comes twice, or from an earlier run of the issue, finds no aside."""
+    """Applies a side conversation's answer. One that comes twice, or from an earlier run of the issue, is ignored."""
     side = next((each for each in task.side_conversations if each.id == answer.side), None)
     if side is None:
         return task

@@ -6,7 +6,7 @@ from a2d2.domain.task.state import Task
 
 
 def update_need(task: Task) -> Task:
-    """Only between steps, so that a pause does not give away the slot of a step that is still under way."""
+    """Updates whether the task wants a slot. Only between workflow steps, so a running step keeps its slot."""
     if (slot := task.slot) is None:
         return task
     has_step = not next_step(task.but(slot=None)).is_idle
@@ -26,7 +26,7 @@ def _has_subagent_at_work(task: Task) -> bool:
 
 
 def take(task: Task, grant: Grant) -> Task:
-    """A grant for an earlier need is void: the queue may have given that slot to another task since."""
+    """Takes a granted slot. A grant for an earlier need is ignored: another task may have that slot by now."""
     slot = task.slot
     if slot is None or slot.granted or not slot.need.wants_slot:
         return task
@@ -35,5 +35,5 @@ def take(task: Task, grant: Grant) -> Task:
 
 
 def leave(task: Task) -> Task:
-    """Its queue is gone, so it goes on as any other task."""
+    """Detaches the task from a queue that is gone, so that it runs without a slot."""
     return task.but(slot=None)

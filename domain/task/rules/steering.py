@@ -1,6 +1,6 @@
-"""What people's commands do to a task. Each is recorded the moment it is heard, and leaves a receipt.
+"""Applies people's commands to a task. Each is recorded as soon as it is received, and leaves a receipt.
 
-A decision is bound here, to the review that is open now, so it can never pass a later one.
+A decision is bound here, to the review that is open now, so it can never decide a later one.
 """
 
 from typing import Literal, assert_never
@@ -40,9 +40,9 @@ class CommandRefused(Exception):
 def apply_command(task: Task, command: Command) -> Task:
     if command.id in task.seen:
         return task
-    heard = task.commands_received + 1
-    command = command.but(id=command.id or f"signal-{heard}")
-    task = task.but(commands_received=heard, seen=(*task.seen, command.id)[-IDS_KEPT:])
+    received = task.commands_received + 1
+    command = command.but(id=command.id or f"signal-{received}")
+    task = task.but(commands_received=received, seen=(*task.seen, command.id)[-IDS_KEPT:])
     try:
         task, note = _apply(task, command)
     except CommandRefused as refusal:
@@ -163,7 +163,7 @@ def _say(task: Task, command: Say) -> tuple[Task, LazyText]:
 
 
 def answer(task: Task, by: str, text: Filler) -> Task:
-    """A person's word to a task that waits for one."""
+    """Gives the model a person's reply, and ends the question or the wait."""
     key = "model.answer" if task.question else "model.message"
     said = lazy_text(key, by=by, text=text, question=clip(task.question or "", 2000))
     return reset_stall_counters(task).but(question=None, wait=None).tell(said, by=by)
@@ -193,7 +193,7 @@ def message(task: Task, command: Command) -> Task:
 
 
 def reset_stall_counters(task: Task) -> Task:
-    """A person's word is a new start for a model that was getting nowhere."""
+    """Resets the stall counters, since a person's input gives a stalled model a new start."""
     return task.but(counters=task.counters.but(stalled_turns=0, stalled_rotations=0))
 
 
@@ -213,7 +213,7 @@ def _resume(task: Task, command: Resume) -> tuple[Task, LazyText]:
     if task.review:
         raise CommandRefused("resume_review")
     if task.question or task.wait:
-        news = lazy_text("model.question_withdrawn" if task.question else "model.resumed", by=command.by)
-        task = unblock(task).but(question=None, wait=None).tell(news)
+        said = lazy_text("model.question_withdrawn" if task.question else "model.resumed", by=command.by)
+        task = unblock(task).but(question=None, wait=None).tell(said)
         return message(task, command), lazy_text("receipt.resumed")
     return message(unblock(task), command), lazy_text("receipt.still_delayed" if task.delay else "receipt.not_stopped")

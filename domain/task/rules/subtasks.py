@@ -1,4 +1,4 @@
-"""Sub-issues that run as tasks of their own. Their parent is woken once for each, with the base as it left it."""
+"""Rules for sub-issues that run as tasks. As each finishes, its parent fetches the base and is woken once."""
 
 from a2d2.domain.task.children import Subtask
 from a2d2.domain.task.rules import fixes
@@ -22,7 +22,7 @@ class Opening(Value):
 
 
 def expect(task: Task, child: Task) -> Task:
-    """Before it starts, since it may be over before the parent hears that it has."""
+    """Records a subtask before it starts, since it may finish before the parent learns that it started."""
     number = child.assignment.ref.number
     if any(each.number == number for each in task.subtasks):
         return task
@@ -35,7 +35,7 @@ def opened(task: Task, child: Task) -> Task:
 
 
 def taken(task: Task, child: Task) -> Task:
-    """Somebody else started the issue in the meantime."""
+    """Handles a sub-issue that somebody else started in the meantime."""
     number = child.assignment.ref.number
     task = task.but(subtasks=tuple(each for each in task.subtasks if each.number != number))
     return refuse(task, lazy_text("model.subtask_taken", number=number))
@@ -46,7 +46,7 @@ def refuse(task: Task, why: LazyText) -> Task:
 
 
 def result(status: Status) -> Subtask:
-    """What a subtask that is over came to."""
+    """Returns the result of a finished subtask."""
     return Subtask(
         number=status.assignment.ref.number,
         state="done" if status.state == State.DONE else "ended",
@@ -68,7 +68,7 @@ def unabsorbed(task: Task) -> list[Subtask]:
 
 
 def absorb(task: Task, refreshed: fixes.Refreshed, finished: list[Subtask]) -> Task:
-    """Only those that had finished before the base was fetched."""
+    """Tells the model of the subtasks that had finished before the base was fetched."""
     task = fixes.refresh(task, refreshed)
     for subtask in finished:
         task = task.tell(lazy_text(f"model.subtask_{subtask.state}", number=subtask.number, summary=subtask.summary))

@@ -15,7 +15,7 @@ class Settled(Value):
 
     kept: str
     stashed: LazyText | None = Field(default=None, alias="aside")
-    """Tells the model what was set aside, if anything."""
+    """Tells the model what was stashed, if anything."""
 
 
 def is_full(current: Stage, target: Stage, context_tokens: int, min_handoff_tokens: int | None) -> bool:
@@ -59,7 +59,7 @@ def withdrawn(task: Task, edited: Stored | None) -> Task:
 
 
 def accept(task: Task, readable: bool) -> Task:
-    """The approved text is in the journal, unless its file was empty or missing."""
+    """Continues an approved switch. Its text is in the journal, unless the file was empty or missing."""
     switch = task.action(Switch)
     if not readable:
         return _open_review(task, switch, reopened=True)
@@ -72,7 +72,7 @@ def _approve(task: Task, stage: str) -> Task:
 
 
 def switch_by_person(task: Task, stage: Stage, by: str, message: str) -> Task:
-    """A person's own switch. It needs no review."""
+    """Starts a switch that a person asked for. It needs no review."""
     switch = Switch(step="leave", stage=stage, full=stage.role != task.stage.role, by=by, message=message)
     task = override(task)
     return _approve(task.but(pending_actions=(*task.pending_actions, switch)), stage.name)

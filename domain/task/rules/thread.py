@@ -1,4 +1,4 @@
-"""What a comment does to a task. A command becomes the same command as any other, and gets a reaction."""
+"""Applies comments to a task. A comment command is handled like any other command, and gets a reaction."""
 
 from a2d2.domain.forge.comment_commands import CommandLine, NewComment
 from a2d2.domain.task.commands import Approve, Dismiss, Reject, Say, SwitchStage
@@ -11,9 +11,9 @@ COMMAND_PREFIX = "comment/"
 
 
 def on_comment(task: Task, new_comment: NewComment) -> Task:
-    heard = _apply_comment(task, new_comment)
-    told = (item.but(comment=new_comment.id) for item in heard.inbox[len(task.inbox) :])
-    return heard.but(inbox=(*task.inbox, *told))
+    updated = _apply_comment(task, new_comment)
+    added = (item.but(comment=new_comment.id) for item in updated.inbox[len(task.inbox) :])
+    return updated.but(inbox=(*task.inbox, *added))
 
 
 def is_still_to_come(task: Task, comment: int) -> bool:
@@ -46,7 +46,7 @@ def _apply_command(task: Task, new_comment: NewComment, line: CommandLine) -> Ta
             new_comment.id,
             lazy_text("comment.started" if line.verb == "start" else "comment.usage"),
         )
-    # A comment was written about what stood above it, however late it is read.
+    # A comment refers to the review above it in the thread, however late it is read.
     if isinstance(command, Approve | Reject | Dismiss) and new_comment.review is None:
         return _respond(task, new_comment.thread, new_comment.id, lazy_text("refused.no_review"))
     if isinstance(command, Approve | Reject | Dismiss | SwitchStage):

@@ -34,9 +34,9 @@ class Outcome(Value):
     read: tuple[str, ...] = ()
     """The inputs that a recorded reply has followed."""
     answered: bool = False
-    """The model gave at least one usable reply."""
+    """Whether the model gave at least one usable reply."""
     learnt: bool = False
-    """A tool gave a result that this task had not seen before."""
+    """Whether a tool gave a result that this task had not seen before."""
     tree: str | None = None
     """The work tree's fingerprint, if a tool could have changed it."""
     environment_stale: bool = False
@@ -74,7 +74,7 @@ def end(task: Task, outcome: Outcome, now: datetime) -> Task:
 
 
 def _count(task: Task, outcome: Outcome) -> Task:
-    """Progress is judged from tool results and the work tree, never from what the model says."""
+    """Counts stalled turns. Progress is judged from tool results and the work tree, never from the model's words."""
     stop, conversation = outcome.stop, task.conversation
     progressed = outcome.learnt or (task.tree is not None and outcome.tree not in (None, task.tree))
     whole = stop.cause in ("finished", "requested")
@@ -130,13 +130,13 @@ def _wait_for_events(task: Task) -> Task:
         return task
     if task.fix.tree is not None and not task.helped:  # nothing will come of a round before its push
         return task if task.tree != task.fix.tree else fixes.end(task, changed=False)
-    # Hearing news and waiting on is no stall, so this turn is taken off the count again.
+    # Reading an event and waiting again is no stall, so this turn is taken off the count again.
     counters = task.counters.but(stalled_turns=max(task.counters.stalled_turns - 1, 0))
     return task.but(counters=counters).awaiting_events()
 
 
 def _guard(task: Task) -> Task:
-    """Stops a model that would otherwise go round in circles at the user's expense."""
+    """Stops a model that would otherwise loop without progress at the user's expense."""
     up_for_review = any(
         isinstance(action, NetworkCommand) or (isinstance(action, Switch) and needs_review(task, action.stage))
         for action in task.pending_actions

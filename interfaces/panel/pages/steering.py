@@ -1,4 +1,4 @@
-"""What a person can tell a task from its page. Each command is the signal of the same name."""
+"""The panel's routes for steering a task. Each command is the signal of the same name."""
 
 import asyncio
 import json
@@ -53,7 +53,7 @@ class Request(Options):
     command: str
     document: str | None = None
     revision: str | None = None
-    """That of the draft from which `document` was edited."""
+    """The revision of the draft from which `document` was edited."""
 
 
 class Consult(Value):
@@ -68,14 +68,14 @@ class Conclusion(Value):
 
 @router.page(f"{TASK}/draft", "task/draft.html")
 async def draft(address: Addressed, review: str) -> Draft:
-    """The file under that review, for editing."""
+    """Returns the file under that review, for editing."""
     text = read_if_present(_file_of(await address.status(), review)) or ""
     return Draft(document=text, revision=_revision(text))
 
 
 @router.action(f"{TASK}/commands")
 async def command(address: Addressed, form: Request) -> Notice:
-    """Returns once the command has taken effect, or says how far it got."""
+    """Sends a command. Returns once it has taken effect, or says how far it got."""
     fields = form.model_dump(exclude={"command", "document", "revision"}, exclude_none=True)
     signal = parse_command(form.command, [json.dumps(fields).encode()])
     status = await address.status()
