@@ -70,7 +70,7 @@ async def _unpushed(tasks: Tasks, status: Status) -> str | None:
         if files := await workspace.changed_files(pushed or status.base_commit):
             return f"it has changes that were never pushed, in {clip(', '.join(files), 200)}"
         if refs := await workspace.stashes():
-            return f"it has work that was set aside, under {clip(', '.join(refs), 200)}"
+            return f"it has stashed work, under {clip(', '.join(refs), 200)}"
     except NotFound:
         return None  # the clone was never finished
     except Problem as problem:

@@ -16,7 +16,7 @@ from temporalio.exceptions import ActivityError, ApplicationError, FailureError
 from temporalio.exceptions import TimeoutError as TemporalTimeout
 
 from a2d2.activities.task.machines import find_machine
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.watches import WakeUp
 from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, TASK_QUEUE, WAKE_UP
 from a2d2.domain.queue.slots import Grant

@@ -112,7 +112,7 @@ async def hand_off(ctx: WorkflowContext) -> None:
             await _run_activity(ctx, handoff.create_successor, lambda task, _: handoffs.advance(task))
         case "take":
             await _run_activity(ctx, handoff.take_handoff, handoffs.take)
-        case "deliver":
+        case "deliver":  # writes the successor's opening messages; no relation to a `Delivery`
             ctx.apply(turns.claim)
             await _run_activity(ctx, handoff.deliver_handoff, lambda task, _: handoffs.advance(task))
         case _:
@@ -166,7 +166,7 @@ async def run_pending_action(ctx: WorkflowContext) -> None:
         case WatchRequest():
             await _run_activity(ctx, requests.watch_pull, forge_sync.follow)
         case ReviewReply():
-            await _run_activity(ctx, requests.reply_to_review, lambda task, said: task.with_action().tell(said))
+            await _run_activity(ctx, requests.reply_to_review, lambda task, said: task.without_action().tell(said))
         case Switch() | Withdrawal() | Delivery():
             raise AssertionError("the next-step table gives these actions steps of their own")
         case _:

@@ -18,7 +18,8 @@ from a2d2.activities.environment.installing import is_stale
 from a2d2.activities.registry import register
 from a2d2.adapters.journal.transcript import Superseded, Transcript
 from a2d2.adapters.sandbox.standing import StandingSandbox
-from a2d2.domain.errors import ContextOverflow, Failure, Fault, Problem
+from a2d2.domain.errors import ContextOverflow, Fault, Problem
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.rules.handoffs import rotation_target
 from a2d2.domain.task.rules.turns import Outcome, Stop
 from a2d2.domain.task.state import Task

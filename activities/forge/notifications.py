@@ -9,7 +9,8 @@ from a2d2.activities.forge.comments import Comments
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
-from a2d2.domain.errors import Failure, Problem
+from a2d2.domain.errors import Problem
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.notifications import Notification
 from a2d2.domain.task.rules.notifications import Notified, due
 from a2d2.domain.task.state import Task

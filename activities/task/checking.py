@@ -31,7 +31,7 @@ async def run_check(task: Task) -> Checked:
             try:
                 build = await install_own(ctx, builder, environment, ctx.workspace)
             except SetupFailed as failure:
-                cause = ctx.store(Stored(stored=f"check/{task.stages_left}"), str(failure))
+                cause = ctx.store(Stored(stored=f"check/{task.times_settled}"), str(failure))
                 return Checked(command=None, refusal=lazy_text("model.setup_failed", cause=cause))
         elif changes and ctx.settings.sandbox.network == "ask":
             return Checked(command=None, review=await _review_of_manifests(ctx, environment, changes))
@@ -55,7 +55,7 @@ async def _review_of_manifests(ctx: ActivityContext, environment: Environment, c
 
 
 def _judge(ctx: ActivityContext, command: str, result: CheckResult, base: CheckResult) -> Checked:
-    name = Stored(stored=f"check/{ctx.task.stages_left}")
+    name = Stored(stored=f"check/{ctx.task.times_settled}")
     match judge(result, base):
         case CheckVerdict.PASSED:
             return Checked(command=command)

@@ -43,8 +43,8 @@ async def take_handoff(task: Task) -> Stored | None:
     ctx.focus.copy(task.conversation_id, ctx.assignment.conversation_id(current(task).successor))
     if current(task).text or current(task).cause == "clear":
         return current(task).text
-    handoff = ctx.documents.take_handoff(task.conversation_id)
-    return ctx.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{handoff.facts}\n\n{handoff.summary}")
+    file = ctx.documents.take_handoff(task.conversation_id)
+    return ctx.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{file.facts}\n\n{file.summary}")
 
 
 @register("deliver_handoff")
@@ -57,10 +57,10 @@ def create_conversation(ctx: ActivityContext, number: int, role: Role) -> None:
     ctx.journal.create_conversation(ctx.assignment.id, ctx.assignment.conversation_id(number), prompt)
 
 
-def open_conversation(ctx: ActivityContext, handoff: Stored | None) -> None:
+def open_conversation(ctx: ActivityContext, handoff_text: Stored | None) -> None:
     transcript = ctx.transcript()
     if not transcript.entries:
-        transcript.add_messages(opening(ctx, handoff))
+        transcript.add_messages(opening(ctx, handoff_text))
 
 
 async def _write_handoff(ctx: ActivityContext, summary: str | None, skill_source: str | None = None) -> str:
@@ -79,7 +79,7 @@ async def _write_handoff(ctx: ActivityContext, summary: str | None, skill_source
         )
         or none,
     )
-    handoff = HandoffFile(
+    file = HandoffFile(
         source=task.conversation_id,
         task=ctx.assignment.document_id,
         created_at=datetime.now(UTC),
@@ -88,4 +88,4 @@ async def _write_handoff(ctx: ActivityContext, summary: str | None, skill_source
         facts=facts,
         summary=summary and ctx.redact(summary),
     )
-    return ctx.documents.write_handoff(handoff)
+    return ctx.documents.write_handoff(file)

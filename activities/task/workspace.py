@@ -23,7 +23,7 @@ async def set_up(task: Task) -> str:
     await ctx.workspace.create(task.base_commit)
     await supply_environment(ctx, ctx.workspace)
     create_conversation(ctx, task.conversation.number, task.stage.role)
-    open_conversation(ctx, handoff=None)
+    open_conversation(ctx, handoff_text=None)
     ctx.focus.prune()
     return await ctx.workspace.fingerprint()
 
@@ -47,7 +47,7 @@ async def settle(ctx: ActivityContext, message: str) -> Settled:
     if task.stage.edits:
         message = sanitize_plain(ctx.redact(message))
         return Settled(kept=await ctx.workspace.keep(task.kept, message, signoff=ctx.settings.workspace.signoff))
-    stashed = await ctx.workspace.stash(task.kept, f"{task.stages_left + 1}-{task.stage.name}")
+    stashed = await ctx.workspace.stash(task.kept, f"{task.times_settled + 1}-{task.stage.name}")
     if stashed is None:
         return Settled(kept=task.kept)
     explanation = lazy_text("model.set_aside", stage=task.stage.name, git_ref=stashed.ref, files=listing(stashed.files))

@@ -10,7 +10,7 @@ from typing import Literal, assert_never
 
 from pydantic import ConfigDict, Field, JsonValue, TypeAdapter
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Source
 from a2d2.domain.queue.rosters import Item, Name, QueueSettings

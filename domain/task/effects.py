@@ -1,4 +1,7 @@
-"""Tells a sender when its command has taken effect. A receipt says only that the task has begun on it."""
+"""Tells a sender when its command has taken effect.
+
+For `end`, `pause`, `stage`, `rotate` and `recover`, the receipt can come before the effect.
+"""
 
 from a2d2.domain.task.commands import Command, End, Pause, Recover, Rotate, SwitchStage
 from a2d2.domain.task.states import State

@@ -222,7 +222,8 @@ class Task(Value):
     notifications_made: int = Field(default=0, alias="notices_made")
     side_conversations_made: int = Field(default=0, alias="asides_made")
     commands_received: int = Field(default=0, alias="commands_heard")
-    stages_left: int = 0
+    times_settled: int = Field(default=0, alias="stages_left")
+    """How often its work tree has been kept or stashed, at the end of a stage or at a delivery."""
     resends: int = 0
     """How often its machine did not answer, so that its activities had to be sent anew."""
 
@@ -330,9 +331,12 @@ class Task(Value):
         assert isinstance(action, kind)
         return action
 
-    def with_action(self, *action: PendingAction) -> Self:
-        """Replaces the current pending action with its next step, or with nothing."""
-        return self.but(pending_actions=(*action, *self.pending_actions[1:]))
+    def with_action(self, action: PendingAction) -> Self:
+        """Replaces the current pending action, usually with its next step."""
+        return self.but(pending_actions=(action, *self.pending_actions[1:]))
+
+    def without_action(self) -> Self:
+        return self.but(pending_actions=self.pending_actions[1:])
 
     def with_side(self, id: str | None, **changes: Any) -> Self:
         """Updates a side conversation, unless it has already answered."""

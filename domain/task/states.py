@@ -92,9 +92,9 @@ STATES = (
     StateRule(
         State.WAITING_HUMAN, "a question is open", lambda task: lazy_text("reason.question") if task.question else None
     ),
-    StateRule(State.WAITING_HUMAN, "it waits for a person's word", _wait("human")),
+    StateRule(State.WAITING_HUMAN, "it waits for a person's reply", _wait("human")),
     StateRule(State.WAITING_EVENT, "a rate limit or an outage lasts", delay_reason),
-    StateRule(State.WAITING_EVENT, "one holds up a subagent that it waits for", _held_up),
+    StateRule(State.WAITING_EVENT, "such a delay stops a subagent that it waits for", _held_up),
     StateRule(State.WAITING_EVENT, "a subagent has its clone", _lent),
     StateRule(State.WAITING_EVENT, "it waits for a pull request, subagent or subtask", _wait("event")),
     StateRule(State.WAITING_EVENT, "its queue has yet to give it a slot", _slot),

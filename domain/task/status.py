@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.pulls import Verdict
 from a2d2.domain.task.acceptance import Block, Criterion, Progress
 from a2d2.domain.task.assignment import Assignment

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.forge.sources import Listed
 from a2d2.domain.queue.rosters import Roster

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.followed_pulls import Fix, PrFeedback, Watched
 from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import Delivery

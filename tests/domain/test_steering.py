@@ -1,6 +1,6 @@
 """Orders of events that once broke a promise of the rules."""
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.comment_commands import NewComment, command_line
 from a2d2.domain.task.commands import TEXT_LIMIT, End, Pause, Say, SwitchStage
 from a2d2.domain.task.followed_pulls import Followed
@@ -92,7 +92,7 @@ def test_a_reply_to_a_reviewer_is_posted_although_the_model_then_waits_for_a_per
 
     task = ends_turn(RUNNING, reply, RuntimeReport(action="wait-human"))
 
-    assert (next_step(task), next_step(task.with_action().tell(lazy_text("model.replied")))) == (
+    assert (next_step(task), next_step(task.without_action().tell(lazy_text("model.replied")))) == (
         Step.PENDING_ACTION,
         Step.AWAIT_PERSON,
     )

@@ -10,7 +10,7 @@ import pytest
 from a2d2.adapters.service.record import last_record, running
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from tests.support.installed import COMMAND, A2d2
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, FIX, HOLD, PLAN_AND_BUILD, REST, Service

@@ -80,7 +80,7 @@ def bash(command):
 )
 def test_an_agent_takes_an_issue_through_a_review_a_rotation_and_a_crash_to_a_pull_request(service, agent):
     if agent is opencode:
-        assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run this as docs/agents.md says."
+        assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run this as docs/development.md says."
     hold = json.loads(HOLD.calls[0].arguments)["command"]
     script = on(
         ("Write the handoff", HANDOFF),

@@ -20,7 +20,7 @@ from a2d2.adapters.sandbox.processes import Process
 from a2d2.domain.documents.focus import Focus
 from a2d2.domain.documents.handoff_file import parse_handoff, render_handoff
 from a2d2.domain.documents.task_document import parse_task, render_task
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.watches import CommandWatch, PollResult, Subscription, WakeUp
 from a2d2.domain.queue.rosters import Roster
 from a2d2.domain.queue.slots import Grant, Need

@@ -20,7 +20,8 @@ from temporalio.worker import ActivityInboundInterceptor, ExecuteActivityInput, 
 from a2d2.adapters.journal.transcript import Superseded
 from a2d2.config.files import take_lock
 from a2d2.config.home import Home
-from a2d2.domain.errors import Failure, Problem
+from a2d2.domain.errors import Problem
+from a2d2.domain.failures import Failure
 from a2d2.domain.names import TASK_QUEUE
 from a2d2.workflows.runtime import HEARTBEAT_TIMEOUT
 

@@ -1,6 +1,6 @@
 """Decides when a task is done: at its merge or when the model says so, and only if nothing is still open."""
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.requests import Completion
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.state import Ending, Task
@@ -30,7 +30,7 @@ def conclude(task: Task, open: Open) -> Task:
 
 def complete(task: Task, open: Open) -> Task:
     summary = task.action(Completion).summary
-    task = task.with_action()
+    task = task.without_action()
     if task.unread:
         return task.tell(lazy_text("model.overtaken"))
     return (

@@ -1,6 +1,6 @@
 """Carries out the commands that wait for the end of a workflow step: `stage`, `rotate`, `recover` and `set`."""
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.assignment import Choices
 from a2d2.domain.task.commands import DeferredCommand, Recover, Rotate, Set, SwitchStage
 from a2d2.domain.task.requests import Switch

@@ -47,9 +47,9 @@ def compared(task: Task, result: Compared, now: datetime) -> Task:
     task = fixes.refresh(task, result.refreshed)
     if result.refreshed.conflicts:
         conflict = PrFeedback(
-            id=f"diverged/{task.stages_left}", kind="conflict", due=now, text=lazy_text("model.diverged")
+            id=f"diverged/{task.times_settled}", kind="conflict", due=now, text=lazy_text("model.diverged")
         )
-        return fixes.collect_feedback(task.with_action(), [conflict], now)
+        return fixes.collect_feedback(task.without_action(), [conflict], now)
     delivery = task.action(Delivery).but(step="check", ci_changes=result.ci_changes)
     return _go_on(task, delivery, None if result.changed else lazy_text("model.no_change"))
 
@@ -77,7 +77,7 @@ def is_ci_file(path: str) -> bool:
 
 def _go_on(task: Task, delivery: Delivery, refusal: LazyText | None) -> Task:
     refusal = refusal or (lazy_text("model.overtaken") if task.unread else None)  # it may say not to push yet
-    return task.with_action().tell(refusal) if refusal else task.with_action(delivery)
+    return task.without_action().tell(refusal) if refusal else task.with_action(delivery)
 
 
 def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
@@ -95,4 +95,4 @@ def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
         superseded = before.pull.head_sha if before else None
         watched = Watched(pull=pull, summary=delivery.body, head_since=now, superseded=superseded)
     news = lazy_text("model.pull_updated" if before else "model.pull_opened", number=pull.number, url=pull.url)
-    return task.with_action().but(pushed=task.kept, watched=watched, sync_at=now).tell(news)
+    return task.without_action().but(pushed=task.kept, watched=watched, sync_at=now).tell(news)

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from a2d2.domain.environment.state import BaseResult, Environment
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value

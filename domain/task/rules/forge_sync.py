@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.forge.comment_commands import NewComment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
@@ -113,7 +113,7 @@ def _apply_followed(task: Task, seen: Followed) -> Task:
 def follow(task: Task, following: WatchAnswer) -> Task:
     if new := following.followed:
         task = task.but(followed=(*(each for each in task.followed if not each.same(new)), new))
-    return task.with_action().tell(following.answer)
+    return task.without_action().tell(following.answer)
 
 
 def _tell(task: Task, repository: Repository, pull: Pull, changes: tuple[LazyText, ...], *, wakes: bool) -> Task:

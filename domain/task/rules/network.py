@@ -7,10 +7,10 @@ from a2d2.domain.text.lazy_text import Stored, lazy_text
 
 def propose(task: Task) -> Task:
     if task.unread:
-        return task.with_action().tell(lazy_text("model.overtaken"))
+        return task.without_action().tell(lazy_text("model.overtaken"))
     return task.with_review(Review(id="", subject="network", text=task.action(NetworkCommand).text))
 
 
 def ran(task: Task, output: Stored) -> Task:
     command = task.action(NetworkCommand).command
-    return task.with_action().but(settled=False).tell(lazy_text("model.network_ran", command=command, output=output))
+    return task.without_action().but(settled=False).tell(lazy_text("model.network_ran", command=command, output=output))

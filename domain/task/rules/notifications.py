@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.notifications import Kind, Notification
 from a2d2.domain.task.state import Ending, Task
 from a2d2.domain.task.states import state_of

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.next_step import outruns_delays
 from a2d2.domain.task.state import Delay, Task
 from a2d2.domain.text.lazy_text import lazy_text

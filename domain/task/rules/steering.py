@@ -140,7 +140,7 @@ def _refuse(task: Task, review: Review) -> Task:
     if review.subject == "rotation":
         return task.but(handoff=None)
     action = task.pending_actions[0]
-    return switches.refuse(task, action) if isinstance(action, Switch) else task.with_action()
+    return switches.refuse(task, action) if isinstance(action, Switch) else task.without_action()
 
 
 def _say(task: Task, command: Say) -> tuple[Task, LazyText]:

@@ -31,7 +31,7 @@ def expect(task: Task, child: Task) -> Task:
 
 def opened(task: Task, child: Task) -> Task:
     ref = child.assignment.ref
-    return task.with_action().tell(lazy_text("model.subtask_opened", number=ref.number, url=child.assignment.url))
+    return task.without_action().tell(lazy_text("model.subtask_opened", number=ref.number, url=child.assignment.url))
 
 
 def taken(task: Task, child: Task) -> Task:
@@ -42,7 +42,7 @@ def taken(task: Task, child: Task) -> Task:
 
 
 def refuse(task: Task, why: LazyText) -> Task:
-    return task.with_action().tell(why)
+    return task.without_action().tell(why)
 
 
 def result(status: Status) -> Subtask:

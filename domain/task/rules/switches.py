@@ -50,11 +50,11 @@ def _open_review(task: Task, switch: Switch, *, reopened: bool) -> Task:
 def refuse(task: Task, switch: Switch) -> Task:
     if switch.draft and switch.text:
         return task.with_action(Withdrawal(draft=switch.draft, text=switch.text))
-    return task.with_action()
+    return task.without_action()
 
 
 def withdrawn(task: Task, edited: Stored | None) -> Task:
-    task = task.with_action()
+    task = task.without_action()
     return task.tell(lazy_text("model.draft_edited", draft=edited)) if edited else task
 
 
@@ -64,10 +64,10 @@ def accept(task: Task, readable: bool) -> Task:
     if not readable:
         return _open_review(task, switch, reopened=True)
     name = switch.stage.name
-    return _approve(task, name).with_action(switch.but(step="leave", text=approved_text(name)))
+    return _record_approved_stage(task, name).with_action(switch.but(step="leave", text=approved_text(name)))
 
 
-def _approve(task: Task, stage: str) -> Task:
+def _record_approved_stage(task: Task, stage: str) -> Task:
     return task.but(approved=(*(name for name in task.approved if name != stage), stage))
 
 
@@ -75,7 +75,7 @@ def switch_by_person(task: Task, stage: Stage, by: str, message: str) -> Task:
     """Starts a switch that a person asked for. It needs no review."""
     switch = Switch(step="leave", stage=stage, full=stage.role != task.stage.role, by=by, message=message)
     task = override(task)
-    return _approve(task.but(pending_actions=(*task.pending_actions, switch)), stage.name)
+    return _record_approved_stage(task.but(pending_actions=(*task.pending_actions, switch)), stage.name)
 
 
 def override(task: Task) -> Task:
@@ -91,13 +91,13 @@ def override(task: Task) -> Task:
 
 
 def settle(task: Task, settled: Settled) -> Task:
-    task = task.but(kept=settled.kept, settled=True, stages_left=task.stages_left + 1)
+    task = task.but(kept=settled.kept, settled=True, times_settled=task.times_settled + 1)
     return task.tell(settled.stashed) if settled.stashed else task
 
 
 def leave(task: Task, settled: Settled) -> Task:
     switch = task.action(Switch)
-    task = settle(task, settled).with_action()
+    task = settle(task, settled).without_action()
     if not switch.full:
         task = handoffs.enter(task, switch.stage)
         task = task.tell(lazy_text("model.switched", stage=switch.stage.name), topic="switched")

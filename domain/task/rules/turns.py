@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, assert_never
 
-from a2d2.domain.errors import Failure
+from a2d2.domain.failures import Failure
 from a2d2.domain.task.requests import (
     Dispatch,
     NetworkCommand,

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.state import Environment
-from a2d2.domain.errors import MESSAGE_LIMIT, Failure
+from a2d2.domain.failures import MESSAGE_LIMIT, Failure
 from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT
 from a2d2.domain.task.requests import (
