@@ -79,6 +79,11 @@ class GiteaProject(Project):
     def dismiss_review(self, number, review):
         self.call("POST", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Settled."})
 
+    def rename(self, name):
+        """Waits for Gitea's background work first. A rename in the middle of that has stalled every later push."""
+        self.site.flush_queues()
+        super().rename(name)
+
     def _publish(self, branch, sha, by, force):
         """Gitea's API learns of a push a moment after git has returned."""
         super()._publish(branch, sha, by, force)
@@ -115,6 +120,7 @@ def running_gitea(folder):
         closing(Site("gitea", url, f"{url}/api/v1", tokens, folder, GiteaProject)) as site,
     ):
         wait_until(lambda: _answers(site))
+        site.flush_queues = lambda: run("manager", "flush-queues")
         yield site
 
 
