@@ -239,8 +239,10 @@ def _warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:
 
 
 async def _test_warnings(ctx: ActivityContext) -> list[str]:
-    finds_none = ctx.settings.workspace.finds_recipe and not has_tests(await ctx.bare.list_files(ctx.task.base_commit))
-    return [ctx.word("warning.no_tests")] if finds_none else []
+    if not ctx.settings.workspace.finds_recipe:
+        return []
+    paths = await ctx.bare.list_files(ctx.task.base_commit)
+    return [] if await asyncio.to_thread(has_tests, paths) else [ctx.word("warning.no_tests")]
 
 
 def _alert_warnings(ctx: ActivityContext, account: Account, identity: Identity | None, issue: Issue) -> Iterator[str]:

@@ -10,7 +10,6 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.service.locks import one_at_a_time
 from a2d2.domain.environment.checks import CheckResult
 from a2d2.domain.environment.detection.rules import (
-    Machine,
     ProjectFiles,
     find_recipe,
     has_tests,
@@ -62,10 +61,10 @@ class Recipes:
         if not workspace.finds_recipe:
             return Choice(await self.builder.plan(workspace.recipe, commit))
         files = await self._read(commit)
-        found = await asyncio.to_thread(find_recipe, files, await self._machine(files))
+        found = await self._find(files)
         saved = self.saved(found.digest)
         recipe = ((saved and saved.by_model) or found).overlaid(workspace.recipe)
-        misses_tests = not recipe.check and has_tests(files.paths)
+        misses_tests = not recipe.check and await asyncio.to_thread(has_tests, files.paths)
         return Choice(await self.builder.plan(recipe, commit), found.digest, saved, misses_tests)
 
     async def prepare(self, commit: str, mend: Mend | None) -> Choice:
@@ -129,10 +128,11 @@ class Recipes:
             files.keys(), {path: data.decode("utf-8-sig", "replace") for path, data in contents.items()}
         )
 
-    async def _machine(self, files: ProjectFiles) -> Machine:
-        if not needs_machine(files):
-            return Machine({})
-        return await probe_machine(self.builder.settings.sandbox, self.builder.path, self.builder.home.path)
+    async def _find(self, files: ProjectFiles) -> Recipe:
+        if not await asyncio.to_thread(needs_machine, files):
+            return Recipe()
+        machine = await probe_machine(self.builder.settings.sandbox, self.builder.path, self.builder.home.path)
+        return await asyncio.to_thread(find_recipe, files, machine)
 
     def _save(self, found: str, saved: SavedRecipe) -> None:
         self.journal.store(f"recipe/{self.builder.repository}", Stored(stored=found), saved.model_dump_json())
