@@ -108,6 +108,8 @@ setup_log:
     $ {command}
   checking: Checking the base, {commit}
   checking_change: Checking the change, {commit}
+  checking_tests: Checking the base, {commit}, with only the change's tests
+  checked_before: These files were checked before, and that result stands.
   mending: The recipe did not pass, so {route} gets up to {calls} calls to mend it.
   mended: The model's recipe does better, and is saved for this repository.
   not_mended: The model found no better recipe.

@@ -32,7 +32,7 @@ async def prepare_environment(task: Task) -> Prepared:
                 return Prepared(newer_base=newer)
             environment = await _keep_environment(ctx, builder, failure)
             news = lazy_text("model.environment_kept", cause=ctx.store(Stored(stored="setup-failure"), str(failure)))
-        result = builder.known_result(base_build(environment))
+        result = await builder.known_result(base_build(environment))
         environment = environment.but(base=_base_result(ctx, environment, result) if result else None)
         if task.set_up:
             await install(ctx, builder, environment, ctx.workspace)

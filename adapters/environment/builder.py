@@ -109,33 +109,28 @@ class Builder:
             await copying.copy_into(workspace, CacheEntry(self.home, build.key), changed=changed)
 
     async def check(self, build: Build, commit: str) -> CheckResult:
-        """Runs the check on a fresh checkout of the commit, so nothing that a task's clone holds can make it pass."""
-        try:
-            await self.build(build)  # first, so that the checkout is newer than anything that set-up compiled
-            async with self.checkout(commit) as workspace:
-                await self.install(build, workspace)
-                sandbox, seconds = (
-                    with_recipe(workspace.sandbox, build.recipe),
-                    self.settings.runtime.command_timeout_seconds,
-                )
-                return await run_checks(sandbox, seconds, self.word, self.on_output)
-        except SetupFailed as failure:
-            return CheckResult(commands=(CommandResult(command="set-up", passed=False, output=str(failure)),))
-
-    def known_result(self, build: Build) -> CheckResult | None:
-        return CacheEntry(self.home, build.key).result(_result_name(build))
-
-    def forget_result(self, build: Build) -> None:
-        CacheEntry(self.home, build.key).forget_result(_result_name(build))
+        """The check's result on the commit's tree. It runs once, however many ask, unless that run is interrupted."""
+        entry, name = CacheEntry(self.home, build.key), await self._result_name(build, commit)
+        # A lock's file is never removed, so the trees share a few thousand.
+        async with one_at_a_time(self.home, f"check-{name[:3]}"):
+            result = entry.result(name)
+            if result is None or result.interrupted:
+                result = await self._run_check(build, commit)
+                entry.save_result(name, result)
+            else:
+                self.say("setup_log.checked_before")
+        return result
 
     async def check_base(self, build: Build) -> CheckResult:
-        """Runs once for a recipe and a commit, however many tasks ask."""
-        async with one_at_a_time(self.home, f"check-{build.key}"):
-            if (result := self.known_result(build)) is None:
-                self.say("setup_log.checking", commit=build.commit[:10])
-                result = await self.check(build, build.commit)
-                CacheEntry(self.home, build.key).save_result(_result_name(build), result)
-        return result
+        self.say("setup_log.checking", commit=build.commit[:10])
+        return await self.check(build, build.commit)
+
+    async def known_result(self, build: Build) -> CheckResult | None:
+        """The latest on the base, even an interrupted one: that may be the recipe's fault, for a model to mend."""
+        return CacheEntry(self.home, build.key).result(await self._result_name(build, build.commit))
+
+    async def forget_result(self, build: Build) -> None:
+        CacheEntry(self.home, build.key).forget_result(await self._result_name(build, build.commit))
 
     @asynccontextmanager
     async def checkout(self, commit: str) -> AsyncIterator[Workspace]:
@@ -146,6 +141,24 @@ class Builder:
             yield workspace
         finally:
             await asyncio.shield(workspace.remove())
+
+    async def _run_check(self, build: Build, commit: str) -> CheckResult:
+        """Runs it on a fresh checkout of the commit, so nothing that a task's clone holds can make it pass."""
+        seconds = self.settings.runtime.command_timeout_seconds
+        try:
+            await self.build(build)  # first, so that the checkout is newer than anything that set-up compiled
+            async with self.checkout(commit) as workspace:
+                await self.install(build, workspace)
+                sandbox = with_recipe(workspace.sandbox, build.recipe)
+                return await run_checks(sandbox, seconds, self.word, self.on_output)
+        except SetupFailed as failure:
+            failed = CommandResult(command="set-up", passed=False, output=str(failure), interrupted=True)
+            return CheckResult(commands=(failed,))
+
+    async def _result_name(self, build: Build, commit: str) -> str:
+        """The sandbox's settings count, since a variable or an allowed host may be what a failing check lacked."""
+        tree = (await self.bare.git("rev-parse", "--verify", f"{commit}^{{tree}}")).text
+        return digest(build.recipe.digest, self.settings.sandbox.model_dump_json(), tree)
 
     async def _build(self, build: Build, entry: CacheEntry) -> None:
         workspace = self._workspace(entry.build_folder)
@@ -187,7 +200,3 @@ class Builder:
     def _workspace(self, folder: Path) -> Workspace:
         sandbox = Sandbox(self.settings.sandbox, folder, self.path, hidden=self.home.path)
         return Workspace(sandbox, self.bare, self.branch)
-
-
-def _result_name(build: Build) -> str:
-    return digest(build.recipe.digest, build.commit)

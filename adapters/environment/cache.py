@@ -18,7 +18,8 @@ BYTES_PER_GB = 10**9
 PACKAGES_IN_USE_SECONDS = 24 * 3600
 """Commands run straight from the packages' folder, so one that was used lately is never removed to make room."""
 RESULT_LIMIT_BYTES = 50_000_000
-RESULTS_KEPT = 50
+RESULTS_KEPT = 200
+"""For each environment. Those used longest ago go first."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class CacheEntry:
 
     @property
     def size_bytes(self) -> int:
-        return int(read_if_present(self._mark) or size_on_disk(self.folder))
+        built = read_if_present(self._mark)
+        return int(built) + size_on_disk(self._results) if built else size_on_disk(self.folder)
 
     def mark_built(self) -> None:
         write_text(self._mark, str(size_on_disk(self.folder)))
@@ -67,16 +69,19 @@ class CacheEntry:
             os.utime(self.folder)
 
     def result(self, name: str) -> CheckResult | None:
-        saved = read_if_present(self.folder / "checks" / name, RESULT_LIMIT_BYTES)
+        saved = read_if_present(self._results / name, RESULT_LIMIT_BYTES)
+        with suppress(FileNotFoundError):
+            os.utime(self._results / name)
         return CheckResult.model_validate_json(saved) if saved else None
 
     def save_result(self, name: str, result: CheckResult) -> None:
-        write_text(self.folder / "checks" / name, result.model_dump_json())
-        for old in sorted((self.folder / "checks").iterdir(), key=os.path.getmtime)[:-RESULTS_KEPT]:
-            old.unlink(missing_ok=True)
+        write_text(self._results / name, result.model_dump_json())
+        with suppress(FileNotFoundError):  # another check is saving its result, and will do this too
+            for old in sorted(self._results.iterdir(), key=os.path.getmtime)[:-RESULTS_KEPT]:
+                old.unlink()
 
     def forget_result(self, name: str) -> None:
-        (self.folder / "checks" / name).unlink(missing_ok=True)
+        (self._results / name).unlink(missing_ok=True)
 
     def remove(self) -> bool:
         """Returns False, and leaves it, if it is being built."""
@@ -85,6 +90,10 @@ class CacheEntry:
                 self._mark.unlink(missing_ok=True)  # first, so that a copy under way finds out
                 remove_workspace(self.folder)
             return free
+
+    @property
+    def _results(self) -> Path:
+        return self.folder / "checks"
 
     @property
     def _mark(self) -> Path:

@@ -2,15 +2,17 @@
 
 import asyncio
 import shlex
+import signal
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from a2d2.adapters.environment.printed_failures import printed_failures
 from a2d2.adapters.environment.reports import JUnitReport, ran_no_test, read_reports
 from a2d2.adapters.sandbox.output import describe_output
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.sandbox.standing import ServiceFailed, StandingSandbox
 from a2d2.config.wording import Wording
-from a2d2.domain.environment.checks import CheckResult, CommandResult
+from a2d2.domain.environment.checks import CheckResult, CommandResult, bounded_details
 from a2d2.domain.environment.recipe import REPORTS_VARIABLE
 
 # Maven and Gradle choose their own folders.
@@ -20,6 +22,12 @@ find . -name node_modules -prune -o -type f -name 'TEST-*.xml' -newer "$A2D2_REP
     while IFS= read -rd '' file; do cp "$file" "$A2D2_REPORTS/$((n += 1)).xml"; done
 """
 HOUSEKEEPING_SECONDS = 120
+SEARCHED_BYTES = 5_000_000
+"""How much of a command's output is searched for failing tests."""
+KILLS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+"""Signals that come from outside, as when memory runs out. A crash, such as SIGSEGV, is the code's own doing."""
+INTERRUPTED_CODES = {None, *(-number for number in KILLS), *(128 + number for number in KILLS)}
+DISK_FULL = "No space left on device"
 
 
 async def run_checks(
@@ -35,7 +43,7 @@ async def run_checks(
                 results.append(await _run(standing, sandbox, str(number), command, seconds, word, on_output))
             except ServiceFailed as failure:
                 on_output(f"{failure}\n".encode())
-                results.append(CommandResult(command=command, passed=False, output=str(failure)))
+                results.append(CommandResult(command=command, passed=False, output=str(failure), interrupted=True))
     finally:
         await asyncio.shield(standing.stop())
     return CheckResult(commands=tuple(results))
@@ -57,14 +65,21 @@ async def _run(
     async def run_quietly(script: str) -> None:
         await standing.run(script, timeout_seconds=HOUSEKEEPING_SECONDS, variables=variables, offline=True)
 
+    printed = bytearray()
+
+    def take(chunk: bytes) -> None:
+        on_output(chunk)
+        printed.extend(chunk[: SEARCHED_BYTES - len(printed)])
+
     await run_quietly('mkdir "$A2D2_REPORTS" && touch "$A2D2_REPORTS/started"')
-    output = await standing.run(
-        command, timeout_seconds=seconds, on_output=on_output, variables=variables, offline=True
-    )
+    output = await standing.run(command, timeout_seconds=seconds, on_output=take, variables=variables, offline=True)
     report: JUnitReport | None = None
     if output.exit_code is not None:  # or the reports tell only of the tests that ran before it was stopped
         await run_quietly(GATHER_REPORTS)
         report = await asyncio.to_thread(read_reports, [sandbox.reports / name])
+    details = report.details if report else {}
+    if output.exit_code != 0 and not details:
+        details = await asyncio.to_thread(printed_failures, printed.decode(errors="replace").replace("\0", "\ufffd"))
     return CommandResult(
         command=command,
         passed=output.exit_code == 0,
@@ -73,6 +88,8 @@ async def _run(
         ran_no_test=not report.ran if report else ran_no_test(output.text),
         passes=report.passed if report else None,
         failures=report.failures if report else frozenset(),
+        details=bounded_details(details),
+        interrupted=output.exit_code in INTERRUPTED_CODES or (output.exit_code != 0 and DISK_FULL in output.text),
     )
 
 

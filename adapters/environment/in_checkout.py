@@ -84,7 +84,7 @@ class CheckoutProver:
         await check_sandbox(builder.settings.sandbox)
         first = await self.recipes.choose(commit)
         cached = builder.is_cached(first.build)
-        builder.forget_result(first.build)
+        await builder.forget_result(first.build)
         try:
             choice, result = await self._prepare_and_check(commit)
             if result and self.recipes.note_result(choice.found, result) and self._job:

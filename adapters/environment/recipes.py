@@ -98,7 +98,7 @@ class Recipes:
             await self.builder.build(build)
         except SetupFailed as failure:
             return Proof(setup_failure=str(failure))
-        return Proof(result=self.builder.known_result(build))
+        return Proof(result=await self.builder.known_result(build))
 
     def _needs_job(self, choice: Choice, proof: Proof) -> bool:
         """Once a recipe is saved, a failing check is the base's fault and not the recipe's."""

@@ -6,7 +6,7 @@ import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -54,6 +54,8 @@ class JUnitReport:
     passed: int
     failures: frozenset[str]
     """Test IDs. The second failure of one ID is `ID #2`, and so on."""
+    details: dict[str, str] = field(default_factory=dict, compare=False)
+    """What each failed test said, by its ID."""
 
 
 def ran_no_test(output: str) -> bool:
@@ -83,10 +85,12 @@ class _Reader:
         self._found = False
         self._passed = self._failed = 0
         self._failures: Counter[str] = Counter()
+        self._details: dict[str, str] = {}
 
     def report(self) -> JUnitReport | None:
         numbered = (f"{id} #{n + 1}" if n else id for id, count in self._failures.items() for n in range(count))
-        return JUnitReport(self._passed + self._failed, self._passed, frozenset(numbered)) if self._found else None
+        ran = self._passed + self._failed
+        return JUnitReport(ran, self._passed, frozenset(numbered), self._details) if self._found else None
 
     def read_folder(self, folder: Path) -> None:
         with _opened(folder.absolute().parts) as descriptor:
@@ -121,7 +125,7 @@ class _Reader:
             return file.read(status.st_size)
 
     def _parse(self, data: bytes) -> tuple[Element, list[str]]:
-        """The elements without their text, and the comments. Expat is called directly, to refuse entities."""
+        """The elements and the comments. Expat is called directly, to refuse entities."""
 
         def start(tag: str, attributes: dict[str, str]) -> None:
             self._spend("elements", 1)
@@ -134,6 +138,7 @@ class _Reader:
         comments: list[str] = []
         parser.StartElementHandler, parser.EndElementHandler = start, tree.end
         parser.CommentHandler, parser.StartDoctypeDeclHandler = comments.append, refuse
+        parser.CharacterDataHandler, parser.buffer_text = tree.data, True
         parser.Parse(data, True)
         return tree.close(), comments
 
@@ -143,7 +148,8 @@ class _Reader:
         for suites, element in _cases(root, ()):
             if failures := _count_failures(element):
                 self._failed += 1
-                self._failures[_test_id(suites, element, folder)] += failures
+                self._failures[id := _test_id(suites, element, folder)] += failures
+                self._details.setdefault(id, _details(element))
             elif not _was_skipped(element):
                 self._passed += 1
         # Node gives a failed test that has subtests no element, and counts it only in its closing comments.
@@ -195,6 +201,14 @@ def _count_failures(element: Element) -> int:
     if element.get("status") == "notrun":  # CTest fails a test that it could not start, but writes it as skipped
         return sum(not (skip.message or "SKIP_").startswith(("SKIP_", "Disabled")) for skip in skips)
     return len(results) - len(skips)
+
+
+def _details(element: Element) -> str:
+    """Each failure's text, or its message if it has none, then what the test printed."""
+    failures = (child for child in element if child.tag in ("failure", "error"))
+    said = [(child.text or "").strip() or child.get("message", "") for child in failures]
+    printed = [(element.findtext(tag) or "").strip() for tag in ("system-out", "system-err")]
+    return COLOUR.sub("", "\n".join(filter(None, [*said, *printed])))
 
 
 def _was_skipped(element: Element) -> bool:

@@ -1,12 +1,17 @@
 """What a check came to, and what that means for a delivery when the base may be failing too."""
 
 import re
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
+from itertools import accumulate
 
-from a2d2.domain.text.lazy_text import LazyText, code_block, lazy_text, listing
+from a2d2.domain.text.lazy_text import LazyText, clip, code_block, lazy_text, listing
 from a2d2.domain.value import Value
 
 SHOWN_CHARACTERS = {"failed": 3000, "passed": 600}
+MODEL_CHARACTERS = {"names": 4000, "details": 12_000, "tail": 3000, "output": 16_000}
+DETAILS_KEPT = 1000
+DETAILS_CHARACTERS = {"all": 300_000, "one": 4000}
 STOPPED_EARLY = re.compile(
     r"stopping after \d+ failure|^\[INFO\] .* SKIPPED$|COMPILATION ERROR|Compilation failed", re.M
 )
@@ -24,6 +29,16 @@ class CommandResult(Value):
     passes: int | None = None
     """How many tests passed. None if the runner wrote no JUnit XML."""
     failures: frozenset[str] = frozenset()
+    """The tests that the JUnit XML gives as failed."""
+    details: dict[str, str] = {}
+    """What each failing test said, from the JUnit XML or else from the output."""
+    interrupted: bool = False
+    """It was killed, ran out of time or could not start, so another run may end otherwise."""
+
+    @property
+    def failing(self) -> frozenset[str]:
+        """Every failing test that is known by name. Unlike `failures`, it may be only some of them."""
+        return self.failures.union(self.details)
 
     @property
     def explained(self) -> bool:
@@ -41,6 +56,10 @@ class CheckResult(Value):
     @property
     def passed(self) -> bool:
         return not self.failed
+
+    @property
+    def interrupted(self) -> bool:
+        return any(each.interrupted for each in self.commands)
 
     @property
     def ran_no_test(self) -> bool:
@@ -79,6 +98,18 @@ class CheckResult(Value):
             return lazy_text("check.failed")
         return lazy_text("check.passed_tests", passes=self.passes) if self.passes else lazy_text("check.passed")
 
+    def for_model(self, first: Sequence[str] = ()) -> str:
+        """The failing tests' names, then what each said, then the output's end. Those in `first` lead."""
+        details = {test: text for each in self.failed for test, text in each.details.items() if text}
+        leading = set(first)
+        names = sorted({test for each in self.failed for test in each.failing}, key=lambda it: (it not in leading, it))
+        index = _fitting([f"FAILED {clip(test, 300)}" for test in names], MODEL_CHARACTERS["names"])
+        if more := len(names) - len(index):
+            index.append(f"… (+{more})")
+        said = [f"--- {clip(test, 300)}\n{details[test]}" for test in names if test in details]
+        outputs = (f"$ {clip(each.command, 300)}\n{_output_for_model(each, len(self.failed))}" for each in self.failed)
+        return "\n\n".join(filter(None, ["\n".join(index), *_fitting(said, MODEL_CHARACTERS["details"]), *outputs]))
+
     def of(self, command: str) -> CommandResult | None:
         return next((each for each in self.commands if each.command == command), None)
 
@@ -99,8 +130,15 @@ def judge(change: CheckResult, base: CheckResult) -> CheckVerdict:
 
 
 def new_failures(change: CheckResult, base: CheckResult) -> list[str]:
-    known = {each.command: each.failures for each in base.commands}
-    return sorted(test for each in change.failed for test in each.failures - known.get(each.command, frozenset()))
+    known = {each.command: each.failing for each in base.commands}
+    return sorted(test for each in change.failed for test in each.failing - known.get(each.command, frozenset()))
+
+
+def bounded_details(details: Mapping[str, str]) -> dict[str, str]:
+    """The more tests fail, the less is kept of each."""
+    kept = list(details.items())[:DETAILS_KEPT]
+    room = min(DETAILS_CHARACTERS["one"], DETAILS_CHARACTERS["all"] // max(len(kept), 1))
+    return {test: clip(text, room, "\n…\n") for test, text in kept}
 
 
 def _judge(change: CommandResult, base: CommandResult | None) -> CheckVerdict:
@@ -118,6 +156,17 @@ def _may_hide_more(change: CommandResult, base: CommandResult) -> bool:
     stopped_early = STOPPED_EARLY.search(change.output)
     chained = re.search(r"(?<![\w/-])(py|c|vi)?test(?![\w/-])[^&\n]*&&", change.command)
     return bool(stopped_early or chained) or (change.passes or 0) < (base.passes or 0)
+
+
+def _output_for_model(result: CommandResult, shares: int) -> str:
+    if any(result.details.values()):
+        return _end(result.output, MODEL_CHARACTERS["tail"] // shares)
+    return clip(result.output, MODEL_CHARACTERS["output"] // shares, "\n…\n")  # a compiler's first error matters most
+
+
+def _fitting(texts: Sequence[str], room: int) -> list[str]:
+    """As many of the first texts as fit."""
+    return [text for text, used in zip(texts, accumulate(map(len, texts)), strict=True) if used <= room]
 
 
 def _end(text: str, limit: int) -> str:

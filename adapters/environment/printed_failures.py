@@ -1,0 +1,46 @@
+"""Finds the failing tests in the output of runners that write no JUnit XML."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from a2d2.adapters.environment.reports import COLOUR
+
+MAX_LINE_CHARACTERS = 1000
+
+
+class _Runner(NamedTuple):
+    start: str
+    """The line that opens a failure. Its group is the test's name."""
+    end: str
+    """A line that is past the failure, if the next one's start does not come first."""
+
+
+RUNNERS = {
+    "unittest": _Runner(r"(?:FAIL|ERROR): (\w\S* \([\w.]+\).*)", r"={70}$|Ran \d+ tests? in "),
+    "go": _Runner(r" *--- FAIL: (\S+) \([\d.]+s\)$", r"(FAIL|PASS|ok)\b|=== |\s*--- (PASS|SKIP)"),
+    "cargo": _Runner(r"---- (.+) stdout ----$", r"failures:$|successes:$"),
+    "jest": _Runner(r"  ● (?!Console$)(.+)", r" ?(PASS|FAIL) |Test Suites: |Summary of all failing tests"),
+    "vitest": _Runner(r" FAIL  (\S.* > .+)", r"⎯{5}"),
+    "rspec": _Runner(r"  \d+\) (.+)(?=\n +Failure/Error)", r"Finished in "),
+    "mocha": _Runner(r"  \d+\) ((?:.+\n {5,}(?=\S)){0,10}?.+):$(?=\n +\w*Error\b)", r"\S"),
+}
+_COMPILED = [
+    (re.compile(f"^{start}", re.MULTILINE), re.compile(f"^(?:{end})", re.M)) for start, end in RUNNERS.values()
+]
+
+
+def printed_failures(output: str) -> dict[str, str]:
+    """What was printed of each failure, by the test's name."""
+    text = "\n".join(line[:MAX_LINE_CHARACTERS] for line in COLOUR.sub("", output).splitlines())
+    return dict(failure for start, end in _COMPILED for failure in _failures(text, start, end))
+
+
+def _failures(text: str, start: re.Pattern[str], end: re.Pattern[str]) -> Iterator[tuple[str, str]]:
+    starts = list(start.finditer(text))
+    limits = [*(found.start() for found in starts[1:]), len(text)]
+    for found, limit in zip(starts, limits, strict=False):
+        past = end.search(text, found.end(), limit)
+        lines = text[found.end() : past.start() if past else limit].split("\n")
+        details = "\n".join(line for line in lines if line.strip("- "))
+        yield " ".join(found[1].split()), details
