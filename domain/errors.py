@@ -24,6 +24,10 @@ class NotFound(Problem):
     """The issue, repository or task does not exist, or the token cannot see it."""
 
 
+class ContentRefused(Problem):
+    """The forge refused a push for its files or its message, so another commit may get through."""
+
+
 class Unavailable(Problem):
     """A service is unreachable, overloaded or rate limited. It is waited out, and never counts as a failure."""
 

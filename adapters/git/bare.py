@@ -22,7 +22,8 @@ from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_ar
 from a2d2.adapters.git.lfs_transfer import upload
 from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
-from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, ContentRefused, Fault, NotFound, Problem, Unavailable
+from a2d2.domain.forge.push_refusals import content_refusal, tidy
 from a2d2.domain.forge.refs import Repository
 
 MAX_FILE_BYTES = 1_000_000
@@ -129,9 +130,12 @@ class Bare:
             raise NotFastForward(f"{branch} has commits that this task lacks, so nothing was pushed.")
         if "branch is currently checked out" in reply.text:
             raise Problem(f"{branch} is checked out in {remote.url}. Switch to another branch there, then resume.")
-        if refusal := re.search(r"\[remote rejected\] \((.*)\)", reply.text):
+        refusal = re.search(r"\[remote rejected\] \((.*)\)", reply.text)
+        if words := content_refusal(refusal[1] if refusal else "", reply.complaint):
+            raise ContentRefused(f"{remote.url} refused the push to {branch}:\n{words}")
+        if refusal:
             kind = Fault if re.search("failed to update ref|cannot lock ref", refusal[1]) else Problem
-            raise kind(f"{remote.url} refused the push to {branch}: {refusal[1]}\n{reply.complaint}")
+            raise kind(f"{remote.url} refused the push to {branch}: {refusal[1]}\n{tidy(reply.complaint)}")
         raise _remote_failure(remote, reply)
 
     async def list_files(self, commit: str, folder: str = "") -> dict[str, Blob]:

@@ -18,11 +18,13 @@ from a2d2.adapters.git.host import git_folder
 from a2d2.adapters.git.lfs import LfsStore, Pointer
 from a2d2.adapters.git.remotes import http_client, remote_at, request, web_url
 from a2d2.config.files import write_atomically
-from a2d2.domain.errors import Fault, Problem, Unavailable
+from a2d2.domain.errors import ContentRefused, Fault, Problem, Unavailable
+from a2d2.domain.forge.push_refusals import tidy
 
 BATCH_SIZE = 100
 PARALLEL_DOWNLOADS = 8
 MAX_REPLY_BYTES = 10_000_000
+TOO_LARGE, INVALID = 413, 422  # GitHub and Gitea call an object over their limit invalid
 JSON_HEADERS = {"Accept": "application/vnd.git-lfs+json", "Content-Type": "application/vnd.git-lfs+json"}
 
 
@@ -32,6 +34,7 @@ class Action(BaseModel):
 
 
 class LfsRefusal(BaseModel):
+    code: int = 0
     message: str = ""
 
 
@@ -87,7 +90,9 @@ async def upload(store: LfsStore, remote: Remote, pointers: Collection[Pointer])
         async for answers in _batches(client, server, "upload", held):
             for pointer, answer in answers.items():
                 if answer.error:
-                    raise Problem(f"{server.url} refused an LFS file, so nothing was pushed: {answer.error.message!r}")
+                    kind = ContentRefused if answer.error.code in (TOO_LARGE, INVALID) else Problem
+                    file = f"an LFS file of {pointer.size:,} bytes (sha256:{pointer.oid[:12]})"
+                    raise kind(f"{server.url} refused {file}, so nothing was pushed: {tidy(answer.error.message)!r}")
                 if action := (answer.actions or {}).get("upload"):
                     async with _act(client, server, "PUT", action, store.file(pointer)):
                         pass
@@ -136,6 +141,8 @@ async def _act(
         said = f"The LFS server {server.url} answered {response.status_code}."
         if response.status_code in (408, 429, 500, 502, 503, 504):
             raise Unavailable(said)
+        if response.status_code == TOO_LARGE and isinstance(body, Path):
+            raise ContentRefused(f"{said} An LFS file of {body.stat().st_size:,} bytes is too large for it.")
         if not response.is_success:
             raise Problem(f"{said} Check that LFS is on there, within its quota, and open to the token.")
         yield response
