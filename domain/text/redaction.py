@@ -5,6 +5,7 @@ Anyone may have written that text, so no pattern may scan the same stretch again
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 MIN_SECRET_CHARS = 4
 """Anything shorter is a stand-in, such as the key of a local model, and occurs in ordinary words."""
@@ -13,19 +14,53 @@ Span = tuple[int, int]
 
 _MARK = re.compile(r"(\[redacted \d{1,9} chars\])")
 
-_SHAPES = [
-    re.compile(pattern, re.ASCII)
-    for pattern in (
-        r"(?<![A-Za-z0-9])(?P<secret>(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-)[\w-]{8,})",
-        r"(?<![A-Za-z0-9])(?P<secret>(?:hf|npm)_[A-Za-z0-9]{30,}|(?:AIza|pypi-AgE)[\w-]{30,}|A[KS]IA[A-Z0-9]{16,})",
-        r"(?<![\w-])(?P<secret>eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+)",
-        r"(?i)\bbearer[ \t]+(?!auth(?:entic|oriz)ation\b|credentials?\b)(?P<secret>[\w.~+/-]{7,}[\w~+/-]=*)",
-        r"(?i)authorization[\"']?:[ \t]*[\"']?(?:basic|bearer|token)[ \t]+(?P<secret>[\w.~+/-]+=*)",
-        r"://[^\s/:]*:(?![$<{])(?P<secret>[^\s/]+)@",
-        r"(?s)PRIVATE KEY(?: BLOCK)?-----(?P<secret>(?:(?!-----).)+)-----END",
-    )
-]
 
+class Shape(NamedTuple):
+    kind: str
+    hints: tuple[str, ...]
+    """In lower case. Every match holds one of them."""
+    pattern: re.Pattern[str]
+    has_prefix: bool = False
+    """Whether the secret itself says who issued it."""
+
+
+def _issued(kind: str, hints: str, secret: str, *, not_after: str = "[A-Za-z0-9]") -> Shape:
+    pattern = re.compile(rf"(?<!{not_after})(?P<secret>{secret})", re.ASCII)
+    return Shape(kind, tuple(hints.split()), pattern, has_prefix=True)
+
+
+def _placed(kind: str, hint: str, pattern: str) -> Shape:
+    return Shape(kind, (hint,), re.compile(pattern, re.ASCII))
+
+
+SHAPES = (
+    _issued("API key", "sk-", r"sk-[\w-]{8,}"),
+    _issued("Stripe key", "k_live_ k_test_", r"[sr]k_(?:live|test)_[\w-]{8,}"),
+    _issued("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"(?:gh[pousr]_|github_pat_)[\w-]{8,}"),
+    _issued("GitLab token", "glpat-", r"glpat-[\w-]{8,}"),
+    _issued("Slack token", "xox", r"xox[a-z]-[\w-]{8,}"),
+    _issued("Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{30,}"),
+    _issued("npm token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
+    _issued("PyPI token", "pypi-age", r"pypi-AgE[\w-]{30,}"),
+    _issued("Google API key", "aiza", r"AIza[\w-]{30,}"),
+    _issued("AWS access key", "akia asia", r"A[KS]IA[A-Z0-9]{16,}"),
+    _issued("JSON Web Token", ".eyj", r"eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+", not_after=r"[\w-]"),
+    _placed(
+        "bearer token",
+        "bearer",
+        r"(?i)\bbearer[ \t]+(?!auth(?:entic|oriz)ation\b|credentials?\b)(?P<secret>[\w.~+/-]{7,}[\w~+/-]=*)",
+    ),
+    _placed(
+        "Authorization header",
+        "authorization",
+        r"(?i)authorization[\"']?:[ \t]*[\"']?(?:basic|bearer|token)[ \t]+(?P<secret>[\w.~+/-]+=*)",
+    ),
+    _placed("password in a URL", "://", r"://[^\s/:]*:(?![$<{])(?P<secret>[^\s/]+)@"),
+)
+"""The secrets that fit on one line."""
+PRIVATE_KEY = re.compile(r"(?s)PRIVATE KEY(?: BLOCK)?-----(?P<secret>(?:(?!-----).)+)-----END")
+
+ASSIGNMENT_HINTS = ("pass", "secret", "token", "credential", "key", "_pwd")
 _ASSIGNMENT = re.compile(
     r"""
     (?P<name> pass(?:word|wd|phrase) | secret(?:_key_base)? | token | credentials?
@@ -46,7 +81,7 @@ _CODE = re.compile(
 
 def redact(text: str, held: Iterable[str]) -> str:
     """The text with `[redacted N chars]` for each of the `held` credentials and whatever looks like one."""
-    secrets = {secret for secret in map(str.strip, held) if len(secret) >= MIN_SECRET_CHARS}
+    secrets = held_secrets(held)
     # A replacement can expose the edge of a neighbouring secret, so this goes on until a pass changes nothing.
     while True:
         pieces = _MARK.split(text)
@@ -56,11 +91,20 @@ def redact(text: str, held: Iterable[str]) -> str:
         text = redacted
 
 
+def held_secrets(held: Iterable[str]) -> set[str]:
+    return {secret for secret in map(str.strip, held) if len(secret) >= MIN_SECRET_CHARS}
+
+
 def _spans(text: str, secrets: set[str]) -> Iterator[Span]:
     for secret in secrets:
         yield from (match.span() for match in re.finditer(re.escape(secret), text))
-    for shape in _SHAPES:
-        yield from (match.span("secret") for match in shape.finditer(text))
+    for pattern in (*(shape.pattern for shape in SHAPES), PRIVATE_KEY):
+        yield from (match.span("secret") for match in pattern.finditer(text))
+    yield from assigned_spans(text)
+
+
+def assigned_spans(text: str) -> Iterator[Span]:
+    """Where a value is given to a name such as `password`."""
     for match in _ASSIGNMENT.finditer(text):
         group = "bare" if match["bare"] else "quoted"
         value = match["bare"].rstrip(",;:.)]}") if match["bare"] else match["quoted"]
