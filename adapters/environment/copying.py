@@ -23,6 +23,18 @@ DOWNLOAD_CACHES = (
 )
 """They hold second copies of what was installed, and are of no use without network."""
 
+# The hooks that git-lfs installs fail where it is not on PATH, and the clone has no need of them.
+KEEP_ONLY_HOOKS = r"""
+set -e
+mkdir -p .git/hooks
+hooks_path=$(git config --file .git/config core.hooksPath || true)
+find .git/ -mindepth 1 -maxdepth 1 ! -name hooks -exec rm -rf {} +
+for hook in pre-push post-checkout post-commit post-merge; do
+    ! grep -qs "^git lfs $hook" .git/hooks/$hook || rm .git/hooks/$hook
+done
+printf %s "$hooks_path" >.git/hooks-path
+"""
+
 SCRIPT = r"""
 set -e
 chmod -R u+w ~
@@ -44,6 +56,13 @@ while IFS= read -rd '' original && IFS= read -rd '' path; do
         [ ! -e "$build/clone/$path" ] || cp -a "$build/clone/$path" "./$path"
     fi
 done <"$entry/edited"
+if [ -f "$build/clone/.git/hooks-path" ] && git --git-dir=.git rev-parse 2>/dev/null; then
+    rm -rf .git/hooks .git/config.lock
+    cp -a "$build/clone/.git/hooks" .git
+    git config --file .git/config --unset-all core.hooksPath || true
+    hooks_path=$(cat "$build/clone/.git/hooks-path")
+    [ -z "$hooks_path" ] || git config --file .git/config core.hooksPath "$hooks_path"
+fi
 xargs -0r touch -ch -- <"$lists/environment-touched"
 """
 
@@ -55,7 +74,7 @@ async def record(entry: CacheEntry, workspace: Workspace, originals: dict[str, s
     edited = [path for path in await workspace.edited_by_set_up() if path in originals]
     _write_list(entry.made_file, made)
     _write_list(entry.edited_file, (word for path in edited for word in (originals[path], path)))
-    await _run(workspace.shell, "rm -rf .git")
+    await _run(workspace.shell, KEEP_ONLY_HOOKS)
     for folder in set(workspace.sandbox.folder.glob("*/")) - {workspace.clone, workspace.sandbox.home}:
         await asyncio.to_thread(remove_workspace, folder)
 

@@ -1,0 +1,113 @@
+"""Runs a project's commit hooks in the sandbox, as `git commit --message` would.
+
+The hooks get a throwaway git folder, in which the branch is at the first parent and the change is staged. So the
+clone's own HEAD, index and stashes are never touched, and there is nothing to put back after a kill.
+"""
+
+import os
+import shlex
+import stat
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from a2d2.adapters.git.shadow_repo import ShadowRepo
+from a2d2.adapters.sandbox.output import Output
+from a2d2.adapters.sandbox.sandbox import Sandbox
+from a2d2.adapters.sandbox.shell import Shell
+from a2d2.domain.errors import Fault
+from a2d2.domain.value import Value
+
+MAX_MESSAGE_BYTES = 100_000
+
+# Leaves in $scratch `found` if there is a hook, `staged` once the hooks can run, and `result` if they all pass.
+SCRIPT = r"""
+set -e
+hooks=$(git --git-dir=.git rev-parse --git-path hooks)
+has() { [ -f "$hooks/$1" ] && [ -x "$hooks/$1" ]; }
+has pre-commit || has prepare-commit-msg || has commit-msg || exit 0
+: >"$scratch/found"
+
+own=$scratch/git
+mkdir -p "$own/objects/info"
+printf '%s\n' "$PWD/.git/objects" "$shadow/objects" >"$own/objects/info/alternates"
+for name in HEAD config refs packed-refs reftable shallow; do
+    [ ! -e ".git/$name" ] || cp -RL ".git/$name" "$own"
+done
+find "$own" -name '*.lock' -delete
+for name in hooks info lfs git-lfs; do
+    [ ! -e ".git/$name" ] || ln -s "$PWD/.git/$name" "$own"
+done
+export GIT_DIR=$own GIT_WORK_TREE=$PWD GIT_INDEX_FILE=$own/index GIT_EDITOR=:
+quietly() { git -c core.hooksPath=/dev/null "$@"; }
+quietly read-tree "$commit"
+quietly update-index -q --refresh >/dev/null || true
+quietly update-ref HEAD "$1"
+shift
+if [ $# -gt 0 ]; then
+    printf '%s\n' "$@" >"$own/MERGE_HEAD"
+    cp "$scratch/message" "$own/MERGE_MSG"
+fi
+# Where git puts it, since some hooks look there and not at their argument.
+file=.git/COMMIT_EDITMSG
+rm -rf $file
+git stripspace <"$scratch/message" >$file
+ln -s "$PWD/$file" "$own"
+: >"$scratch/staged"
+
+run() {
+    has "$1" || return 0
+    "$hooks/$1" "${@:2}" || { code=$?; printf '\nThe %s hook failed.\n' "$1"; exit $code; }
+}
+run pre-commit
+run prepare-commit-msg $file message
+run commit-msg $file
+git stripspace <$file >"$scratch/result"
+[ -s "$scratch/result" ] || { echo "The hooks left an empty commit message."; exit 1; }
+"""
+
+
+class HookRun(Value):
+    output: Output
+    message: str
+    """As the hooks left it, or as it was given if they did not pass."""
+
+    @property
+    def passed(self) -> bool:
+        return self.output.exit_code == 0
+
+
+async def run_commit_hooks(
+    sandbox: Sandbox, *, parents: Sequence[str], message: str, timeout_seconds: float, commit: str = "HEAD"
+) -> HookRun | None:
+    """Runs pre-commit, prepare-commit-msg and commit-msg on the change from `parents` to the tree of `commit`.
+
+    Returns None if the clone has none of them. The work tree must hold that tree, and keeps what a hook rewrites.
+    The sandbox needs its recipe, for the hooks to find the project's programs.
+    """
+    with TemporaryDirectory(dir=sandbox.folder, prefix="hooks-", ignore_cleanup_errors=True) as name:
+        scratch = Path(name)
+        (scratch / "message").write_bytes(message.replace("\0", "").encode(errors="replace"))
+        values = {"scratch": scratch, "shadow": ShadowRepo(sandbox).path, "commit": commit}
+        lines = [f"{variable}={shlex.quote(str(value))}" for variable, value in values.items()]
+        script = "\n".join([*lines, shlex.join(["set", "--", *parents]), SCRIPT])
+        shell = Shell(replace(sandbox, also_writable=(*sandbox.also_writable, scratch)))
+        output = await shell.run(script, timeout_seconds=timeout_seconds, long=True)
+        if output.exit_code == 0 and not os.path.lexists(scratch / "found"):
+            return None
+        if output.exit_code and not os.path.lexists(scratch / "staged"):
+            raise Fault(f"The change could not be staged for the project's hooks: {output.text.strip()}")
+        return HookRun(output=output, message=_read_message(scratch / "result") if output.exit_code == 0 else message)
+
+
+def _read_message(file: Path) -> str:
+    """A hook could have put a link or a pipe in the file's place."""
+    try:
+        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
+            data = stream.read(MAX_MESSAGE_BYTES + 1) if stat.S_ISREG(os.fstat(stream.fileno()).st_mode) else b""
+    except OSError:
+        data = b""
+    if not 0 < len(data) <= MAX_MESSAGE_BYTES:
+        raise Fault(f"The project's hooks left no commit message of at most {MAX_MESSAGE_BYTES:,} bytes.")
+    return data.decode(errors="replace").replace("\0", "")
