@@ -22,7 +22,7 @@ async def ready_delivery(task: Task) -> Readied:
         return Readied(refusal=lazy_text("model.unkept_changes", stage=task.stage.name, files=listing(files)))
     if files := await ctx.workspace.unresolved():
         return Readied(refusal=lazy_text("model.unresolved", files=listing(files)))
-    if folders := await ctx.workspace.edited_submodules():
+    if folders := (await ctx.workspace.undeliverable()).edited_submodules:
         return Readied(refusal=lazy_text("model.edited_submodules", folders=listing(folders)))
     return Readied(settled=await settle(ctx, task.action(Delivery).title))
 

@@ -1,6 +1,6 @@
 """Brings the clone's own .git up to date, so that the model's `git status` and `git log` are accurate.
 
-Nothing is read back from it, and the commands used here run no hook or filter.
+The commands used here run no hook or filter.
 """
 
 import shlex
@@ -13,6 +13,7 @@ from a2d2.adapters.git.lfs_files import uses_lfs
 from a2d2.adapters.git.shadow_repo import ABSENT, GIT, TIMEOUT_SECONDS, ShadowRepo
 from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.sandbox.shell import Shell
+from a2d2.config.files import write_atomically
 from a2d2.domain.errors import Fault
 
 UNFINISHED = "MERGE_HEAD MERGE_MSG CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply sequencer"
@@ -21,8 +22,7 @@ LFS_ALIAS = (
     '!cd "./$GIT_PREFIX" && folder=$(git rev-parse --git-common-dir) && '
     'GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0="$folder/lfs/hooks" "$folder/git-lfs"'
 )
-MAX_EXCLUDES_CHARACTERS = 20_000  # they travel in the command
-MAX_STAGES_CHARACTERS = 20_000
+MAX_STAGES_CHARACTERS = 20_000  # they travel in the command
 
 
 async def update_clone(
@@ -30,13 +30,16 @@ async def update_clone(
 ) -> None:
     refs = {
         f"refs/remotes/origin/{branch.base}": state.base_tip or state.base,
-        f"refs/heads/{branch.name}": state.head,
+        f"refs/heads/{branch.name}": state.unkept or state.head,
         **state.stashes,
     }
+    remote_refs = _git("for-each-ref", "--format=delete %(refname)", "refs/remotes/origin")
     point = [
+        f"{remote_refs} | {_git('update-ref', '--no-deref', '--stdin')}",  # the base may have had another name
         f"{_lines([f'update {ref} {commit}' for ref, commit in refs.items()])} | {_git('update-ref', '--stdin')}",
         _git("symbolic-ref", "HEAD", f"refs/heads/{branch.name}"),
         *_fill_index(state),
+        *_stage([f"{entry}\t{path}" for path, entry in state.unknown_links.items()]),
     ]
     tips = [state.base, state.checked_out, *refs.values()]
     await _update(shell, shadow_repo, branch, clone, tips, [*point, _exclude(shadow_repo, state)])
@@ -125,21 +128,25 @@ def _lfs(shadow_repo: ShadowRepo) -> list[str]:
 
 
 def _exclude(shadow_repo: ShadowRepo, state: WorkspaceState) -> str:
-    patterns = patterns_within(shadow_repo.folder, state.left_files)
-    excludes = "\n".join([*patterns, ""])[:MAX_EXCLUDES_CHARACTERS].rpartition("\n")[0]
-    return f"mkdir -p .git/info && rm -f .git/info/exclude && {_lines([excludes])} >.git/info/exclude"
+    """Ignores caches and leftovers, so that `git add --all` does not stage them as if they were wanted."""
+    patterns = "".join(f"{each}\n" for each in patterns_within(shadow_repo.folder, state.left_files))
+    write_atomically(file := shadow_repo.excludes_file, patterns.encode(errors="surrogateescape"))
+    return f"mkdir -p .git/info && rm -f .git/info/exclude && cat {shlex.quote(str(file))} >.git/info/exclude"
 
 
 def _fill_index(state: WorkspaceState) -> list[str]:
     """Fills the index. An open merge gets no MERGE_HEAD, since `git merge --abort` would drop people's work."""
-    if not (merge := state.merge_on(state.head)):
-        return [_git("read-tree", state.head)]
-    steps = [_git("read-tree", merge.draft)]
-    if sum(map(len, merge.stages)) <= MAX_STAGES_CHARACTERS:
+    steps = [_git("read-tree", state.shown)]
+    merge = None if state.unkept else state.merge_on(state.head)
+    if merge and sum(map(len, merge.stages)) <= MAX_STAGES_CHARACTERS:
         removals = [f"{ABSENT}\t{path}" for path in {entry.partition("\t")[2] for entry in merge.stages}]
-        entries = shlex.join(["printf", r"%s\0", *removals, *merge.stages])
-        steps.append(f"{entries} | {_git('update-index', '-z', '--index-info')}")
+        steps += _stage([*removals, *merge.stages])
     return steps
+
+
+def _stage(entries: list[str]) -> list[str]:
+    listing = shlex.join(["printf", r"%s\0", *entries])
+    return [f"{listing} | {_git('update-index', '-z', '--index-info')}"] if entries else []
 
 
 def _git(*arguments: str) -> str:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from a2d2.adapters.git.host import run_git
+from a2d2.adapters.git.messages import combine
 from a2d2.domain.value import Value
 
 
@@ -13,7 +14,12 @@ class Identity(Value):
 
     def message(self, text: str, *, signoff: bool) -> str:
         """The commit message, with this person's sign-off if that is asked for."""
-        return f"{text.strip()}\n" + (f"\nSigned-off-by: {self.name} <{self.email}>\n" if signoff else "")
+        return combine([text], trailers=[f"Signed-off-by: {self.name} <{self.email}>"] if signoff else []) + "\n"
+
+    def variables(self, date: str | None) -> dict[str, str]:
+        """The variables that make this person a commit's author and committer, at that date or now."""
+        facts = {"NAME": self.name, "EMAIL": self.email} | ({"DATE": date} if date else {})
+        return {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in facts.items()}
 
 
 async def user_identity(folder: Path | None) -> Identity | None:

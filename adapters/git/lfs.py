@@ -14,6 +14,7 @@ from a2d2.config.files import replacing
 from a2d2.domain.errors import Fault
 
 MAX_POINTER_BYTES = 1024
+LFS_RULE = "^[^#].*filter=lfs"
 POINTER = re.compile(
     rb"^version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize (\d{1,18})\b", re.MULTILINE
 )

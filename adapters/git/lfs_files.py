@@ -3,11 +3,11 @@
 from tempfile import TemporaryDirectory
 
 from a2d2.adapters.git.bare import Bare
-from a2d2.adapters.git.lfs import MAX_POINTER_BYTES, Pointer, find_pointers
+from a2d2.adapters.git.lfs import LFS_RULE, MAX_POINTER_BYTES, Pointer, find_pointers
 
 
 async def uses_lfs(bare: Bare, commit: str) -> bool:
-    search = ("grep", "--quiet", "--basic-regexp", "^[^#].*filter=lfs", commit, "--", ":(glob)**/.gitattributes")
+    search = ("grep", "--quiet", "--basic-regexp", LFS_RULE, commit, "--", ":(glob)**/.gitattributes")
     return not (await bare.ask(*search)).exit_code
 
 

@@ -30,8 +30,9 @@ async def pack(
 ) -> tuple[str, bytes]:
     """Packs the tree as one commit, whose parents are all the commits that the state names."""
     merge = [state.merge.draft, state.merge.theirs] if state.merge else []
-    parents = dict.fromkeys([state.head, *state.commits.values(), *state.stashes.values(), *merge])
-    base = [state.base, state.base_tip or state.base]
+    named = [state.head, state.shown, state.base, *state.commits.values(), *state.stashes.values(), *merge]
+    # Not the commit that the task began at: a base that was changed since may lack it.
+    parents, base = dict.fromkeys(named), state.bases[-1:]
     if extras := await _extras(shadow_repo, state, await shadow_repo.new_pointers([tree, *parents], beyond=base)):
         parents[
             await shadow_repo.commit(await shadow_repo.overlay(EMPTY_TREE, extras), [state.base], "Extras\n", author)

@@ -8,7 +8,7 @@ import asyncio
 import os
 import shlex
 import shutil
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -21,6 +21,7 @@ from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, filter_config, find_pointers, new_blobs_arguments
 from a2d2.adapters.git.lfs_files import lfs_files, uses_lfs
+from a2d2.adapters.git.messages import storable
 from a2d2.adapters.git.tags import known_tags, reachable_tags
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.sandbox.sandbox import Sandbox
@@ -50,7 +51,20 @@ class Change:
 
     @property
     def is_submodule(self) -> bool:
-        return self.old.startswith("160000") and self.new.startswith("160000")
+        return is_gitlink(self.old) and is_gitlink(self.new)
+
+    @property
+    def flips_executable(self) -> bool:
+        """Whether it makes a file executable, or no longer so."""
+        return is_file(self.new) and self.new.startswith("100755") != self.old.startswith("100755")
+
+
+def is_file(side: str) -> bool:
+    return side.startswith("100")
+
+
+def is_gitlink(side: str) -> bool:
+    return side.startswith("160000")
 
 
 class ShadowRepo:
@@ -62,7 +76,8 @@ class ShadowRepo:
         self.lfs_program = self.path / "git-lfs"
         suffix = f"-{sha256(folder.encode()).hexdigest()[:16]}" if folder else ""
         self.tags_file = self.path / f"tags{suffix}"
-        self._index_file = self.path / f"index{suffix}"
+        self.excludes_file = self.path / f"excludes{suffix}"
+        self.index_file = self.path / f"index{suffix}"
         self._clone = sandbox.clone / folder
         self._shell = Shell(replace(sandbox, also_writable=(self.path,)))
 
@@ -72,10 +87,10 @@ class ShadowRepo:
 
     async def receive(self, bare: Bare, commit: str, *, beyond: str | None) -> None:
         """Copies a commit and its LFS objects from the bare repository, unless they are here."""
-        if (await self._git("cat-file", "--batch-check", stdin=f"{commit}\n")).endswith(" missing"):
+        if (await self.git("cat-file", "--batch-check", stdin=f"{commit}\n")).endswith(" missing"):
             await self._receive_pack(bare, [commit], beyond=[beyond] if beyond else [])
         if await uses_lfs(bare, commit):
-            await asyncio.to_thread(self._install_lfs)
+            await asyncio.to_thread(self.install_lfs)
             await asyncio.to_thread(self.lfs.copy_from, bare.lfs, (await lfs_files(bare, commit)).values())
 
     async def receive_tags(self, bare: Bare, commits: Sequence[str]) -> None:
@@ -98,78 +113,81 @@ class ShadowRepo:
         """The LFS pointers that these commits or trees have and `beyond` lack."""
         if not self.lfs_program.exists():
             return set()
-        blobs = await self._git(*new_blobs_arguments(*tips, beyond=beyond))
-        return find_pointers(_bytes(await self._git("cat-file", "--batch", stdin=f"{blobs}\n")))
+        blobs = await self.git(*new_blobs_arguments(*tips, beyond=beyond))
+        return find_pointers(_bytes(await self.git("cat-file", "--batch", stdin=f"{blobs}\n")))
 
     async def store(self, file: Path) -> str:
         """Stores the file's exact bytes, and returns them as one side of a Change."""
-        return f"100644 {await self._git('hash-object', '-w', '--no-filters', str(file))}"
+        return f"100644 {await self.git('hash-object', '-w', '--no-filters', str(file))}"
 
     @asynccontextmanager
     async def bundle(self, commit: str, *, beyond: Sequence[str]) -> AsyncIterator[tuple[Path, str]]:
         """Makes a temporary bundle of the commit. Yields its file, and the ref that the commit has in it."""
         ref = f"refs/kept/{uuid4().hex}"
-        await self._git("update-ref", ref, commit)
+        await self.git("update-ref", ref, commit)
         with self._scratch() as scratch:
-            await self._git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, "--not", *beyond)
+            await self.git("bundle", "create", "--quiet", str(scratch / "bundle"), ref, "--not", *beyond)
             yield scratch / "bundle", ref
 
-    async def scan(self, base: str, excluded: Iterable[str]) -> str:
-        """Stores the work tree as a tree, and returns its ID. `excluded` are ignore patterns for untracked files."""
-        with self._index() as index:
-            await self._git("read-tree", "--reset", base, index=index)
-            # Not `git add`: that runs git, with the model's config, in every nested repository.
-            touched = _changes(await self._git("diff-files", "--ignore-submodules=dirty", "-z", index=index))
-            await self._update(index, [each.path for each in touched if each.new == ABSENT], "--force-remove")
-            rules = index.with_name("excluded")
-            rules.write_bytes(_bytes("\n".join(excluded)))
-            others = await self._git("ls-files", "-z", "--others", "--exclude-standard", "-X", str(rules), index=index)
-            # A nested repository is listed as a folder. Committed, it would be a link that nobody can follow.
-            new = [path for path in others.split("\0")[:-1] if not path.endswith("/")]
-            # Where a submodule's own .git points is the model's to say, and may be a commit that nobody else has.
-            edited = await self._edited([each for each in touched if each.new != ABSENT and not each.is_submodule])
-            await self._update(index, edited + new, "--add", "--remove", "--replace")
-            tree = await self._git("write-tree", index=index)
-            index.replace(self._index_file)
-        return tree
-
     async def untracked(self, commit: str) -> list[str]:
-        with self._index() as index:
-            await self._git("read-tree", "--reset", commit, index=index)
-            return (await self._git("ls-files", "-z", "--others", "--directory", index=index)).split("\0")[:-1]
+        with self.index() as index:
+            await self.git("read-tree", "--reset", commit, index=index)
+            return (await self.git("ls-files", "-z", "--others", "--directory", index=index)).split("\0")[:-1]
 
     async def check_out(self, current: str, wanted: str) -> None:
         """Turns the work tree from one tree into another. Files that are in neither stay."""
-        with self._index() as index:
-            await self._git("read-tree", "--reset", current, index=index)
-            await self._git("read-tree", "--reset", "-u", wanted, index=index)
-            index.replace(self._index_file)
+        with self.index() as index:
+            await self.git("read-tree", "--reset", current, index=index)
+            await self.git("read-tree", "--reset", "-u", wanted, index=index)
+            index.replace(self.index_file)
 
     async def changes(self, old: str, new: str) -> list[Change]:
-        return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", old, new))
+        return parse_changes(await self.git("diff-tree", "-r", "-z", "--no-renames", old, new))
 
     async def marked(self, old: str, new: str, labels: Sequence[str]) -> list[Change]:
         """The changes that bring in a conflict marker with one of these labels."""
         marker = f"^(<{{7,}}|>{{7,}}) ({'|'.join(labels)})"
-        return _changes(await self._git("diff-tree", "-r", "-z", "--no-renames", "--text", f"-G{marker}", old, new))
+        return parse_changes(await self.git("diff-tree", "-r", "-z", "--no-renames", "--text", f"-G{marker}", old, new))
 
     async def overlay(self, tree: str, entries: Mapping[str, str]) -> str:
         """That tree with some paths replaced, each by one side of a Change."""
         if not entries:
             return tree
-        with self._index() as index:
-            await self._git("read-tree", tree, index=index)
-            lines = "".join(f"{entry}\t{path}\0" for path, entry in entries.items())
-            await self._git("update-index", "-z", "--index-info", stdin=lines, index=index)
-            return await self._git("write-tree", index=index)
+        with self.index() as index:
+            await self.git("read-tree", tree, index=index)
+            await self.set_entries(index, entries)
+            return await self.git("write-tree", index=index)
+
+    async def set_entries(self, index: Path, entries: Mapping[str, str]) -> None:
+        if lines := "".join(f"{entry}\t{path}\0" for path, entry in entries.items()):
+            await self.git("update-index", "-z", "--index-info", stdin=lines, index=index)
+
+    async def set_modes(self, changes: Sequence[Change]) -> None:
+        """Gives the work tree's files the executable bits that these changes give them."""
+        for mode, option in (("100755", "+x"), ("100644", "a-x")):
+            if paths := [each.path for each in changes if each.flips_executable and each.new.startswith(mode)]:
+                await self.on_files(f"chmod {option}", paths)
+
+    async def on_files(self, command: str, paths: Sequence[str]) -> bytes:
+        """Runs a command with these paths of the work tree as its arguments."""
+        names = "".join(f"{self._clone}/{path}\0" for path in paths)
+        return await self._read(f"xargs -0 {command}", names, MAX_LISTING_BYTES)
+
+    async def gitlinks(self, commits: Sequence[str]) -> set[str]:
+        """Where the submodules of these commits point, each as one side of a Change."""
+        listings = [await self.git("ls-tree", "-r", "-d", "-z", commit) for commit in set(commits)]
+        return {f"160000 {entry.split()[2]}" for each in listings for entry in each.split("\0") if is_gitlink(entry)}
 
     async def folders(self, tree: str) -> set[str]:
-        return set((await self._git("ls-tree", "-r", "-d", "-z", "--name-only", tree)).split("\0")[:-1])
+        return set((await self.git("ls-tree", "-r", "-d", "-z", "--name-only", tree)).split("\0")[:-1])
 
-    async def commit(self, tree: str, parents: Sequence[str], message: str, author: Identity) -> str:
-        who = ("-c", f"user.name={author.name}", "-c", f"user.email={author.email}")
-        text = message.replace("\0", "").encode(errors="replace").decode()
-        return await self._git(*who, "commit-tree", *(f"-p{parent}" for parent in parents), tree, stdin=text)
+    async def commit(
+        self, tree: str, parents: Sequence[str], message: str, author: Identity, *, repeatable: bool = False
+    ) -> str:
+        """Makes a commit. A `repeatable` one is dated as its first parent, so making it again gives the same ID."""
+        date = await self.git("log", "-1", "--format=%cI", parents[0], "--") if repeatable else None
+        arguments = ("commit-tree", *(f"-p{parent}" for parent in parents), tree)
+        return await self.git(*arguments, stdin=storable(message), variables=author.variables(date))
 
     async def diff(self, old: str, new: str) -> str:
         return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))
@@ -183,26 +201,17 @@ class ShadowRepo:
                 write_atomically(file, b"".join(sorted(lines)))
             await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
 
-    def _install_lfs(self) -> None:
+    def install_lfs(self) -> None:
         """Copies git-lfs here, where every kind of sandbox can see it."""
         if not self.lfs_program.exists():
             with self._scratch() as scratch:
                 Path(shutil.copy(ensure_program("git-lfs"), scratch)).replace(self.lfs_program)
 
-    async def _edited(self, touched: list[Change]) -> list[str]:
-        """The touched paths whose bytes differ. Git alone reports a file with forbidden line ends as always changed."""
-        files = [each for each in touched if each.new.startswith("100") and not {"\r", "\n"} & set(each.path)]
-        paths = "".join(f"./{each.path}\n" for each in files)
-        ids = (await self._git("hash-object", "--no-filters", "--stdin-paths", stdin=paths)).split() if files else []
-        same = {each for each, blob in zip(files, ids, strict=True) if each.old == f"{each.new.split()[0]} {blob}"}
-        return [each.path for each in touched if each not in same]
-
-    async def _update(self, index: Path, paths: list[str], *options: str) -> None:
-        if paths:
-            await self._git("update-index", *options, "-z", "--stdin", stdin="\0".join(paths) + "\0", index=index)
-
-    async def _git(self, *arguments: str, stdin: str = "", index: Path | None = None) -> str:
-        prefix = f"GIT_INDEX_FILE={shlex.quote(str(index))} " if index else ""
+    async def git(
+        self, *arguments: str, stdin: str = "", index: Path | None = None, variables: Mapping[str, str] = {}
+    ) -> str:
+        variables = {**variables, "GIT_INDEX_FILE": str(index)} if index else variables
+        prefix = "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items())
         data = await self._read(prefix + self._command(*arguments), stdin, MAX_LISTING_BYTES + 1)
         if len(data) > MAX_LISTING_BYTES:
             raise Fault(f"{self._clone} has too many changed files to list. Remove or ignore the generated ones.")
@@ -229,12 +238,12 @@ class ShadowRepo:
             raise Fault(f"git failed in {self._clone}: {output.text.strip() or 'it was stopped'}")
 
     @contextmanager
-    def _index(self) -> Iterator[Path]:
+    def index(self) -> Iterator[Path]:
         """Yields a private index, so no lock is needed. It starts as the last one, so git need not read every file."""
         with self._scratch() as scratch:
             with suppress(FileNotFoundError):
                 # Git trusts only entries older than the index, and a hard link keeps its time exactly.
-                os.link(self._index_file, scratch / "index", follow_symlinks=False)
+                os.link(self.index_file, scratch / "index", follow_symlinks=False)
             yield scratch / "index"
 
     @contextmanager
@@ -243,7 +252,7 @@ class ShadowRepo:
             yield Path(name)
 
 
-def _changes(listing: str) -> list[Change]:
+def parse_changes(listing: str) -> list[Change]:
     fields, changes = listing.split("\0")[:-1], []
     for facts, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = facts.removeprefix(":").split()

@@ -1,7 +1,7 @@
 """A workspace's stored state, which lets an operation that runs again give the same result."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ class WorkspaceState:
     head: str
     """The commit that the work tree was last kept as or reset to."""
     commits: dict[str, str] = field(default_factory=dict)
-    """The commits made so far, by their parents and tree, so that a retry reuses one."""
+    """The commits made so far, by their parents and tree, so that a retry reuses one. Signed ones too."""
     stashes: dict[str, str] = field(default_factory=dict)
     """The commit of each stash, by ref."""
     finished_stashes: dict[str, list[str]] = field(default_factory=dict)
@@ -50,12 +50,50 @@ class WorkspaceState:
     """The commit that each submodule was checked out at, by its path in the clone."""
     submodule_edits: dict[str, str] = field(default_factory=dict)
     """The edited files in submodules, by path: as they were before an unfinished set-up, or when packed."""
+    nested_before_set_up: list[str] = field(default_factory=list)
+    """The nested repositories from before a set-up that has not finished."""
+    branch_tip: str | None = None
+    """The last tip of the task's branch on the forge that a sync has taken in."""
+    messages: dict[str, list[str]] = field(default_factory=dict)
+    """The messages of the model's own commits, by the kept or squashed commit that holds their work."""
+    unkept: str | None = None
+    """A commit on `head` with what the model has committed, merged or force-added since. It never joins the branch."""
+    unknown_links: dict[str, str] = field(default_factory=dict)
+    """The staged submodule pointers that cannot be delivered, by path. They stay staged until the model drops them."""
+    conflicted: list[str] = field(default_factory=list)
+    """The files that were kept with markers from a merge or rebase of the model's own."""
+    git_is_outdated: bool = False
+    """Whether the workspace has moved on from what the model's .git shows, which must then not be read."""
+
+    @property
+    def bases(self) -> list[str]:
+        """Where the base branch was at the start, and at the last sync."""
+        return [self.base, self.base_tip or self.base]
 
     @property
     def checked_out(self) -> str:
         """The commit whose files the work tree was given."""
-        merge = self.merge_on(self.head)
-        return merge.draft if merge else self.head
+        return self.files_on(self.head)
+
+    @property
+    def shown(self) -> str:
+        """The commit whose files the model's index was given."""
+        return self.unkept or self.checked_out
+
+    def files_on(self, commit: str) -> str:
+        """That commit, or the draft of an open merge on it: the files that a merge brings are tracked too."""
+        merge = self.merge_on(commit)
+        return merge.draft if merge else commit
+
+    def rename_head(self, commit: str) -> None:
+        """Puts a commit with the same files in the head's place. An open merge stays open."""
+        if merge := self.merge_on(self.head):
+            self.merge = replace(merge, ours=commit)
+        self.head = commit
+
+    def move_to(self, commit: str) -> None:
+        """Makes the commit the head, in place of whatever the model's .git holds."""
+        self.head, self.unkept, self.git_is_outdated = commit, None, True
 
     def merge_on(self, commit: str) -> OpenMerge | None:
         return self.merge if self.merge and self.merge.ours == commit else None

@@ -8,6 +8,7 @@ from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.clone import update_submodule
 from a2d2.adapters.git.gitmodules import SubmoduleCheckout
 from a2d2.adapters.git.ignores import leftover_patterns, patterns_within
+from a2d2.adapters.git.scanning import scan
 from a2d2.adapters.git.shadow_repo import ABSENT, EMPTY_TREE, TIMEOUT_SECONDS, Change, ShadowRepo
 from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.sandbox.sandbox import Sandbox
@@ -57,7 +58,7 @@ class Submodules:
 
     async def undo(self, state: WorkspaceState, folder: str, edits: list[Change]) -> None:
         shadow_repo = self._shadow_repo(folder)
-        tree = await shadow_repo.scan(state.submodules[folder], patterns_within(folder, state.left_files))
+        tree = await scan(shadow_repo, state.submodules[folder], patterns_within(folder, state.left_files))
         originals = {change.path.removeprefix(f"{folder}/"): change.old for change in edits}
         await shadow_repo.check_out(tree, await shadow_repo.overlay(tree, originals))
 
@@ -112,7 +113,7 @@ class Submodules:
 
     async def _edits(self, state: WorkspaceState, folder: str, commit: str) -> list[Change]:
         shadow_repo = self._shadow_repo(folder)
-        tree = await shadow_repo.scan(commit, patterns_within(folder, state.left_files))
+        tree = await scan(shadow_repo, commit, patterns_within(folder, state.left_files))
         changes = (
             replace(change, path=f"{folder}/{change.path}") for change in await shadow_repo.changes(commit, tree)
         )

@@ -5,9 +5,9 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from itertools import chain
@@ -17,12 +17,16 @@ from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.git.clone import update_clone
 from a2d2.adapters.git.gitmodules import SubmoduleCheckout, checkouts
-from a2d2.adapters.git.ignores import CACHES, leftover_patterns
+from a2d2.adapters.git.ignores import leftover_patterns
+from a2d2.adapters.git.keeping import Keeper
+from a2d2.adapters.git.messages import STASH_MESSAGE
 from a2d2.adapters.git.packing import Packed, describes, pack, unpack
 from a2d2.adapters.git.shadow_repo import ABSENT, TIMEOUT_SECONDS, Change, ShadowRepo
+from a2d2.adapters.git.squashing import Sign, Unpushed
 from a2d2.adapters.git.state import OpenMerge, WorkspaceState
 from a2d2.adapters.git.submodules import Submodules
 from a2d2.adapters.git.syncing import Sync, Synced
+from a2d2.adapters.git.work_tree import Undeliverable, WorkTree
 from a2d2.adapters.sandbox.processes import kill_marked
 from a2d2.adapters.sandbox.sandbox import WORKSPACE_VARIABLE, Sandbox
 from a2d2.adapters.sandbox.shell import Shell
@@ -39,16 +43,6 @@ STATE_FILE = "notes.json"
 class Stash(Value):
     ref: str
     files: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class WorkTreeScan:
-    """The work tree, compared with a commit."""
-
-    tree: str
-    work: list[Change]
-    set_up_edits: list[Change]
-    """Changes that set-up made to tracked files. They are never committed."""
 
 
 def open_workspace(home: Home, settings: Settings, assignment: Assignment, *, copy: str | None = None) -> "Workspace":
@@ -69,6 +63,8 @@ class Workspace:
         self._branch = branch
         self._author = branch.author
         self._shadow_repo = ShadowRepo(sandbox)
+        self._work_tree = WorkTree(sandbox)
+        self._keeper = Keeper(sandbox, bare, branch.author)
         self._submodules = Submodules(sandbox, branch)
         self._state_file = sandbox.folder / STATE_FILE
 
@@ -105,6 +101,10 @@ class Workspace:
         state = await self._state()
         tree = await self.fingerprint() if whole else f"{state.head}^{{tree}}"
         state.submodule_edits = await self._submodule_edits(state) if whole else {}
+        if whole:
+            await self._keeper.carry(state, onto=state.head)
+        else:
+            state.unkept = None
         if unless and describes(unless, state, tree):
             return Packed(unless, None, "", whole)
         description, bundle = await pack(self._shadow_repo, state, tree, self._author, limited=whole)
@@ -115,7 +115,7 @@ class Workspace:
         """Rebuilds the workspace from a checkpoint, which lacks ignored files and all that set-up had made."""
         state, work = await unpack(self._bare, description, bundle)
         await self.create(state.base)
-        for commit in filter(None, (state.base_tip, work, state.head, *state.stashes.values())):
+        for commit in filter(None, (state.base_tip, work, state.head, state.unkept, *state.stashes.values())):
             await self._shadow_repo.receive(self._bare, commit, beyond=state.base)
         edits, submodules = state.submodule_edits, (await self._state()).submodules
         state = replace(state, left_edits={}, before_set_up=None, submodules=submodules, submodule_edits={})
@@ -128,15 +128,17 @@ class Workspace:
     async def setting_up(self) -> AsyncIterator[None]:
         """Records the changes made to the work tree inside the block as set-up's, so they are never committed."""
         state = await self._state()
+        await self._keeper.carry(state, onto=state.head)
         if state.before_set_up is None:
-            state.before_set_up = await self._scan(state, state.head)
+            state.before_set_up = await self._work_tree.scan(state, state.head)
+            state.nested_before_set_up = sorted(await self._work_tree.nested_repositories(state, state.before_set_up))
             state.submodule_edits = await self._submodule_edits(state)
             state.write(self._state_file)
         yield
         await self._submodules.record_leftovers(state, before=state.submodule_edits)
         edits = await self._record_leftovers(state, state.before_set_up)
         state.left_edits |= {change.path: change.new for change in edits}
-        state.before_set_up, state.submodule_edits = None, {}
+        state.before_set_up, state.submodule_edits, state.nested_before_set_up = None, {}, []
         await self._apply_state(state)
 
     async def untracked(self) -> list[str]:
@@ -144,9 +146,17 @@ class Workspace:
         state = await self._state()
         return [*await self._shadow_repo.untracked(state.head), *await self._submodules.untracked(state)]
 
-    async def edited_submodules(self) -> list[str]:
-        """The paths of the submodules whose files differ from their commits. No commit of the task can hold that."""
-        return list(await self._submodules.edits(await self._state()))
+    async def undeliverable(self) -> Undeliverable:
+        """The work that `keep` leaves out, because nobody else could check it out."""
+        state = await self._state()
+        nested = await self._work_tree.nested_repositories(state, await self._work_tree.scan(state, state.head))
+        _, links = await self._work_tree.staged(state, state.checked_out)
+        nested |= {link.path for link in links if not link.is_submodule and (self.clone / link.path / ".git").exists()}
+        return Undeliverable(
+            edited_submodules=_readable(await self._submodules.edits(state)),
+            moved_submodules=_readable(sorted({link.path for link in links} - nested)),
+            nested_repositories=_readable(sorted(nested)),
+        )
 
     async def edited_by_set_up(self) -> list[str]:
         return list((await self._state()).left_edits)
@@ -154,22 +164,63 @@ class Workspace:
     async def keep(self, kept: str, message: str, *, signoff: bool) -> str:
         """Commits the work tree on top of `kept`, into the bare repository. Returns `kept` if nothing has changed.
 
-        If a sync left conflicts, the commit finishes that merge, whatever the work tree holds.
+        If a sync left conflicts, the commit finishes that merge, whatever the work tree holds. A base commit that the
+        model has merged becomes a parent. The model's own messages are remembered: `message` is only a placeholder.
         """
         state = await self._state(kept)
-        scan = await self._compare(state, kept)
-        state.head = kept
-        merge = state.merge_on(kept)
-        if scan.work or merge:
-            tree, parents = await self._tree_to_commit(scan), [kept, merge.theirs] if merge else [kept]
-            if (key := " ".join([*parents, tree])) not in state.commits:
-                message = self._author.message(message, signoff=signoff)
-                state.commits[key] = await self._shadow_repo.commit(tree, parents, message, self._author)
-            state.head = state.commits[key]
-            state.write(self._state_file)
-            await self._shadow_repo.send(self._bare, state.head, beyond=parents)
+        head, parents = await self._keeper.keep(state, kept, self._author.message(message, signoff=signoff))
+        state.move_to(head)
+        state.write(self._state_file)
+        if head != kept:
+            await self._shadow_repo.send(self._bare, head, beyond=parents)
         await self._apply_state(state)
-        return state.head
+        return head
+
+    async def commit_message(self, kept: str, *, pushed: str | None) -> str | None:
+        """One message from those of the model's commits whose work is not pushed yet. None if it made no commit."""
+        return await Unpushed(self._bare, await self._state(), kept, pushed).message()
+
+    async def squash(
+        self,
+        kept: str,
+        *,
+        pushed: str | None,
+        base_commit: str,
+        message: str,
+        is_models: bool,
+        signoff: bool,
+        sign: Sign | None = None,
+    ) -> str:
+        """Makes one commit of all that `kept` has and the forge lacks, and makes it the head.
+
+        If there is nothing new, the head is `pushed`, or before the first push the base. `is_models` says that the
+        message came from `commit_message`, which then gives it again until the commit is pushed.
+        """
+        state = await self._state(kept)
+        unpushed = Unpushed(self._bare, state, kept, pushed)
+        head = await unpushed.squash(base_commit, self._author.message(message, signoff=signoff), self._author, sign)
+        await self._shadow_repo.receive(self._bare, head, beyond=kept)
+        state.messages[head] = [message] if is_models else []
+        if await self._shadow_repo.changes(state.head, head):
+            await self._move(state, head)
+        else:
+            await self._keeper.carry(state, onto=head)
+        state.git_is_outdated = True
+        state.write(self._state_file)
+        await self._apply_state(state)
+        return head
+
+    async def unpushed(self, pushed: str | None) -> list[str]:
+        """The files whose work, kept or not, is not in `pushed`. What came from the base or from people is no work."""
+        state = await self._state()
+        published = await Unpushed(self._bare, state, state.head, pushed).without_work(self._author)
+        left_out = await self.undeliverable()
+        return [*await self.changed_files(published), *left_out.moved_submodules, *left_out.nested_repositories]
+
+    async def unpushed_stashes(self) -> list[str]:
+        """The refs of the work that a sync had to stash. What a stage that may not edit has left is not among them."""
+        state = await self._state()
+        return [ref for ref in state.stashes if ref not in chain(*state.finished_stashes.values())]
 
     async def sync(
         self,
@@ -192,24 +243,29 @@ class Workspace:
         if branch_tip:
             await sync.take_branch(branch_tip, pushed=pushed, base_tip=base_tip)
         await sync.take_base(base_tip, even_if_clean=take_base)
-        if base_tip != (state.base_tip or state.base):
-            await self._shadow_repo.receive(self._bare, base_tip, beyond=state.base_tip or state.base)
+        if stays := (state.head, state.merge_on(state.head)) == (sync.head, sync.open_merge):
+            await self._keeper.carry(state, onto=state.head)
+        if base_tip != state.bases[-1]:
+            await self._shadow_repo.receive(self._bare, base_tip, beyond=state.bases[-1])
             state.base_tip = base_tip
+        if branch_tip and await self._bare.contains(sync.head, branch_tip):
+            state.branch_tip = branch_tip
         saved_as = None
         if sync.unpushed:
             state.stashes[saved_as := _stash_ref(f"unpushed-{sync.unpushed[:12]}")] = sync.unpushed
-        await self._check_out_synced(state, sync.head, sync.open_merge)
+        if not stays:
+            await self._check_out_synced(state, sync.head, sync.open_merge)
         await self._apply_state(state)
         return sync.result(await self._bare.merge_base(sync.head, base_tip) or base_commit, saved_as)
 
     async def unresolved(self) -> list[str]:
-        """The files that still hold conflict markers from a sync, whether or not they were kept since."""
+        """The files that still hold conflict markers from a merge, whether or not they were kept since."""
         state = await self._state()
-        if not state.marker_labels:
-            return []
-        return _names(
-            await self._shadow_repo.marked(state.base, await self._scan(state, state.head), state.marker_labels)
-        )
+        paths = await self._work_tree.conflicted(state)
+        if state.marker_labels:
+            tree = await self._work_tree.scan(state, state.head)
+            paths += [change.path for change in await self._shadow_repo.marked(state.base, tree, state.marker_labels)]
+        return list(_readable(sorted(set(paths))))
 
     async def stash(self, kept: str, label: str) -> Stash | None:
         """Saves what differs from `kept` under a ref in the clone, then resets to `kept`, giving up any merge.
@@ -238,24 +294,24 @@ class Workspace:
 
     async def changes(self, kept: str) -> list[str]:
         """The files of `kept` that are changed or gone."""
-        scan = await self._compare(await self._state(kept), kept)
+        scan = await self._work_tree.compare(await self._state(kept), kept)
         return _names([change for change in scan.work if change.old != ABSENT])
 
     async def changed_files(self, base: str) -> list[str]:
         """Every file that differs from `base`, new ones too."""
         state = await self._state(base)
         in_submodules = chain(*(await self._submodules.edits(state)).values())
-        return _names([*(await self._compare(state, base)).work, *in_submodules])
+        return _names([*(await self._work_tree.compare(state, base)).work, *in_submodules])
 
     async def changed_blobs(self, base: str) -> dict[str, str]:
         """The ID of the content of every file that differs from `base`, by its path. A deleted one has none."""
-        work = (await self._compare(await self._state(base), base)).work
+        work = (await self._work_tree.compare(await self._state(base), base)).work
         return {change.path: "" if change.new == ABSENT else change.new.split()[1] for change in work}
 
     async def fingerprint(self) -> str:
         """The ID of the tree that `keep` would commit now."""
         state = await self._state()
-        return await self._tree_to_commit(await self._compare(state, state.head))
+        return await self._work_tree.tree_to_commit(await self._work_tree.compare(state, state.head))
 
     async def diff(self, base: str) -> str:
         await self._state(base)
@@ -281,8 +337,9 @@ class Workspace:
         clone, *submodules = await self._remove_stale_submodules(state, state.checked_out)
         for submodule in submodules:
             await self._submodules.check_out(state, submodule, partial(self._stash_submodule, state))
-        await self._shadow_repo.receive_tags(self._bare, [state.base, state.base_tip or state.base])
+        await self._shadow_repo.receive_tags(self._bare, state.bases)
         await update_clone(self.shell, self._shadow_repo, self._branch, state, clone)
+        state.git_is_outdated = False
         state.write(self._state_file)
 
     async def _remove_stale_submodules(self, state: WorkspaceState, commit: str) -> list[SubmoduleCheckout]:
@@ -300,23 +357,8 @@ class Workspace:
     async def _submodule_edits(self, state: WorkspaceState) -> dict[str, str]:
         return {change.path: change.new for change in chain(*(await self._submodules.edits(state)).values())}
 
-    async def _scan(self, state: WorkspaceState, base: str) -> str:
-        merge = state.merge_on(base)  # the files that it brings are tracked, even if they match an ignore pattern
-        return await self._shadow_repo.scan(merge.draft if merge else base, [*CACHES, *state.left_files])
-
-    async def _compare(self, state: WorkspaceState, commit: str) -> WorkTreeScan:
-        scan = WorkTreeScan(await self._scan(state, commit), [], [])
-        for change in await self._shadow_repo.changes(commit, scan.tree):
-            (scan.set_up_edits if state.left_edits.get(change.path) == change.new else scan.work).append(change)
-        return scan
-
-    async def _tree_to_commit(self, scan: WorkTreeScan) -> str:
-        return await self._shadow_repo.overlay(scan.tree, {change.path: change.old for change in scan.set_up_edits})
-
     async def _check_out_synced(self, state: WorkspaceState, commit: str, merge: OpenMerge | None) -> None:
-        """Moves the work tree to where a sync has ended, unless it is there."""
-        if (state.head, state.merge_on(state.head)) == (commit, merge):
-            return
+        """Moves the work tree to where a sync has ended."""
         target = merge.draft if merge else commit
         await self._shadow_repo.receive(self._bare, target, beyond=state.head)
         await self._move(state, target)
@@ -333,11 +375,12 @@ class Workspace:
         await self._reset_tracked_files(state, previous)
         await self._remove_stale_submodules(state, commit)
         await self._shadow_repo.check_out(previous, commit)
-        state.head = commit
+        state.move_to(commit)
+        state.unknown_links = {}
 
     async def _reset_tracked_files(self, state: WorkspaceState, commit: str) -> None:
         """Leaves every tracked file as the commit has it, whatever set-up made of it."""
-        scan = await self._compare(state, commit)
+        scan = await self._work_tree.compare(state, commit)
         if scan.work:
             await self._reset(state, commit, _stash_ref(f"loose-{scan.tree[:12]}"))
         if scan.set_up_edits:
@@ -347,13 +390,15 @@ class Workspace:
     async def _reset(self, state: WorkspaceState, commit: str, ref: str) -> None:
         # Restoring a .gitignore can stop more files from being ignored.
         for _ in range(MAX_RESETS):
-            scan = await self._compare(state, commit)
+            scan = await self._work_tree.compare(state, commit)
+            state.move_to(commit)
+            state.unknown_links = {}
             if not scan.work:
-                state.head = commit
                 return
             await self._add_to_stash(state, commit, ref, scan.work)
             wanted = await self._shadow_repo.overlay(commit, {change.path: change.new for change in scan.set_up_edits})
             await self._shadow_repo.check_out(scan.tree, wanted)
+            state.merge = None
         raise Fault(f"These files in {self.clone} change again after each reset: {', '.join(_names(scan.work))}")
 
     async def _add_to_stash(self, state: WorkspaceState, commit: str, ref: str, work: list[Change]) -> None:
@@ -362,15 +407,15 @@ class Workspace:
         saved = {change.path for change in await self._shadow_repo.changes(commit, earlier)}
         if entries := {change.path: change.new for change in work if change.path not in saved}:
             tree = await self._shadow_repo.overlay(earlier, entries)
-            state.stashes[ref] = await self._shadow_repo.commit(
-                tree, [commit], "Work that was set aside\n", self._author
-            )
+            state.stashes[ref] = await self._shadow_repo.commit(tree, [commit], f"{STASH_MESSAGE}\n", self._author)
             state.write(self._state_file)
 
     async def _record_leftovers(self, state: WorkspaceState, before: str) -> list[Change]:
         """Records the files that are new since `before` as leftovers, and returns the changes to the others."""
-        changes = await self._shadow_repo.changes(before, await self._scan(state, before))
-        if new := [change.path for change in changes if change.old == ABSENT]:
+        after = await self._work_tree.scan_unstaged(state, before)
+        changes = await self._shadow_repo.changes(before, after)
+        nested = await self._work_tree.nested_repositories(state, after) - {*state.nested_before_set_up}
+        if new := [change.path for change in changes if change.old == ABSENT] + sorted(nested):
             state.left_files += leftover_patterns(new, await self._shadow_repo.folders(before))
         return [change for change in changes if change.old != ABSENT]
 
@@ -382,7 +427,11 @@ def _stash_ref(label: str) -> str:
 
 
 def _names(changes: list[Change]) -> list[str]:
-    return [change.path.encode(errors="surrogateescape").decode(errors="replace") for change in changes]
+    return list(_readable(change.path for change in changes))
+
+
+def _readable(paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple(path.encode(errors="surrogateescape").decode(errors="replace") for path in paths)
 
 
 def remove_workspace(folder: Path) -> None:

@@ -9,6 +9,7 @@ import pytest
 
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.whole import fetch_whole, missing_parts
+from a2d2.adapters.git.work_tree import Undeliverable
 from a2d2.adapters.git.workspace import Workspace
 from tests.adapters.workspace.origin import Origin, bash, git
 from tests.support.people import LFS_ATTRIBUTES, lfs_pointer, link_submodule
@@ -111,13 +112,13 @@ async def test_an_edit_in_a_submodule_is_named_packed_and_set_aside_but_what_set
     workspace, base = await whole()
     async with workspace.setting_up():
         await bash(workspace, "cd vendor/*; mkdir build; touch build/lib.o; echo configured > old.txt")
-    assert await workspace.edited_submodules() == []
+    assert not await workspace.undeliverable()
     assert await workspace.untracked() == ["vendor/my lib/build/"]
     assert await workspace.edited_by_set_up() == ["vendor/my lib/old.txt"]
 
     await bash(workspace, "cd vendor/*/inner; echo mine > deep.txt; touch new; git commit -qam Mine")
     assert await workspace.keep(base, "Nothing", signoff=False) == base
-    assert await workspace.edited_submodules() == ["vendor/my lib/inner"]
+    assert await workspace.undeliverable() == Undeliverable(edited_submodules=("vendor/my lib/inner",))
     packed = await workspace.pack(base, unless=None, whole=True)
     assert (await workspace.pack(base, unless=packed.description, whole=True)).bundle is None
     await (moved := beside(workspace, "moved", bare)).restore(packed.description, packed.bundle)
@@ -125,7 +126,7 @@ async def test_an_edit_in_a_submodule_is_named_packed_and_set_aside_but_what_set
 
     stashed = await workspace.stash(base, "review")
     assert "vendor/my lib/inner/new" in stashed.files
-    assert await workspace.edited_submodules() == []
+    assert not await workspace.undeliverable()
     show = f"git show '{stashed.ref}:vendor/my lib/inner/deep.txt'; cat vendor/*/inner/deep.txt vendor/*/old.txt"
     assert await bash(workspace, show) == "mine\ndeep\nconfigured\n"
 
@@ -166,10 +167,10 @@ async def test_a_file_written_into_a_submodule_that_is_missing_counts_as_an_edit
     link_submodule(origin.path, "lib", "../lib", "1" * 40)
     origin.commit({})
     await (workspace := open_with()).create(await bare.fetch(origin.remote, "main"))
-    assert await workspace.edited_submodules() == []
+    assert not await workspace.undeliverable()
 
     await bash(workspace, "touch lib/mine")
-    assert await workspace.edited_submodules() == ["lib"]
+    assert await workspace.undeliverable() == Undeliverable(edited_submodules=("lib",))
 
 
 async def test_the_commit_that_a_task_began_at_is_made_whole_too(bare, origin):

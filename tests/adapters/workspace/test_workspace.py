@@ -44,7 +44,7 @@ async def test_the_work_tree_is_kept_as_one_commit_whatever_the_history(workspac
 
 async def test_ignored_files_caches_and_nested_repositories_are_no_change(workspace, base):
     before = await workspace.fingerprint()
-    await bash(workspace, "mkdir __pycache__; touch a.log __pycache__/a; git add -f .; git init -q inner; >inner/a")
+    await bash(workspace, "mkdir __pycache__; touch a.log __pycache__/a; git add .; git init -q inner; >inner/a")
     assert await workspace.fingerprint() == before
     assert await keep(workspace, base) == base
 
