@@ -21,6 +21,23 @@ from a2d2.domain.value import Value
 
 MAX_MESSAGE_BYTES = 100_000
 
+# The `git` on the hooks' PATH. lint-staged, for one, unsets GIT_DIR, and would find nothing staged in the clone's .git.
+GIT_WRAPPER = r"""#!/usr/bin/env bash
+arguments=("$@") options=()
+while [[ $1 == -* ]]; do
+    case $1 in -C | -c | --git-dir | --work-tree) options+=("$1") && shift ;; esac
+    options+=("$1")
+    shift
+done
+here=${BASH_SOURCE[0]%/*}
+git=$(readlink "$here/real-git")
+if [[ $1 && $1 != init && $1 != clone ]] &&
+    [[ $("$git" "${options[@]}" rev-parse --absolute-git-dir 2>/dev/null) -ef $here/clone/.git ]]; then
+    export GIT_DIR=${here%/*}/git GIT_WORK_TREE=$(cd -P "$here/clone" && pwd)
+fi
+exec "$git" "${arguments[@]}"
+"""
+
 # Leaves in $scratch `found` if there is a hook, `staged` once the hooks can run, and `result` if they all pass.
 SCRIPT = r"""
 set -e
@@ -54,6 +71,9 @@ file=.git/COMMIT_EDITMSG
 rm -rf $file
 git stripspace <"$scratch/message" >$file
 ln -s "$PWD/$file" "$own"
+ln -s "$(command -v git)" "$scratch/bin/real-git"
+ln -s "$PWD" "$scratch/bin/clone"
+PATH=$scratch/bin:$PATH
 : >"$scratch/staged"
 
 run() {
@@ -89,6 +109,9 @@ async def run_commit_hooks(
     with TemporaryDirectory(dir=sandbox.folder, prefix="hooks-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         (scratch / "message").write_bytes(message.replace("\0", "").encode(errors="replace"))
+        (scratch / "bin").mkdir()
+        (scratch / "bin/git").write_text(GIT_WRAPPER)
+        (scratch / "bin/git").chmod(0o755)
         values = {"scratch": scratch, "shadow": ShadowRepo(sandbox).path, "commit": commit}
         lines = [f"{variable}={shlex.quote(str(value))}" for variable, value in values.items()]
         script = "\n".join([*lines, shlex.join(["set", "--", *parents]), SCRIPT])
