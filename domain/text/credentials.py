@@ -86,8 +86,21 @@ def _is_token(value: str) -> bool:
 
 
 def _is_random(value: str) -> bool:
-    """Whether letters and digits alternate as in a generated value, and not as in `password123` or `sha256_key`."""
+    """Whether kinds of character alternate as in a generated value, and not as in `password123` or `sha256_key`."""
     if len(value) < MIN_RANDOM_CHARS or _CODE_OR_PROSE.search(value) or _MADE_UP.search(value):
         return False
-    switches = sum(a.isalnum() and b.isalnum() and a.isdigit() != b.isdigit() for a, b in pairwise(value))
-    return switches >= 4 or (len(value) >= 32 and switches >= 2 and bool(_UNBROKEN.search(value)))
+    parts = re.split(r"[\W_]", value)
+    digit_switches = [_switches(map(str.isdigit, part)) for part in parts]
+    is_long = len(value) >= 32 and bool(_UNBROKEN.search(value))
+    if max(digit_switches) >= 4 or sum(digit_switches) >= (2 if is_long else 7):
+        return True
+    # In camel case, words are too long for the case to change this often.
+    return any(
+        len(part) >= 16 and _switches(map(str.islower, part)) >= 0.45 * len(part)
+        for part in parts
+        if not part.isalpha()
+    )
+
+
+def _switches(flags: Iterable[bool]) -> int:
+    return sum(a != b for a, b in pairwise(flags))
