@@ -20,9 +20,10 @@ from a2d2.adapters.git.host import GitResult, run_git
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_arguments
 from a2d2.adapters.git.lfs_transfer import upload
+from a2d2.adapters.git.remote_failures import remote_failure
 from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
-from a2d2.domain.errors import BadCredentials, ContentRefused, Fault, NotFound, Problem, Unavailable
+from a2d2.domain.errors import ContentRefused, Fault, NotFound, Problem
 from a2d2.domain.forge.push_refusals import content_refusal, tidy
 from a2d2.domain.forge.refs import Repository
 
@@ -40,14 +41,7 @@ MERGE = (
     *("-c", "core.attributesFile=/dev/null", "-c", "merge.default=text", "-c", "merge.conflictStyle=merge"),
     *("-c", "merge.directoryRenames=false", "merge-tree", "--write-tree", "--no-messages", "-z"),
 )
-REFUSED = re.compile(r"Authentication failed|could not read (Username|Password)|returned error: 40[13]|HTTP 40[13]")
 REDIRECTED = re.compile(r"returned error: 30[12378]")
-MISSING = re.compile(r"repository .*not found|does not appear to be a git repository", re.IGNORECASE)
-UNREACHABLE = re.compile(
-    r"Could not resolve|Failed to connect|Couldn't connect|Connection (refused|reset)|timed out|too slow|Empty reply"
-    r"|(returned error:|HTTP) (5\d\d|429|408)|early EOF|unexpected disconnect|(Recv|Send) failure|transfer closed"
-    r"|non-properly terminated|SSL_ERROR_SYSCALL|RPC failed; curl (18|52|55|56|92)"
-)
 
 
 class NotFastForward(Problem):
@@ -136,7 +130,7 @@ class Bare:
         if refusal:
             kind = Fault if re.search("failed to update ref|cannot lock ref", refusal[1]) else Problem
             raise kind(f"{remote.url} refused the push to {branch}: {refusal[1]}\n{tidy(reply.complaint)}")
-        raise _remote_failure(remote, reply)
+        raise remote_failure(remote, reply)
 
     async def list_files(self, commit: str, folder: str = "") -> dict[str, Blob]:
         """The commit's regular files, by their paths within the folder."""
@@ -246,7 +240,7 @@ class Bare:
     async def call(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> GitResult:
         reply = await self._reach(remote, *arguments, stdin=stdin)
         if reply.exit_code:
-            raise _remote_failure(remote, reply)
+            raise remote_failure(remote, reply)
         return reply
 
     async def _reach(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> GitResult:
@@ -297,14 +291,3 @@ def _check_sizes(folder: str, sizes: dict[str, int]) -> None:
         raise Problem(
             f"{folder} holds more than {MAX_FOLDER_FILES:,} files or {MAX_FOLDER_BYTES:,} bytes. Move some out of it."
         )
-
-
-def _remote_failure(remote: Remote, reply: GitResult) -> Problem:
-    said = reply.complaint
-    if REFUSED.search(said):
-        return BadCredentials(f"{remote.url} refused the token. It must be able to read and write the code.\n{said}")
-    if UNREACHABLE.search(said):
-        return Unavailable(f"git cannot reach {remote.url}: {said}")
-    if MISSING.search(said):
-        return NotFound(f"There is no repository at {remote.url}, or the token cannot see it.")
-    return Fault(f"git failed with {remote.url}: {said}")

@@ -13,7 +13,6 @@ from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.host import run_git
 from a2d2.adapters.git.identity import user_identity
 from a2d2.domain.errors import Problem
-from a2d2.domain.forge.push_refusals import tidy
 
 TIMEOUT_SECONDS = 30
 """Time to touch a hardware key, or for a keychain to answer."""
@@ -84,7 +83,7 @@ class Signer:
             fix = "Name one: git config --global user.signingkey KEY"
         else:
             fix = SSH_FIX if self.format == "ssh" else GPG_FIX
-        return Problem(f"Cannot sign commits with {self.key or 'the default key'}. {fix}\n{tidy(said)}")
+        return Problem(f"Cannot sign commits with {self.key or 'the default key'}. {fix}\n{said}")
 
 
 async def find_signer(key: str | None, checkout: Path | None) -> Signer | None:

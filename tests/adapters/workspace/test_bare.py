@@ -1,4 +1,5 @@
 import asyncio
+import random
 import re
 import socket
 import threading
@@ -9,7 +10,7 @@ import pytest
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git.bare import MAX_FILE_BYTES, MAX_FOLDER_FILES, NotFastForward
 from a2d2.config.projects import SETTINGS_FILE
-from a2d2.domain.errors import BadCredentials, Fault, NotFound, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, ContentRefused, Fault, NotFound, Problem, Unavailable
 from tests.adapters.workspace.origin import Origin
 
 ANY = re.compile(".*")
@@ -70,8 +71,27 @@ async def test_a_refusal_by_the_remote_is_passed_on(bare, origin, base):
     hook = origin.path / ".git/hooks/pre-receive"
     hook.write_text("#!/bin/sh\necho Branch names need a ticket; exit 1")
     hook.chmod(0o755)
-    with pytest.raises(Problem, match="need a ticket"):
+    with pytest.raises(Problem, match="need a ticket") as refusal:
         await bare.push(origin.remote, base, "fix")
+    assert not isinstance(refusal.value, ContentRefused)
+
+
+@pytest.mark.parametrize("name", ["pre-receive", "update"])
+async def test_a_hook_that_refuses_the_content_is_quoted(bare, origin, base, name):
+    hook = origin.path / ".git/hooks" / name
+    hook.write_text("#!/bin/sh\necho core.dump is over 10 MB; exit 1")
+    hook.chmod(0o755)
+    with pytest.raises(ContentRefused, match="to fix:\ncore\\.dump is over 10 MB"):
+        await bare.push(origin.remote, base, "fix")
+
+
+@pytest.mark.parametrize("size", [2_000, 2_000_000])  # git hangs up on the larger one before it is all sent
+async def test_a_push_over_gits_own_limit_is_refused_for_its_content(bare, origin, tmp_path, size):
+    small = Origin(tmp_path / "small")
+    small.git("config", "receive.maxInputSize", "1000")
+    origin.commit({"large": random.Random(0).randbytes(size // 2).hex()})
+    with pytest.raises(ContentRefused, match="exceeds maximum allowed size"):
+        await bare.push(small.remote, await bare.fetch(origin.remote, "main"), "fix")
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@ import pytest
 
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.git.bare import NotFastForward
+from a2d2.adapters.git.identity import Identity
 from a2d2.config.secrets import Secrets
-from a2d2.domain.errors import BadCredentials
+from a2d2.domain.errors import BadCredentials, ContentRefused, Problem
 from tests.adapters.forges.samples import settings_with
 from tests.adapters.workspace.origin import bash
 
@@ -33,3 +34,26 @@ async def test_kept_work_is_pushed_with_a_token_that_is_stored_nowhere(gitea, ho
     stored = b"".join(file.read_bytes() for file in home.path.rglob("*") if file.is_file())
     assert gitea.token("bot").encode() not in stored
     assert remote.env["GIT_CONFIG_VALUE_0"].encode() not in stored
+
+
+@pytest.mark.parametrize(
+    ("rule", "kind", "words"),
+    [
+        ({"enable_push": True, "protected_file_patterns": "*.lock"}, ContentRefused, "changing file uv.lock"),
+        ({"enable_push": True, "require_signed_commits": True}, Problem, "unverified commit"),
+        ({"enable_push": False}, Problem, "Not allowed to push"),
+    ],
+)
+async def test_only_a_rule_about_files_is_a_refusal_of_content(gitea, home, bare, origin, rule, kind, words):
+    project, secrets = gitea.repository(), Secrets(home)
+    secrets.save(gitea.settings["token_env"], gitea.token("bot"))
+    async with open_forge(project.repository, settings_with(gitea.settings), secrets) as forge:
+        remote = await forge.remote()
+    base = await bare.fetch(remote, project.default_branch)
+    origin.commit({"uv.lock": ""})
+    tree = f"{await bare.fetch(origin.remote, 'main')}^{{tree}}"
+    commit = await bare.commit(tree, [base], "Lock\n", Identity(name="Bot", email="bot@example.com"))
+    project.call("POST", "/branch_protections", {"rule_name": project.default_branch} | rule)
+    with pytest.raises(Problem, match=words) as refusal:
+        await bare.push(remote, commit, project.default_branch)
+    assert type(refusal.value) is kind

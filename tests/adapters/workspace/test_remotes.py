@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git import remotes
+from a2d2.adapters.git.lfs import Pointer
+from a2d2.adapters.git.lfs_transfer import upload
 from a2d2.adapters.git.remotes import is_forbidden, is_on_forge, web_url
 from a2d2.adapters.git.whole import fetch_whole
-from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.errors import ContentRefused, Problem, Unavailable
 from tests.adapters.workspace.origin import Origin
 from tests.support.people import LFS_ATTRIBUTES, lfs_pointer, link_submodule
 
@@ -81,7 +83,7 @@ class Server(ThreadingHTTPServer):
                 self.end_headers()
                 self.wfile.write(text.encode())
 
-            do_POST = do_GET
+            do_POST = do_PUT = do_GET
 
         super().__init__(("127.0.0.1", 0), lambda *arguments: Handler(*arguments, directory=folder))
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -150,3 +152,19 @@ async def test_an_outage_of_the_forge_is_waited_for_and_that_of_another_host_is_
     direct, moved = await fetch()
     assert "direct is empty" in direct
     assert "moved is empty" in moved
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "kind"),
+    [(422, None, ContentRefused), (403, None, Problem), (None, 413, ContentRefused), (None, 403, Problem)],
+)
+async def test_only_an_lfs_object_that_is_too_large_is_refused_for_its_content(servers, bare, code, status, kind):
+    forge, pointer = servers[0], Pointer(sha256(b"large").hexdigest(), 5)
+    with bare.lfs.adding(pointer) as stream:
+        stream.write(b"large")
+    answer = {"error": {"code": code}} if code else {"actions": {"upload": {"href": f"{forge.url}/object"}}}
+    batch = json.dumps({"objects": [{"oid": pointer.oid} | answer]})
+    forge.answers = {"/app.git/info/lfs/objects/batch": (200, batch), "/object": (status, "")}
+    with pytest.raises(Problem) as refusal:
+        await upload(bare.lfs, Remote(url=f"{forge.url}/app.git", forge_url=forge.url), [pointer])
+    assert type(refusal.value) is kind
