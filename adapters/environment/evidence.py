@@ -9,7 +9,7 @@ from typing import NamedTuple
 from a2d2.adapters.environment.builder import Build, Builder
 from a2d2.adapters.git.bare import MAX_FILE_BYTES, Bare, Blob
 from a2d2.domain.environment.checks import CheckResult
-from a2d2.domain.environment.evidence import Evidence, nothing_to_run, weigh, without_a_run
+from a2d2.domain.environment.evidence import Evidence, nothing_to_run, summarise, weigh
 from a2d2.domain.environment.suite.changes import DroppedTests, FileChange, SuiteChange, Version, is_read
 
 
@@ -38,9 +38,9 @@ async def gather_evidence(
     differences = await _differences(bare, start, commit)
     change = await _read(bare, differences)
     if result is None:
-        return await asyncio.to_thread(without_a_run, change, "no_check")
+        return await asyncio.to_thread(summarise, change, "no_check")
     if reason := await asyncio.to_thread(nothing_to_run, change):
-        return await asyncio.to_thread(without_a_run, change, reason)
+        return await asyncio.to_thread(summarise, change, reason)
     # A moved file's old copy would clash with the new one, and the check would fail for that alone.
     moved = await asyncio.to_thread(lambda: set(change.moved_files))
     tree = await _tree_with(bare, start, differences, added=set(change.test_files), removed=moved)

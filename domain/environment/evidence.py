@@ -39,7 +39,8 @@ class Evidence(Value):
         )
 
 
-def without_a_run(change: SuiteChange, unknown: Unknown | None) -> Evidence:
+def summarise(change: SuiteChange, unknown: Unknown | None) -> Evidence:
+    """What the commits alone show."""
     files = change.test_files
     return Evidence(unknown=unknown, test_files=_first(files), test_file_count=len(files)).with_dropped(change.dropped)
 
@@ -54,19 +55,19 @@ def nothing_to_run(change: SuiteChange) -> Unknown | None:
 def weigh(change: SuiteChange, *, base: CheckResult, tests_alone: CheckResult, whole: CheckResult) -> Evidence:
     """Compares the check on the base, on the base with the change's test files, and on the whole change."""
     if tests_alone.interrupted or (base.interrupted and not tests_alone.passed):
-        return without_a_run(change, "interrupted")
+        return summarise(change, "interrupted")
     runs = [_Runs(base.of(each.command), each, whole.of(each.command)) for each in tests_alone.commands]
     if proofs := [run for run in runs if run.proves_change]:
         failing = sorted({test for run in proofs for test in run.fixed_tests})
-        found = without_a_run(change, None)
+        found = summarise(change, None)
         return found.but(fails_without_change=True, failing=_first(failing), failing_count=len(failing))
     if any(run.is_unclear for run in runs):
-        return without_a_run(change, "base_fails")
+        return summarise(change, "base_fails")
     if change.has_inline_tests:
-        return without_a_run(change, "inline_tests")
+        return summarise(change, "inline_tests")
     if tests_alone.ran_no_test or tests_alone.passes < whole.passes or change.registers_tests:
-        return without_a_run(change, "tests_not_run")
-    return without_a_run(change, None).but(fails_without_change=False)
+        return summarise(change, "tests_not_run")
+    return summarise(change, None).but(fails_without_change=False)
 
 
 class _Runs:

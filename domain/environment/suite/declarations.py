@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from a2d2.domain.environment.suite.languages import Language
 
-MAX_LINE_CHARACTERS = 400
+MAX_DECLARATION_CHARACTERS = 3000
 MAX_ANNOTATION_LINES = 500
 MAX_DEPTH = 20
 _ANNOTATION = ("@", "#[")
@@ -36,14 +37,19 @@ class _Block:
     head: str
     """Its annotations and first line."""
     body: str
+    """Empty for a group."""
     lines: range
 
 
 def declared_tests(text: str, language: Language) -> list[DeclaredTest]:
+    @cache  # a group's head is searched for each of its tests
+    def marks(pattern: str, code: str) -> int:
+        return len(re.findall(pattern, re.sub(language.strings, '""', code), re.MULTILINE))
+
     code = _code(text, language)
     found = list(_with_groups(_blocks(code, language)))
-    file_skips = _count(language.skip_file, code)
-    focused = [any(_count(language.only, block.head) for block in (test, *groups)) for test, groups in found]
+    file_skips = marks(language.skip_file, code)
+    focused = [any(marks(language.only, block.head) for block in (test, *groups)) for test, groups in found]
     has_focus = any(focused)
     return [
         DeclaredTest(
@@ -51,7 +57,7 @@ def declared_tests(text: str, language: Language) -> list[DeclaredTest]:
             groups=tuple(group.name for group in groups),
             body="".join(test.body.split()),
             skips=file_skips
-            + _count(language.skip, "\n".join([*(group.head for group in groups), test.head, test.body]))
+            + sum(marks(language.skip, block.head) + marks(language.skip, block.body) for block in (test, *groups))
             + (has_focus and not is_focused),
         )
         for (test, groups), is_focused in zip(found, focused, strict=True)
@@ -62,7 +68,7 @@ def _code(text: str, language: Language) -> str:
     """The text without comments, and with each string on one line, so that nothing in them passes for a test."""
     pattern = re.compile(f"(?P<string>{language.strings})|{language.comments}", re.DOTALL | re.MULTILINE)
     flat = pattern.sub(lambda found: (found["string"] or "").replace("\n", " "), text.replace("\r\n", "\n"))
-    return "\n".join(line[:MAX_LINE_CHARACTERS].rstrip() for line in flat.split("\n") if line.strip())
+    return "\n".join(line.rstrip() for line in flat.split("\n") if line.strip())
 
 
 def _blocks(code: str, language: Language) -> Iterator[_Block]:
@@ -71,7 +77,8 @@ def _blocks(code: str, language: Language) -> Iterator[_Block]:
     lines, offset, test_end = code.split("\n"), 0, 0
     for number, line in enumerate(lines):
         start, offset = offset + _indent(line), offset + len(line) + 1
-        if number < test_end or not (found := test.match(code, start) or group.match(code, start)):
+        limit = start + MAX_DECLARATION_CHARACTERS
+        if number < test_end or not (found := test.match(code, start, limit) or group.match(code, start, limit)):
             continue
         last = number + found[0].count("\n")
         head = "\n".join(lines[_first_annotation(lines, number) : last + 1])
@@ -119,7 +126,3 @@ def _is_inside(line: str, indent: int) -> bool:
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _count(pattern: str, text: str) -> int:
-    return len(re.findall(pattern, text, re.MULTILINE))

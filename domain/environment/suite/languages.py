@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 NEVER = r"(?!)"
 
-_DOUBLE, _SINGLE = r'"(?:\\.|[^"\\\n]){0,500}+"', r"'(?:\\.|[^'\\\n]){0,500}+'"
+# An escaped quote opens no string. Otherwise a file of them would be scanned to its end once for each.
+_DOUBLE, _SINGLE = r'(?<!\\)"(?:\\.|[^"\\\n])*+"', r"(?<!\\)'(?:\\.|[^'\\\n])*+'"
 _STRING = f"{_DOUBLE}|{_SINGLE}"
-_TITLE = rf"(?P<name>{_STRING}|`[^`\n]*`)"
+_TITLE = rf"(?P<name>{_STRING}|`[^`\n]*`|\w[^,\n]{{0,100}}(?=, (async |function\b|\()))"
 _SLASH_COMMENTS = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _HASH_COMMENTS = r"#[^\n]*"
 _TRIPLE_QUOTED = r'""".*?(?:"""|\Z)'
-_BACKQUOTED = r"`(?:\\.|[^`\\])*+`"
+_BACKQUOTED = r"(?<!\\)`(?:\\.|[^`\\])*+`"
 _JS_MODIFIERS = r"(\.(skip|only|todo|concurrent|serial|sequential|failing|fails|fixme))*"
 _JS_ARGUMENTS = rf"(\.(each|for|skipIf|runIf)\b[\s\S]{{0,2000}}?[)`])??\(\s*{_TITLE}"
 
@@ -56,7 +57,8 @@ LANGUAGES = (
         test=rf"(await )?(Deno\.|QUnit\.)?([xf]?it|x?test|x?specify){_JS_MODIFIERS}{_JS_ARGUMENTS}",
         group=rf"(test\.)?([xf]?describe|x?context|suite){_JS_MODIFIERS}{_JS_ARGUMENTS}",
         skip=r"\b(it|test|specify|describe|context|suite)(\.\w+)?\.(skip|skipIf|runIf|todo|failing|fails|fixme)\b"
-        r"|\bx(it|test|specify|describe|context)\b|\b(this|t|ctx|context)\.(skip|todo)\(|, \{ ?(skip|todo): (?!false)",
+        r"|\bx(it|test|specify|describe|context)\b|\b(this|t|ctx|context)\.(skip|todo)\("
+        r"|\b(it|test|describe)\(\"\", \{ ?(skip|todo): (?!false)",
         only=r"\.only\b|\bf(it|describe)\b",
         inline=r"\bimport\.meta\.vitest\b[\s\S]*",
     ),
@@ -70,7 +72,7 @@ LANGUAGES = (
     ),
     Language(
         suffixes="rs",
-        strings=r"""\br(?P<fence>#*)".*?(?:"(?P=fence)|\Z)|"(?:\\.|[^"\\])*+"|'\\?.'""",
+        strings=r"""\br(?P<fence>#*)".*?(?:"(?P=fence)|\Z)|(?<!\\)"(?:\\.|[^"\\])*+"|'\\?.'""",
         comments=_SLASH_COMMENTS,
         test=r"(#\[.*\] *)?(pub )?(async )?fn (?P<name>\w+)",
         group=r"(pub )?mod (?P<name>\w+) *\{",
@@ -83,7 +85,7 @@ LANGUAGES = (
         suffixes="java kt groovy",
         strings=f"{_TRIPLE_QUOTED}|{_STRING}",
         comments=_SLASH_COMMENTS,
-        test=r"(@\w+(\(.*?\))? +)*(\w+ +){0,3}(void|fun) +(?P<name>\w+|`[^`\n]+`) *\(",
+        test=r"(@\w+(\([^)\n]*\))? +)*+(\w+ +){0,3}(void|fun) +(?P<name>\w+|`[^`\n]+`) *\(",
         group=r"(@\w+ +)*(\w+ +){0,3}class (?P<name>\w+)",
         is_test=r".*(@(\w+\.)*(Parameterized|Repeated)?Test(Template)?\b|\bpublic void test\w*\(\))",
         skip=r"@(\w+\.)*(Disabled\w*|Enabled(If|On|For)\w*|Ignore)\b|\benabled *= *false\)|\bassume(True|False|That)\(",

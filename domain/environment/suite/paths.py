@@ -10,7 +10,7 @@ _NAMES = re.compile(
             rf"(tests?|test[_-].*|.*[._-](tests?|test-d|spec|e2e|cy))\.{_SCRIPT}",
             r".*_test\.(go|exs|dart)",
             r"(tests|.*_tests?)\.rs",
-            r"(.*(Tests?|TestCase)|.*[a-z]IT)\.(java|kt|scala|groovy|php|cs|swift)",
+            r"(.+Tests?|.*[a-z]IT)\.(java|kt|scala|groovy|php|cs|swift)",
             r"(test_.*|.*_(test|spec))\.(rb|lua|sh)",
             r"(tests?|test[_-].*|.*[._-](unit)?tests?|.*[a-z]Tests?)\.(c|cc|cpp|cxx)",
             r".*\.(bats|phpt)",
@@ -19,10 +19,10 @@ _NAMES = re.compile(
 )
 _SUPPORT_NAMES = re.compile(rf"conftest\.py|.*\.(snap|golden|ambr)|(setupTests|(jest|vitest)\.setup)\.{_SCRIPT}")
 _FOLDERS = re.compile(
-    r"(^|/)((?i:((unit|integration|functional|e2e)[_-]?)?tests?|test[_-]?(data|suite|fixtures|cases))"
+    r"(^|/)(test|(?i:tests|(unit|integration|functional|e2e)[_-]?tests?|test[_-]?(data|suite|fixtures|cases))"
     r"|__(tests?|mocks|snapshots|fixtures)__|e2e|cypress|src/[a-z]\w*Test|\w[\w.]*\.Tests)/"
     # Further down, or with other files in them, these are as often the project's own code or data.
-    r"|^(testing|fixtures|t)/"
+    r"|^(Test|testing|fixtures|t)/"
     rf"|(^|/)specs?/(.*\.(rb|lua|php|{_SCRIPT})$|(.*/)?(fixtures|support|cassettes|dummy)/)"
 )
 _JVM_SOURCES = re.compile(r"(^|/)src/(main|[a-z]\w*Main)/")

@@ -33,6 +33,7 @@ def test_a_real_pytest_run_names_its_failures_without_the_clones_path(tmp_path):
     assert read_reports([tmp_path / "out", tmp_path / "absent"]) == JUnitReport(
         3, 1, frozenset({"pytest > test_b", "pytest > test_a > test_path[test_a.py]"})
     )
+    assert "No module named 'missing'" in read_reports([tmp_path / "out"]).details["pytest > test_b"]
 
 
 def test_each_further_failure_of_one_id_is_another_failure(tmp_path):

@@ -4,7 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from a2d2.domain.environment.checks import CheckResult, CheckVerdict, CommandResult, judge, new_failures
+from a2d2.domain.environment.checks import (
+    CheckResult,
+    CheckVerdict,
+    CommandResult,
+    bounded_details,
+    judge,
+    new_failures,
+)
 from a2d2.domain.environment.proofs import Proof
 
 
@@ -48,6 +55,27 @@ def test_a_delivery_is_stopped_exactly_when_a_test_newly_fails(change, base):
 
     assert new_failures(*results) == sorted(change - base)
     assert (judge(*results) == CheckVerdict.NEW_FAILURES) == bool(change - base)
+
+
+def test_the_model_gets_the_new_failures_first_however_many_tests_fail():
+    details = bounded_details({f"test_{number:03}": f"Why {number}\n" + "x" * 9000 for number in range(900)})
+    failed = ran(*details, output="." * 20_000 + "\n900 failed").but(details=details)
+
+    told = check(LINT, failed).for_model(["test_899"])
+
+    assert told.startswith("FAILED test_899\nFAILED test_000\n")
+    assert told.index("Why 899") < told.index("Why 0")
+    assert told.endswith("$ pytest\n…\n900 failed")
+    assert len(told) < 20_000
+    assert len(failed.model_dump_json()) < 400_000
+
+
+def test_with_no_test_to_name_the_model_gets_both_ends_of_the_output():
+    told = check(UNREPORTED.but(output="first error\n" + "x\n" * 20_000 + "exit 2")).for_model()
+
+    assert told.startswith("$ pytest\nfirst error")
+    assert told.endswith("exit 2")
+    assert len(told) < 20_000
 
 
 def test_a_recipe_that_passes_by_running_less_or_nothing_is_no_better():
