@@ -26,7 +26,7 @@ def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> 
 
         return aclosing(LocalForge(Path(repository.url)))
 
-    from a2d2.adapters.forges.gitea import Gitea
+    from a2d2.adapters.forges.gitea.gitea_forge import Gitea
     from a2d2.adapters.forges.github.github_forge import GitHub
 
     forge = forge_of(repository, settings)

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.issues import Comment, Issue
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, Pull
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
 from a2d2.domain.value import Value
@@ -105,6 +105,18 @@ class Forge(Protocol):
     async def fork(self) -> Repository:
         """The account's fork, under whatever name, ready for a push. It is created if there is none."""
 
+    async def tip(self, branch: str) -> str | None:
+        """The commit at the tip of a branch, or None if no branch has that name."""
+
+    async def renamed_branch(self, name: str) -> str | None:
+        """The present name of a branch that was renamed. None if it was not, or the forge cannot tell."""
+
+    async def obstacles(self, base: str, branch: str, fork: Repository | None, signs: bool) -> list[Obstacle]:
+        """The rules that would keep commits from being pushed to `branch` or merged into `base`.
+
+        `signs` is whether they will be signed. A rule that the account cannot read is no obstacle.
+        """
+
     async def issue(self, number: int) -> Issue:
         """Reads an issue. Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
 
@@ -139,7 +151,13 @@ class Forge(Protocol):
         """Whether the forge confirms write access. To an account that may not ask, it may confirm just the owner."""
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
-        """Opens the pull request of a pushed branch, or rewords the one that is open. Safe to repeat."""
+        """Opens the pull request of a pushed branch, or updates the open one around people's edits. Safe to repeat.
+
+        If people have already merged the branch, or closed this draft's pull request, it returns that one.
+        """
+
+    async def pull_text(self, number: int) -> PullText:
+        """Reads the present title and description, without a2d2's markers. Raises `NotFound` if it is gone."""
 
     async def pull(self, number: int) -> Pull:
         """Reads a pull request; one that is gone is `not_found`. Just after a push, its head may be the old one."""

@@ -47,6 +47,8 @@ class PullState(Message):
     merged_at: datetime | None
     checks: Checks | None
     review: Literal["approved", "changes_requested", "review_required"] | None
+    base: str = Field(default="", exclude_if=lambda base: not base)
+    """Not every relay sends this."""
 
     @classmethod
     def of(cls, pull: Pull) -> Self:

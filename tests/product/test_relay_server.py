@@ -67,7 +67,7 @@ def test_giteas_webhooks_carry_a_pull_request_to_its_merge(relay, gitea):
         assert socket.hello == {"type": "hello", "repo": repo}
         blank = {"draft": False, "mergedAt": None, "review": None}
         assert socket.snapshot == [
-            {"number": number, "state": "open", "headSha": sha, "checks": "pending", **blank},
+            {"number": number, "state": "open", "headSha": sha, "checks": "pending", "base": "main", **blank},
             {"number": 99, "state": "not_found", "headSha": None, "checks": None, **blank},
         ]
         project.comment(issue, "Any news?")

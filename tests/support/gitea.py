@@ -27,6 +27,21 @@ HOOKS = {
     "post-receive": '[ "$GITEA_INTERNAL_PUSH" = true ]',
 }
 
+# Runs before Gitea's own pre-receive hook, in a repository where `limit_file_size` has written the limit.
+SIZE_LIMIT = """\
+if [ -f max-file-bytes ]; then
+    updates=$(cat)
+    echo "$updates" | cut -d' ' -f2 | grep -v '^0*$' | git rev-list --objects --stdin --not --all |
+        git cat-file --batch-check='%(objecttype) %(objectsize) %(rest)' |
+        awk -v limit="$(cat max-file-bytes)" '$1 == "blob" && $2 > limit {
+            print "error: File " $3 " is " $2 " bytes; this exceeds the file size limit of " limit " bytes"; found = 1
+        } END { exit found }' || exit 1
+    exec <<END
+$updates
+END
+fi
+"""
+
 
 class GiteaProject(Project):
     def create(self, private):
@@ -40,8 +55,30 @@ class GiteaProject(Project):
 
     def label(self, number, name):
         if name not in (label["name"] for label in self.call("GET", "/labels").json()):
-            self.call("POST", "/labels", {"name": name, "color": "#00aa00"})
+            self.create_label(name)
         self.call("POST", f"/issues/{number}/labels", {"labels": [name]})
+
+    def unlabel(self, number, name):
+        [label] = (it for it in self.call("GET", f"/issues/{number}/labels").json() if it["name"] == name)
+        self.call("DELETE", f"/issues/{number}/labels/{label['id']}")
+
+    def mark_ready(self, number):
+        self.edit_pull(number, title=self.call("GET", f"/pulls/{number}").json()["title"].removeprefix("WIP: "))
+
+    def rename_branch(self, name, new_name):
+        """Pull requests follow it."""
+        self.call("PATCH", f"/branches/{name}", {"name": new_name})
+        self.default_branch = new_name if name == self.default_branch else self.default_branch
+
+    def protect(self, pattern, signed=False, push=True, **more):
+        """Adds a branch protection. It does not hold against the maintainer's own pushes."""
+        rule = {"rule_name": pattern, "enable_push": push, "require_signed_commits": signed}
+        self.call("POST", "/branch_protections", rule | more)
+
+    def limit_file_size(self, max_bytes):
+        """Makes a pre-receive hook refuse any push that brings a larger file, in whichever of its commits."""
+        bare = self.site.folder / "data" / "gitea-repositories" / f"{self.repository}.git"
+        (bare / "max-file-bytes").write_text(str(max_bytes))
 
     def assign(self, number, login):
         self.edit_issue(number, assignees=[login])
@@ -141,7 +178,8 @@ def _user_creation(user):
 def _write_hooks(folder):
     folder.mkdir()
     for name, needless in HOOKS.items():
-        (folder / name).write_text(f"#!/bin/sh\n{needless} || exec hooks/{name}.d/gitea\n")
+        first = SIZE_LIMIT if name == "pre-receive" else ""
+        (folder / name).write_text(f"#!/bin/sh\n{first}{needless} || exec hooks/{name}.d/gitea\n")
         (folder / name).chmod(0o755)
     return folder
 

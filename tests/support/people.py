@@ -84,6 +84,10 @@ class Pull:
     branch: str
     base: str
     head_sha: str
+    draft: bool
+    labels: list[str]
+    reviewers: list[str]
+    """Those whose review is requested. Only GitHub lists teams here, as `organisation/team`."""
 
 
 @dataclass(frozen=True)
@@ -214,12 +218,30 @@ class Project:
                 branch=it["head"]["label"].rpartition(":")[2],  # Gitea's `ref` changes once the branch is deleted
                 base=it["base"]["ref"],
                 head_sha=it["head"]["sha"],
+                draft=it["draft"],
+                labels=[label["name"] for label in it["labels"] or []],
+                reviewers=self._reviewers(it),
             )
             for it in sorted(listed, key=lambda it: it["number"])
         ]
 
     def close_pull(self, number):
-        self.call("PATCH", f"/pulls/{number}", {"state": "closed"})
+        self.edit_pull(number, state="closed")
+
+    def edit_pull(self, number, **changes):
+        """Takes `title`, `body`, `base` and `state`."""
+        self.call("PATCH", f"/pulls/{number}", changes)
+
+    def edit_description(self, number, edit):
+        """Saves `edit(body)` as a web form does, with CRLF."""
+        body = self.call("GET", f"/pulls/{number}").json()["body"].replace("\r\n", "\n")
+        self.edit_pull(number, body=edit(body).replace("\n", "\r\n"))
+
+    def create_label(self, name):
+        self.call("POST", "/labels", {"name": name, "color": "00aa00"})
+
+    def withdraw_review_request(self, number, login):
+        self.call("DELETE", f"/pulls/{number}/requested_reviewers", {"reviewers": [login]})
 
     def set_status(self, sha, state, context="ci", **details):
         """Also takes `description` and `target_url`."""
@@ -280,6 +302,11 @@ class Project:
 
     def delete_branch(self, branch):
         self._git("push", self.clone_url, f":refs/heads/{branch}")
+
+    def _reviewers(self, pull):
+        teams = pull.get("requested_teams", [])
+        users = [user["login"] for user in pull["requested_reviewers"] or [] if user]
+        return users + [f"{self.repository.owner}/{team['slug']}" for team in teams]
 
     def _switch(self, branch, force):
         branches = self.branches()

@@ -7,13 +7,12 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from typing import Literal
 
 from a2d2.adapters.forges.github import checks
 from a2d2.adapters.forges.http import schemas
 from a2d2.adapters.forges.http.transport import Forbidden, Transport
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.forge.pulls import Check
+from a2d2.domain.forge.pulls import Check, CheckOutcome
 
 NO_JOBS = "The workflow started no job. Its file may be invalid."
 
@@ -78,9 +77,11 @@ class GitHubChecks:
         ]
 
 
-def _result(run: schemas.CheckRun | schemas.WorkflowRun) -> Literal["success", "failure", "pending"]:
+def _result(run: schemas.CheckRun | schemas.WorkflowRun) -> CheckOutcome:
     if run.status != "completed":
         return "pending"
+    if run.conclusion in ("cancelled", "stale", "action_required"):
+        return "inconclusive"
     return "success" if run.conclusion in ("success", "neutral", "skipped") else "failure"
 
 
@@ -99,8 +100,10 @@ def _workflow_check(workflow: schemas.WorkflowRun, runs: list[schemas.CheckRun])
     """Makes a check for a workflow whose state no check run shows, as when it waits for a job or an approval."""
     results = {_result(run) for run in runs if run.suite == workflow.check_suite_id}
     check = Check(name=workflow.name, result="pending", url=workflow.html_url)
-    if _result(workflow) == "pending" or workflow.conclusion == "action_required":
+    if _result(workflow) == "pending":
         return None if "pending" in results else check
+    if _result(workflow) == "inconclusive" and results <= {"success"}:
+        return check.but(result="inconclusive")
     if workflow.conclusion in ("failure", "startup_failure") and not results:
         return check.but(result="failure", summary=NO_JOBS)
     return None

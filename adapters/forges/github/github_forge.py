@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from a2d2.adapters.forges.github.checks import GitHubChecks
+from a2d2.adapters.forges.github.publishing import GitHubPublishing
+from a2d2.adapters.forges.github.rules import GitHubRules
 from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.branches import BranchRules
 from a2d2.adapters.forges.http.hosted import HostedForge
+from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
 from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected
 from a2d2.domain.errors import NotFound, Unavailable
 from a2d2.domain.forge.pulls import Check
+from a2d2.domain.forge.refs import Repository
 
 FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
 
@@ -55,13 +60,13 @@ class GitHub(HostedForge):
             f"{self._repository.host} is still creating the fork {fork.full_name}. Try again in a minute."
         )
 
-    def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
-        return {"head": f"{source.owner.login}:{branch}"}
+    def _publishing(self) -> Publishing:
+        return GitHubPublishing(self._api, self._repository)
+
+    def _branch_rules(self, repository: Repository) -> BranchRules:
+        return GitHubRules(self._api, repository)
 
     def _issue_filter(self, labels: Sequence[str]) -> Query:
         # Oldest first, so that an issue opened meanwhile shifts no page.
         named = ",".join(label for label in labels if "," not in label)
         return {"direction": "asc"} | ({"labels": named} if named else {})
-
-    async def _head(self, pull: schemas.Pull) -> str:
-        return pull.head.sha

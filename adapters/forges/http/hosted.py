@@ -4,28 +4,29 @@ from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Sequence
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import ClassVar
 from urllib.parse import quote, urlsplit
 
 from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
 from a2d2.adapters.forges.http import schemas
-from a2d2.adapters.forges.http.markers import MAX_BODY_CHARACTERS
+from a2d2.adapters.forges.http.branches import BranchRules, read_branch
+from a2d2.adapters.forges.http.description import fit_title, without_markers
 from a2d2.adapters.forges.http.polling import poll
+from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import Reviews
 from a2d2.adapters.forges.http.threads import Threads
-from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected, Transport, items
+from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected, Transport
 from a2d2.adapters.forges.tokens import Credentials
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.issues import Comment, Issue
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, Opinion, Pull, verdict
+from a2d2.domain.forge.pulls import Check, CheckOutcome, Draft, Feedback, Obstacle, Opinion, Pull, PullText, verdict
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Listed
-from a2d2.domain.text.lazy_text import clip
 
-MAX_TITLE_CHARACTERS = 255
-CUT_MARK = "\n\n[… cut to fit …]\n\n"
+CANCELLED = "Has been cancelled"
+"""Only this description tells a cancelled job of Gitea Actions from a failed one."""
 
-STATUS_RESULTS: dict[str, Literal["success", "failure"]] = {
+STATUS_RESULTS: dict[str, CheckOutcome] = {
     "success": "success",
     "warning": "success",
     "skipped": "success",
@@ -59,16 +60,14 @@ class HostedForge(ABC):
     async def _find_or_create_fork(self) -> schemas.Repository: ...
 
     @abstractmethod
-    def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
-        """The query that narrows a list of pull requests to those of this branch."""
-
-    @abstractmethod
     def _issue_filter(self, labels: Sequence[str]) -> Query:
         """The query that narrows a list of issues, and loses none that has all these labels."""
 
     @abstractmethod
-    async def _head(self, pull: schemas.Pull) -> str:
-        """The commit that is offered, or was merged."""
+    def _publishing(self) -> Publishing: ...
+
+    @abstractmethod
+    def _branch_rules(self, repository: Repository) -> BranchRules: ...
 
     async def aclose(self) -> None:
         await self._api.aclose()
@@ -114,6 +113,21 @@ class HostedForge(ABC):
         if fork.archived:
             raise Problem(f"The fork {fork.full_name} is archived, so it takes no branch. Unarchive it first.")
         return self._repository.but(owner=fork.owner.login, name=fork.name)
+
+    async def tip(self, branch: str) -> str | None:
+        found = await read_branch(self._api, self._repository, branch)
+        return found.commit.sha if found and found.name == branch else None
+
+    async def renamed_branch(self, name: str) -> str | None:
+        found = await read_branch(self._api, self._repository, name)
+        return found.name if found and found.name != name else None
+
+    async def obstacles(self, base: str, branch: str, fork: Repository | None, signs: bool) -> list[Obstacle]:
+        if (await self._read_repository()).archived:
+            text = f"{self._repository} is archived, so it takes no pull request. Unarchive it first."
+            return [Obstacle(blocks="merge" if fork else "push", text=text)]
+        source, target = self._branch_rules(fork or self._repository), self._branch_rules(self._repository)
+        return [*await source.against_push(branch, signs), *await target.against_merge(base, signs)]
 
     async def issue(self, number: int) -> Issue:
         try:
@@ -185,7 +199,7 @@ class HostedForge(ABC):
         await self._threads.post(number, key, body)
 
     async def open_issue(self, key: str, title: str, body: str) -> int:
-        return await self._threads.open_issue(key, title[:MAX_TITLE_CHARACTERS], body)
+        return await self._threads.open_issue(key, fit_title(title), body)
 
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         await self._threads.react(comment_id, reaction)
@@ -216,31 +230,14 @@ class HostedForge(ABC):
         return [(await self._read_repository()).owner.login]
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
-        # The body is cut in the middle, since the line that closes the issue is at one end or the other.
-        text = {"title": draft.title[:MAX_TITLE_CHARACTERS], "body": clip(draft.body, MAX_BODY_CHARACTERS, CUT_MARK)}
         # Read afresh, since it or its owner may have been renamed since the task began.
         source = await self._read_repository(draft.fork)
-        head = f"{source.owner.login}:{draft.branch}" if draft.fork else draft.branch
-        number = await self._find_pull(source, draft.branch)
-        if number is None:
-            # An earlier attempt may have opened it, and a person merged it before this one.
-            if merged := await self._find_merge(source, draft.branch):
-                return await self._pull_state(merged)
-            try:
-                opening = {**text, "head": head, "base": draft.base}
-                return await self._pull_state(
-                    await self._api.write("POST", f"{self._path}/pulls", schemas.Pull, opening)
-                )
-            except (Rejected, NotFound) as error:
-                # Another attempt may have opened it since the search above.
-                if (number := await self._find_pull(source, draft.branch)) is None:
-                    raise Problem(
-                        f"No pull request could be opened from {head} into {draft.base}: {error} "
-                        f"Check at {self._web('branches')} that both exist and differ."
-                    ) from error
-        return await self._pull_state(
-            await self._api.write("PATCH", f"{self._path}/pulls/{number}", schemas.Pull, text)
-        )
+        pull, warnings = await self._publishing().publish(draft, source)
+        return (await self._pull_state(pull)).but(warnings=tuple(warnings))
+
+    async def pull_text(self, number: int) -> PullText:
+        pull = await self._api.get(f"{self._path}/pulls/{number}", schemas.Pull)
+        return PullText(title=pull.title, body=without_markers(pull.body), draft=pull.draft)
 
     async def pull(self, number: int) -> Pull:
         try:
@@ -255,7 +252,9 @@ class HostedForge(ABC):
         return [
             Check(
                 name=status.context,
-                result=STATUS_RESULTS.get(status.state, "pending"),
+                result="inconclusive"
+                if status.description == CANCELLED
+                else STATUS_RESULTS.get(status.state, "pending"),
                 url=status.target_url or None,
                 summary=status.description,
             )
@@ -284,28 +283,14 @@ class HostedForge(ABC):
                 "Check the name, and that the token's account has access."
             ) from None
 
-    async def _find_pull(self, source: schemas.Repository, branch: str) -> int | None:
-        query = {"state": "open", **self._branch_filter(source, branch)}
-        pulls = await self._api.every(f"{self._path}/pulls", schemas.Pull, query)
-        return next((pull.number for pull in pulls if pull.comes_from(source, branch)), None)
-
-    async def _find_merge(self, source: schemas.Repository, branch: str) -> schemas.Pull | None:
-        """A recent pull request that merged the branch as it stands now."""
-        query = {"state": "closed", **self._branch_filter(source, branch)}
-        recent = items(await anext(self._api.pages(f"{self._path}/pulls", query)), schemas.Pull)
-        merged = {await self._head(it): it for it in recent if it.merged_at and it.comes_from(source, branch)}
-        if not merged:
-            return None
-        tip = await self._api.get(f"/repos/{source.full_name}/branches/{quote(branch)}", schemas.Tip)
-        return merged.get(tip.commit.sha)
-
     async def _pull_state(self, pull: schemas.Pull) -> Pull:
-        head = await self._head(pull)
+        head = await self._publishing().head(pull)
         return Pull(
             number=pull.number,
             url=pull.html_url,
             state="merged" if pull.merged_at else pull.state,
             draft=pull.draft,
+            base=pull.base.ref,
             head_sha=head,
             merged_at=pull.merged_at,
             checks=verdict(await self.checks(head)),

@@ -67,7 +67,21 @@ class Issue(Value):
 
 
 class Label(Value):
+    id: int = 0
     name: str
+
+
+class Team(Value):
+    slug: str = Field(validation_alias=AliasChoices("slug", "name"))
+
+
+class Event(Value):
+    """An entry in a pull request's history."""
+
+    kind: str = Field(validation_alias=AliasChoices("event", "type"))
+    label: Label | None = None
+    user: User | None = Field(None, validation_alias=AliasChoices("requested_reviewer", "assignee"))
+    team: Team | None = Field(None, validation_alias=AliasChoices("requested_team", "assignee_team"))
 
 
 class Dependencies(Value):
@@ -152,10 +166,18 @@ class Pull(Value):
     number: int
     html_url: str
     state: Literal["open", "closed"]
+    title: str
+    body: Text = ""
     draft: bool = False
     mergeable: bool | None = None
     merged_at: datetime | None
     head: Branch
+    base: Branch
+    labels: list[Label] | None = None
+    requested_reviewers: list[User | None] | None = None
+    requested_teams: list[Team] | None = Field(
+        None, validation_alias=AliasChoices("requested_teams", "requested_reviewers_teams")
+    )
 
     def comes_from(self, source: Repository, branch: str) -> bool:
         """Whether its head is this branch of this repository. Anyone's fork can have a branch of the same name."""
@@ -167,7 +189,10 @@ class Commit(Value):
 
 
 class Tip(Value):
+    name: str
     commit: Commit
+    protected: bool = False
+    user_can_push: bool = True
 
 
 class Ref(Value):

@@ -47,6 +47,15 @@ class Checkout:
         listing = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads")
         return {name: sha for name, _, sha in (line.rpartition(" ") for line in listing.split("\n") if line)}
 
+    def renamed(self, branch: str) -> str | None:
+        """The present name of a branch that `git branch --move` renamed. Its reflog moves with it, and says so."""
+        branches = self.branches()
+        if branch in branches or not branches:
+            return None
+        renaming = f"--grep-reflog=Branch: renamed refs/heads/{branch} to "
+        entry = self.git("reflog", "show", "--no-show-signature", "-F", renaming, "--format=%gD", "-1", "--branches")
+        return entry.rpartition("@{")[0].removeprefix("refs/heads/") or None
+
     def contains(self, base: str, head: str) -> bool:
         """Whether one commit has another's changes: by fast-forward, merge, squash or rebase."""
         if not self.ask("rev-parse", "--quiet", "--verify", f"{head}^{{commit}}"):

@@ -15,7 +15,7 @@ from a2d2.adapters.forges.local.issue_file import read_issue_file, title_and_bod
 from a2d2.adapters.forges.local.registry import Entry, LocalPull, open_registry
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.issues import Comment, Issue
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, Pull
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
 
@@ -62,6 +62,17 @@ class LocalForge:
         raise Problem(f"{self._checkout.path} is a checkout, which has no forks. Push the branch to it instead.")
 
     @in_thread
+    def tip(self, branch: str) -> str | None:
+        return self._checkout.branches().get(branch)
+
+    @in_thread
+    def renamed_branch(self, name: str) -> str | None:
+        return self._checkout.renamed(name)
+
+    async def obstacles(self, base: str, branch: str, fork: Repository | None, signs: bool) -> list[Obstacle]:
+        return []
+
+    @in_thread
     def issue(self, number: int) -> Issue:
         with open_registry(self._checkout) as entries:
             entry = entries[number] = self._reread(self._entry(entries, number))
@@ -103,9 +114,19 @@ class LocalForge:
             raise Problem(f"{self._checkout.path} has no branch {draft.branch} to offer. Push it there first.")
         with open_registry(self._checkout) as entries:
             entry = self._entry(entries, issue)
+            if entry.pull:
+                before = entry.pull.draft
+                draft = draft.but(title=draft.title or before.title, body=draft.body or before.body)
             merged_at = entry.pull.merged_at if entry.pull and entry.pull.head_sha == head else None
             entries[issue] = entry.but(pull=LocalPull(draft=draft, head_sha=head, merged_at=merged_at))
             return self._pull_state(entries, issue)
+
+    @in_thread
+    def pull_text(self, number: int) -> PullText:
+        with open_registry(self._checkout) as entries:
+            if (pull := self._entry(entries, number).pull) is None:
+                raise NotFound(f"{self._checkout.path} has no branch on offer for local#{number}.")
+        return PullText(title=pull.draft.title, body=f"{pull.draft.body}\n\n{pull.draft.findings}".strip())
 
     @in_thread
     def pull(self, number: int) -> Pull:
@@ -152,16 +173,19 @@ class LocalForge:
         branches, draft = self._checkout.branches(), pull.draft
         if not pull.merged_at:
             if draft.base not in branches:
-                raise Problem(f"{self._checkout.path} no longer has the base branch {draft.base}. Restore it.")
+                if (renamed := self._checkout.renamed(draft.base)) is None:
+                    raise Problem(f"{self._checkout.path} no longer has the base branch {draft.base}. Restore it.")
+                draft = draft.but(base=renamed)
             head = branches.get(draft.branch, pull.head_sha)
             merged = self._checkout.contains(branches[draft.base], head)
-            pull = pull.but(head_sha=head, merged_at=datetime.now(UTC) if merged else None)
+            pull = pull.but(draft=draft, head_sha=head, merged_at=datetime.now(UTC) if merged else None)
             entries[number] = entries[number].but(pull=pull)
         unmerged: Literal["open", "closed"] = "open" if draft.branch in branches else "closed"
         return Pull(
             number=number,
             url=f"{url}#{draft.branch}",
             state="merged" if pull.merged_at else unmerged,
+            base=draft.base,
             head_sha=pull.head_sha,
             merged_at=pull.merged_at,
             checks="none",

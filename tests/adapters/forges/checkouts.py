@@ -52,5 +52,9 @@ class LocalProject:
         for step in steps[method]:
             git(self.folder, *step)
 
+    def rename_branch(self, name, new_name):
+        git(self.folder, "branch", "--move", name, new_name)
+        self.default_branch = new_name if name == self.default_branch else self.default_branch
+
     def delete_branch(self, branch):
         git(self.folder, "branch", "-D", branch)

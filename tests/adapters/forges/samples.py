@@ -8,7 +8,7 @@ from a2d2.config.settings import ForgeSettings
 from a2d2.domain.forge.pulls import Draft
 
 BRANCH = "a2d2/issue-1"
-DRAFT = Draft(branch=BRANCH, base="main", title="Round totals", body="Closes #1")
+DRAFT = Draft(branch=BRANCH, base="main", title="Round totals", body="They were off.", findings="Closes #1")
 
 
 @cache

@@ -43,7 +43,7 @@ def refusal(status, message, headers=None):
         pytest.param([("failure", "build", 1), ("success", "build", 1)], "success", id="run again"),
         pytest.param([("failure", "build", 1), ("success", "build", 2)], "failure", id="two workflows, one name"),
         pytest.param([("cancelled", "build", 1), ("success", "build", 2)], "success", id="superseded"),
-        pytest.param([("success", "build", 1), ("cancelled", "build", 2)], "failure", id="cancelled"),
+        pytest.param([("success", "build", 1), ("cancelled", "build", 2)], "pending", id="cancelled"),
         pytest.param([("failure", "first", 1), *(("success", str(n), 1) for n in range(110))], "failure", id="paged"),
     ],
 )

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from a2d2.domain.errors import BadCredentials, NotFound, Problem, Unavailable
-from a2d2.domain.forge.pulls import Check
+from a2d2.domain.forge.pulls import Check, PullText
 from tests.adapters.forges.samples import BRANCH, DRAFT, offer_a_fix, push_a_fix
 from tests.support.loopback import Reply
 
@@ -112,12 +112,13 @@ async def test_a_lost_reply_leaves_one_pull_request(project, forge, proxy):
 
     pull = await forge.publish_pull(DRAFT.but(title="Round to cents", body="Better"), issue)
 
-    assert [(it.number, it.title, it.body) for it in project.pulls()] == [(pull.number, "Round to cents", "Better")]
+    assert [it.number for it in project.pulls()] == [pull.number]
+    assert await forge.pull_text(pull.number) == PullText(title="Round to cents", body="Better\n\nCloses #1")
 
 
 async def test_an_attempt_that_is_overtaken_takes_the_other_ones_pull_request(project, forge, proxy):
     issue, _ = push_a_fix(project)
-    proxy.intercept("POST", "/pulls", lambda forward: project.open_pull(BRANCH, by="bot") and forward())
+    proxy.intercept("POST", "/pulls", lambda forward: forward() and forward())
 
     pull = await forge.publish_pull(DRAFT, issue)
 
@@ -139,13 +140,16 @@ async def test_neither_a_closed_pull_request_nor_another_branchs_is_reused(proje
 async def test_text_over_the_limits_is_cut_and_keeps_its_ends(project, forge):
     issue, _ = push_a_fix(project)
 
-    await forge.publish_pull(DRAFT.but(title="长" * 300, body=f"Summary {'长' * 70_000} Closes #1"), issue)
+    await forge.publish_pull(DRAFT.but(title="长" * 300, body=f"Summary {'长' * 70_000} End"), issue)
 
     [pull] = project.pulls()
     assert len(pull.title) <= 255
     assert len(pull.body) <= 65_536
     assert "\N{REPLACEMENT CHARACTER}" not in pull.body
-    assert (pull.body[:7], pull.body[-9:]) == ("Summary", "Closes #1")
+    body = (await forge.pull_text(pull.number)).body
+    assert body.startswith("Summary")
+    assert body.endswith("End\n\nCloses #1")
+    assert not (await forge.publish_pull(DRAFT, issue)).warnings, "The cut passed for a person's edit."
 
 
 async def test_a_renamed_repository_is_still_read_and_written(project, forge):

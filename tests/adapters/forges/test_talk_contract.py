@@ -96,7 +96,7 @@ async def test_merging_defused_text_closes_only_the_issue_that_is_meant(project,
     other, meant = project.open_issue("Other"), project.open_issue("Meant")
     text = f"Fixes #1, closes: {project.repository}#1 and RESOLVED {project.issue_url(1)} (fix #1)"
     project.push(BRANCH, {"cart.py": ""}, message=f"{sanitize_plain(text)}\n\nCloses #{meant}")
-    draft = DRAFT.but(title=sanitize_plain(text), body=f"{sanitize_comment(text)}\n\nCloses #{meant}")
+    draft = DRAFT.but(title=sanitize_plain(text), body=sanitize_comment(text), findings=f"Closes #{meant}")
 
     project.merge((await forge.publish_pull(draft, meant)).number)
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from tests.support.github.routing import Refusal
 
-BLANKS = {str: "", int: 0, bool: False, list: [], datetime: "2020-01-01T00:00:00Z"}
+BLANKS = {type(None): None, str: "", int: 0, bool: False, list: [], datetime: "2020-01-01T00:00:00Z"}
 
 
 def shaped(schema, **given):

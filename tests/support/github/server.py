@@ -7,13 +7,14 @@ import traceback
 from hashlib import sha256
 
 from tests.support.github.git_http import serve_git
-from tests.support.github.routes import apps, checks, issues, projects, pulls, repositories, reviews
+from tests.support.github.routes import apps, branches, checks, issues, projects, pulls, repositories, reviews, triage
 from tests.support.github.routing import Call, Refusal, not_found
 from tests.support.github.schemas import shaped
 from tests.support.github.state import State, User
 from tests.support.loopback import LoopbackServer, Reply
 
-ROUTES = [route for module in (repositories, issues, pulls, reviews, checks, apps) for route in module.routes]
+MODULES = (repositories, branches, issues, pulls, triage, reviews, checks, apps)
+ROUTES = [route for module in MODULES for route in module.routes]
 API = "/api/v3"
 API_VERSION = "2022-11-28"
 IN_REPOSITORY = re.compile(r"(?:/repos/(?P<owner>[^/]+)/(?P<name>[^/]+)|/repositories/(?P<id>\d+))(?P<rest>.*)")

@@ -6,7 +6,7 @@ from datetime import timedelta
 from a2d2.domain.forge import sources
 from tests.support.github.routes import projects
 from tests.support.github.server import GitHubServer
-from tests.support.github.state import App, Board, Card, CheckRun, WorkflowRun
+from tests.support.github.state import App, Board, Card, CheckRun, Protection, Ruleset, WorkflowRun
 from tests.support.people import USERS, InlineComment, Project, Site
 
 APP = "helper[bot]"
@@ -29,6 +29,29 @@ class GitHubProject(Project):
     def label(self, number, name):
         issue = self.record.issues[number]
         issue.update(labels=[*issue.labels, name])
+
+    def unlabel(self, number, name):
+        self.call("DELETE", f"/issues/{number}/labels/{name}")
+
+    def mark_ready(self, number):
+        self.record.issues[number].pull.draft = False
+
+    def rename_branch(self, name, new_name):
+        """Pull requests that target it follow it."""
+        self.call("POST", f"/branches/{name}/rename", {"new_name": new_name})
+        self.default_branch = self.record.default_branch
+
+    def protect(self, pattern, signed=False, push=True, bypassers=(), **rules):
+        """Adds a ruleset, which is listed but not enforced. Further rules are given as `type=parameters`."""
+        rules |= ({"required_signatures": None} if signed else {}) | (
+            {} if push else {"creation": None, "update": None}
+        )
+        self.record.rulesets.append(Ruleset(pattern, rules, bypassers))
+
+    def protect_classically(self, branch, signed=False, locked=False):
+        """Adds a branch protection, which is listed but not enforced."""
+        projects.schema()
+        self.record.protections[branch] = Protection(signed, locked)
 
     def assign(self, number, login):
         self.record.issues[number].update(assignees=[self.site.server.state.users[login]])

@@ -70,6 +70,30 @@ class Pull(Record):
     draft: bool
     merged_at: datetime | None = None
     reviews: list[Review] = field(default_factory=list)
+    reviewers: list[User] = field(default_factory=list)
+    teams: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Event(Record):
+    kind: str
+    label: str | None = None
+    reviewer: User | None = None
+    team: str | None = None
+
+
+@dataclass(eq=False)
+class Ruleset(Record):
+    pattern: str
+    rules: dict[str, dict | None]
+    """The parameters of each type of rule."""
+    bypassers: tuple[str, ...] = ()
+
+
+@dataclass
+class Protection:
+    signed: bool
+    locked: bool
 
 
 @dataclass(eq=False)
@@ -88,6 +112,7 @@ class Issue(Record):
     labels: list[str] = field(default_factory=list)
     assignees: list[User] = field(default_factory=list)
     blockers: list["Issue"] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
 
     def update(self, **changes):
         vars(self).update(changes, updated_at=now())
@@ -132,10 +157,16 @@ class Repository(Record):
     default_branch: str = "main"
     archived: bool = False
     allow_forking: bool = True
+    has_drafts: bool = True
     parent: "Repository | None" = None
     copied: bool = True
     """False for a fork that GitHub has yet to fill."""
     former_names: list[str] = field(default_factory=list)
+    renamed_branches: dict[str, str] = field(default_factory=dict)
+    rulesets: list[Ruleset] = field(default_factory=list)
+    protections: dict[str, Protection] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list)
+    teams: list[str] = field(default_factory=list)
     roles: dict[User, str] = field(default_factory=dict)
     issues: dict[int, Issue] = field(default_factory=dict)
     statuses: list[Status] = field(default_factory=list)

@@ -51,5 +51,9 @@ def association(call, person):
     return "COLLABORATOR" if person in call.repository.roles else "NONE"
 
 
+def team(slug, schema="Team"):
+    return shaped(schema, name=slug.title(), slug=slug, type="organization")
+
+
 def app(slug):
     return shaped("Integration", slug=slug, owner=shaped("SimpleUser"), permissions={})

@@ -1,4 +1,4 @@
-"""GraphQL, for Projects. Queries are validated against GitHub's published schema, and run on it."""
+"""GraphQL, mostly for Projects. Queries are validated against GitHub's published schema, and run on it."""
 
 import json
 import shutil
@@ -57,11 +57,24 @@ def execute(call):
 
     asked = call.request.json()
     root = {"viewer": _viewer(call), "repositoryOwner": lambda _, login: _owner(call, login)}
+    root["repository"] = lambda _, owner, name, **defaults: _repository(call, owner, name)
     result = graphql_sync(schema(), asked["query"], root, variable_values=asked.get("variables"))
     errors = result.errors or []
     assert all(isinstance(error.original_error, Failure) for error in errors), errors
     typed = [error.formatted | {"type": error.original_error.type} for error in errors]
     return {"data": result.data} | ({"errors": typed} if typed else {})
+
+
+def _repository(call, owner, name):
+    repository = call.state.repository_named(owner, name)
+    if not repository or not repository.allows(call.user, "read"):
+        raise Failure("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")
+
+    def ref(_, **arguments):
+        protection = repository.protections.get(arguments["qualifiedName"].removeprefix("refs/heads/"))
+        return {"refUpdateRule": protection and {"requiresSignatures": protection.signed}}
+
+    return {"ref": ref}
 
 
 def _viewer(call):

@@ -21,7 +21,7 @@ def list_pulls(call):
     issues = call.in_state(reversed(call.repository.pulls()))
     if ":" in call.query.get("head", ""):  # without an owner the filter is ignored
         issues = [it for it in issues if _label(it.pull.source, it.pull.branch) == call.query["head"]]
-    return [_pull(call, it, "PullRequestSimple") for it in call.page(issues)]
+    return [pull_view(call, it, "PullRequestSimple") for it in call.page(issues)]
 
 
 @routes("POST", "{repo}/pulls", 201)
@@ -40,6 +40,8 @@ def open_pull(call):
     head_sha, base_sha = repository.take(source, branch), repository.branches()[base]
     if not repository.git("rev-list", f"{base_sha}..{head_sha}"):
         raise invalid("PullRequest", message=f"No commits between {base} and {branch}")
+    if body.get("draft") and not repository.has_drafts:
+        raise Refusal(422, "Draft pull requests are not supported in this repository.")
     pull = Pull(source, branch, base, head_sha, base_sha, body.get("draft", False))
     return get_pull(call, repository.add_issue(call.user, body["title"], body.get("body"), pull).number)
 
@@ -47,7 +49,7 @@ def open_pull(call):
 @routes("GET", "{repo}/pulls/{number}")
 def get_pull(call, number):
     issue = call.pull(number)
-    return _pull(
+    return pull_view(
         call,
         issue,
         "PullRequest",
@@ -70,7 +72,12 @@ def _mergeable(call, issue):
 def edit_pull(call, number):
     if call.pull(number).user is not call.user:
         call.require("write")
-    call.pull(number).update(**limit_body("Issue", body_of(call, "ReposOwnerRepoPullsPullNumberPatchBody")))
+    issue, body = call.pull(number), limit_body("Issue", body_of(call, "ReposOwnerRepoPullsPullNumberPatchBody"))
+    if base := body.pop("base", None):
+        if base not in call.repository.branches():
+            raise invalid("PullRequest", "invalid", field="base")
+        issue.pull.base, issue.pull.base_sha = base, call.repository.branches()[base]
+    issue.update(**body)
     return get_pull(call, number)
 
 
@@ -119,12 +126,15 @@ def _end(call, repository, branch, sha):
     return {"label": _label(repository, branch), "ref": branch, "sha": sha, "repo": shown, "user": shown["owner"]}
 
 
-def _pull(call, issue, schema, **more):
+def pull_view(call, issue, schema, **more):
     pull = issue.pull
     return shaped(
         schema,
         **views.issue_fields(call, issue),
         draft=pull.draft,
+        labels=[shaped(f"{schema}PropLabelsItems", name=name) for name in issue.labels],
+        requested_reviewers=[views.user(user) for user in pull.reviewers],
+        requested_teams=[views.team(it, "TeamSimple" if schema == "PullRequest" else "Team") for it in pull.teams],
         merged_at=pull.merged_at,
         head=_end(call, pull.source, pull.branch, pull.head_sha),
         base=_end(call, call.repository, pull.base, pull.base_sha),

@@ -76,27 +76,6 @@ def edit_repository(call):
     return get_repository(call)
 
 
-@routes("GET", "{repo}/branches")
-def list_branches(call):
-    branches = call.page(list(call.repository.branches().items()))
-    call.repository.finish_copying()  # so a new fork is empty at the first look
-    return [shaped("ShortBranch", name=name, commit=shaped("ShortBranchPropCommit", sha=sha)) for name, sha in branches]
-
-
-@routes("GET", "{repo}/branches/{name+}")
-def get_branch(call, name):
-    if not (sha := call.repository.branches().get(name)):
-        raise Refusal(404, "Branch not found")
-    details = shaped("CommitPropCommit", tree=shaped("CommitPropCommitPropTree"))
-    return shaped(
-        "BranchWithProtection",
-        name=name,
-        commit=shaped("Commit", sha=sha, commit=details),
-        protection={},
-        _links={"html": "", "self": ""},
-    )
-
-
 @routes("PUT", "{repo}/collaborators/{login}", 204)
 def add_collaborator(call, login):
     """The invitation counts as accepted."""

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from a2d2.adapters.forges.gitea.publishing import GiteaPublishing
+from a2d2.adapters.forges.gitea.rules import GiteaRules
 from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.branches import BranchRules
 from a2d2.adapters.forges.http.hosted import HostedForge
+from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GiteaReviews, Reviews
 from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected
 from a2d2.domain.errors import NotFound
 from a2d2.domain.forge.pulls import Check
+from a2d2.domain.forge.refs import Repository
 
 
 class Gitea(HostedForge):
@@ -60,9 +65,11 @@ class Gitea(HostedForge):
         forks = await self._api.every(f"{self._path}/forks", schemas.Repository)
         return next((fork for fork in forks if fork.owner.login == login), None)
 
-    def _branch_filter(self, source: schemas.Repository, branch: str) -> Query:
-        """Returns no filter: Gitea has no correct one for a branch."""
-        return {}
+    def _publishing(self) -> Publishing:
+        return GiteaPublishing(self._api, self._repository)
+
+    def _branch_rules(self, repository: Repository) -> BranchRules:
+        return GiteaRules(self._api, repository, self.account)
 
     def _issue_filter(self, labels: Sequence[str]) -> Query:
         """Does not filter by label: Gitea's filter is case-sensitive, and would lose issues."""
@@ -70,10 +77,3 @@ class Gitea(HostedForge):
 
     def _kind_filter(self, pulls: bool) -> Query:
         return {"type": "pulls" if pulls else "issues"}
-
-    async def _head(self, pull: schemas.Pull) -> str:
-        if not pull.merged_at:
-            return pull.head.sha
-        # `head` goes on following the branch, which would pass a later push off as merged.
-        refs = await self._api.get(f"{self._path}/git/refs/pull/{pull.number}/head", list[schemas.Ref])
-        return refs[0].object.sha
