@@ -1,6 +1,8 @@
 """What a2d2 itself finds out about a change's tests: whether they fail without it, and which ones it drops."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 from typing import Literal, Self
 
 from a2d2.domain.environment.checks import CheckResult, CommandResult
@@ -10,6 +12,7 @@ from a2d2.domain.value import Value
 
 MAX_NAMES = 20
 MAX_NAME_CHARACTERS = 200
+_WORD = re.compile(r"[\w-]+")
 
 Unknown = Literal["no_check", "no_tests", "only_tests", "inline_tests", "tests_not_run", "base_fails", "interrupted"]
 
@@ -61,7 +64,7 @@ def weigh(change: SuiteChange, *, base: CheckResult, tests_alone: CheckResult, w
         failing = sorted({test for run in proofs for test in run.fixed_tests})
         found = summarise(change, None)
         return found.but(fails_without_change=True, failing=_first(failing), failing_count=len(failing))
-    if any(run.is_unclear for run in runs):
+    if any(run.is_unclear(change.test_files) for run in runs):
         return summarise(change, "base_fails")
     if change.has_inline_tests:
         return summarise(change, "inline_tests")
@@ -90,11 +93,20 @@ class _Runs:
         base_is_known = self.base.passed or self.base.explained or (self.whole.passed and bool(self.base.failing))
         return bool(self.fixed_tests) and base_is_known and (self.whole.passed or self.whole.explained)
 
-    @property
-    def is_unclear(self) -> bool:
-        """Whether a failure may hide one of the change's tests, or be one: it may have edited a test that failed."""
+    def is_unclear(self, test_files: Sequence[str]) -> bool:
+        """Whether a failure may be one of the change's tests, or hide some, as when their file does not load."""
         alone, whole = self.tests_alone, self.whole
-        return not alone.passed and not (alone.explained and whole.explained and alone.failures <= whole.failures)
+        if alone.passed:
+            return False
+        is_unchanged = alone.explained and whole.explained and alone.failures <= whole.failures
+        return not is_unchanged or _may_be_about(alone.failures, test_files)
+
+
+def _may_be_about(tests: Iterable[str], files: Sequence[str]) -> bool:
+    """Whether a test's ID has the name of one of the files in it, or ends in the name of a folder above one."""
+    names = {word for path in files for word in _WORD.findall(PurePosixPath(path).name)[:1]}
+    folders = {word for path in files for word in _WORD.findall(path.rpartition("/")[0])}
+    return any(names.intersection(words) or folders.intersection(words[-1:]) for words in map(_WORD.findall, tests))
 
 
 def _first(names: Sequence[str]) -> tuple[str, ...]:

@@ -30,6 +30,9 @@ def answer(files, base, alone, whole):
         (ran("old"), ran("old", "new"), ran("old"), ["new"]),
         (ran("old"), ran("old"), ran("old"), False),
         (ran("old"), ran("moved"), ran("moved"), False),
+        (*[ran("pytest > tests.test_shop")] * 3, "base_fails"),  # the file with the new tests never loads
+        (*[ran("pytest > tests")] * 3, "base_fails"),
+        (*[ran("pytest > tests.test_other > test_a")] * 3, False),
         (ran("old"), ran("old"), ran(), "base_fails"),
         (UNREPORTED, UNREPORTED, ran(), "base_fails"),
         (UNREPORTED, ran("new"), ran(), "base_fails"),
