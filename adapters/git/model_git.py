@@ -19,6 +19,7 @@ from a2d2.adapters.sandbox.shell import Shell
 TIMEOUT_SECONDS = 120
 MAX_COMMITS = 200
 MAX_MESSAGE_CHARACTERS = 20_000
+STASH = "refs/stash"
 COMMIT = re.compile(r"\0([<>])([0-9a-f]{40})\n([^\0]*)")
 
 
@@ -52,6 +53,9 @@ class ModelGit:
     async def unmerged(self, state: WorkspaceState) -> set[str]:
         listing = None if state.git_is_outdated else await self._read(_git(".git", "ls-files", "--unmerged", "-z"))
         return {entry.partition("\t")[2] for entry in (listing or "").split("\0")[:-1]}
+
+    async def stashes(self) -> list[str]:
+        return [] if await self._read(_git(".git", "rev-parse", "--verify", STASH)) is None else [STASH]
 
     async def history(self, state: WorkspaceState) -> History:
         text = None if state.git_is_outdated else await self._read(_history(state, ".git", "HEAD"))

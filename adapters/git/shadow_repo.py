@@ -8,7 +8,7 @@ import asyncio
 import os
 import shlex
 import shutil
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
@@ -57,6 +57,15 @@ class Change:
     def flips_executable(self) -> bool:
         """Whether it makes a file executable, or no longer so."""
         return is_file(self.new) and self.new.startswith("100755") != self.old.startswith("100755")
+
+
+def changed_paths(changes: list[Change]) -> list[str]:
+    return list(readable(change.path for change in changes))
+
+
+def readable(paths: Iterable[str]) -> tuple[str, ...]:
+    """The paths as text, with what is not UTF-8 replaced."""
+    return tuple(path.encode(errors="surrogateescape").decode(errors="replace") for path in paths)
 
 
 def is_file(side: str) -> bool:
@@ -192,15 +201,6 @@ class ShadowRepo:
     async def diff(self, old: str, new: str) -> str:
         return diff_text(await self._read(self._command(*DIFF, old, new), "", MAX_DIFF_BYTES + 1))
 
-    async def _receive_pack(self, bare: Bare, tips: Sequence[str], *, beyond: Sequence[str]) -> None:
-        with self._scratch() as scratch:
-            await bare.write_pack(tips, scratch / "pack", beyond=beyond)
-            if shallow := bare.shallow_commits():
-                file = self.path / "shallow"
-                lines = {*shallow.splitlines(True), *(file.read_bytes().splitlines(True) if file.exists() else ())}
-                write_atomically(file, b"".join(sorted(lines)))
-            await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
-
     def install_lfs(self) -> None:
         """Copies git-lfs here, where every kind of sandbox can see it."""
         if not self.lfs_program.exists():
@@ -216,6 +216,24 @@ class ShadowRepo:
         if len(data) > MAX_LISTING_BYTES:
             raise Fault(f"{self._clone} has too many changed files to list. Remove or ignore the generated ones.")
         return data.decode(errors="surrogateescape").removesuffix("\n")
+
+    @contextmanager
+    def index(self) -> Iterator[Path]:
+        """Yields a private index, so no lock is needed. It starts as the last one, so git need not read every file."""
+        with self._scratch() as scratch:
+            with suppress(FileNotFoundError):
+                # Git trusts only entries older than the index, and a hard link keeps its time exactly.
+                os.link(self.index_file, scratch / "index", follow_symlinks=False)
+            yield scratch / "index"
+
+    async def _receive_pack(self, bare: Bare, tips: Sequence[str], *, beyond: Sequence[str]) -> None:
+        with self._scratch() as scratch:
+            await bare.write_pack(tips, scratch / "pack", beyond=beyond)
+            if shallow := bare.shallow_commits():
+                file = self.path / "shallow"
+                lines = {*shallow.splitlines(True), *(file.read_bytes().splitlines(True) if file.exists() else ())}
+                write_atomically(file, b"".join(sorted(lines)))
+            await self._run(f"{self._command('index-pack', '--stdin')} <{shlex.quote(str(scratch / 'pack'))}")
 
     def _command(self, *arguments: str) -> str:
         lfs = filter_config(shlex.quote(str(self.lfs_program))) if self.lfs_program.exists() else {}
@@ -236,15 +254,6 @@ class ShadowRepo:
         output = await self._shell.run(command, timeout_seconds=TIMEOUT_SECONDS)
         if output.exit_code != 0:
             raise Fault(f"git failed in {self._clone}: {output.text.strip() or 'it was stopped'}")
-
-    @contextmanager
-    def index(self) -> Iterator[Path]:
-        """Yields a private index, so no lock is needed. It starts as the last one, so git need not read every file."""
-        with self._scratch() as scratch:
-            with suppress(FileNotFoundError):
-                # Git trusts only entries older than the index, and a hard link keeps its time exactly.
-                os.link(self.index_file, scratch / "index", follow_symlinks=False)
-            yield scratch / "index"
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:

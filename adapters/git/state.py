@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from a2d2.config.files import write_atomically
 
+STATE_FILE = "notes.json"
 STORED_NAMES = {"stashes": "asides", "finished_stashes": "finished_asides"}
 
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from a2d2.adapters.git.ignores import patterns_within
+from a2d2.adapters.git.ignores import leftover_patterns, patterns_within
 from a2d2.adapters.git.model_git import ModelGit
 from a2d2.adapters.git.scanning import nested_repositories, scan
-from a2d2.adapters.git.shadow_repo import Change, ShadowRepo, is_gitlink
+from a2d2.adapters.git.shadow_repo import ABSENT, Change, ShadowRepo, is_gitlink, readable
 from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.domain.value import Value
@@ -84,6 +84,25 @@ class WorkTree:
             return []
         marked = await self._shadow_repo.marked(state.base, await self.scan(state, state.head), ["."])
         return [change.path for change in marked if change.path in paths]
+
+    async def undeliverable(self, state: WorkspaceState) -> Undeliverable:
+        """The moved submodules and the nested repositories."""
+        nested = await self.nested_repositories(state, await self.scan(state, state.head))
+        _, links = await self.staged(state, state.checked_out)
+        nested |= {link.path for link in links if not link.is_submodule and (self._clone / link.path / ".git").exists()}
+        return Undeliverable(
+            moved_submodules=readable(sorted({link.path for link in links} - nested)),
+            nested_repositories=readable(sorted(nested)),
+        )
+
+    async def record_leftovers(self, state: WorkspaceState, before: str) -> list[Change]:
+        """Records the files that are new since `before` as leftovers, and returns the changes to the others."""
+        after = await self.scan_unstaged(state, before)
+        changes = await self._shadow_repo.changes(before, after)
+        nested = await self.nested_repositories(state, after) - {*state.nested_before_set_up}
+        if new := [change.path for change in changes if change.old == ABSENT] + sorted(nested):
+            state.left_files += leftover_patterns(new, await self._shadow_repo.folders(before))
+        return [change for change in changes if change.old != ABSENT]
 
     def _is_still_linked(self, link: Change) -> bool:
         """Whether the folder has not since been deleted, or made an ordinary one."""

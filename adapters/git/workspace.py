@@ -2,28 +2,23 @@
 
 import asyncio
 import os
-import re
 import shlex
 import shutil
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import partial
-from hashlib import sha256
 from itertools import chain
 from pathlib import Path
 
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.branch import Branch
-from a2d2.adapters.git.clone import update_clone
-from a2d2.adapters.git.gitmodules import SubmoduleCheckout, checkouts
-from a2d2.adapters.git.ignores import leftover_patterns
 from a2d2.adapters.git.keeping import Keeper
-from a2d2.adapters.git.messages import STASH_MESSAGE
+from a2d2.adapters.git.model_git import ModelGit
+from a2d2.adapters.git.moving import Mover, stash_ref
 from a2d2.adapters.git.packing import Packed, describes, pack, unpack
-from a2d2.adapters.git.shadow_repo import ABSENT, TIMEOUT_SECONDS, Change, ShadowRepo
+from a2d2.adapters.git.shadow_repo import ABSENT, TIMEOUT_SECONDS, ShadowRepo, changed_paths, readable
 from a2d2.adapters.git.squashing import Sign, Unpushed
-from a2d2.adapters.git.state import OpenMerge, WorkspaceState
+from a2d2.adapters.git.state import STATE_FILE, WorkspaceState
 from a2d2.adapters.git.submodules import Submodules
 from a2d2.adapters.git.syncing import Sync, Synced
 from a2d2.adapters.git.work_tree import Undeliverable, WorkTree
@@ -32,12 +27,9 @@ from a2d2.adapters.sandbox.sandbox import WORKSPACE_VARIABLE, Sandbox
 from a2d2.adapters.sandbox.shell import Shell
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
-from a2d2.domain.errors import Fault, NotFound
+from a2d2.domain.errors import NotFound
 from a2d2.domain.task.assignment import Assignment
 from a2d2.domain.value import Value
-
-MAX_RESETS = 10
-STATE_FILE = "notes.json"
 
 
 class Stash(Value):
@@ -65,6 +57,7 @@ class Workspace:
         self._shadow_repo = ShadowRepo(sandbox)
         self._work_tree = WorkTree(sandbox)
         self._keeper = Keeper(sandbox, bare, branch.author)
+        self._mover = Mover(sandbox, bare, branch)
         self._submodules = Submodules(sandbox, branch)
         self._state_file = sandbox.folder / STATE_FILE
 
@@ -77,15 +70,15 @@ class Workspace:
         await self._shadow_repo.create()
         await self._shadow_repo.receive(self._bare, base_commit, beyond=None)
         await self._shadow_repo.check_out(base_commit, base_commit)
-        await self._apply_state(WorkspaceState(base=base_commit, head=base_commit))
+        await self._mover.apply_state(WorkspaceState(base=base_commit, head=base_commit))
 
     async def copy(self, source: "Workspace", base_commit: str, kept: str) -> None:
         """Copies the source workspace into this one, or checks out the kept commit if the source has been removed."""
         if self._state_file.exists() or not source._state_file.exists():
             await self.create(base_commit)
             if not source._state_file.exists():
-                await self._move(state := await self._state(kept), kept)
-                await self._apply_state(state)
+                await self._mover.move(state := await self._state(kept), kept)
+                await self._mover.apply_state(state)
             return
         await self.remove()
         self.sandbox.create()
@@ -119,9 +112,9 @@ class Workspace:
             await self._shadow_repo.receive(self._bare, commit, beyond=state.base)
         edits, submodules = state.submodule_edits, (await self._state()).submodules
         state = replace(state, left_edits={}, before_set_up=None, submodules=submodules, submodule_edits={})
-        await self._remove_stale_submodules(state, work)
+        await self._mover.remove_stale_submodules(state, work)
         await self._shadow_repo.check_out(state.base, work)
-        await self._apply_state(state)
+        await self._mover.apply_state(state)
         await self._submodules.apply(state, edits)
 
     @asynccontextmanager
@@ -136,10 +129,10 @@ class Workspace:
             state.write(self._state_file)
         yield
         await self._submodules.record_leftovers(state, before=state.submodule_edits)
-        edits = await self._record_leftovers(state, state.before_set_up)
+        edits = await self._work_tree.record_leftovers(state, state.before_set_up)
         state.left_edits |= {change.path: change.new for change in edits}
         state.before_set_up, state.submodule_edits, state.nested_before_set_up = None, {}, []
-        await self._apply_state(state)
+        await self._mover.apply_state(state)
 
     async def untracked(self) -> list[str]:
         """Every path that the last commit lacks, ignored or not. A wholly untracked folder ends in a slash."""
@@ -149,14 +142,8 @@ class Workspace:
     async def undeliverable(self) -> Undeliverable:
         """The work that `keep` leaves out, because nobody else could check it out."""
         state = await self._state()
-        nested = await self._work_tree.nested_repositories(state, await self._work_tree.scan(state, state.head))
-        _, links = await self._work_tree.staged(state, state.checked_out)
-        nested |= {link.path for link in links if not link.is_submodule and (self.clone / link.path / ".git").exists()}
-        return Undeliverable(
-            edited_submodules=_readable(await self._submodules.edits(state)),
-            moved_submodules=_readable(sorted({link.path for link in links} - nested)),
-            nested_repositories=_readable(sorted(nested)),
-        )
+        found = await self._work_tree.undeliverable(state)
+        return found.but(edited_submodules=readable(await self._submodules.edits(state)))
 
     async def edited_by_set_up(self) -> list[str]:
         return list((await self._state()).left_edits)
@@ -173,7 +160,7 @@ class Workspace:
         state.write(self._state_file)
         if head != kept:
             await self._shadow_repo.send(self._bare, head, beyond=parents)
-        await self._apply_state(state)
+        await self._mover.apply_state(state)
         return head
 
     async def commit_message(self, kept: str, *, pushed: str | None) -> str | None:
@@ -202,12 +189,12 @@ class Workspace:
         await self._shadow_repo.receive(self._bare, head, beyond=kept)
         state.messages[head] = [message] if is_models else []
         if await self._shadow_repo.changes(state.head, head):
-            await self._move(state, head)
+            await self._mover.move(state, head)
         else:
             await self._keeper.carry(state, onto=head)
         state.git_is_outdated = True
         state.write(self._state_file)
-        await self._apply_state(state)
+        await self._mover.apply_state(state)
         return head
 
     async def unpushed(self, pushed: str | None) -> list[str]:
@@ -218,9 +205,10 @@ class Workspace:
         return [*await self.changed_files(published), *left_out.moved_submodules, *left_out.nested_repositories]
 
     async def unpushed_stashes(self) -> list[str]:
-        """The refs of the work that a sync had to stash. What a stage that may not edit has left is not among them."""
+        """The refs of what a sync or the model has stashed, but not of what a stage that may not edit has left."""
         state = await self._state()
-        return [ref for ref in state.stashes if ref not in chain(*state.finished_stashes.values())]
+        refs = [ref for ref in state.stashes if ref not in chain(*state.finished_stashes.values())]
+        return [*refs, *await ModelGit(self.sandbox).stashes()]
 
     async def sync(
         self,
@@ -252,10 +240,10 @@ class Workspace:
             state.branch_tip = branch_tip
         saved_as = None
         if sync.unpushed:
-            state.stashes[saved_as := _stash_ref(f"unpushed-{sync.unpushed[:12]}")] = sync.unpushed
+            state.stashes[saved_as := stash_ref(f"unpushed-{sync.unpushed[:12]}")] = sync.unpushed
         if not stays:
-            await self._check_out_synced(state, sync.head, sync.open_merge)
-        await self._apply_state(state)
+            await self._mover.check_out_synced(state, sync.head, sync.open_merge)
+        await self._mover.apply_state(state)
         return sync.result(await self._bare.merge_base(sync.head, base_tip) or base_commit, saved_as)
 
     async def unresolved(self) -> list[str]:
@@ -265,7 +253,7 @@ class Workspace:
         if state.marker_labels:
             tree = await self._work_tree.scan(state, state.head)
             paths += [change.path for change in await self._shadow_repo.marked(state.base, tree, state.marker_labels)]
-        return list(_readable(sorted(set(paths))))
+        return list(readable(sorted(set(paths))))
 
     async def stash(self, kept: str, label: str) -> Stash | None:
         """Saves what differs from `kept` under a ref in the clone, then resets to `kept`, giving up any merge.
@@ -273,20 +261,9 @@ class Workspace:
         If nothing differs, returns the last stash with that label.
         """
         state = await self._state(kept)
-        finished = state.finished_stashes.setdefault(label, [])
-        ref = _stash_ref(label) + (f".{len(finished) + 1}" if finished else "")
-        await self._reset(state, kept, ref)
-        for folder, edits in (await self._submodules.edits(state)).items():
-            await self._add_to_stash(state, kept, ref, edits)
-            await self._submodules.undo(state, folder, edits)
-        state.merge = None
-        if ref in state.stashes:
-            finished.append(ref)
-        await self._apply_state(state)
-        if not finished:
+        if not (ref := await self._mover.stash(state, kept, label)):
             return None
-        ref = finished[-1]
-        return Stash(ref=ref, files=tuple(_names(await self._shadow_repo.changes(kept, state.stashes[ref]))))
+        return Stash(ref=ref, files=tuple(changed_paths(await self._shadow_repo.changes(kept, state.stashes[ref]))))
 
     async def stashes(self) -> list[str]:
         """The refs of all stashes, which only this workspace has."""
@@ -295,13 +272,13 @@ class Workspace:
     async def changes(self, kept: str) -> list[str]:
         """The files of `kept` that are changed or gone."""
         scan = await self._work_tree.compare(await self._state(kept), kept)
-        return _names([change for change in scan.work if change.old != ABSENT])
+        return changed_paths([change for change in scan.work if change.old != ABSENT])
 
     async def changed_files(self, base: str) -> list[str]:
         """Every file that differs from `base`, new ones too."""
         state = await self._state(base)
         in_submodules = chain(*(await self._submodules.edits(state)).values())
-        return _names([*(await self._work_tree.compare(state, base)).work, *in_submodules])
+        return changed_paths([*(await self._work_tree.compare(state, base)).work, *in_submodules])
 
     async def changed_blobs(self, base: str) -> dict[str, str]:
         """The ID of the content of every file that differs from `base`, by its path. A deleted one has none."""
@@ -332,106 +309,8 @@ class Workspace:
             await self._shadow_repo.receive(self._bare, commit, beyond=state.base)
         return state
 
-    async def _apply_state(self, state: WorkspaceState) -> None:
-        """Brings the submodules, the tags and the model's .git up to date with the state, and saves the state."""
-        clone, *submodules = await self._remove_stale_submodules(state, state.checked_out)
-        for submodule in submodules:
-            await self._submodules.check_out(state, submodule, partial(self._stash_submodule, state))
-        await self._shadow_repo.receive_tags(self._bare, state.bases)
-        await update_clone(self.shell, self._shadow_repo, self._branch, state, clone)
-        state.git_is_outdated = False
-        state.write(self._state_file)
-
-    async def _remove_stale_submodules(self, state: WorkspaceState, commit: str) -> list[SubmoduleCheckout]:
-        """Empties the submodules that the commit lacks. Returns the commit's checkouts."""
-        wanted = await checkouts(self._bare, commit)
-        for folder in sorted(state.submodules.keys() - {each.folder for each in wanted}, reverse=True):
-            await self._submodules.remove(state, folder, partial(self._stash_submodule, state))
-            state.write(self._state_file)
-        return wanted
-
-    async def _stash_submodule(self, state: WorkspaceState, edits: list[Change]) -> None:
-        digest = sha256(repr(edits).encode()).hexdigest()[:12]
-        await self._add_to_stash(state, state.head, _stash_ref(f"submodule-{digest}"), edits)
-
     async def _submodule_edits(self, state: WorkspaceState) -> dict[str, str]:
         return {change.path: change.new for change in chain(*(await self._submodules.edits(state)).values())}
-
-    async def _check_out_synced(self, state: WorkspaceState, commit: str, merge: OpenMerge | None) -> None:
-        """Moves the work tree to where a sync has ended."""
-        target = merge.draft if merge else commit
-        await self._shadow_repo.receive(self._bare, target, beyond=state.head)
-        await self._move(state, target)
-        state.head, state.merge = commit, merge
-        if merge:
-            state.marker_labels = sorted({*state.marker_labels, merge.ours, merge.theirs})
-            # People may have committed the very edit that set-up makes, and it is then no longer set-up's.
-            for change in await self._shadow_repo.changes(commit, target):
-                state.left_edits.pop(change.path, None)
-        state.write(self._state_file)
-
-    async def _move(self, state: WorkspaceState, commit: str) -> None:
-        previous = state.head
-        await self._reset_tracked_files(state, previous)
-        await self._remove_stale_submodules(state, commit)
-        await self._shadow_repo.check_out(previous, commit)
-        state.move_to(commit)
-        state.unknown_links = {}
-
-    async def _reset_tracked_files(self, state: WorkspaceState, commit: str) -> None:
-        """Leaves every tracked file as the commit has it, whatever set-up made of it."""
-        scan = await self._work_tree.compare(state, commit)
-        if scan.work:
-            await self._reset(state, commit, _stash_ref(f"loose-{scan.tree[:12]}"))
-        if scan.set_up_edits:
-            await self._shadow_repo.check_out(commit, commit)
-        state.merge = None
-
-    async def _reset(self, state: WorkspaceState, commit: str, ref: str) -> None:
-        # Restoring a .gitignore can stop more files from being ignored.
-        for _ in range(MAX_RESETS):
-            scan = await self._work_tree.compare(state, commit)
-            state.move_to(commit)
-            state.unknown_links = {}
-            if not scan.work:
-                return
-            await self._add_to_stash(state, commit, ref, scan.work)
-            wanted = await self._shadow_repo.overlay(commit, {change.path: change.new for change in scan.set_up_edits})
-            await self._shadow_repo.check_out(scan.tree, wanted)
-            state.merge = None
-        raise Fault(f"These files in {self.clone} change again after each reset: {', '.join(_names(scan.work))}")
-
-    async def _add_to_stash(self, state: WorkspaceState, commit: str, ref: str, work: list[Change]) -> None:
-        """Adds changes to a stash. A path that is in it already stays: a killed reset may have left half a file."""
-        earlier = state.stashes.get(ref, commit)
-        saved = {change.path for change in await self._shadow_repo.changes(commit, earlier)}
-        if entries := {change.path: change.new for change in work if change.path not in saved}:
-            tree = await self._shadow_repo.overlay(earlier, entries)
-            state.stashes[ref] = await self._shadow_repo.commit(tree, [commit], f"{STASH_MESSAGE}\n", self._author)
-            state.write(self._state_file)
-
-    async def _record_leftovers(self, state: WorkspaceState, before: str) -> list[Change]:
-        """Records the files that are new since `before` as leftovers, and returns the changes to the others."""
-        after = await self._work_tree.scan_unstaged(state, before)
-        changes = await self._shadow_repo.changes(before, after)
-        nested = await self._work_tree.nested_repositories(state, after) - {*state.nested_before_set_up}
-        if new := [change.path for change in changes if change.old == ABSENT] + sorted(nested):
-            state.left_files += leftover_patterns(new, await self._shadow_repo.folders(before))
-        return [change for change in changes if change.old != ABSENT]
-
-
-def _stash_ref(label: str) -> str:
-    name = re.sub(r"[^A-Za-z0-9_-]+", "-", label)[:80]
-    digest = "" if name and name == label else f"-{sha256(label.encode()).hexdigest()[:6]}"
-    return f"refs/aside/{name}{digest}"
-
-
-def _names(changes: list[Change]) -> list[str]:
-    return list(_readable(change.path for change in changes))
-
-
-def _readable(paths: Iterable[str]) -> tuple[str, ...]:
-    return tuple(path.encode(errors="surrogateescape").decode(errors="replace") for path in paths)
 
 
 def remove_workspace(folder: Path) -> None:

@@ -1,12 +1,13 @@
 """All unpushed work goes out as one commit, with the model's message."""
 
+import json
 import shutil
 
 import pytest
 
 from a2d2.adapters.git.branch import Branch
-from a2d2.adapters.git.state import WorkspaceState
-from a2d2.adapters.git.workspace import STATE_FILE, Workspace
+from a2d2.adapters.git.state import STATE_FILE, WorkspaceState
+from a2d2.adapters.git.workspace import Workspace
 from tests.adapters.workspace import test_syncing
 from tests.adapters.workspace.origin import bash, git
 from tests.adapters.workspace.test_workspace import again_and_again
@@ -164,7 +165,7 @@ async def test_commits_that_the_first_release_kept_are_squashed(task, workspace,
     await task.work("touch two")
     file = workspace.sandbox.folder / STATE_FILE
     stored = WorkspaceState.read(file).stored()
-    file.write_text(str({name: stored[name] for name in ("base", "head", "commits", "asides")}).replace("'", '"'))
+    file.write_text(json.dumps({name: stored[name] for name in ("base", "head", "commits", "asides")}))
     await task.squash()
     assert (task.parents(), task.show("%B")) == ([base], "The title")
 
@@ -212,3 +213,5 @@ async def test_unpushed_work_is_named_whether_kept_loose_or_stashed_by_a_sync(ta
     assert await workspace.unpushed(task.pushed) == ["kept"]
     (ref,) = await workspace.unpushed_stashes()
     assert await bash(workspace, f"git diff --name-only {ref}^ {ref}") == "loose\n"
+    await bash(workspace, "echo idea >app.py; git stash -q")
+    assert await workspace.unpushed_stashes() == [ref, "refs/stash"]

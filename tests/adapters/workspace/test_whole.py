@@ -219,3 +219,12 @@ async def test_an_lfs_file_with_no_content_stays_a_pointer_and_is_named(open_wit
     assert "content: a.bin." in warning
     assert await bash(workspace, f"{STATUS}; cat a.bin") == lfs_pointer(b"lost")
     assert await workspace.keep(base, "Nothing", signoff=False) == base
+
+
+async def test_a_submodule_that_becomes_plain_files_keeps_them(library, whole, bare):
+    workspace, base = await whole()
+    await bash(workspace, "git rm -q --cached vendor/*; rm -rf vendor/*/{.git,inner}; git add vendor")
+    kept = await workspace.keep(base, "Absorb", signoff=False)
+    assert set(await bare.list_files(kept, "vendor/my lib")) == {".gitmodules", "lib.txt", "old.txt"}
+    assert await bash(workspace, f"{STATUS}; cat vendor/*/lib.txt") == "first\n"
+    assert not await workspace.undeliverable()
