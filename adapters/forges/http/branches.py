@@ -9,7 +9,7 @@ from a2d2.domain.errors import NotFound
 from a2d2.domain.forge.pulls import Obstacle
 from a2d2.domain.forge.refs import Repository
 
-SIGN = "Set up commit signing for a2d2, or lift the rule."
+SIGN = "Name a key under `signing` in your settings, or set up git's `commit.gpgsign`, or lift the rule."
 
 
 class BranchRules(Protocol):

@@ -80,7 +80,7 @@ class Event(Value):
 
     kind: str = Field(validation_alias=AliasChoices("event", "type"))
     label: Label | None = None
-    user: User | None = Field(None, validation_alias=AliasChoices("requested_reviewer", "assignee"))
+    reviewer: User | None = Field(None, validation_alias=AliasChoices("requested_reviewer", "assignee"))
     team: Team | None = Field(None, validation_alias=AliasChoices("requested_team", "assignee_team"))
 
 

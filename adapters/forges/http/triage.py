@@ -88,7 +88,7 @@ class Triage(ABC):
             events = await self.api.every(f"{self._path}/issues/{self.number}/{self.HISTORY}", schemas.Event)
         requests = [event for event in events if event.kind.startswith("review_request")]
         labels = [*(pull.labels or ()), *(event.label for event in events)]
-        users = [*(pull.requested_reviewers or ()), *(event.user for event in requests)]
+        users = [*(pull.requested_reviewers or ()), *(event.reviewer for event in requests)]
         teams = [*(pull.requested_teams or ()), *(event.team for event in requests)]
         return Given(
             labels={label.name.lower() for label in labels if label},

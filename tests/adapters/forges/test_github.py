@@ -55,6 +55,19 @@ async def test_check_runs_give_a_verdict_with_no_status(project, forge, runs, ex
     assert (await forge.pull(pull.number)).checks == expected
 
 
+async def test_what_was_cancelled_or_awaits_approval_is_inconclusive(project, forge):
+    sha = project.branches()["main"]
+    for conclusion in ("cancelled", "action_required", "timed_out"):
+        project.add_check_run(sha, conclusion, name=conclusion)
+    for number, conclusion in enumerate(("cancelled", "stale", "action_required"), 2):
+        project.add_workflow_run(sha, conclusion, suite=number, workflow=number)
+
+    results = {check.name: check.result for check in await forge.checks(sha)}
+
+    assert results.pop("timed_out") == "failure"
+    assert list(results.values()) == ["inconclusive"] * 5
+
+
 async def test_statuses_and_check_runs_of_the_head_count_together(project, forge):
     pull = await offer_a_fix(project, forge)
     head = project.push(BRANCH, {"cart.py": ""})

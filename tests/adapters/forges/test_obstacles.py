@@ -35,6 +35,11 @@ async def test_rules_on_the_branch_stop_the_push_and_those_on_the_base_the_merge
 
 
 @on_both
+async def test_an_empty_repository_has_no_obstacle(new_project, connect):
+    assert await blocked(await connect(new_project(empty=True).repository)) == []
+
+
+@on_both
 async def test_a_fork_is_held_to_its_own_rules_for_the_push(project, connect):
     fork = project.fork("stranger", project.repository.name)
     project.protect("a2d2/*", push=False)

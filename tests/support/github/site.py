@@ -43,6 +43,7 @@ class GitHubProject(Project):
 
     def protect(self, pattern, signed=False, push=True, bypassers=(), **rules):
         """Adds a ruleset, which is listed but not enforced. Further rules are given as `type=parameters`."""
+        projects.schema()
         rules |= ({"required_signatures": None} if signed else {}) | (
             {} if push else {"creation": None, "update": None}
         )
