@@ -18,7 +18,7 @@ from a2d2.adapters.focus import FocusStacks
 from a2d2.adapters.forges.factory import held_tokens, open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import Bare, open_bare
-from a2d2.adapters.git.whole import fetch_branch, fetch_whole
+from a2d2.adapters.git.signing import Signer, find_signer
 from a2d2.adapters.git.workspace import Workspace, open_workspace
 from a2d2.adapters.journal.fence import Fenced
 from a2d2.adapters.journal.fleet import Fleet
@@ -31,13 +31,12 @@ from a2d2.adapters.temporal.runs import Runs
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
-from a2d2.config.projects import project_folder
+from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.config.skills import Skill, installed_skills
 from a2d2.config.wording import Wording, load_wording
 from a2d2.domain.environment.recipe import Recipe
-from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.task.budgets import Budget
 from a2d2.domain.task.state import Task
@@ -100,10 +99,13 @@ class HomeContext:
         return self.dependencies.forge(repository, self.settings, self.secrets)
 
     def redact(self, text: str) -> str:
-        """Removes the providers' keys, the MCP servers' variables, the forges' tokens and every saved secret."""
+        return redact(text, self.held_secrets())
+
+    def held_secrets(self) -> list[str]:
+        """The providers' keys, the MCP servers' variables, the forges' tokens and every saved secret."""
         for_servers = (variable for server in self.settings.mcp_servers.values() for variable in server.env)
         keys = filter(None, map(self.secrets.get, (*held_keys(self.settings, self.secrets), *for_servers)))
-        return redact(text, [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()])
+        return [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()]
 
 
 class RepositoryContext(HomeContext):
@@ -130,6 +132,10 @@ class RepositoryContext(HomeContext):
 
     def forge(self) -> AbstractAsyncContextManager[Forge]:
         return self.forge_for(self.repository)
+
+    async def signer(self) -> Signer | None:
+        signing, checkout = self.settings.signing, self.project if has_checkout(self.home, self.repository) else None
+        return await find_signer(signing.key, checkout) if signing.enabled else None
 
     def wording(self, ref: IssueRef, read: Callable[[Stored], str] = str) -> Wording:
         return load_wording(self.home, self.project, self.settings.language, ref=str(ref), read=read)
@@ -189,14 +195,6 @@ class ActivityContext(RepositoryContext):
         """Returns the remote that holds the task's branch. The base is always at the forge's own remote."""
         async with self.forge() as forge:
             return await forge.remote(self.assignment.fork)
-
-    async def fetch(self, forge: Forge) -> tuple[str, str | None]:
-        """Fetches the base and the task's branch, and returns their tips. A branch that was never pushed has none."""
-        base = await self.bare.fetch(remote := await forge.remote(), self.assignment.base)
-        if base is None:
-            raise Problem(f"{self.repository} no longer has the branch {self.assignment.base}. Restore it.")
-        await fetch_whole(self.bare, remote, base, earlier=self.task.base_commit)
-        return base, await fetch_branch(self.bare, await self.branch_remote(), self.assignment.branch)
 
     def bill(self) -> LazyText:
         spend = self.journal.spend(self.assignment.id)

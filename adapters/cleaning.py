@@ -14,7 +14,6 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.value import Value
@@ -61,13 +60,11 @@ async def _in_use(runs: Runs, status: Status, folders: list[Path]) -> bool:
 
 
 async def _unpushed(tasks: Tasks, status: Status) -> str | None:
-    if status.state == State.DONE:
-        return None
     task = Journal.open(tasks.home, tasks.settings).last_task(status.workflow_id)
     pushed = task.pushed if task and task.assignment.id == status.assignment.id else None
     workspace = open_workspace(tasks.home, tasks.settings, status.assignment)
     try:
-        if files := await workspace.changed_files(pushed or status.base_commit):
+        if files := await workspace.unpushed(pushed):
             return f"it has changes that were never pushed, in {clip(', '.join(files), 200)}"
         if refs := await workspace.stashes():
             return f"it has stashed work, under {clip(', '.join(refs), 200)}"

@@ -16,6 +16,7 @@ from a2d2.adapters.forges.hosts import known_forges
 from a2d2.adapters.forges.locate import checkout_repositories, project_around
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.host import run_git
+from a2d2.adapters.git.signing import Signer, find_signer
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import held_keys, routes_for
 from a2d2.adapters.sandbox.check import check_sandbox
@@ -27,6 +28,8 @@ from a2d2.config.loading import load_settings, settings_files
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.task.assignment import branch_name
 from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
 
@@ -118,9 +121,11 @@ class SettingsDoctor:
 
     def checks(self) -> dict[str, Callable[[], Awaitable[Result]]]:
         roles = dict.fromkeys(stage.role for stage in self.settings.stages)
+        in_checkout = {"forge": self.forge, "branch rules": self.branch_rules, "documents": self.documents}
         return {
             "keys": self.keys,
-            **({"forge": self.forge, "documents": self.documents} if self.project else {}),
+            **(in_checkout if self.project else {}),
+            "signing": self.signing,
             **{role: partial(self.model, role) for role in roles},
             "sandbox": self.sandbox,
             "service": self.service,
@@ -152,6 +157,34 @@ class SettingsDoctor:
                 f"{login} cannot push to {repository}, so tasks work from a fork. Or give it write access.",
             )
         return "ok", f"{login} can push to {repository} on {repository.host}"
+
+    async def branch_rules(self) -> Result:
+        if not (repositories := checkout_repositories(self.cwd, self.settings)):
+            return "ok", "none, with no forge"
+        try:
+            signs = await self._signer() is not None
+            async with open_forge(repositories[0], self.settings, self.secrets) as forge:
+                facts = await forge.facts()
+                base = self.settings.workspace.base or facts.default_branch
+                branch = branch_name(IssueRef(repository=repositories[0], number=1), run=1)
+                obstacles = await forge.obstacles(base, branch, None, signs=signs)
+        except Problem:
+            return "warning", "Not read, since the forge or the signing key does not work."
+        # Without push access the branch goes to a fork, which has rules of its own.
+        if not (obstacles := [each for each in obstacles if facts.can_push or each.blocks == "merge"]):
+            return "ok", f"none found that keeps a task from pushing, or from being merged into {base}"
+        verdict: Verdict = "failure" if any(each.blocks == "push" for each in obstacles) else "warning"
+        return verdict, "\n".join(each.text for each in obstacles)
+
+    async def signing(self) -> Result:
+        if (signer := await self._signer()) is None:
+            return "ok", "commits are not signed"
+        await signer.check()
+        return "ok", f"commits are signed with {signer.key or 'the default key'}"
+
+    async def _signer(self) -> Signer | None:
+        signing = self.settings.signing
+        return await find_signer(signing.key, self.project) if signing.enabled and shutil.which("git") else None
 
     async def documents(self) -> Result:
         assert self.project

@@ -66,6 +66,11 @@ relay:
   forge: null  # the URL of the forge that it serves; null is the only entry of `forges`, else github.com
   webhook_secret_env: A2D2_WEBHOOK_SECRET  # for `a2d2 relay`: the variable that holds the webhooks' secret
 
+# Commits are signed outside the sandbox: with this key, or else as your git settings say (`commit.gpgsign`).
+signing:
+  enabled: true  # false: never sign
+  key: null      # the path of an SSH key, or the ID of a GPG key
+
 # MCP servers on stdio, whose tools the model can unlock. They run as you, outside the sandbox:
 #   docs: {command: [docs-server, --stdio], env: [DOCS_TOKEN]}
 mcp_servers: {}
@@ -188,6 +193,12 @@ workspace:
   services: {}    # servers that the tests need: {redis: {command: "redis-server --save ''", ready: redis-cli ping}}
   setup_timeout_seconds: 1800
   signoff: false  # add Signed-off-by to commits
+
+# How a pull request is opened. What people change afterwards stands.
+pull_request:
+  draft: false
+  labels: []     # names of the repository's labels
+  reviewers: []  # logins, or ORGANIZATION/TEAM
 
 panel:
   warn_tokens: 150000       # the context gauge turns amber at this size

@@ -35,6 +35,7 @@ USER_ONLY = (
     "mcp_servers",
     "skills_root",
     "relay",
+    "signing",
 )
 """Settings that a repository's own file may not set, because they say where keys and code go."""
 
@@ -194,6 +195,11 @@ class RelaySettings(Section):
     webhook_secret_env: str
 
 
+class SigningSettings(Section):
+    enabled: bool
+    key: str | None
+
+
 class Price(Section):
     """Dollars per million tokens."""
 
@@ -247,6 +253,12 @@ class WorkspaceSettings(Section):
         )
 
 
+class PullRequestSettings(Section):
+    draft: bool
+    labels: tuple[str, ...]
+    reviewers: tuple[str, ...]
+
+
 class WatchSettings(Section):
     poll_seconds: Amount
     no_checks_after_seconds: AmountOrZero
@@ -286,6 +298,7 @@ class Settings(Section):
     journal: JournalSettings
     machine: MachineSettings
     relay: RelaySettings
+    signing: SigningSettings
     notify: tuple[str, ...]
     mcp_servers: dict[ServerName, McpServer]
     skills_root: str
@@ -306,6 +319,7 @@ class Settings(Section):
     runtime: Runtime
     budget: Budget
     workspace: WorkspaceSettings
+    pull_request: PullRequestSettings
     watch: WatchSettings
     language: Literal["en", "zh"]
 

@@ -1,6 +1,7 @@
 # What a task says to people and to models. {ref} is the task, and may stand anywhere.
 
 more: "{shown} and {count} more"
+unpushed: work that was never pushed, under {git_refs}
 
 # ---- For people.
 
@@ -13,6 +14,7 @@ reason:
     ci: 'Approve the change to CI files before it is pushed: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
     setup: 'Approve set-up with the changed manifests: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
     check: 'The check fails, and fails on the base too. Open it anyway? a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+    content: 'Approve pushing a large file, many files or what looks like a credential: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
   reopened: The approved file was empty or missing, so write it and approve again. {reason}
   question: 'Answer the question: a2d2 say {ref} "ANSWER"'
   wait_human: |
@@ -36,6 +38,7 @@ reason:
   issue_closed: "The issue was closed. To go on anyway: a2d2 resume {ref}; to stop for good: a2d2 end {ref}"
   pull_closed: "Pull request #{number} was closed unmerged. To go on: a2d2 resume {ref}; to stop for good: a2d2 end {ref}"
   merged: "Pull request #{number} was merged."
+  clone_kept: "{reason} Its clone is kept, since it holds {unpushed}."
   ended: "Ended by {by}. To start over: a2d2 start {ref} --again"
   ended_by_model: |
     Ended by the model. To start over: a2d2 start {ref} --again
@@ -119,10 +122,10 @@ doing:
   base_check: Checking the base
   set-up: Setting up with the changed manifests, then running the check
   set_up: Setting up the clone
-  keep: Committing the change
-  sync: Fetching what others have pushed
+  keep: Saving the change
+  sync: Making the commit, on top of what others have pushed
   check: Running the check
-  review: Opening the review of the CI files
+  review: Opening a review of the commit
   push: Pushing and opening the pull request
 
 subject:
@@ -132,6 +135,14 @@ subject:
   ci: the change to CI files
   setup: set-up with the changed manifests
   check: opening the pull request with a failing check
+  content: pushing files that may not belong in the repository
+
+# What a commit holds that does not go out unasked.
+concern:
+  large_file: "- {path} has {amount} MB."
+  many_files: "- It changes {amount} files, most of them under {path}."
+  credential: "- {path}, line {amount}, has what looks like a credential ({what})."
+  more: "- There are more of these than are listed."
 
 # What a review shows, where that is not the model's own document.
 review:
@@ -204,6 +215,7 @@ warning:
     {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge will not tell that account
     who has write access, so only comments by the repository's owner and the issue's author count.
   imported: It goes on from the handoff of {source}, in {stage} and in a fresh clone of {base}.
+  cannot_merge: "As things stand, its pull request could not be merged. {cause} To stop the task: a2d2 end {ref}"
   missing_part: "The clone is incomplete. {part}"
   no_tests: No file looks like a test, so it may be that nothing is tested before a push. `a2d2 check` shows what would run.
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. With `workspace.auto` and no `check` either, a2d2 finds both."
@@ -239,7 +251,13 @@ pull:
     Closes #{number}
 
     ---
-    {check} · {spend}
+    ### Found by a2d2
+
+    <sub>The model wrote the account above. a2d2 measured what follows, on fresh checkouts.</sub>
+
+    {check}
+
+    {spend}
   checked: "Check: `{command}` passed on {commit}"
   check_failed: "Check: `{command}` **failed** on {commit}, {why}"
   known_failures: "only in tests that fail on the base too ({count}: {tests}); {passes} passed"
@@ -249,6 +267,20 @@ pull:
   spend_unknown: "Spend: {calls} model calls, tokens unknown"
   spend_in_part: "{known}, and unknown for {count} of the calls"
   spend_priced: "Spend: ${usd} for {calls} model calls, {input_tokens} tokens in, {output_tokens} out"
+
+# What a2d2 itself found out about a change's tests.
+evidence:
+  fails: "The change's tests fail without it: {tests}"
+  passes: "The change's tests pass without it too, so they do not prove it: {tests}"
+  unknown:
+    no_tests: The change adds or edits no test.
+    only_tests: The change is to tests alone, so there is nothing to run them without.
+    inline_tests: The change has tests inside source files, which cannot be run without it.
+    tests_not_run: The check did not run all of the change's tests on the base, so it is not known whether they fail there.
+    base_fails: The check fails on the base already, so it is not known whether the change's tests fail there.
+    interrupted: The run of the change's tests on the base did not finish.
+  deleted: "It deletes existing tests: {tests}"
+  skipped: "It skips existing tests: {tests}"
 
 acceptance:
   charter: |
@@ -346,6 +378,16 @@ comment:
 
     {reason}
   during_review: Kept for the model. The review is still open, so comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+  fix_pushed: |
+    {answer}
+
+    <sub>Fix round {round}: pushed {commit}.</sub>
+  fix_unchanged: |
+    {answer}
+
+    <sub>Fix round {round}: nothing changed.</sub>
+  base_fails_too: "What fails here fails on {base} too, so a2d2 starts no fix round for it: {checks}. To ask for one, say so in a comment."
+  clone_kept: The task is done, but its clone holds {unpushed}. The clone is kept, and `a2d2 status {ref}` shows where.
   answer: "{text}"
   no_answer: The model could not answer just now. If the task goes on, it gets your message.
   usage: >-
@@ -516,7 +558,16 @@ model:
   unpushed_saved: Your work that had not been pushed is saved as {git_ref}.
   fix_round: >-
     This is a fix round for the open pull request. Deal with each point above, run the tests, answer inline comments with
-    reply_to_review where that helps, and call open_pull_request to push. If nothing should change, say why and end your turn.
+    reply_to_review where that helps, commit with a message for this round, and call open_pull_request to push. If nothing
+    should change, say why and end your turn. Your last words in the round are posted on the pull request.
+  pull_text: |
+    The pull request now reads as follows. People's edits to it stand. Give open_pull_request a title or body only if it needs to change.
+
+    {text}
+  pull_ready: "pull request #{number}"
+  pull_draft: "pull request #{number}, a draft"
+  base_changed: The base branch is now {base}, in place of {old}.
+  kept: Work as the stage {stage} left it
   replied: Your reply to comment {comment} is posted.
   no_such_comment: The pull request has no inline comment {comment}, so nothing was posted.
   watch:
@@ -611,6 +662,32 @@ model:
     Nothing was pushed, because you changed files in these submodules: {folders}. Each is another repository, so this
     pull request can neither change its files nor move it to another commit. Undo the changes, with
     `git submodule update --force` and by deleting the files that you added. If the task needs them, ask a person.
+  nested_repositories: >-
+    Nothing was pushed, because these folders are git repositories of their own, whose files git does not commit:
+    {folders}. Delete each one's `.git` to deliver its files, or delete the folder.
+  hooks_failed: |
+    Nothing was pushed, because the project's git hooks refuse the commit. Fix what they report, in a stage that edits. To change the message, commit or amend with a new one.
+
+    {output}
+  hooks_changed: "The project's git hooks changed these files, and the commit has them as they left them: {files}"
+  concerns: |
+    Nothing was pushed yet. The commit has:
+
+    {concerns}
+
+    Remove what does not belong in the repository, in a stage that edits; nothing that you delete now is ever pushed. If it all belongs, call open_pull_request again, and a maintainer is asked.
+  tests_pass_without_change: >-
+    Nothing was pushed yet. a2d2 ran the check on the base with only your test files added ({files}), and nothing new
+    failed, so these tests do not show that the change is needed. If the change alters behaviour, add a test that fails
+    without it, in a stage that edits. If it does not, as in a refactoring, call open_pull_request again: it goes
+    through, and the pull request states this result.
+  refusal_by: the forge's refusal
+  push_refused: |
+    Nothing was pushed, because the forge refused the commit for its content.
+
+    {cause}
+
+    Fix that in a stage that edits, then call open_pull_request again. The commit is made anew, so what you delete is in no pushed commit. To change the message, commit or amend with a new one.
   unkept_changes: >-
     No pull request was opened: these files hold changes made in {stage}, which keeps none: {files}.
     Undo them, or go to a stage that edits and make them there.
@@ -620,6 +697,11 @@ model:
     {output}
   pull_opened: "Pull request #{number} is open: {url}. End your turn now; you will be told when it needs you."
   pull_updated: "Pull request #{number} is updated: {url}. End your turn now; you will be told when it needs you."
+  round_pushed: >-
+    Pull request #{number} is updated: {url}. End your turn now, with a short answer to the points of this round: what
+    you changed, and what you did not and why. It is posted on the pull request.
+  pull_closed: "A person closed pull request #{number} without merging it, and has now resumed the task. If they still want the change, open_pull_request opens a new one."
+  pull_warning: "On the pull request: {warning}"
   pull_changed: |
     {repository}#{number}: {changes}
     {url}
@@ -808,6 +890,7 @@ result:
     ## Open work
   nothing_to_wait_for: No event is on its way, so waiting would never end. Go on with the work, or ask a person.
   cannot_deliver: "A pull request cannot be opened from {stage}. These stages can: {stages}."
+  needs_title_and_body: Give both `title` and `body`. They can be left out only once they have been given.
   organized: Saved as version {version}, with {count} criteria, numbered from 1. The next review shows it.
   no_such_criterion: There are {count} criteria, numbered from 1. Set them with work_organize first.
   too_many_blocks: A task can have at most {limit} blocks.
@@ -882,10 +965,10 @@ tool:
     note: Why, for the maintainer; for rotate, what the handoff should focus on.
   open_pull_request:
     does: >-
-      Has the kept changes checked, pushed and opened as the task's pull request, or updates that if it is open.
-      Ends your turn; the result follows.
-    title: One line, in the repository's style.
-    body: What changed, why, and how it was tested. The link to the issue is added for you.
+      Has all unpushed work checked and pushed as one commit, with the message of your own commits or else the title,
+      and opens or updates the task's pull request. Ends your turn; the result follows.
+    title: One line, in the repository's style. Left out, it stays as you last gave it.
+    body: What changed, why, and how it was tested. The link to the issue is added for you. Left out, it stays too.
   run_with_network:
     does: >-
       Asks a maintainer to let one command use the network, such as to add a dependency; bash has none. Ends your turn

@@ -1,6 +1,7 @@
 # `language: zh` lays this over wording.yaml. What only models read stays in English, and commands stay as typed.
 
 more: "{shown}，另有 {count} 项"
+unpushed: 从未推送的工作，位于 {git_refs}
 
 reason:
   review:
@@ -10,6 +11,7 @@ reason:
     ci: 'CI 文件有改动，推送前请审批：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     setup: '依赖清单有改动，请审批是否重新安装：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     check: '检查未通过，但基线分支上同样未通过。仍要创建 PR 吗？a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    content: '提交中有大文件、大量文件或疑似凭据，推送前请审批：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
   reopened: 已批准的文件为空或不存在，请写好后重新批准。{reason}
   question: '请回答问题：a2d2 say {ref} "回答"'
   wait_human: |
@@ -32,6 +34,7 @@ reason:
   issue_closed: Issue 已关闭。如仍要继续：a2d2 resume {ref}；如要彻底终止：a2d2 end {ref}
   pull_closed: "PR #{number} 未合并即被关闭。如需继续：a2d2 resume {ref}；如要彻底终止：a2d2 end {ref}"
   merged: "PR #{number} 已合并。"
+  clone_kept: "{reason}工作副本已保留，因为其中有{unpushed}。"
   ended: 已由 {by} 终止。如需重新开始：a2d2 start {ref} --again
   ended_by_model: |
     已由模型终止。如需重新开始：a2d2 start {ref} --again
@@ -104,10 +107,10 @@ doing:
   base_check: 正在检查基线分支
   set-up: 正在按改动后的依赖清单安装，然后运行检查
   set_up: 正在准备工作副本
-  keep: 正在提交改动
-  sync: 正在拉取他人推送的提交
+  keep: 正在保存改动
+  sync: 正在基于他人推送的提交生成提交
   check: 正在运行检查
-  review: 正在发起 CI 文件的审批
+  review: 正在发起对提交的审批
   push: 正在推送并创建 PR
 
 subject:
@@ -117,6 +120,13 @@ subject:
   ci: CI 文件的改动
   setup: 按改动后的依赖清单安装
   check: 在检查未通过时创建 PR
+  content: 推送可能不应进入仓库的文件
+
+concern:
+  large_file: "- {path} 有 {amount} MB。"
+  many_files: "- 改动涉及 {amount} 个文件，多数位于 {path}。"
+  credential: "- {path} 第 {amount} 行疑似含有凭据（{what}）。"
+  more: "- 还有更多同类内容未列出。"
 
 review:
   network: |
@@ -185,6 +195,7 @@ warning:
   network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
+  cannot_merge: 按目前的规则，它的 PR 将无法合并。{cause} 如要终止任务：a2d2 end {ref}
   missing_part: 工作副本不完整。{part}
   no_tests: 没有看起来像测试的文件，推送前可能不会运行任何测试。`a2d2 check` 会显示将要运行的内容。
   no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。启用 `workspace.auto` 且不设置 `check` 时，a2d2 会自行找出两者。"
@@ -213,6 +224,19 @@ setup:
   no_check: "未设置 `workspace.check`。"
 
 pull:
+  body: |
+    {body}
+
+    Closes #{number}
+
+    ---
+    ### a2d2 的检查结果
+
+    <sub>以上说明由模型撰写。以下内容由 a2d2 在全新检出上测得。</sub>
+
+    {check}
+
+    {spend}
   checked: 检查：`{command}` 已在 {commit} 上通过
   check_failed: 检查：`{command}` 在 {commit} 上**未通过**，{why}
   known_failures: 失败的都是基线分支上同样失败的测试（{count} 个：{tests}）；{passes} 个通过
@@ -222,6 +246,19 @@ pull:
   spend_unknown: 花费：调用模型 {calls} 次，token 数未知
   spend_in_part: "{known}，其中 {count} 次调用的用量未知"
   spend_priced: 花费：${usd}，调用模型 {calls} 次，输入 {input_tokens} token，输出 {output_tokens} token
+
+evidence:
+  fails: 没有此改动时，改动中的测试会失败：{tests}
+  passes: 没有此改动时，改动中的测试同样通过，因此不能证明此改动：{tests}
+  unknown:
+    no_tests: 此改动没有新增或修改测试。
+    only_tests: 此改动只涉及测试，无需对照运行。
+    inline_tests: 此改动的测试写在源文件中，无法脱离改动单独运行。
+    tests_not_run: 检查在基线分支上没有运行改动中的全部测试，因此不知道它们是否失败。
+    base_fails: 检查在基线分支上本已失败，因此不知道改动中的测试是否失败。
+    interrupted: 在基线分支上运行改动中的测试时未能完成。
+  deleted: 改动删除了已有的测试：{tests}
+  skipped: 改动跳过了已有的测试：{tests}
 
 acceptance:
   charter: |
@@ -308,6 +345,16 @@ comment:
 
     {reason}
   during_review: 已为模型保留这条消息。审批仍未结束：批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+  fix_pushed: |
+    {answer}
+
+    <sub>第 {round} 轮修复：已推送 {commit}。</sub>
+  fix_unchanged: |
+    {answer}
+
+    <sub>第 {round} 轮修复：没有改动。</sub>
+  base_fails_too: 这里失败的检查在 {base} 上同样失败，因此 a2d2 不会为此开始修复：{checks}。如需修复，请留言说明。
+  clone_kept: 任务已完成，但工作副本中有{unpushed}。工作副本已保留，位置见 `a2d2 status {ref}`。
   no_answer: 模型暂时无法回答。如果任务继续，你的消息会送达。
   usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。
   sub_issue: |

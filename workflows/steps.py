@@ -120,7 +120,7 @@ async def hand_off(ctx: WorkflowContext) -> None:
 
 
 async def deliver(ctx: WorkflowContext) -> None:
-    """Takes a delivery one step on: commits, compares with the base, checks, opens a review, or pushes."""
+    """Takes a delivery one step on: keeps the work, makes the commit, checks it, opens a review, or pushes."""
     action = ctx.task.action(Delivery)
     match action.step:
         case "keep":
@@ -217,5 +217,5 @@ async def wait_for_change(ctx: WorkflowContext) -> None:
 
 async def clean_up(ctx: WorkflowContext) -> None:
     ctx.apply(turns.claim)
-    await ctx.do(workspace.clean_up, lambda task, _: task, lambda task, failure: task.but(last_error=failure.message))
+    await ctx.do(workspace.clean_up, completion.cleaned_up, lambda task, failure: task.but(last_error=failure.message))
     ctx.apply(slots.update_need)

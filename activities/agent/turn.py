@@ -20,12 +20,16 @@ from a2d2.adapters.journal.transcript import Superseded, Transcript
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Fault, Problem
 from a2d2.domain.failures import Failure
+from a2d2.domain.task.requests import RuntimeReport
+from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.rules.handoffs import rotation_target
 from a2d2.domain.task.rules.turns import Outcome, Stop
 from a2d2.domain.task.state import Task
-from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Message, Reply
+from a2d2.domain.text.lazy_text import Stored, clip
+from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Entry, Message, Reply, last_words
 
 EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
+ANSWER_CHARACTERS = 3000
 
 
 @register("run_turn", startup_seconds=0.5)
@@ -55,7 +59,19 @@ async def run_turn(task: Task) -> Outcome:
         tree=await _fingerprint(ctx, replies),
         environment_stale=stale,
         sandbox_up=sandbox.is_up,
+        words=_answer(ctx, own, transcript.stop) if fixes.needs_answer(task) and not task.conversation.side else None,
     )
+
+
+def _answer(ctx: ActivityContext, entries: Sequence[Entry], stop: Stop) -> Stored:
+    """Stores the model's last words in a fix round, which are its answer on the pull request."""
+    task = ctx.task
+    notes = (each.note for each in stop.requests if isinstance(each, RuntimeReport) and each.action != "rotate")
+    words = "\n\n".join(filter(None, dict.fromkeys([last_words(entries), *notes])))
+    if not words and task.fix.answer:
+        return task.fix.answer
+    name = Stored(stored=f"answer/{task.conversation_id}/{task.conversation.turn}")
+    return ctx.store(name, clip(words, ANSWER_CHARACTERS) or ctx.word("comment.nothing_said"))
 
 
 def may_edit(ctx: ActivityContext, reply: Reply) -> bool:

@@ -6,6 +6,7 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
 from a2d2.activities.environment.describing import describe_environment
 from a2d2.activities.environment.installing import install, settings_digest
+from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import Builder, SetupFailed
 from a2d2.adapters.environment.mending import RecipeJob, job_route
@@ -61,7 +62,7 @@ def _environment(ctx: ActivityContext, choice: Choice) -> Environment:
 async def _newer_base(ctx: ActivityContext) -> str | None:
     """Fetches the base, which someone may have mended since the task began."""
     async with ctx.forge() as forge:
-        tip, _ = await ctx.fetch(forge)
+        tip = (await fetch_branches(ctx, forge)).base_tip
     return tip if tip != ctx.task.base_commit else None
 
 

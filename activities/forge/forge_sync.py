@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures
 from a2d2.activities.forge.pr_feedback import find_pr_feedback
 from a2d2.activities.forge.thread import read_new_comments, save_thread
 from a2d2.activities.registry import register
@@ -39,9 +40,10 @@ async def read_forge(task: Task) -> ForgeSnapshot:
             threads[pull.number] = await forge.comments(pull.number)
         await save_thread(ctx, forge, issue, threads[number])
         new_comments, read_up_to, more = await read_new_comments(ctx, forge, issue, threads, COMMENTS_PER_SYNC)
-        pr_feedback = (
-            await find_pr_feedback(ctx, forge, pull, threads[pull.number]) if pull and pull.state == "open" else []
-        )
+        ci, pr_feedback = CiFailures(), []
+        if pull and pull.state == "open":
+            ci = await find_ci_failures(ctx, forge, pull)
+            pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number])
     return ForgeSnapshot(
         title=issue.title,
         issue_open=issue.is_open,
@@ -49,8 +51,9 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         followed=tuple([await _reread(ctx, each) for each in task.followed if each.is_open]),
         new_comments=new_comments,
         read_up_to=read_up_to,
-        pr_feedback=tuple(pr_feedback),
-        sync_at=datetime.now(UTC) if more else checks_due,
+        pr_feedback=(*ci.feedback, *pr_feedback),
+        base_failures=ci.on_base_too,
+        sync_at=datetime.now(UTC) if more else checks_due or ci.read_again_at,
     )
 
 

@@ -1,9 +1,10 @@
-"""Finds what needs work on the task's own pull request: failed CI, a writer's feedback, or a conflict."""
+"""Finds what needs work on the task's own pull request, besides failed CI: a writer's feedback, or a conflict."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.forge.thread import by_person, word_comment
 from a2d2.adapters.forges.forge import Forge
 from a2d2.domain.forge.comment_commands import command_line
@@ -13,9 +14,6 @@ from a2d2.domain.task.followed_pulls import PrFeedback
 from a2d2.domain.text.lazy_text import Stored, code_block, lazy_text
 from a2d2.domain.text.sanitize_input import fence, strip_hidden
 
-LOG_CHARACTERS = 6000
-LOGS_READ = 5
-
 
 async def find_pr_feedback(
     ctx: ActivityContext, forge: Forge, pull: Pull, comments: Sequence[Comment]
@@ -23,13 +21,8 @@ async def find_pr_feedback(
     """Returns the PR feedback that the task has not collected yet."""
     collected_ids, head, now = ctx.task.fix.collected_ids, pull.head_sha, datetime.now(UTC)
     found: list[PrFeedback] = []
-    if head and head == ctx.task.pushed and pull.checks == "failure" and f"ci/{head}" not in collected_ids:
-        logs = ctx.store(Stored(stored=f"failures/{head}"), await _failures(ctx, forge, head))
-        found.append(
-            PrFeedback(id=f"ci/{head}", kind="ci", head=head, due=now, text=lazy_text("model.ci_failed", logs=logs))
-        )
     if head and pull.mergeable is False and f"conflict/{head}" not in collected_ids and await _conflicts(ctx, forge):
-        text = lazy_text("model.base_conflicts", base=ctx.assignment.base)
+        text = lazy_text("model.base_conflicts", base=pull.base or ctx.assignment.base)
         found.append(PrFeedback(id=f"conflict/{head}", kind="conflict", head=head, due=now, text=text))
     due = now + timedelta(seconds=ctx.settings.watch.batch_seconds)
     for id, said in (await _feedback(ctx, forge, pull, comments)).items():
@@ -38,19 +31,10 @@ async def find_pr_feedback(
     return found
 
 
-async def _failures(ctx: ActivityContext, forge: Forge, head: str) -> str:
-    parts = []
-    for index, check in enumerate(check for check in await forge.checks(head) if check.result == "failure"):
-        log = await forge.log_tail(check, LOG_CHARACTERS) if index < LOGS_READ else None
-        text = "\n".join(filter(None, [check.summary, check.url, log]))
-        parts.append(fence(ctx.redact(text), ctx.word("model.check_by", name=check.name)))
-    return "\n\n".join(parts)
-
-
 async def _conflicts(ctx: ActivityContext, forge: Forge) -> bool:
     """Asks git whether the branch conflicts, since a forge also says unmergeable while it is working that out."""
-    base, branch = await ctx.fetch(forge)
-    return bool(branch and await ctx.bare.conflicts(branch, base))
+    _, base_tip, branch_tip = await fetch_branches(ctx, forge)
+    return bool(branch_tip and await ctx.bare.conflicts(branch_tip, base_tip))
 
 
 async def _feedback(ctx: ActivityContext, forge: Forge, pull: Pull, comments: Sequence[Comment]) -> dict[str, str]:

@@ -52,18 +52,17 @@ def word_for_review(ctx: ActivityContext) -> str:
 
 @register("find_open_after_merge")
 async def find_open_after_merge(task: Task) -> Open:
-    return await _find_open(ActivityContext(task), unkept_files=[])
+    return await _find_open(ActivityContext(task))
 
 
 @register("find_open")
 async def find_open(task: Task) -> Open:
-    ctx = ActivityContext(task)
-    open = await _find_open(ctx, await ctx.workspace.changed_files(task.kept) if task.stage.edits else [])
+    open = await _find_open(ActivityContext(task))
     delivered = merged_commit(task) or any(subtask.state == "done" for subtask in task.subtasks)
     return open or (() if delivered else (lazy_text("acceptance.nothing_merged"),))
 
 
-async def _find_open(ctx: ActivityContext, unkept_files: list[str]) -> Open:
+async def _find_open(ctx: ActivityContext) -> Open:
     task, merged = ctx.task, merged_commit(ctx.task)
     open: list[LazyText] = [
         lazy_text("acceptance.unmet", number=each.number, text=each.text)
@@ -73,6 +72,7 @@ async def _find_open(ctx: ActivityContext, unkept_files: list[str]) -> Open:
     open += [lazy_text("acceptance.unfinished", number=each.number) for each in task.subtasks if each.state == "open"]
     # Since a merge, kept may have moved only by taking in the base, which is no change of the task's own.
     own_changes = task.kept != merged and await ctx.bare.changed_files(task.base_commit, task.kept)
+    unkept_files = await ctx.workspace.changed_files(task.kept) if task.stage.edits else []
     if own_changes or unkept_files:
         open.append(lazy_text("acceptance.unmerged"))
     return tuple(open)

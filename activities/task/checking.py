@@ -1,4 +1,6 @@
-"""The check of the commit that is about to be pushed, judged against the same check on the base."""
+"""The check of the commit that is about to be pushed, judged against the same check on the base, and the evidence."""
+
+from functools import partial
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
@@ -6,6 +8,7 @@ from a2d2.activities.environment.installing import install_own, is_stale
 from a2d2.activities.environment.manifests import Changes, approve_manifests, changed_manifests, may_set_up
 from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import SetupFailed
+from a2d2.adapters.environment.evidence import gather_evidence
 from a2d2.domain.environment.checks import CheckResult, CheckVerdict, judge, new_failures
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.task.requests import Delivery
@@ -21,9 +24,12 @@ async def run_check(task: Task) -> Checked:
     ctx, environment = ActivityContext(task), task.environment
     if environment is None or is_stale(ctx):
         return Checked(command=None, environment_stale=True)
-    if not environment.recipe.check:
-        return Checked(command=None)
     with open_builder(ctx) as builder:
+        gather = partial(
+            gather_evidence, builder, base=base_build(environment), base_commit=task.base_commit, commit=task.kept
+        )
+        if not environment.recipe.check:
+            return Checked(command=None, evidence=await gather(result=None))
         changes, build = await changed_manifests(ctx, builder, environment), base_build(environment)
         if task.action(Delivery).step == "set-up":
             approve_manifests(ctx, changes)
@@ -38,7 +44,8 @@ async def run_check(task: Task) -> Checked:
         builder.say("setup_log.checking_change", commit=task.kept[:10])
         result = await builder.check(build, task.kept)
         base = result if result.passed else await builder.check_base(base_build(environment))
-    return _judge(ctx, "; ".join(environment.recipe.check), result, base)
+        checked = _judge(ctx, "; ".join(environment.recipe.check), result, base)
+        return checked if checked.refusal else checked.but(evidence=await gather(result=result))
 
 
 async def _review_of_manifests(ctx: ActivityContext, environment: Environment, changes: Changes) -> Review:
@@ -75,7 +82,7 @@ def _judge(ctx: ActivityContext, command: str, result: CheckResult, base: CheckR
         case CheckVerdict.NEW_FAILURES:
             new = new_failures(result, base)
             first = [ctx.word("check.new_failures", tests=listing(new))] if new else []
-            output = ctx.store(name, "\n\n".join([*first, *(each.output for each in result.failed)]))
+            output = ctx.store(name, "\n\n".join([*first, result.for_model(new)]))
             failed_commands = "; ".join(each.command for each in result.failed)
             return Checked(
                 command=command, refusal=lazy_text("model.check_failed", command=failed_commands, output=output)

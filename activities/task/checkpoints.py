@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.task.preflight import Preflight
 from a2d2.activities.task.workspace import supply_environment
 from a2d2.adapters.git.packing import Packed
@@ -54,7 +55,7 @@ async def restore_documents(task: Task) -> None:
     async with ctx.forge() as forge:
         preflight = Preflight(StartRequest(ref=ctx.assignment.ref, path=ctx.assignment.path))
         await preflight.fetch_base(await forge.remote(), (await forge.facts()).default_branch)
-        await ctx.fetch(forge)
+        await fetch_branches(ctx, forge)
     if checkpoint := Checkpoints(ctx.journal, ctx.assignment.id).latest():
         ctx.documents.restore(checkpoint.documents)
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
 from secrets import token_hex
+from typing import NamedTuple
 
 from a2d2.activities.context import ActivityContext, HomeContext, RepositoryContext
 from a2d2.activities.forge.thread import save_thread
@@ -30,6 +31,7 @@ from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
 from a2d2.domain.documents.handoff_file import HandoffFile
 from a2d2.domain.environment.detection.rules import has_tests
 from a2d2.domain.errors import Problem
+from a2d2.domain.forge.branch_names import free_branch
 from a2d2.domain.forge.issues import Issue
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.queue.slots import Need, Slot
@@ -53,6 +55,14 @@ async def run_preflight(start_request: StartRequest) -> PreflightResult:
     if preflight_result.refusal:
         raise preflight_result.refusal.error()
     return preflight_result
+
+
+class Target(NamedTuple):
+    """Where a task's work goes."""
+
+    branch: str
+    fork: Repository | None
+    base: str
 
 
 class Preflight(RepositoryContext):
@@ -86,10 +96,12 @@ class Preflight(RepositoryContext):
             fork = None if facts.can_push else await forge.fork()
             taken = await self.bare.branches(await forge.remote(fork))
             run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
+            target = Target(free_branch(branch_name(self.ref, run), taken), fork, base)
+            merge_obstacles = await self._check_branch_rules(forge, target)
             account, identity = await forge.account(), await user_identity(self.project if self.has_checkout else None)
             comments = await forge.comments(issue.number)
             author = identity or Identity(name=account.name, email=account.email)
-            task = self._task(issue, author, stage, run, fork, base, commit)
+            task = self._task(issue, author, stage, run, target, commit)
             task = _begin_from_handoff(task, handoff) if handoff else task
             # What was written after the comment that asked for the task is addressed to it, such as `/a2d2 end`.
             read_up_to = self.start_request.comment or max((each.id for each in comments), default=0)
@@ -102,6 +114,7 @@ class Preflight(RepositoryContext):
             task=ctx.task,
             status=render_status(ctx),
             warnings=(
+                *(ctx.word("warning.cannot_merge", cause=text) for text in merge_obstacles),
                 *_warnings(ctx, routes),
                 *await _test_warnings(ctx),
                 *_alert_warnings(ctx, account, identity, issue),
@@ -156,6 +169,15 @@ class Preflight(RepositoryContext):
             return commit
         raise Problem(f"{self.repository} has no branch {branch}. Push it, or name another as `workspace.base`.")
 
+    async def _check_branch_rules(self, forge: Forge, target: Target) -> list[str]:
+        """Raises if a commit could not be signed or pushed. Returns what would keep the pull request from merging."""
+        if signer := await self.signer():
+            await signer.check()
+        obstacles = await forge.obstacles(target.base, target.branch, target.fork, signs=signer is not None)
+        if against_push := [each.text for each in obstacles if each.blocks == "push"]:
+            raise Problem(" ".join(["The result could not be pushed.", *against_push]))
+        return [each.text for each in obstacles]
+
     def _routes(self) -> dict[Role, Route]:
         roles = dict.fromkeys(stage.role for stage in self.settings.stages)
         return {role: first_route(role, self.start_request.choices, self.settings, self.secrets) for role in roles}
@@ -172,18 +194,16 @@ class Preflight(RepositoryContext):
     def _first_stage(self) -> Stage:
         return self.settings.stage(self.start_request.stage) if self.start_request.stage else self.settings.first_stage
 
-    def _task(
-        self, issue: Issue, author: Identity, stage: Stage, run: int, fork: Repository | None, base: str, commit: str
-    ) -> Task:
+    def _task(self, issue: Issue, author: Identity, stage: Stage, run: int, target: Target, commit: str) -> Task:
         start_request = self.start_request
         assignment = Assignment(
             id=token_hex(6),
             ref=self.ref,
             run=run,
             url=issue.url,
-            branch=branch_name(self.ref, run),
-            fork=fork,
-            base=base,
+            branch=target.branch,
+            fork=target.fork,
+            base=target.base,
             author_name=author.name,
             author_email=author.email,
             path=start_request.path,

@@ -4,11 +4,13 @@ from contextlib import suppress
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import recipe_for_review
+from a2d2.activities.forge.pull_text import word_evidence
 from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, word_for_review
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.network import NETWORK_REFUSAL
 from a2d2.domain.documents.task_document import ConversationLink, IssueLink, PendingHandoff, TaskDocument
+from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.task.acceptance import Acceptance
 from a2d2.domain.task.assignment import conversation_title
@@ -86,11 +88,13 @@ def render_status(ctx: ActivityContext) -> Status:
         conversation=_conversation(ctx),
         review=None if state.over else _review(ctx),
         question=None if state.over else task.question,
-        pull_request=PullStatus.model_validate(task.pull, from_attributes=True) if task.pull else None,
+        pull_request=_pull(task),
+        evidence=task.evidence or Evidence(),
+        findings=tuple(word_evidence(ctx, task.evidence)),
         rotation=None if state.over else _rotation(task),
         pending_events=len(task.inbox),
         branch=assignment.branch,
-        workspace=str(ctx.workspace.clone) if task.set_up and state != State.DONE else None,
+        workspace=str(ctx.workspace.clone) if task.set_up and (state != State.DONE or task.clone_kept) else None,
         document=str(ctx.documents.task_path(assignment.document_id)),
         last_error=ctx.settings_error or ctx.word.fault or task.last_error or task.forge_error or task.post_error,
         network_refusal=_network_refusal(ctx),
@@ -122,6 +126,12 @@ def _conversation(ctx: ActivityContext) -> ConversationStatus:
         model=task.choices.model,
         rotate_tokens=rotation_target(task.choices.rotate_tokens, ctx.settings.runtime.rotate_tokens, window),
     )
+
+
+def _pull(task: Task) -> PullStatus | None:
+    if (watched := task.watched) is None:
+        return None
+    return PullStatus.model_validate(watched.pull, from_attributes=True).but(warnings=watched.warnings)
 
 
 def _review(ctx: ActivityContext) -> ReviewStatus | None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.branches import fetch_branches
+from a2d2.activities.forge.pull_text import word_pull_text
 from a2d2.activities.registry import register
 from a2d2.adapters.git.syncing import Synced
 from a2d2.domain.task.rules import environments
@@ -13,30 +15,36 @@ from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
 
 @register("refresh_clone")
 async def refresh_clone(task: Task) -> Refreshed:
-    """Updates the clone and leaves conflicts in it. It runs only in a stage that edits, which can resolve them."""
-    return await refresh(ActivityContext(task), leave_conflicts=True)
+    """Updates the clone for a fix round, and leaves conflicts in it for the stage that edits to resolve."""
+    ctx = ActivityContext(task)
+    refreshed = await refresh(ctx, leave_conflicts=True)
+    return refreshed.but(pull_text=await word_pull_text(ctx))
 
 
 async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: bool = False) -> Refreshed:
     task = ctx.task
     async with ctx.forge() as forge:
-        base, branch = await ctx.fetch(forge)
-    synced = await ctx.workspace.sync(
+        base, base_tip, branch_tip = await fetch_branches(ctx, forge)
+    workspace = ActivityContext(task.with_base(base)).workspace
+    # Without the base, the next pull request would repeat one that was squashed into it.
+    after_merge = task.merged is not None and task.pushed is None
+    synced = await workspace.sync(
         task.kept,
         base_commit=task.base_commit,
         pushed=task.pushed,
-        branch_tip=branch,
-        base_tip=base,
-        take_base=take_base or environments.base_fails(task),  # it may have been fixed
+        branch_tip=branch_tip,
+        base_tip=base_tip,
+        take_base=take_base or after_merge or environments.base_fails(task),  # a failing base may have been fixed
         leave_conflicts=leave_conflicts,
         signoff=ctx.settings.workspace.signoff,
     )
-    taken_in = branch is not None and await ctx.bare.contains(synced.kept, branch)
+    taken_in = branch_tip is not None and await ctx.bare.contains(synced.kept, branch_tip)
     return Refreshed(
         kept=synced.kept,
+        base=base,
         base_commit=synced.base_commit,
-        pushed=branch if taken_in and task.pushed else task.pushed,
-        tree=await ctx.workspace.fingerprint(),
+        pushed=branch_tip if taken_in and task.pushed else task.pushed,
+        tree=await workspace.fingerprint(),
         news=tuple(_messages_for_model(synced, leave_conflicts)),
         conflicts=bool(synced.conflicts),
     )

@@ -1,6 +1,7 @@
 """Creates a task's clone, keeps or stashes its changes after each stage, and cleans up when the task ends."""
 
 import asyncio
+from contextlib import suppress
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.context import ActivityContext
@@ -10,10 +11,10 @@ from a2d2.activities.registry import register
 from a2d2.activities.task.handoff import create_conversation, open_conversation
 from a2d2.adapters.git.workspace import Workspace, remove_workspace
 from a2d2.adapters.sandbox.standing import StandingSandbox
+from a2d2.domain.errors import NotFound
 from a2d2.domain.task.rules.switches import Settled
 from a2d2.domain.task.state import Task
-from a2d2.domain.text.lazy_text import lazy_text, listing
-from a2d2.domain.text.sanitize_output import sanitize_plain
+from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
 
 
 @register("set_up")
@@ -37,15 +38,15 @@ async def supply_environment(ctx: ActivityContext, workspace: Workspace) -> None
 
 @register("settle_stage")
 async def settle_stage(task: Task) -> Settled:
-    return await settle(ActivityContext(task), task.title)
+    return await settle(ActivityContext(task))
 
 
-async def settle(ctx: ActivityContext, message: str) -> Settled:
+async def settle(ctx: ActivityContext) -> Settled:
     """Keeps what an editing stage wrote, and stashes what any other did."""
     task = ctx.task
     await StandingSandbox(ctx.sandbox).stop()  # a background command could write to the tree meanwhile
     if task.stage.edits:
-        message = sanitize_plain(ctx.redact(message))
+        message = ctx.word("model.kept", stage=task.stage.name)  # never pushed: a delivery makes its own commit
         return Settled(kept=await ctx.workspace.keep(task.kept, message, signoff=ctx.settings.workspace.signoff))
     stashed = await ctx.workspace.stash(task.kept, f"{task.times_settled + 1}-{task.stage.name}")
     if stashed is None:
@@ -55,7 +56,8 @@ async def settle(ctx: ActivityContext, message: str) -> Settled:
 
 
 @register("wind_up", needs_clone=False)
-async def clean_up(task: Task) -> None:
+async def clean_up(task: Task) -> LazyText | None:
+    """Stops the sandbox, and removes a done task's clone. If unpushed work keeps the clone, returns where that is."""
     ctx = ActivityContext(task)
     if task.set_up:
         # Taking the conversation first means that a turn which has not seen the end yet can start nothing more.
@@ -63,5 +65,10 @@ async def clean_up(task: Task) -> None:
     await ctx.workspace.stop()
     for checkout in ctx.home.workspaces.glob(f"{ctx.assignment.id}-check-*"):  # left by a worker that was killed
         await asyncio.to_thread(remove_workspace, checkout)
-    if task.ending and task.ending.state == "done":
-        await ctx.workspace.remove()
+    if not (task.ending and task.ending.state == "done"):
+        return None
+    with suppress(NotFound):  # an earlier attempt has removed it
+        if refs := await ctx.workspace.unpushed_stashes():
+            return lazy_text("unpushed", git_refs=listing(refs))
+    await ctx.workspace.remove()
+    return None

@@ -19,6 +19,8 @@ class Watched(Value):
     head_since: datetime
     superseded: str | None = None
     """The head before the last push, which a forge may go on reporting for a moment."""
+    warnings: tuple[str, ...] = ()
+    """What the forge would not do at the last push, such as to add an unknown label."""
 
 
 class Followed(Value):
@@ -46,6 +48,13 @@ class PrFeedback(Value):
     """The commit that it is about, if a later one voids it."""
 
 
+class BaseFailures(Value):
+    """The failed checks of a commit, all of which fail on the base too."""
+
+    head: str
+    checks: str | LazyText
+
+
 class Fix(Value):
     """Where the task stands with fix rounds."""
 
@@ -58,3 +67,9 @@ class Fix(Value):
     """Whether a person has been asked for a round past the limit."""
     tree: str | None = None
     """While a round is under way, the work tree's fingerprint at its start."""
+    for_ci: bool = False
+    """Whether the latest round has only failed CI to deal with."""
+    answer: Stored | None = None
+    """The model's latest words in the round, until they are posted on the pull request."""
+    changed: bool = False
+    """Whether the latest round ended with a push of new work."""

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.stages import Stage
@@ -51,6 +52,13 @@ class Withdrawal(Value):
     text: Stored
 
 
+class Concerns(Value):
+    """What a commit holds that should not go out unasked: a large file, very many files or a credential."""
+
+    ids: tuple[str, ...]
+    text: Stored
+
+
 class Delivery(Value):
     kind: Literal["delivery"] = "delivery"
     step: Literal["keep", "sync", "check", "set-up", "review", "push"] = "keep"
@@ -62,6 +70,9 @@ class Delivery(Value):
     """What the pull request says if they failed as they do on the base."""
     ci_changes: Stored | None = None
     """CI runs with the repository's secrets as soon as it is pushed, so a person must see these first."""
+    concerns: Concerns | None = None
+    """Those that the model has heard of and delivered anyway, until a person approves them."""
+    evidence: Evidence | None = None
 
 
 class NetworkCommand(Value):

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field
 
+from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.queue.slots import Slot
@@ -61,7 +62,7 @@ class Working(Value):
 
 class Review(Value):
     id: str
-    subject: Literal["switch", "rotation", "network", "ci", "setup", "check"]
+    subject: Literal["switch", "rotation", "network", "ci", "setup", "check", "content"]
     to: str | None = None
     text: Stored | None = None
     document: str | None = None
@@ -73,6 +74,8 @@ class Wait(Value):
     reason: LazyText
     for_fixes: bool = Field(default_factory=older_values.wait_for_fixes)
     """Whether a fix round began the wait."""
+    for_ci: bool = False
+    """Whether that round had only failed CI to deal with, so that green CI ends the wait."""
 
 
 class Delay(Value):
@@ -197,6 +200,13 @@ class Task(Value):
     """What a pull request held when it merged and left the task with more to do."""
     tree: str | None = None
     """A fingerprint of the work tree as the last turn left it."""
+    evidence: Evidence | None = None
+    """What a2d2 found out about the tests of the last push."""
+    cautions: tuple[str, ...] = ()
+    """The IDs of what a delivery was refused for once, and is not refused for again."""
+    approved_concerns: tuple[str, ...] = ()
+    clone_kept: bool = False
+    """Whether the task is done and still has its clone, which holds work that was never pushed."""
 
     watched: Watched | None = None
     followed: tuple[Followed, ...] = ()
@@ -312,6 +322,9 @@ class Task(Value):
         stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
         outbox = (*(each for each in others if each not in stale), notification)
         return self.but(outbox=outbox, notifications_made=self.notifications_made + 1)
+
+    def with_base(self, branch: str) -> Self:
+        return self.but(assignment=self.assignment.but(base=branch))
 
     def with_pause(self, reason: LazyText | None, *, by_person: bool = False) -> Self:
         return self.but(pause=reason, paused_by_person=by_person)

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.failures import Failure
 from a2d2.domain.forge.pulls import Verdict
 from a2d2.domain.task.acceptance import Block, Criterion, Progress
@@ -60,6 +61,7 @@ class PullStatus(Value):
     state: str
     checks: Verdict
     review: str | None
+    warnings: tuple[str, ...] = ()
 
 
 class RotationStatus(Value):
@@ -132,6 +134,9 @@ class Status(Value):
     document: str
     last_error: str | None
 
+    evidence: Evidence = Evidence()
+    findings: tuple[str, ...] = ()
+    """The evidence in words, as the pull request has it."""
     road: tuple[Milestone, ...] = ()
     doing: str | None = None
     """What a running task is busy with, when that is not the model's turn."""

@@ -54,6 +54,11 @@ def sanitize_plain(text: str) -> str:
     return _HIDING.sub(f"<{BREAK}", _silence(text))
 
 
+def code_span(text: str) -> str:
+    """Shows a name or a command on one line, as code that it cannot break out of."""
+    return "`{}`".format(" ".join(text.replace("`", "'").split()))
+
+
 def _sanitized_blocks(text: str) -> Iterator[str]:
     lines = re.findall(r".*\n|.+", text)
     done = 0

@@ -97,6 +97,8 @@ def task_page(status: Status) -> Text:
         "Subagents": "\n".join(f"{each.id} ({each.role}, {each.stage})" for each in status.subagents),
         "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
         "Pull request": f"{pull.url} ({_pull(pull)})" if pull else None,
+        "Evidence": "\n".join(status.findings),
+        "Not applied": "\n".join(pull.warnings) if pull else None,
         "Branch": status.branch,
         "Workspace": status.workspace,
         "Network": status.network_refusal,

@@ -10,8 +10,8 @@ def test_every_key_that_the_code_names_is_worded():
     source = "".join(
         file.read_text() for folder in Path(a2d2.__file__).parent.glob("*/") for file in folder.rglob("*.py")
     )
-    named = set(re.findall(r'\b(?:phrase|word)\(\s*"([\w.]+)"', source))
-    named |= {f"refused.{key}" for key in re.findall(r'\bRefusal\("(\w+)"', source)}
+    named = set(re.findall(r'\b(?:lazy_text|word)\(\s*"([\w.]+)"', source))
+    named |= {f"refused.{key}" for key in re.findall(r'\bCommandRefused\("(\w+)"', source)}
 
     assert len(named) > 80
     assert named - packaged_templates().keys() == set()

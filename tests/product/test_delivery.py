@@ -103,6 +103,17 @@ def test_a_pull_request_merged_before_the_task_has_heard_of_it_ends_the_task(tmp
     assert [pull.state for pull in task.project.pulls()] == ["merged"]
 
 
+def test_a_pull_request_closed_before_the_task_has_heard_of_it_is_not_opened_again(tmp_path, gitea, model_server):
+    with Proxy(gitea) as proxy, Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
+        task = service.prepare(FIX, DELIVER, DELIVER, OPEN)
+        proxy.intercept("POST", "/pulls", lambda forward: forward() and task.project.close_pull(2))
+
+        assert "closed unmerged" in task.start().until("paused").reason
+        assert [pull.state for pull in task.project.pulls()] == ["closed"]
+        task.send("resume")
+        assert task.delivered().number == 3
+
+
 def test_a_file_in_a_checkout_needs_no_forge(service, tmp_path):
     model = service.model_server.add(in_order(FIX, DELIVER, OPEN))
     git(tmp_path, "init", "-b", "master")

@@ -26,6 +26,7 @@ from a2d2.domain.transcript import Call, last_words
 
 NOTE_LIMIT = 1000
 FOLLOWED_LIMIT = 20
+LAST_TITLE, LAST_BODY = Stored(stored="pull/title"), Stored(stored="pull/body")
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
 Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
@@ -85,8 +86,8 @@ class TaskRuntime(ControlTool):
 
 class OpenPullRequest(ControlTool):
     name = "open_pull_request"
-    title: Title
-    body: Document
+    title: Title | None = None
+    body: Document | None = None
 
     def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Delivery:
         stage, has_pull = ctx.task.stage, ctx.task.pull is not None
@@ -95,8 +96,13 @@ class OpenPullRequest(ControlTool):
             raise CallRefused(ctx.word("result.cannot_deliver", stage=stage.name, stages=names(able)))
         if waiting := ", ".join(f"#{each.number}" for each in ctx.task.subtasks if not each.absorbed):
             raise CallRefused(ctx.word("result.subtasks_open", subtasks=waiting))
-        title = " ".join(ctx.redact(self.title).split())
-        return Delivery(title=title, body=keep(ctx, transcript, call, ctx.redact(self.body)))
+        title = ctx.find(LAST_TITLE) if self.title is None else " ".join(ctx.redact(self.title).split())
+        body = ctx.find(LAST_BODY) if self.body is None else ctx.redact(self.body)
+        if title is None or body is None:
+            raise CallRefused(ctx.word("result.needs_title_and_body"))
+        ctx.store(LAST_TITLE, title)
+        ctx.store(LAST_BODY, body)
+        return Delivery(title=title, body=keep(ctx, transcript, call, body))
 
 
 class RunWithNetwork(ControlTool):

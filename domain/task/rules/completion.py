@@ -1,6 +1,7 @@
 """Decides when a task is done: at its merge or when the model says so, and only if nothing is still open."""
 
 from a2d2.domain.failures import Failure
+from a2d2.domain.task.notifications import Notification
 from a2d2.domain.task.requests import Completion
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.state import Ending, Task
@@ -24,7 +25,8 @@ def conclude(task: Task, open: Open) -> Task:
     number = task.watched.pull.number
     if not open:
         return _finish(task, lazy_text("reason.merged", number=number), task.watched.summary)
-    task = fixes.stop_asking(task).but(merged=merged_commit(task), pushed=None, fix=task.fix.but(tree=None))
+    fix = task.fix.but(tree=None, answer=None)
+    task = fixes.stop_asking(task).but(merged=merged_commit(task), pushed=None, fix=fix)
     return task.tell(lazy_text("model.merged_but_open", number=number, open=open))
 
 
@@ -42,6 +44,15 @@ def complete(task: Task, open: Open) -> Task:
 
 def _finish(task: Task, reason: LazyText, summary: Stored) -> Task:
     return task.but(ending=task.ending or Ending(state="done", reason=reason, summary=summary))
+
+
+def cleaned_up(task: Task, unpushed: LazyText | None) -> Task:
+    """Says so if the clone of a finished task was kept, because it holds work that was never pushed."""
+    if unpushed is None or task.ending is None:
+        return task
+    reason = lazy_text("reason.clone_kept", reason=task.ending.reason, unpushed=unpushed)
+    notice = Notification(id="unpushed", kind="response", text=lazy_text("comment.clone_kept", unpushed=unpushed))
+    return task.but(ending=task.ending.but(reason=reason), clone_kept=True).queue_notification(notice)
 
 
 def unsure(task: Task, failure: Failure) -> Task:

@@ -1,17 +1,20 @@
-"""Rules for delivering a pull request: commit the work tree, take in what people pushed, check, push."""
+"""Rules for delivering a pull request: commit the work tree, take in what people pushed, check, review, push."""
 
 from datetime import datetime
 
+from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.task.followed_pulls import PrFeedback, Watched
-from a2d2.domain.task.requests import Delivery
+from a2d2.domain.task.requests import Concerns, Delivery
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.rules.switches import Settled, settle
 from a2d2.domain.task.state import Review, Task
-from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text, listing
 from a2d2.domain.value import Value
 
 CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/")
+CAUTIONS_KEPT = 200
+WEAK_TESTS = "tests-pass-without-change"
 
 
 class Readied(Value):
@@ -20,11 +23,14 @@ class Readied(Value):
 
 
 class Compared(Value):
-    """The kept commit, once it holds what people have pushed."""
+    """The one commit that is to be pushed, on top of what people have pushed."""
 
     refreshed: fixes.Refreshed
     changed: bool
     ci_changes: Stored | None = None
+    concerns: Concerns | None = None
+    refusal: LazyText | None = None
+    """Why the project's hooks would not let the commit be made."""
 
 
 class Checked(Value):
@@ -36,6 +42,13 @@ class Checked(Value):
     """What a person must approve before the delivery goes on."""
     environment_stale: bool = False
     """True if nothing was checked, because the environment must be made first."""
+    evidence: Evidence | None = None
+
+
+class PushRefused(Value):
+    """The forge refused the commit for its content, which the model can change."""
+
+    cause: Stored
 
 
 def readied(task: Task, result: Readied) -> Task:
@@ -44,31 +57,47 @@ def readied(task: Task, result: Readied) -> Task:
 
 
 def compared(task: Task, result: Compared, now: datetime) -> Task:
-    task = fixes.refresh(task, result.refreshed)
+    task, concerns = fixes.refresh(task, result.refreshed), result.concerns
     if result.refreshed.conflicts:
         conflict = PrFeedback(
             id=f"diverged/{task.times_settled}", kind="conflict", due=now, text=lazy_text("model.diverged")
         )
         return fixes.collect_feedback(task.without_action(), [conflict], now)
-    delivery = task.action(Delivery).but(step="check", ci_changes=result.ci_changes)
-    return _go_on(task, delivery, None if result.changed else lazy_text("model.no_change"))
+    if concerns and not set(concerns.ids) <= set(task.cautions):
+        return _refuse_once(task, concerns.ids, lazy_text("model.concerns", concerns=concerns.text))
+    delivery = task.action(Delivery).but(step="check", ci_changes=result.ci_changes, concerns=concerns)
+    return _go_on(task, delivery, result.refusal if result.changed else lazy_text("model.no_change"))
 
 
 def checked(task: Task, result: Checked) -> Task:
-    delivery = task.action(Delivery).but(check=result.command, check_failed=result.failed)
+    evidence = result.evidence
+    delivery = task.action(Delivery).but(check=result.command, check_failed=result.failed, evidence=evidence)
     if result.environment_stale:
         return task.but(environment_stale=True)
+    if evidence and evidence.fails_without_change is False and WEAK_TESTS not in task.cautions:
+        caution = lazy_text("model.tests_pass_without_change", files=listing(evidence.test_files))
+        return _refuse_once(task, (WEAK_TESTS,), caution)
     if result.review and not task.unread:
         return task.with_action(delivery).with_review(result.review)
-    return _go_on(task, delivery.but(step="review" if delivery.ci_changes else "push"), result.refusal)
+    needs_review = delivery.concerns or delivery.ci_changes
+    return _go_on(task, delivery.but(step="review" if needs_review else "push"), result.refusal)
 
 
 def propose(task: Task) -> Task:
-    """Opens the review of the changes to CI files, if there are any."""
+    """Opens the next review that the commit needs: of its concerns, then of its changes to CI files."""
     delivery = task.action(Delivery)
-    if delivery.ci_changes is None:
-        return task.with_action(delivery.but(step="push"))
-    return task.with_review(Review(id="", subject="ci", text=delivery.ci_changes))
+    if delivery.concerns:
+        return task.with_review(Review(id="", subject="content", text=delivery.concerns.text))
+    if delivery.ci_changes:
+        return task.with_review(Review(id="", subject="ci", text=delivery.ci_changes))
+    return task.with_action(delivery.but(step="push"))
+
+
+def approve_concerns(task: Task) -> Task:
+    delivery = task.action(Delivery)
+    assert delivery.concerns, "their review is open"
+    approved = (*task.approved_concerns, *delivery.concerns.ids)[-CAUTIONS_KEPT:]
+    return task.but(approved_concerns=approved).with_action(delivery.but(concerns=None))
 
 
 def is_ci_file(path: str) -> bool:
@@ -80,19 +109,40 @@ def _go_on(task: Task, delivery: Delivery, refusal: LazyText | None) -> Task:
     return task.without_action().tell(refusal) if refusal else task.with_action(delivery)
 
 
-def pushed(task: Task, pull: Pull | None, now: datetime) -> Task:
+def _refuse_once(task: Task, ids: tuple[str, ...], caution: LazyText) -> Task:
+    cautions = tuple(dict.fromkeys((*task.cautions, *ids)))[-CAUTIONS_KEPT:]
+    return task.but(cautions=cautions).without_action().tell(caution)
+
+
+def pushed(task: Task, pull: Pull | PushRefused | None, now: datetime) -> Task:
     """Records the result of a push. `pull` is None if somebody else pushed first."""
     delivery = task.action(Delivery)
     if pull is None:
         return task.with_action(delivery.but(step="sync")).but(sync_at=now)
+    if isinstance(pull, PushRefused):
+        return task.without_action().tell(lazy_text("model.push_refused", cause=pull.cause))
+    is_new = task.pull is None or task.pull.number != pull.number
+    closes_round = task.fix.tree is not None and task.kept != task.pushed
     task = fixes.end(task, changed=task.kept != task.pushed)
+    watched = _watched(task, pull, now).but(summary=delivery.body, warnings=pull.warnings)
+    task = task.without_action().but(pushed=task.kept, watched=watched, evidence=delivery.evidence, sync_at=now)
+    if pull.state == "closed":
+        task = task.tell(lazy_text("model.pull_closed", number=pull.number))
+        return task.with_pause(lazy_text("reason.pull_closed", number=pull.number))
+    for warning in pull.warnings:
+        task = task.tell(lazy_text("model.pull_warning", warning=warning), wakes=False)
+    key = "model.pull_opened" if is_new else "model.round_pushed" if closes_round else "model.pull_updated"
+    return task.tell(lazy_text(key, number=pull.number, url=pull.url))
+
+
+def _watched(task: Task, pull: Pull, now: datetime) -> Watched:
     before = task.watched if task.watched and task.watched.pull.number == pull.number else None
-    if before and before.pull.head_sha == task.kept:
-        watched = before.but(summary=delivery.body)
-    else:
-        # So soon after a push, the checks that the forge reports are still those of the previous commit.
-        pull = pull.but(head_sha=task.kept, checks="pending")
-        superseded = before.pull.head_sha if before else None
-        watched = Watched(pull=pull, summary=delivery.body, head_since=now, superseded=superseded)
-    news = lazy_text("model.pull_updated" if before else "model.pull_opened", number=pull.number, url=pull.url)
-    return task.without_action().but(pushed=task.kept, watched=watched, sync_at=now).tell(news)
+    if before and before.pull.head_sha == task.kept and pull.state != "closed":
+        return before
+    # So soon after a push, the checks that the forge reports are still those of the previous commit.
+    return Watched(
+        pull=pull.but(head_sha=task.kept, checks="pending", warnings=()),
+        summary=task.action(Delivery).body,
+        head_since=now,
+        superseded=before.pull.head_sha if before else None,
+    )

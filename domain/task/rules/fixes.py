@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from a2d2.domain.task.followed_pulls import PrFeedback
+from a2d2.domain.task.followed_pulls import BaseFailures, PrFeedback
+from a2d2.domain.task.notifications import Notification
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.state import Task, Wait
-from a2d2.domain.text.lazy_text import LazyText, lazy_text
+from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
 
 FEEDBACK_IDS_KEPT = 2000
@@ -21,16 +22,28 @@ class Refreshed(Value):
     tree: str
     news: tuple[LazyText, ...] = ()
     conflicts: bool = False
+    base: str | None = None
+    """The base branch, under its present name."""
+    pull_text: LazyText | None = None
+    """For a fix round, the pull request's title and description as they now stand."""
 
 
 def refresh(task: Task, refreshed: Refreshed) -> Task:
     task = task.but(
         kept=refreshed.kept, base_commit=refreshed.base_commit, pushed=refreshed.pushed, tree=refreshed.tree
     )
-    task = task.but(settled=task.settled and not refreshed.conflicts)
+    task = follow_base(task, refreshed.base).but(settled=task.settled and not refreshed.conflicts)
     for news in refreshed.news:
         task = task.tell(news, wakes=False)
     return task
+
+
+def follow_base(task: Task, branch: str | None) -> Task:
+    """Makes the branch the task's base, after a rename or a change of the pull request's target."""
+    if not branch or branch == task.assignment.base:
+        return task
+    news = lazy_text("model.base_changed", old=task.assignment.base, base=branch)
+    return task.with_base(branch).tell(news, wakes=False)
 
 
 def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetime) -> Task:
@@ -50,6 +63,16 @@ def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetim
     elif fix.asked and not waiting:
         task = stop_asking(task.but(fix=task.fix.but(asked=False)))
     return task.interrupted() if ready else task
+
+
+def explain_base_failures(task: Task, failures: BaseFailures | None) -> Task:
+    """Says on the pull request, once for each commit, why its red CI starts no round."""
+    pull = task.open_pull
+    if failures is None or pull is None or (id := f"base-ci/{failures.head}") in task.fix.collected_ids:
+        return task
+    text = lazy_text("comment.base_fails_too", checks=failures.checks, base=task.assignment.base)
+    task = task.but(fix=task.fix.but(collected_ids=(*task.fix.collected_ids, id)))
+    return task.queue_notification(Notification(id=id, kind="response", text=text, thread=pull.number))
 
 
 def stop_asking(task: Task) -> Task:
@@ -92,16 +115,57 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
         return task
     rounds = fix.rounds + (fix.tree is None)
     tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # conflict markers are no fix
-    task = task.but(fix=fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree))
-    for feedback_item in fix.pr_feedback:
-        task = task.tell(feedback_item.text)
+    only_ci = not refreshed.conflicts and all(each.kind == "ci" for each in fix.pr_feedback)
+    for_ci = only_ci and (fix.tree is None or fix.for_ci)
+    task = post_answer(task)  # of the round before, if its closing turn has yet to run
+    task = task.but(fix=task.fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree, for_ci=for_ci))
+    for text in filter(None, (*(each.text for each in fix.pr_feedback), refreshed.pull_text)):
+        task = task.tell(text)
     task = task.tell(lazy_text("model.fix_round"))
     return task if task.stage.edits or not task.editing else handoffs.begin(task, "fix", stage=task.editing)
 
 
-def end(task: Task, *, changed: bool) -> Task:
-    if task.fix.tree is None:
+def needs_answer(task: Task) -> bool:
+    """Whether a turn belongs to a fix round: one before its push, or the closing one after it."""
+    return task.fix.tree is not None or task.fix.answer is not None
+
+
+def with_answer(task: Task, words: Stored | None) -> Task:
+    return task.but(fix=task.fix.but(answer=words)) if words else task
+
+
+def is_unchanged(task: Task) -> bool:
+    """Whether a round is under way in which the model has spoken and changed no file."""
+    return task.fix.answer is not None and task.fix.tree is not None and task.tree == task.fix.tree
+
+
+def end(task: Task, *, changed: bool, reason: LazyText | None = None) -> Task:
+    """Ends the round. One that changed nothing waits for a person, and has no closing turn."""
+    fix = task.fix
+    if fix.tree is None:
         return task
-    task = task.but(fix=task.fix.but(tree=None))
-    wait = Wait(on="human", reason=lazy_text("reason.fix_unchanged"), for_fixes=True)
-    return task if changed else task.but(wait=wait)
+    task = task.but(fix=fix.but(tree=None, changed=changed))
+    if changed:
+        return task
+    # A round in a history of 0.1.0 has no answer, and its wait must replay as one that CI did not end.
+    for_ci = fix.for_ci and fix.answer is not None
+    wait = Wait(on="human", reason=reason or lazy_text("reason.fix_unchanged"), for_fixes=True, for_ci=for_ci)
+    return stop_waiting_if_green(post_answer(task).but(wait=wait))
+
+
+def post_answer(task: Task) -> Task:
+    """Posts the model's answer on the pull request, once its round has ended."""
+    fix, pull = task.fix, task.pull
+    if fix.answer is None or fix.tree is not None or pull is None:
+        return task
+    key = "comment.fix_pushed" if fix.changed else "comment.fix_unchanged"
+    text = lazy_text(key, answer=fix.answer, round=fix.rounds, commit=(task.pushed or "")[:10])
+    answer = Notification(id=f"round/{fix.rounds}", kind="response", text=text, thread=pull.number)
+    return task.but(fix=fix.but(answer=None)).queue_notification(answer)
+
+
+def stop_waiting_if_green(task: Task) -> Task:
+    """Ends a wait for a person that red CI began, once CI has passed."""
+    if not (task.human_wait and task.human_wait.for_ci and task.open_pull and task.open_pull.checks == "success"):
+        return task
+    return task.but(wait=None) if task.woken else task.awaiting_events()

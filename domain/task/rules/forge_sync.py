@@ -9,7 +9,7 @@ from a2d2.domain.forge.comment_commands import NewComment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.watches import CommandWatch, Subscription, WakeUp
-from a2d2.domain.task.followed_pulls import Followed, PrFeedback, Watched
+from a2d2.domain.task.followed_pulls import BaseFailures, Followed, PrFeedback, Watched
 from a2d2.domain.task.rules import fixes, thread
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
@@ -33,6 +33,7 @@ class ForgeSnapshot(Value):
     new_comments: tuple[NewComment, ...] = Field(default=(), alias="remarks")
     read_up_to: dict[int, int] = {}
     pr_feedback: tuple[PrFeedback, ...] = Field(default=(), alias="grievances")
+    base_failures: BaseFailures | None = None
     sync_at: datetime | None = Field(default=None, alias="look_at")
     """When the lack of any check will become the verdict; or now, if there was more than one snapshot can carry."""
 
@@ -70,6 +71,7 @@ def apply_snapshot(task: Task, snapshot: ForgeSnapshot, now: datetime) -> Task:
         if new_comment.id > task.read_up_to.get(new_comment.thread, 0):
             task = thread.on_comment(task, new_comment)
     task = fixes.collect_feedback(task, snapshot.pr_feedback, now)
+    task = fixes.stop_waiting_if_green(fixes.explain_base_failures(task, snapshot.base_failures))
     task = task.but(read_up_to=task.read_up_to | snapshot.read_up_to)
     return sync_by(task, fixes.due(task))
 
@@ -92,6 +94,8 @@ def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task
     if pull.head_sha != known.head_sha:
         watched = watched.but(head_since=now)
     task = task.but(watched=watched.but(pull=pull))
+    if pull.state == "open":
+        task = fixes.follow_base(task, pull.base)
     if changes := _changes(known, pull):
         task = _tell(task, task.assignment.ref.repository, pull, changes, wakes=pull.state in ("closed", "not_found"))
     if pull.state == known.state or pull.state == "open":

@@ -21,7 +21,7 @@ from a2d2.domain.task.commands import (
     SwitchStage,
 )
 from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
-from a2d2.domain.task.rules import handoffs, side_conversations, switches
+from a2d2.domain.task.rules import deliveries, handoffs, side_conversations, switches
 from a2d2.domain.task.state import Counters, Ending, Receipt, Review, Task, Wait
 from a2d2.domain.task.states import State, state_of
 from a2d2.domain.text.lazy_text import Filler, LazyText, clip, lazy_text
@@ -130,6 +130,8 @@ def _approve(task: Task, review: Review) -> Task:
             return task.with_action(task.action(Delivery).but(step="set-up"))
         case "check":
             return task.with_action(task.action(Delivery).but(step="review"))
+        case "content":
+            return deliveries.approve_concerns(task)
         case "ci":
             return task.with_action(task.action(Delivery).but(step="push"))
         case _:

@@ -16,7 +16,7 @@ from a2d2.domain.task.requests import (
 from a2d2.domain.task.rules import fixes, handoffs, retries, side_conversations
 from a2d2.domain.task.rules.switches import needs_review
 from a2d2.domain.task.state import Ending, Limits, Task, Wait, Working
-from a2d2.domain.text.lazy_text import lazy_text
+from a2d2.domain.text.lazy_text import Stored, lazy_text
 from a2d2.domain.value import Value
 
 
@@ -41,6 +41,8 @@ class Outcome(Value):
     """The work tree's fingerprint, if a tool could have changed it."""
     environment_stale: bool = False
     sandbox_up: bool = False
+    words: Stored | None = None
+    """In a fix round, what the model has last said in it."""
 
 
 def claim(task: Task) -> Task:
@@ -54,7 +56,7 @@ def begin(task: Task) -> Task:
 
 def end(task: Task, outcome: Outcome, now: datetime) -> Task:
     stop = outcome.stop
-    task = _count(task, outcome)
+    task = fixes.with_answer(_count(task, outcome), outcome.words)
     inbox = tuple(item for item in task.inbox if item.id not in outcome.read)
     task = task.but(working=None, limits=outcome.limits, inbox=inbox, tree=outcome.tree or task.tree)
     task = task.but(
@@ -70,7 +72,7 @@ def end(task: Task, outcome: Outcome, now: datetime) -> Task:
         task = _take(task, request)
     if stop.cause == "finished" and task.outstanding:
         task = _wait_for_events(task)
-    return _guard(task) if stop.cause != "yielded" else task
+    return _guard(fixes.post_answer(task)) if stop.cause != "yielded" else task
 
 
 def _count(task: Task, outcome: Outcome) -> Task:
@@ -110,7 +112,10 @@ def _take(task: Task, request: Request) -> Task:
 def _report(task: Task, report: RuntimeReport) -> Task:
     match report.action:
         case "wait-human":
-            return task.but(wait=Wait(on="human", reason=lazy_text("reason.wait_human", note=report.note)))
+            reason = lazy_text("reason.wait_human", note=report.note)
+            if fixes.is_unchanged(task):
+                return fixes.end(task, changed=False, reason=reason)
+            return task.but(wait=Wait(on="human", reason=reason))
         case "wait-event" if task.outstanding:
             return _wait_for_events(task)
         case "rotate":

@@ -15,6 +15,7 @@ from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT
 from a2d2.domain.task.requests import (
     Completion,
+    Concerns,
     Delivery,
     Dispatch,
     NetworkCommand,
@@ -24,9 +25,9 @@ from a2d2.domain.task.requests import (
     RuntimeReport,
     Switch,
 )
-from a2d2.domain.task.rules.deliveries import Checked, Compared, Readied
+from a2d2.domain.task.rules.deliveries import Checked, Compared, PushRefused, Readied
 from a2d2.domain.task.rules.environments import Prepared
-from a2d2.domain.task.rules.fixes import Refreshed
+from a2d2.domain.task.rules.fixes import Refreshed, needs_answer
 from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
 from a2d2.domain.task.rules.switches import Settled
 from a2d2.domain.task.rules.turns import Outcome, Stop
@@ -104,6 +105,7 @@ def outcomes(draw, task, name):
     learnt, tree = draw(one_of((True, name), (False, None), (False, task.tree))) if answered else (False, None)
     read = tuple(item.id for item in task.inbox) if answered else ()
     after = draw(one_of({}, {}, {}, {"sandbox_up": True}, {"environment_stale": True}))
+    after = after | {"words": Stored(stored=name) if needs_answer(task) else None}
     return Outcome(stop=stop, limits=LIMITS, read=read, answered=answered, learnt=learnt, tree=tree, **after)
 
 
@@ -129,8 +131,16 @@ def _refreshed(task, name):
 
 def _compared(task, name):
     ci_changes = one_of(None, Stored(stored=name))
+    concerns = one_of(None, None, Concerns(ids=("dump",), text=Stored(stored=f"{name}/concerns")))
+    changed = one_of(True, True, False)
     return st.builds(
-        Compared, refreshed=_refreshed(task, name), changed=one_of(True, True, False), ci_changes=ci_changes
+        Compared, refreshed=_refreshed(task, name), changed=changed, ci_changes=ci_changes, concerns=concerns
+    )
+
+
+def _pushed(task, name):
+    return one_of(
+        PULL, PULL, PULL.but(number=3), PULL.but(state="closed"), PushRefused(cause=Stored(stored=name)), None
     )
 
 
@@ -176,7 +186,7 @@ RESULTS = {
     "reply_to_review": lambda task, name: st.just(lazy_text("model.replied", comment=1)),
     "ready_delivery": _readied,
     "run_check": _checked,
-    "open_pull_request": lambda task, name: one_of(PULL, PULL, PULL.but(number=3), None),
+    "open_pull_request": _pushed,
     "compare": _compared,
     "refresh_clone": _refreshed,
     "take_in_base": _refreshed,

@@ -1,4 +1,4 @@
-"""What a look at the forge does to a task."""
+"""What a snapshot of the forge does to a task."""
 
 from datetime import timedelta
 

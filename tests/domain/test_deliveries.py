@@ -1,0 +1,141 @@
+"""What stops a delivery, and how a fix round ends."""
+
+import pytest
+
+from a2d2.domain.environment.evidence import Evidence
+from a2d2.domain.task.commands import Approve, Reject
+from a2d2.domain.task.followed_pulls import BaseFailures
+from a2d2.domain.task.next_step import Step, next_step
+from a2d2.domain.task.requests import Concerns, Delivery, RuntimeReport
+from a2d2.domain.task.rules import completion, deliveries, fixes, forge_sync, steering, turns
+from a2d2.domain.task.rules.deliveries import Checked, Compared
+from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
+from a2d2.domain.task.states import state_and_reason, state_of
+from a2d2.domain.text.lazy_text import Stored, lazy_text
+from tests.domain.test_forge_sync import RED, REFRESHED, WAITING, see
+from tests.support.tasks import BUILD, LIMITS, NEW_TASK, NOON, PULL
+
+TEXT = Stored(stored="text")
+DUMP = Concerns(ids=("dump",), text=TEXT)
+REVIEW = RED.but(id="review-1", kind="review", head=None)
+
+
+def delivering(task=NEW_TASK):
+    return task.but(set_up=True, inbox=(), pending_actions=(Delivery(title="Round totals", body=TEXT),))
+
+
+def compare(task, **found):
+    return deliveries.compared(delivering(task), Compared(refreshed=REFRESHED, changed=True, **found), NOON)
+
+
+def told(task):
+    return [item.lazy_text.key for item in task.inbox]
+
+
+def test_a_concern_goes_to_the_model_first_then_to_a_person_and_before_the_review_of_ci_files():
+    first = compare(NEW_TASK, concerns=DUMP)
+    again = deliveries.checked(compare(first, concerns=DUMP, ci_changes=TEXT), Checked(command=None))
+    asked = deliveries.propose(again)
+    approved = steering.apply_command(asked, Approve())
+
+    assert (told(first), first.pending_actions) == (["model.concerns"], ())
+    assert (asked.review.subject, deliveries.propose(approved).review.subject) == ("content", "ci")
+    assert approved.approved_concerns == ("dump",)
+    assert steering.apply_command(asked, Reject(text="No.")).approved_concerns == ()
+
+
+def test_a_new_concern_goes_to_the_model_although_it_has_heard_of_another():
+    first = compare(NEW_TASK, concerns=DUMP)
+
+    assert told(compare(first, concerns=DUMP.but(ids=("dump", "key")))) == ["model.concerns"]
+
+
+def test_tests_that_pass_without_the_change_stop_one_delivery_only():
+    weak = Checked(command="make", evidence=Evidence(fails_without_change=False, test_files=("test_a.py",)))
+    first = deliveries.checked(delivering(), weak)
+    again = deliveries.checked(delivering(first), weak)
+
+    assert (told(first), first.pending_actions, first.evidence) == (["model.tests_pass_without_change"], (), None)
+    assert deliveries.pushed(again, PULL, NOON).evidence == weak.evidence
+
+
+def test_a_pull_request_that_was_closed_before_the_task_heard_of_it_pauses_the_task():
+    task = deliveries.pushed(delivering(), PULL.but(state="closed"), NOON)
+
+    assert (state_of(task), told(task)) == ("paused", ["model.pull_closed"])
+
+
+def round_for(*pr_feedback):
+    task = see(WAITING.but(stage=BUILD, limits=LIMITS.but(max_fix_rounds=5)), checks="failure", pr_feedback=pr_feedback)
+    return fixes.begin(task, REFRESHED)
+
+
+def turn(task, *requests, words="words"):
+    stop = turns.Stop(cause="requested" if requests else "finished", requests=requests)
+    read = tuple(item.id for item in task.inbox)
+    outcome = turns.Outcome(stop=stop, limits=task.limits, read=read, answered=True, words=Stored(stored=words))
+    return turns.end(turns.begin(task), outcome, NOON)
+
+
+def answers(task):
+    return [(each.thread, each.text.key, each.text.values["answer"].stored) for each in task.outbox]
+
+
+@pytest.mark.parametrize("requests", [(), (RuntimeReport(action="wait-human", note="It timed out."),)])
+def test_a_round_that_changes_nothing_is_answered_and_green_ci_ends_its_wait(requests):
+    task = turn(round_for(RED), *requests)
+    green = see(task, checks="success")
+
+    assert (state_of(task), answers(task)) == ("waiting-human", [(2, "comment.fix_unchanged", "words")])
+    assert state_of(see(task, checks="pending")) == "waiting-human"
+    assert (state_and_reason(green)[1].key, next_step(green)) == ("reason.wait_pull", Step.FOLLOW_PULL)
+
+
+def test_ci_that_turns_green_during_the_round_leaves_nothing_to_wait_for():
+    assert state_of(turn(see(round_for(RED), checks="success"))) == "waiting-event"
+
+
+def test_green_ci_does_not_end_a_wait_that_a_review_began_too():
+    assert state_of(see(turn(round_for(RED, REVIEW)), checks="success")) == "waiting-human"
+
+
+def pushed_round():
+    task = turn(round_for(REVIEW), Delivery(title="Round totals", body=TEXT), words="before")
+    return deliveries.pushed(task.but(kept="new"), PULL, NOON)
+
+
+def test_a_round_that_pushes_is_answered_once_with_the_words_of_its_closing_turn():
+    pushed = pushed_round()
+    closed = turn(pushed, words="after")
+
+    assert (told(pushed), answers(pushed)) == (["model.round_pushed"], [])
+    assert (answers(closed), fixes.needs_answer(closed)) == ([(2, "comment.fix_pushed", "after")], False)
+
+
+def test_a_round_is_answered_even_if_the_next_begins_before_its_closing_turn():
+    task = fixes.collect_feedback(pushed_round(), [REVIEW.but(id="review-2")], NOON)
+
+    assert answers(fixes.begin(task, REFRESHED)) == [(2, "comment.fix_pushed", "before")]
+
+
+def test_failures_of_the_base_are_explained_once_for_a_commit():
+    failures = BaseFailures(head="kept", checks="lint")
+    snapshot = ForgeSnapshot(title="Totals", issue_open=True, pull=PULL.but(checks="failure"), base_failures=failures)
+    task = forge_sync.apply_snapshot(WAITING, snapshot, NOON)
+
+    assert (state_of(task), [each.text.key for each in task.outbox]) == ("waiting-event", ["comment.base_fails_too"])
+    assert forge_sync.apply_snapshot(task.but(outbox=()), snapshot, NOON).outbox == ()
+
+
+def test_the_base_follows_the_pull_requests_target_and_wakes_no_model():
+    task = see(WAITING, base="release")
+
+    assert (task.assignment.base, told(task), state_of(task)) == ("release", ["model.base_changed"], "waiting-event")
+
+
+def test_a_clone_that_is_kept_for_its_unpushed_work_is_named_in_the_reason_and_on_the_issue():
+    done = completion.conclude(see(WAITING, state="merged"), ())
+    kept = completion.cleaned_up(done, lazy_text("unpushed", git_refs="refs/aside/unpushed-1"))
+
+    assert (kept.ending.reason.key, kept.outbox[-1].text.key) == ("reason.clone_kept", "comment.clone_kept")
+    assert completion.cleaned_up(done, None) == done
