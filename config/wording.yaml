@@ -182,6 +182,14 @@ receipt:
   answered: The model gets your answer.
   said: The model gets your message after its current step.
   kept: "The message is kept until you go on with: a2d2 resume {ref}"
+  late_answer: "Question {question} is no longer open, so your text counts as a message. {note}"
+  review_open: |
+    {note}
+    Review {review} is still open, and the model waits until it is decided: a2d2 status {ref}
+  question_open: |
+    {note}
+    Question {question} is still open, and the model waits until it is answered: a2d2 status {ref}
+  aside: The model answers in a side conversation. The task stays as it is.
   on_the_side: That conversation has handed off, so it answers in a side conversation.
   paused: "Paused. To go on: a2d2 resume {ref}"
   resumed: Resumed.
@@ -200,6 +208,8 @@ refused:
   backlog: Too many messages are waiting for the model. Let it catch up, then send this again.
   no_conversation: There is no conversation {number}. The latest is {latest}.
   empty: The message is empty.
+  other_run: "That was meant for another run of the task. See where this one stands: a2d2 status {ref}"
+  nobody_to_ask: The task's conversation has yet to begin, so there is none to ask. Try again in a moment.
   no_review: "No review is open. See where the task stands: a2d2 status {ref}"
   review_closed: "Review {review} is no longer open. See where the task stands: a2d2 status {ref}"
   review_replaced: "Review {review} was replaced by {current}. Read that one first: a2d2 status {ref}"
@@ -615,16 +625,24 @@ model:
     {text}
 
     The question was: {question}
+  late_answer: |
+    {by} wrote this in answer to an earlier question of yours, which had been closed by then. It answers no later one:
+
+    {text}
   on_the_side: |
-    The task is not running, and {by} has written to you. Answer them on the side, in plain text. You have a throwaway copy of the clone: read and run what you need, but nothing that you change is kept, and you cannot move the task.
+    {by} has written to you, apart from the task. Answer them on the side, in plain text. You have a throwaway copy of the clone: read and run what you need, but nothing that you change is kept, and you cannot move the task.
 
     {text}
   retired: |
     You have handed off to another conversation, and {by} has written to you. Answer them in plain text, from what you know. You have a throwaway copy of the clone as it stands now: nothing that you change is kept, and you cannot move the task.
 
     {text}
+  asked_on_the_side: |
+    {by} asked you this on the side. It decides nothing, and needs no further reply:
+
+    {text}
   said_on_the_side: |
-    While the task stood still, you answered that on the side, changing nothing:
+    Apart from the task, you answered that on the side, changing nothing:
 
     {text}
   network_ran: |

@@ -165,6 +165,14 @@ receipt:
   answered: 你的回答会转给模型。
   said: 模型完成当前步骤后会收到你的消息。
   kept: 消息已保存，任务继续后送达：a2d2 resume {ref}
+  late_answer: 问题 {question} 已不再等待回答，你的文字将作为普通消息处理。{note}
+  review_open: |
+    {note}
+    审批 {review} 仍未处理，模型会等到它有结果再继续：a2d2 status {ref}
+  question_open: |
+    {note}
+    问题 {question} 仍未回答，模型会等到它有回答再继续：a2d2 status {ref}
+  aside: 模型会单独作答，不影响任务。
   on_the_side: 该会话已经交接，它会单独作答，不影响任务。
   paused: 已暂停。如需继续：a2d2 resume {ref}
   resumed: 已继续。
@@ -184,6 +192,8 @@ refused:
   empty: 消息为空。
   no_review: 当前没有待审批的事项。查看任务状态：a2d2 status {ref}
   review_closed: 审批 {review} 已结束。查看任务状态：a2d2 status {ref}
+  other_run: 这条命令针对的是该任务的另一次运行。查看本次运行的状态：a2d2 status {ref}
+  nobody_to_ask: 任务的会话尚未开始，暂时无法提问。请稍后再试。
   review_replaced: 审批 {review} 已被 {current} 取代，请先阅读后者：a2d2 status {ref}
   resume_review: '有事项待审批，resume 不能代替审批。请用 a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
   not_set_up: 任务还没有会话，无可交接。

@@ -4,7 +4,9 @@
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
+
+BudgetLimit = Literal["task_usd", "task_calls", "daily"]
 
 
 class Problem(Exception):
@@ -45,10 +47,11 @@ class Fault(Problem):
 
 
 class OverBudget(Problem):
-    """A task's budget is spent. With `retry_after_seconds`, it is the daily budget."""
+    """A budget is spent. Only the daily one has `retry_after_seconds`."""
 
-    def __init__(self, message: str, *, retry_after_seconds: float | None = None) -> None:
+    def __init__(self, message: str, limit: BudgetLimit, *, retry_after_seconds: float | None = None) -> None:
         super().__init__(message)
+        self.limit = limit
         self.retry_after_seconds = retry_after_seconds
 
 

@@ -3,7 +3,7 @@
 import errno
 from typing import Literal, Self
 
-from a2d2.domain.errors import BadCredentials, Fault, OverBudget, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, BudgetLimit, Fault, OverBudget, Problem, Unavailable
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.value import Value
 
@@ -15,6 +15,7 @@ class Failure(Value):
     message: str
     retry_after_seconds: float | None = None
     variables: tuple[str, ...] = ()
+    limit: BudgetLimit | None = None
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
@@ -23,7 +24,8 @@ class Failure(Value):
             case Unavailable():
                 return cls(kind="unavailable", message=message, retry_after_seconds=error.retry_after_seconds)
             case OverBudget():
-                return cls(kind="budget", message=message, retry_after_seconds=error.retry_after_seconds)
+                wait = error.retry_after_seconds
+                return cls(kind="budget", message=message, retry_after_seconds=wait, limit=error.limit)
             case BadCredentials():
                 return cls(kind="credentials", message=message, variables=error.variables)
             case Fault():

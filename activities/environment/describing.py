@@ -34,6 +34,6 @@ def _paragraphs(ctx: ActivityContext, environment: Environment) -> Iterator[str]
 def recipe_for_review(ctx: ActivityContext) -> str:
     """People get to see a recipe that a model wrote, with their task's first review."""
     environment = ctx.task.environment
-    if not (environment and environment.by_model and ctx.task.reviews_made == 1):
+    if not (environment and environment.by_model and ctx.task.reviews_made == ctx.task.reviews_before + 1):
         return ""
     return ctx.word("review.recipe", recipe=ctx.redact(environment.recipe.markdown))

@@ -102,6 +102,8 @@ class Preflight(RepositoryContext):
             comments = await forge.comments(issue.number)
             author = identity or Identity(name=account.name, email=account.email)
             task = self._task(issue, author, stage, run, target, commit)
+            if earlier := self.journal.last_task(self.ref.workflow_id):
+                task = task.following(earlier)
             task = _begin_from_handoff(task, handoff) if handoff else task
             # What was written after the comment that asked for the task is addressed to it, such as `/a2d2 end`.
             read_up_to = self.start_request.comment or max((each.id for each in comments), default=0)

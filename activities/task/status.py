@@ -88,6 +88,8 @@ def render_status(ctx: ActivityContext) -> Status:
         conversation=_conversation(ctx),
         review=None if state.over else _review(ctx),
         question=None if state.over else task.question,
+        question_id=None if state.over else task.question_id,
+        budget_stop=None if state.over else task.budget_stop,
         pull_request=_pull(task),
         evidence=task.evidence or Evidence(),
         findings=tuple(word_evidence(ctx, task.evidence)),

@@ -11,7 +11,7 @@ from a2d2.domain.task.budgets import Budget, midnights
 def check_budget(journal: Journal, budget: Budget, account: str, word: Wording) -> None:
     now, spend = datetime.now(UTC), journal.spend(account)
     if excess := budget.task_excess(spend.usd or 0, spend.calls):
-        raise OverBudget(word.fill(excess))
+        raise OverBudget(word.fill(excess.cause), excess.limit)
     began, ends = midnights(now)
     if excess := budget.daily_excess(journal.usd_since(began)):
-        raise OverBudget(word.fill(excess), retry_after_seconds=ends - now.timestamp())
+        raise OverBudget(word.fill(excess.cause), excess.limit, retry_after_seconds=ends - now.timestamp())

@@ -29,7 +29,7 @@ from a2d2.domain.forge.watches import CommandWatch
 from a2d2.domain.task.advice import Advice, Suggestion, every_move, suggestion
 from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.budgets import midnights
-from a2d2.domain.task.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say, SwitchStage
+from a2d2.domain.task.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
 from a2d2.domain.task.effects import has_taken_effect
 from a2d2.domain.task.rules import side_conversations
 from a2d2.domain.task.state import Task
@@ -177,7 +177,10 @@ class Tasks:
         return await self.text(status, review.text) if review.text else ""
 
     async def send(self, seen: Status, command: Command) -> Sent:
-        """Signals the task and waits a while for the effect. A decision counts only for the review in `seen`."""
+        """Signals the task and waits a while for the effect.
+
+        The command counts only for the run, review and question in `seen`, unless it names its own.
+        """
         command = _prepared(seen, command)
         if seen.state.over:
             return await self.ask_afterwards(seen, command)
@@ -276,16 +279,25 @@ def _prepared(seen: Status, command: Command) -> Command:
         raise _over(seen)
     if len(command.text) > TEXT_LIMIT:
         raise Refused(f"That text has {len(command.text):,} characters, and the limit is {TEXT_LIMIT:,}. Shorten it.")
-    if isinstance(command, Approve | Reject | Dismiss | Say) and not command.review and seen.review:
-        command = command.but(review=seen.review.id)
-    if isinstance(command, SwitchStage) and not command.review:  # it approves a review of that very move
-        command = command.but(review=seen.review.id if seen.review else "")
-    # Were it saved with no ID, it would decide whichever review is open when a worker gets to it.
+    command = _bound(seen, command)
+    if command.run != seen.assignment.run:
+        raise Refused(f"That was meant for another run of the task. See where this one stands: a2d2 status {seen.ref}")
     if isinstance(command, Approve | Reject | Dismiss) and not command.review:
-        raise Refused(f"No review is open. See where the task stands: a2d2 status {seen.ref}")
+        cause = "That names no review" if seen.review else "No review is open"
+        raise Refused(f"{cause}. See where the task stands: a2d2 status {seen.ref}")
     by = command.by if "by" in command.model_fields_set else getpass.getuser()
     text = command.text.encode(errors="replace").decode()  # an argument in another encoding has lone surrogates
     return command.but(id=command.id or uuid4().hex, by=by, text=text)
+
+
+def _bound(seen: Status, command: Command) -> Command:
+    """Fills in what the sender saw. Left open, it would be whatever is there when a worker gets to the command."""
+    if command.review is None:
+        command = command.but(review=seen.review.id if seen.review else "")
+    # A status that 0.1.0 published has a question without an ID.
+    if isinstance(command, Say) and command.question is None and (seen.question_id or not seen.question):
+        command = command.but(question=seen.question_id or "")
+    return command.but(run=command.run or seen.assignment.run)
 
 
 def _receipt(status: Status, command: Command) -> ReceiptStatus | None:

@@ -1,12 +1,19 @@
 """How much a task, and a day, may cost. It is checked before each model call."""
 
 from datetime import datetime, time, timedelta
+from typing import NamedTuple
 
 from pydantic import ConfigDict, PositiveFloat, PositiveInt
 
+from a2d2.domain.errors import BudgetLimit
 from a2d2.domain.task.assignment import Choices
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
+
+
+class Excess(NamedTuple):
+    limit: BudgetLimit
+    cause: LazyText
 
 
 class Budget(Value):
@@ -23,17 +30,21 @@ class Budget(Value):
             task_usd=choices.budget_usd or self.task_usd, task_calls=choices.budget_calls or self.task_calls
         )
 
-    def task_excess(self, usd: float, calls: int) -> LazyText | None:
+    def task_excess(self, usd: float, calls: int) -> Excess | None:
         if self.task_usd is not None and usd >= self.task_usd:
             limit, more = f"{self.task_usd:g}", f"{2 * max(usd, 0.5):.0f}"
-            return lazy_text("cause.budget_usd", usd=f"{usd:.2f}", calls=calls, limit=limit, more=more)
+            return Excess(
+                "task_usd", lazy_text("cause.budget_usd", usd=f"{usd:.2f}", calls=calls, limit=limit, more=more)
+            )
         if self.task_calls is not None and calls >= self.task_calls:
-            return lazy_text("cause.budget_calls", calls=calls, limit=self.task_calls, more=2 * calls)
+            return Excess(
+                "task_calls", lazy_text("cause.budget_calls", calls=calls, limit=self.task_calls, more=2 * calls)
+            )
         return None
 
-    def daily_excess(self, usd: float) -> LazyText | None:
+    def daily_excess(self, usd: float) -> Excess | None:
         if self.daily_usd is not None and usd >= self.daily_usd:
-            return lazy_text("cause.budget_daily", usd=f"{usd:.2f}", limit=f"{self.daily_usd:g}")
+            return Excess("daily", lazy_text("cause.budget_daily", usd=f"{usd:.2f}", limit=f"{self.daily_usd:g}"))
         return None
 
 

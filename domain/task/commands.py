@@ -31,6 +31,8 @@ class Signed(Value):
     id: Name = ""
     """A command whose ID the task has seen is ignored, so a sender may safely send again."""
     by: Name = "the maintainer"
+    run: PositiveInt | None = None
+    """The run of the issue that the sender saw. None for whichever is going on."""
     review: Name | None = None
     """The ID of the review that the sender saw: empty if there was none, and None for whichever is open."""
     text: Text = ""
@@ -56,7 +58,11 @@ class Dismiss(Signed):
 
 class Say(Signed):
     command: Literal["say"] = "say"
+    question: Name | None = None
+    """The ID of the question that the sender saw: empty if there was none, and None for whichever is open."""
     conversation: PositiveInt | None = None
+    aside: bool = False
+    """Asks in a side conversation, which decides no review and answers no question."""
 
 
 class Pause(Signed):

@@ -5,6 +5,8 @@ That release told these cases apart by wording key. No other code may branch on 
 
 from typing import Any, Literal
 
+from a2d2.domain.errors import BudgetLimit
+
 Topic = Literal["stage", "switched", "pull_changed"]
 
 TOPICS: dict[str, Topic] = {"model.stage": "stage", "model.switched": "switched", "model.pull_changed": "pull_changed"}
@@ -24,6 +26,14 @@ def ended_by_person(fields: dict[str, Any]) -> bool:
 
 def paused_by_person(fields: dict[str, Any]) -> bool:
     return _key(fields, "pause") == "reason.paused"
+
+
+def spent_limit(fields: dict[str, Any]) -> BudgetLimit | None:
+    return task_limit_named_in(str(fields["block"])) if _key(fields, "block") == "blocked.budget" else None
+
+
+def task_limit_named_in(cause: str) -> BudgetLimit:
+    return "task_calls" if "--budget-calls" in cause else "task_usd"
 
 
 def _key(fields: dict[str, Any], name: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.environment.state import Environment
+from a2d2.domain.errors import BudgetLimit
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.queue.slots import Slot
 from a2d2.domain.task import older_values
@@ -139,6 +140,8 @@ class Receipt(Value):
     note: LazyText
     side: str | None = Field(default=None, alias="aside")
     """The ID of the side conversation that answers the command."""
+    noteworthy: bool = False
+    """Whether its sender must read the note, because a bare "done" would mislead."""
 
 
 class Ending(Value):
@@ -180,6 +183,8 @@ class Task(Value):
     pause: LazyText | None = None
     paused_by_person: bool = Field(default_factory=older_values.paused_by_person)
     block: LazyText | None = None
+    spent_limit: BudgetLimit | None = Field(default_factory=older_values.spent_limit)
+    """The limit that caused the block, if one did."""
     ending: Ending | None = None
     slot: Slot | None = None
     """None unless a queue limits it."""
@@ -229,6 +234,9 @@ class Task(Value):
     inputs_made: int = 0
     reviews_made: int = 0
     questions_made: int = 0
+    """This and `reviews_made` count over all the issue's runs, so that no ID is used twice."""
+    reviews_before: int = 0
+    """How many of the reviews belong to earlier runs."""
     notifications_made: int = Field(default=0, alias="notices_made")
     side_conversations_made: int = Field(default=0, alias="asides_made")
     commands_received: int = Field(default=0, alias="commands_heard")
@@ -281,6 +289,13 @@ class Task(Value):
         return f"q{self.questions_made}" if self.question else None
 
     @property
+    def budget_stop(self) -> BudgetLimit | None:
+        """The limit on spending that has stopped the task, if one has."""
+        if self.block:
+            return self.spent_limit
+        return "daily" if self.delay and self.delay.own else None
+
+    @property
     def human_wait(self) -> Wait | None:
         return self.wait if self.wait and self.wait.on == "human" else None
 
@@ -322,6 +337,11 @@ class Task(Value):
         stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
         outbox = (*(each for each in others if each not in stale), notification)
         return self.but(outbox=outbox, notifications_made=self.notifications_made + 1)
+
+    def following(self, earlier: "Task") -> Self:
+        """Numbers its reviews and questions on from those of the issue's last run."""
+        reviews = earlier.reviews_made
+        return self.but(reviews_made=reviews, reviews_before=reviews, questions_made=earlier.questions_made)
 
     def with_base(self, branch: str) -> Self:
         return self.but(assignment=self.assignment.but(base=branch))

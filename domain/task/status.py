@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from a2d2.domain.environment.evidence import Evidence
+from a2d2.domain.errors import BudgetLimit
 from a2d2.domain.failures import Failure
 from a2d2.domain.forge.pulls import Verdict
 from a2d2.domain.task.acceptance import Block, Criterion, Progress
@@ -91,6 +92,7 @@ class ReceiptStatus(Value):
     outcome: Literal["accepted", "done", "refused"]
     note: str
     side: str | None = Field(default=None, alias="aside")
+    noteworthy: bool = False
 
 
 class AcceptanceStatus(Value):
@@ -134,6 +136,9 @@ class Status(Value):
     document: str
     last_error: str | None
 
+    question_id: str | None = None
+    budget_stop: BudgetLimit | None = None
+    """The limit on spending that has stopped the task. Only a higher limit helps, and then `resume`."""
     evidence: Evidence = Evidence()
     findings: tuple[str, ...] = ()
     """The evidence in words, as the pull request has it."""

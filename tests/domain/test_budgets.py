@@ -13,9 +13,9 @@ BUDGET = Budget(task_usd=5, task_calls=10, daily_usd=20)
 
 def test_a_budget_is_spent_once_it_is_reached():
     assert (BUDGET.task_excess(4.99, 9), BUDGET.daily_excess(19.99)) == (None, None)
-    assert BUDGET.task_excess(5, 9).key == "cause.budget_usd"
-    assert BUDGET.task_excess(0, 10).key == "cause.budget_calls"
-    assert BUDGET.daily_excess(20).key == "cause.budget_daily"
+    assert BUDGET.task_excess(5, 9).limit == "task_usd"
+    assert BUDGET.task_excess(0, 10).limit == "task_calls"
+    assert BUDGET.daily_excess(20).limit == "daily"
 
 
 def test_none_is_no_limit():
@@ -28,7 +28,7 @@ def test_none_is_no_limit():
 def test_the_total_that_a_block_proposes_lets_the_task_go_on(usd):
     budget = BUDGET.but(task_usd=usd)
 
-    proposed = Choices(budget_usd=budget.task_excess(usd, 1).values["more"])
+    proposed = Choices(budget_usd=budget.task_excess(usd, 1).cause.values["more"])
 
     assert budget.chosen(proposed).task_excess(usd, 1) is None
     assert budget.chosen(proposed).task_calls == BUDGET.task_calls

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from a2d2.domain.failures import Failure
+from a2d2.domain.task import older_values
 from a2d2.domain.task.next_step import outruns_delays
 from a2d2.domain.task.state import Delay, Task
 from a2d2.domain.text.lazy_text import lazy_text
@@ -25,7 +26,9 @@ def fail(task: Task, failure: Failure, now: datetime) -> Task:
     if failure.kind == "budget" and failure.retry_after_seconds:
         return task.but(delay=Delay(until=now + backoff(failure, 0), cause=failure.message, own=True))
     if failure.kind == "budget":
-        return task.but(block=lazy_text("blocked.budget", cause=failure.message))
+        limit = failure.limit or older_values.task_limit_named_in(failure.message)
+        return task.but(block=lazy_text("blocked.budget", cause=failure.message), spent_limit=limit)
+    task = task.but(spent_limit=None)
     if failure.kind != "fault":
         return task.but(block=lazy_text("blocked.problem", cause=failure.message))
     failures = counters.failures + 1

@@ -3,7 +3,7 @@
 A decision is bound here, to the review that is open now, so it can never decide a later one.
 """
 
-from typing import Literal, assert_never
+from typing import Literal, NamedTuple, assert_never
 
 from a2d2.domain.task.commands import (
     Approve,
@@ -32,6 +32,12 @@ BACKLOG_LIMIT_BYTES = 150_000
 """The task travels whole in Temporal's payloads, so what waits in it is bounded."""
 
 
+class Applied(NamedTuple):
+    task: Task
+    note: LazyText
+    noteworthy: bool = False
+
+
 class CommandRefused(Exception):
     def __init__(self, key: str, **values: Filler) -> None:
         self.note = lazy_text(f"refused.{key}", **values)
@@ -44,23 +50,33 @@ def apply_command(task: Task, command: Command) -> Task:
     command = command.but(id=command.id or f"signal-{received}")
     task = task.but(commands_received=received, seen=(*task.seen, command.id)[-IDS_KEPT:])
     try:
-        task, note = _apply(task, command)
+        task, note, noteworthy = _apply(task, command)
     except CommandRefused as refusal:
         return receipt(task, command, "refused", refusal.note)
-    return receipt(task, command, "accepted" if command in task.deferred_commands else "done", note)
+    return receipt(task, command, "accepted" if command in task.deferred_commands else "done", note, noteworthy)
 
 
-def receipt(task: Task, command: Command, outcome: Literal["accepted", "done", "refused"], note: LazyText) -> Task:
+def receipt(
+    task: Task,
+    command: Command,
+    outcome: Literal["accepted", "done", "refused"],
+    note: LazyText,
+    noteworthy: bool = False,
+) -> Task:
     others = (earlier for earlier in task.receipts if earlier.id != command.id)
     replying = command.command == "say" and any(side.id == _reply_id(task) for side in task.side_conversations)
     side = _reply_id(task) if replying else None
-    latest = Receipt(id=command.id, command=command.command, outcome=outcome, note=note, side=side)
+    latest = Receipt(
+        id=command.id, command=command.command, outcome=outcome, note=note, side=side, noteworthy=noteworthy
+    )
     return task.but(receipts=(*others, latest)[-RECEIPTS_KEPT:])
 
 
-def _apply(task: Task, command: Command) -> tuple[Task, LazyText]:
+def _apply(task: Task, command: Command) -> Applied:
     if task.ending:
         raise CommandRefused("over")
+    if command.run not in (None, task.assignment.run):
+        raise CommandRefused("other_run")
     if (command.text or isinstance(command, DeferredCommand)) and _backlog_bytes(task, command) > BACKLOG_LIMIT_BYTES:
         raise CommandRefused("backlog")
     match command:
@@ -70,26 +86,26 @@ def _apply(task: Task, command: Command) -> tuple[Task, LazyText]:
             return _say(task, command)
         case Pause():
             task = task.with_pause(lazy_text("reason.paused", by=command.by), by_person=True)
-            return task.interrupted(), lazy_text("receipt.paused")
+            return Applied(task.interrupted(), lazy_text("receipt.paused"))
         case Resume():
             return _resume(task, command)
         case End():
             ending = Ending(state="ended", reason=lazy_text("reason.ended", by=command.by), by_person=True)
-            return task.but(ending=ending), lazy_text("receipt.ended", branch=task.assignment.branch)
+            return Applied(task.but(ending=ending), lazy_text("receipt.ended", branch=task.assignment.branch))
         case SwitchStage() if task.review and task.review.to == command.name and _was_seen(task.review, command):
             own = task.with_action(task.action(Switch).but(by=command.by))
             return _decide(own, task.review, Approve(by=command.by, text=command.text))
         case SwitchStage() | Rotate() | Recover() | Set():
             task = task.but(deferred_commands=(*task.deferred_commands, command))
-            return task.interrupted(), lazy_text("receipt.ordered")
+            return Applied(task.interrupted(), lazy_text("receipt.ordered"))
         case _:
             assert_never(command)
 
 
 def _backlog_bytes(task: Task, command: Command) -> int:
     items = (*task.inbox, *task.deferred_commands, *task.side_conversations, command)
-    # 0.1.0 had no `topic` to count, and a replay must refuse the same commands.
-    return sum(len(item.model_dump_json(exclude={"topic"}).encode()) for item in items)
+    # 0.1.0 had none of these to count, and a replay must refuse the same commands.
+    return sum(len(item.model_dump_json(exclude={"topic", "run", "question", "aside"}).encode()) for item in items)
 
 
 def _bound_review(task: Task, command: Command) -> Review:
@@ -104,18 +120,20 @@ def _was_seen(review: Review, command: Command) -> bool:
     return command.review in (None, review.id)
 
 
-def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> tuple[Task, LazyText]:
+def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> Applied:
     task = reset_stall_counters(task).but(review=None)
     subject = lazy_text(f"subject.{review.subject}", to=review.to or "")
     if isinstance(command, Approve):
-        return message(_approve(task, review), command), lazy_text("receipt.approved", subject=subject)
+        return Applied(message(_approve(task, review), command), lazy_text("receipt.approved", subject=subject))
     task = _refuse(task, review)
     if isinstance(command, Dismiss):
         task = message(task.tell(lazy_text("model.dismissed", by=command.by, subject=subject)), command)
-        return task.but(wait=Wait(on="human", reason=lazy_text("reason.dismissed"))), lazy_text("receipt.dismissed")
+        return Applied(
+            task.but(wait=Wait(on="human", reason=lazy_text("reason.dismissed"))), lazy_text("receipt.dismissed")
+        )
     feedback = command.text or lazy_text("model.no_feedback")
     task = task.tell(lazy_text("model.rejected", by=command.by, subject=subject, text=feedback), by=command.by)
-    return task, lazy_text("receipt.rejected", subject=subject)
+    return Applied(task, lazy_text("receipt.rejected", subject=subject))
 
 
 def _approve(task: Task, review: Review) -> Task:
@@ -145,23 +163,61 @@ def _refuse(task: Task, review: Review) -> Task:
     return switches.refuse(task, action) if isinstance(action, Switch) else task.without_action()
 
 
-def _say(task: Task, command: Say) -> tuple[Task, LazyText]:
+def _say(task: Task, command: Say) -> Applied:
     if not command.text.strip():
         raise CommandRefused("empty")
     if (command.conversation or 0) > task.conversation.number:
         raise CommandRefused("no_conversation", number=command.conversation or 0, latest=task.conversation.number)
     if command.conversation not in (None, task.conversation.number):
-        return _reply_on_the_side(task, command), lazy_text("receipt.on_the_side")
-    if task.review or command.review:
-        return _decide(task, _bound_review(task, command), command)
-    if task.question:
-        return answer(task, command.by, command.text), lazy_text("receipt.answered")
+        return Applied(_reply_on_the_side(task, command), lazy_text("receipt.on_the_side"))
+    if command.aside:
+        return _ask_on_the_side(task, command)
+    if _is_feedback(task, command):
+        return _decide(task, _bound_review(task, command), command)._replace(noteworthy=True)
+    if task.question and command.question in (None, task.question_id):
+        return _delivered(answer(task, command.by, command.text), lazy_text("receipt.answered"))
+    return _with_what_is_open(_pass_on(task, command))
+
+
+def _is_feedback(task: Task, command: Say) -> bool:
+    if command.review or task.review is None:
+        return bool(command.review)
+    # An answer is never feedback. With no `question`, as from 0.1.0, a sender who saw no review is refused.
+    return command.question is None or (command.review is None and not command.question)
+
+
+def _pass_on(task: Task, command: Say) -> Applied:
+    """Gives the model a message that decides and answers nothing. A stopped task replies to it on the side."""
     task = reset_stall_counters(task).but(wait=None)
     if state_of(task) in (State.PAUSED, State.BLOCKED) and task.set_up and not task.handoff:
         task = _reply_on_the_side(task, command)
-    return message(task, command).interrupted(), lazy_text(
-        "receipt.kept" if task.pause or task.block else "receipt.said"
-    )
+    if not command.question:
+        return _delivered(message(task, command).interrupted(), lazy_text("receipt.said"))
+    task = task.tell(lazy_text("model.late_answer", by=command.by, text=command.text), by=command.by)
+    note = _delivered(task, lazy_text("receipt.said")).note
+    return Applied(task.interrupted(), lazy_text("receipt.late_answer", question=command.question, note=note), True)
+
+
+def _delivered(task: Task, note: LazyText) -> Applied:
+    """Reports on a text for the model, which a stopped task only keeps."""
+    return Applied(task, lazy_text("receipt.kept"), True) if task.pause or task.block else Applied(task, note)
+
+
+def _with_what_is_open(applied: Applied) -> Applied:
+    task, note = applied.task, applied.note
+    if task.review:
+        return Applied(task, lazy_text("receipt.review_open", note=note, review=task.review.id), True)
+    if task.question_id:
+        return Applied(task, lazy_text("receipt.question_open", note=note, question=task.question_id), True)
+    return applied
+
+
+def _ask_on_the_side(task: Task, command: Say) -> Applied:
+    if not task.set_up or (task.handoff and "take" not in task.handoff.steps):
+        raise CommandRefused("nobody_to_ask")
+    # The main conversation is told the reply, so it needs the question too. With no `by`, it overtakes no request.
+    asked = lazy_text("model.asked_on_the_side", by=command.by, text=command.text)
+    return Applied(_reply_on_the_side(task, command).tell(asked, wakes=False), lazy_text("receipt.aside"))
 
 
 def answer(task: Task, by: str, text: Filler) -> Task:
@@ -200,22 +256,26 @@ def reset_stall_counters(task: Task) -> Task:
 
 
 def unblock(task: Task) -> Task:
-    return task.but(block=None, counters=Counters(outages=task.counters.outages))
+    return task.but(block=None, spent_limit=None, counters=Counters(outages=task.counters.outages))
 
 
-def _resume(task: Task, command: Resume) -> tuple[Task, LazyText]:
+def _resume(task: Task, command: Resume) -> Applied:
     budget = command.model_dump(include={"budget_usd", "budget_calls"}, exclude_none=True)
     task = task.but(choices=task.choices.but(**budget))
     own_delay = task.delay is not None and task.delay.own
     if task.pause or task.block or own_delay:
         task = unblock(task).with_pause(None).but(last_error=None, delay=None if own_delay else task.delay)
-        return message(task, command), lazy_text("receipt.resumed")
+        return Applied(message(task, command), lazy_text("receipt.resumed"))
     if budget:
-        return message(task, command).interrupted(), lazy_text("receipt.set")
+        return Applied(message(task, command).interrupted(), lazy_text("receipt.set"), True)
     if task.review:
         raise CommandRefused("resume_review")
     if task.question or task.wait:
         said = lazy_text("model.question_withdrawn" if task.question else "model.resumed", by=command.by)
         task = unblock(task).but(question=None, wait=None).tell(said)
-        return message(task, command), lazy_text("receipt.resumed")
-    return message(unblock(task), command), lazy_text("receipt.still_delayed" if task.delay else "receipt.not_stopped")
+        return Applied(message(task, command), lazy_text("receipt.resumed"))
+    return Applied(
+        message(unblock(task), command),
+        lazy_text("receipt.still_delayed" if task.delay else "receipt.not_stopped"),
+        True,
+    )
