@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from a2d2.config.files import blaming, locked, project_file, read_if_present, read_text, write_text, writing
+from a2d2.config.generated import ignore_generated
 from a2d2.domain.documents.handoff_file import HandoffFile, parse_handoff, render_handoff
 from a2d2.domain.documents.task_document import VERSION, TaskDocument, parse_task, render_task
 from a2d2.domain.errors import Problem
@@ -31,6 +32,7 @@ class Documents:
     def save_task(self, document: TaskDocument) -> TaskDocument:
         """Saves the document and returns the result. A file that cannot be read is left alone, and its error raised."""
         path = self.task_path(document.id)
+        ignore_generated(self.project)
         with locked(path), blaming(path):
             if (text := read_if_present(path)) is not None:
                 earlier = parse_task(text, document.id)
@@ -109,6 +111,7 @@ class Documents:
                 path.parent.rmdir()
 
     def _write(self, relative: str, text: str) -> str:
+        ignore_generated(self.project)
         write_text(self.path(relative), text)
         return relative
 

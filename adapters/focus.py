@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from a2d2.adapters.documents import Documents
 from a2d2.config.files import locked, project_file, read_if_present, write_text, writing
+from a2d2.config.generated import ignore_generated
 from a2d2.config.settings import FocusSettings
 from a2d2.config.wording import Wording
 from a2d2.domain.documents.focus import Focus, Goal
@@ -83,6 +84,7 @@ class FocusStacks:
 
     def _change(self, conversation: str, change: Callable[[Focus], Focus]) -> Reading:
         path = self._path(conversation)
+        ignore_generated(self.project)
         with locked(path):
             before = _load(path, conversation)
             try:

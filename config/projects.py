@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from a2d2.config.files import locked, project_file, read_if_present, write_bytes, write_text, writing
+from a2d2.config.generated import ignore_generated
 from a2d2.config.home import Home
 from a2d2.config.skills import PROJECT_SKILLS
 from a2d2.domain.forge.refs import Repository
@@ -102,6 +103,7 @@ def _copy_documents(folder: Path, checkout: Path) -> list[Path]:
     copied = []
     for relative, original in _files(folder).items():
         if not SETTINGS_FILE.fullmatch(relative) and not (target := project_file(checkout, relative)).exists():
+            ignore_generated(checkout)
             with writing(target):
                 write_bytes(target, original.read_bytes())
             copied.append(original)

@@ -23,14 +23,14 @@ def init(model: str | None) -> None:
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.config.projects import claim_project
+    from a2d2.interfaces.cli.generated import explaining_ignored
     from a2d2.interfaces.cli.terminal import tell
 
     home, checkout = Home.locate(), own_checkout()
     settings = load_settings(home, checkout)
-    if settings.workspace.finds_recipe:
-        _write_settings(checkout, _proved_recipe(checkout, model))
-    else:
-        _write_settings(checkout, None)
+    with explaining_ignored(checkout):
+        _write_settings(checkout, _proved_recipe(checkout, model) if settings.workspace.finds_recipe else None)
+    if not settings.workspace.finds_recipe:
         tell("The settings decide the set-up and the check. Try them with: a2d2 check")
     repositories = checkout_repositories(checkout, settings)
     if not repositories:

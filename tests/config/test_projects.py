@@ -20,7 +20,7 @@ def other(project):
 
 def files(folder):
     root = folder / ".a2d2"
-    return {path.relative_to(root).as_posix(): path.read_text() for path in root.rglob("*") if path.is_file()}
+    return {path.relative_to(root).as_posix(): path.read_text() for path in root.rglob("[!.]*") if path.is_file()}
 
 
 def test_without_a_checkout_the_folder_is_under_the_home(home):
