@@ -41,6 +41,7 @@ def uninstall() -> None:
 def offer_to_install(home: "Home") -> None:
     """Offers to install the service, once per home and only where supported. A failure only warns."""
     from a2d2.adapters.service.autostart import autostart_state
+    from a2d2.interfaces.cli.keyboard import confirm
     from a2d2.interfaces.cli.terminal import interactive, tell, warn
 
     asked = home.path / "service-offered"
@@ -48,7 +49,7 @@ def offer_to_install(home: "Home") -> None:
         if not interactive() or asked.exists() or autostart_state(home) != "absent":
             return
         asked.touch()
-        if click.confirm("Start a2d2 at login, so that tasks carry on after a reboot?", default=True, err=True):
+        if confirm("Start a2d2 at login, so that tasks carry on after a reboot?", default=True):
             _install(home)
         else:
             tell("If you change your mind: a2d2 service install")

@@ -50,12 +50,13 @@ def clean(yes: bool, as_json: bool) -> None:
 
 
 def _may_remove(workspace: "Disused", *, yes: bool) -> bool:
+    from a2d2.interfaces.cli.keyboard import confirm
     from a2d2.interfaces.cli.terminal import interactive, warn
 
     if workspace.risk is None:
         return True
     warn(f"{_name(workspace)}: {workspace.risk}.")
-    return yes or (interactive() and click.confirm("Remove it?", default=False, err=True))
+    return yes or (interactive() and confirm("Remove it?", default=False))
 
 
 def _name(workspace: "Disused") -> str:

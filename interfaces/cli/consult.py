@@ -30,6 +30,7 @@ async def next_(ref: str, moves: bool, as_json: bool) -> None:
     It reads a copy of the conversation, so the task is not disturbed. The call counts towards the task's budget.
     Nothing is carried out: each suggestion comes with its command.
     """
+    from a2d2.interfaces.cli.keyboard import only_reading
     from a2d2.interfaces.cli.terminal import print_json, spinner
 
     tasks, status = await open_task(ref)
@@ -40,7 +41,7 @@ async def next_(ref: str, moves: bool, as_json: bool) -> None:
         else:
             _print_suggestions(suggestions)
         return
-    with spinner(f"Consulting on {status.ref}"):
+    with only_reading(status.ref), spinner(f"Consulting on {status.ref}"):
         advice = await tasks.consult(status)
     if as_json:
         print_json(advice.model_dump(mode="json"))

@@ -12,12 +12,14 @@ def demo(yes: bool, model: str | None) -> None:
     A question, a review, a rotation, a worker killed and recovered, the check and the merge. Everything is real but
     the model, which is scripted. It works in a temporary folder, and leaves nothing running.
     """
+    from a2d2.interfaces.cli.keyboard import keyboard
     from a2d2.interfaces.cli.prompts import PromptAborted
     from a2d2.interfaces.cli.terminal import interactive
     from a2d2.interfaces.demo.tour import run_demo
 
     try:
-        run_demo(model, attended=interactive() and not yes)
+        with keyboard.held():
+            run_demo(model, attended=interactive() and not yes)
     except (KeyboardInterrupt, PromptAborted, click.Abort):
         click.echo("\nThe demo is stopped, and its folder and processes are gone.", err=True)
         raise SystemExit(130) from None

@@ -1,23 +1,24 @@
-"""Follows a task: prints what the model does, shows its live status, and asks for decisions."""
+"""Follows a task: prints what the model does, shows its live status, and takes messages and decisions."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import nullcontext
 from typing import Any
 
 from rich.console import Console
-from rich.live import Live
 from rich.padding import Padding
-from rich.spinner import Spinner
 from rich.text import Text
 
 from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.forge.refs import IssueRef
-from a2d2.domain.task.commands import Command
+from a2d2.domain.task.commands import Command, Say
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
 from a2d2.interfaces.cli import views
-from a2d2.interfaces.cli.terminal import err, tell
+from a2d2.interfaces.cli.gauges import Gauges
+from a2d2.interfaces.cli.keyboard import keyboard
+from a2d2.interfaces.cli.terminal import err, in_background, tell
 from a2d2.interfaces.cli.transcript import POLL_SECONDS, Bookmark, in_brief
 from a2d2.interfaces.formatting import acknowledgement, plain
 
@@ -43,27 +44,35 @@ async def follow(
     ref: IssueRef,
     *,
     decide: Decide | None = None,
+    attended: bool = False,
     until: Callable[[Status], bool] = at_a_stop,
     bookmark: Bookmark | None = None,
 ) -> Status:
     """Shows the task on stderr until the condition holds or it is over.
 
+    If it is attended, what is typed is sent as messages; the caller holds the keyboard.
     To follow a task in several stretches, pass each the same bookmark. Without one, it begins with a short recap.
     """
     status = await tasks.status(ref)
     if bookmark is None:
         bookmark = Bookmark(tasks, first=status.conversation.number)
         await _recap(bookmark, status)
-    follower = _Follower(tasks, bookmark, decide)
+    gauges = Gauges(keyboard.draft if attended else None)
+    follower = _Follower(tasks, bookmark, gauges, decide, attended=attended)
     try:
-        while True:
-            await follower.catch_up(status)
-            if until(status) or status.state.over:
-                return status
-            await follower.attend(status)
-            status = await follower.next_status(status)
+        async with keyboard.listening(gauges.redraw, gauges.hide) if attended else nullcontext():
+            while True:
+                await follower.catch_up(status)
+                status = await follower.send_messages(status)
+                if not (until(status) or status.state.over):
+                    await follower.attend(status)
+                # To return in mid-sentence would leave the rest of it to the shell.
+                elif not (keyboard.is_in_use and (at_a_stop(status) or status.state.over)):
+                    await follower.catch_up(status)
+                    return status
+                status = await follower.next_status(status)
     finally:
-        follower.hide_gauges()
+        gauges.hide()
 
 
 async def show_review(tasks: Tasks, status: Status, console: Console = err) -> None:
@@ -108,13 +117,16 @@ def _waiting_for(status: Status) -> object:
 
 
 class _Follower:
-    def __init__(self, tasks: Tasks, bookmark: Bookmark, decide: Decide | None) -> None:
+    def __init__(
+        self, tasks: Tasks, bookmark: Bookmark, gauges: Gauges, decide: Decide | None, *, attended: bool
+    ) -> None:
         self._tasks = tasks
         self._bookmark = bookmark
         self._decide = decide
-        self._attended: object = None
-        self._spinner = Spinner("dots", style="cyan")
-        self._gauges: Live | None = None
+        self._gauges = gauges
+        self._attended = attended
+        self._shown: object = None
+        self._is_unsettled = False
 
     async def catch_up(self, status: Status) -> None:
         for line in await self._bookmark.read(status):
@@ -123,41 +135,44 @@ class _Follower:
 
     async def attend(self, status: Status) -> None:
         """Prints once why the task waits, and calls `decide` if it waits for a person."""
-        if _waiting_for(status) == self._attended:
-            return
-        self._attended = _waiting_for(status)
-        if status.state == State.WAITING_HUMAN:
-            self.hide_gauges()
-            await self._present(status)
-            await self._settle(status)
-        elif status.reason and status.state != State.ROTATE:
-            tell(status.reason, views.STATE_STYLES[status.state])
+        if _waiting_for(status) != self._shown:
+            self._shown, self._is_unsettled = _waiting_for(status), status.state == State.WAITING_HUMAN
+            if self._is_unsettled:
+                await self._present(status)
+            elif status.reason and status.state != State.ROTATE:
+                tell(status.reason, views.STATE_STYLES[status.state])
+        if self._is_unsettled and self._decide and self._may_ask():
+            self._is_unsettled = False
+            await self._settle(self._decide, status)
+
+    async def send_messages(self, status: Status) -> Status:
+        """Sends what was entered. Not during a review or a question, which would take it for the reply."""
+        draft = keyboard.draft
+        while self._attended and draft.entered and not (status.review or status.question or status.state.over):
+            text = draft.entered.pop(0)
+            tell(f"You: {text}", "yellow")
+            try:
+                sent = await self._tasks.send(status, Say(review="").but(text=text))
+            except (Refused, Unavailable) as refusal:
+                status = await self._tasks.wait(status, lambda now: now.review, seconds=1)
+                if status.review:  # it opened while the message was on its way
+                    draft.entered.insert(0, text)
+                else:
+                    self._show_refusal(refusal, text)
+            else:
+                tell(acknowledgement(sent), "green")
+                status = sent.status
+        return status
 
     async def next_status(self, status: Status) -> Status:
-        self._show_gauges(status, views.activity(status))
+        self._gauges.show(status, views.activity(status))
         await asyncio.sleep(POLL_SECONDS)
         try:
             return await self._tasks.status(status.assignment.ref)
         except Unavailable:
             tell("The service does not answer. The task is safe, and goes on once it is back: a2d2 up", "yellow")
-            self._show_gauges(status, "Waiting for the service")
+            self._gauges.show(status, "Waiting for the service")
             return await self._tasks.status_through_outages(status.assignment.ref)
-
-    def hide_gauges(self) -> None:
-        if self._gauges:
-            self._gauges.stop()
-            self._gauges = None
-
-    def _show_gauges(self, status: Status, activity: str) -> None:
-        if not err.is_interactive:
-            return
-        line = Text(plain(activity))
-        line.truncate(err.width - 3, overflow="ellipsis")
-        self._spinner.update(text=line)
-        if self._gauges is None:
-            self._gauges = Live(console=err, transient=True, refresh_per_second=8, redirect_stdout=False)
-            self._gauges.start()
-        self._gauges.update(views.gauges(status, self._spinner), refresh=True)
 
     async def _present(self, status: Status) -> None:
         if status.review:
@@ -166,20 +181,33 @@ class _Follower:
             _show_document(status.question, "Question")
         tell(status.reason or "", "dim" if self._decide and (status.review or status.question) else "yellow")
 
-    async def _settle(self, status: Status) -> None:
-        command = await self._ask(self._decide, status) if self._decide else None
+    def _may_ask(self) -> bool:
+        """A message that was begun is finished first, so that no part of it reaches the prompt."""
+        if not self._attended:
+            return True
+        keyboard.catch_up()
+        return not (in_background() or keyboard.draft.is_begun)
+
+    async def _settle(self, decide: Decide, status: Status) -> None:
+        self._gauges.hide()
+        with keyboard.lent() if self._attended else nullcontext():
+            command = await self._ask(decide, status)
         if command is None:
             return
         try:
             sent = await self._tasks.send(status, command)
         except (Refused, Unavailable) as refusal:
-            tell(str(refusal), "red")
+            self._show_refusal(refusal, command.text)
         else:
             tell(acknowledgement(sent), "green")
             if sent.progress != "done":
                 return
-        # The same question may be asked again before the next poll.
-        self._attended = None
+        self._shown = None  # the same question may be asked again before the next poll
+
+    def _show_refusal(self, refusal: Exception, text: str) -> None:
+        tell(str(refusal), "red")
+        if self._attended:
+            keyboard.draft.put_back(text)
 
     async def _ask(self, decide: Decide, status: Status) -> Command | None:
         decision = asyncio.create_task(decide(status))

@@ -3,10 +3,9 @@
 import os
 from collections.abc import Iterable
 
-import click
-
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
+from a2d2.interfaces.cli.keyboard import confirm
 from a2d2.interfaces.cli.terminal import interactive
 
 
@@ -18,7 +17,7 @@ def only_in_shell(home: Home, variables: Iterable[str]) -> list[str]:
 def offer_to_save(home: Home, variables: list[str]) -> bool:
     """Offers to save the keys in the home's .env. Returns whether they were saved."""
     question = f"Only this shell has {', '.join(variables)}. Save to {home.secrets_file}, for the service to use?"
-    if not (interactive() and click.confirm(question, default=True, err=True)):
+    if not (interactive() and confirm(question, default=True)):
         return False
     for variable in variables:
         Secrets(home).save(variable, os.environ[variable])

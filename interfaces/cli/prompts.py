@@ -1,12 +1,17 @@
 """Prompts the person at the terminal. A prompt is a coroutine, so it can be cancelled before they answer."""
 
+import asyncio
+import os
+import signal
 import sys
-import termios
 
 import click
 from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.input import create_input
-from prompt_toolkit.input.typeahead import clear_typeahead
+from prompt_toolkit.input.typeahead import get_typeahead
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 
@@ -14,7 +19,10 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.task.commands import Approve, Command, Dismiss, Reject, Say
 from a2d2.domain.task.status import ReviewStatus, Status
 from a2d2.interfaces.cli.following import show_review
+from a2d2.interfaces.cli.keyboard import keyboard, show_unsent
 from a2d2.interfaces.cli.terminal import tell
+
+BINDINGS = KeyBindings()
 
 
 class PromptAborted(Exception):
@@ -23,6 +31,8 @@ class PromptAborted(Exception):
 
 async def ask_person(tasks: Tasks, status: Status) -> Command:
     """Asks the person for a decision. It is the `decide` hook of `follow`."""
+    if keyboard.draft.entered:
+        tell("Your message from before is sent once this is settled. To use it here instead, press Up.", "yellow")
     if status.review:
         return await _decide_review(tasks, status, status.review)
     return Say().but(text=await _read("Your answer: " if status.question else "Your message: "))
@@ -61,12 +71,34 @@ async def _read(label: str) -> str:
     keys, screen = create_input(), create_output(sys.stderr)
     if isinstance(screen, Vt100_Output):
         screen.enable_cpr = False  # the cursor's position matters only to menus and toolbars
-    # What was typed before this prompt appeared is no answer to it.
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    clear_typeahead(keys)
     session = PromptSession[str](
-        label, input=keys, output=screen, interrupt_exception=PromptAborted, eof_exception=PromptAborted
+        label,
+        input=keys,
+        output=screen,
+        history=InMemoryHistory(keyboard.draft.entered),
+        key_bindings=BINDINGS,
+        interrupt_exception=PromptAborted,
+        eof_exception=PromptAborted,
     )
-    while not (answer := (await session.prompt_async(handle_sigint=False)).strip()):
-        pass
+    try:
+        answer = ""
+        while not answer:
+            keyboard.catch_up()  # what was typed before this prompt appeared is no answer to it
+            answer = (await session.prompt_async(handle_sigint=False)).strip()
+    except (PromptAborted, asyncio.CancelledError):
+        keyboard.draft.put_back(session.default_buffer.text)
+        raise
+    finally:
+        keyboard.draft.type("".join(key.data for key in get_typeahead(keys)), may_enter=False)
+    if answer in keyboard.draft.entered:  # it was recalled, and must not be sent again as a message
+        keyboard.draft.entered.remove(answer)
     return answer
+
+
+@BINDINGS.add("c-z")
+def _suspend(event: KeyPressEvent) -> None:
+    def stop() -> None:
+        show_unsent(event.current_buffer.text)
+        os.killpg(0, signal.SIGTSTP)
+
+    run_in_terminal(stop)

@@ -52,6 +52,9 @@ async def status(ref: str | None, as_json: bool) -> None:
 @asynchronous
 async def log(ref: str, follow: bool, conversation: int | None, subagent: str | None, as_json: bool) -> None:
     """Print the transcript, with every tool call and its result."""
+    from contextlib import nullcontext
+
+    from a2d2.interfaces.cli.keyboard import only_reading
     from a2d2.interfaces.cli.terminal import out, print_json
     from a2d2.interfaces.cli.transcript import Bookmark, in_full, read_on
 
@@ -64,8 +67,9 @@ async def log(ref: str, follow: bool, conversation: int | None, subagent: str | 
     if as_json and not follow:
         print_json([line.public() for line in await bookmark.read(task, last_time=True)])
         return
-    async for line in read_on(bookmark, task, follow=follow):
-        print_json(line.public(), indent=None) if as_json else out.print(in_full(line), soft_wrap=True)
+    with only_reading(task.ref) if follow else nullcontext():
+        async for line in read_on(bookmark, task, follow=follow):
+            print_json(line.public(), indent=None) if as_json else out.print(in_full(line), soft_wrap=True)
 
 
 @click.command(epilog=REF_HELP)

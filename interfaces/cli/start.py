@@ -41,37 +41,40 @@ def start(
     On a terminal it takes reviews and answers in place. It returns once the pull request is open, and prints its
     address; or once the task is paused, blocked (exit 1) or over. Ctrl-C only detaches.
 
+    While it follows, type a message and press Enter to send it, as `say` does. Alt-Enter begins a new line, and Ctrl-U
+    clears it. A message never decides a review or answers a question. What is unsent at the end is printed.
+
     In a git checkout, a Markdown file can stand for the issue. The pull request is then a branch in that checkout.
     """
-    import asyncio
+    from contextlib import nullcontext
 
     from a2d2.adapters.service.control import ensure_service
     from a2d2.adapters.temporal.tasks import Tasks
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
     from a2d2.config.machine import machine_name
+    from a2d2.config.projects import project_folder
     from a2d2.domain.task.assignment import Choices, StartRequest
+    from a2d2.interfaces.cli.generated import explaining_ignored
+    from a2d2.interfaces.cli.keyboard import keyboard, say_hint
 
     home = Home.locate()
     settings = load_settings(home)
     ref = _locate(issue, home, settings)
-    ensure_service(home, settings, with_worker=True)
-    tasks = Tasks(home, settings)
     path = os.environ.get("PATH", os.defpath)
     choices = Choices(model=model, budget_usd=budget_usd)
     start_request = StartRequest(ref=ref, path=path, stage=stage, choices=choices, again=again)
-    status = _begin(tasks, start_request.but(machine=machine_name(home, settings)))
-    offer_to_install(home)
-    if detach:
-        click.echo(status.ref)
-        click.echo(f"Follow it with: a2d2 start {status.ref}", err=True)
-        return
-    from a2d2.interfaces.cli.prompts import PromptAborted
-
-    try:
-        _conclude(asyncio.run(_follow(tasks, ref)))
-    except (KeyboardInterrupt, PromptAborted):
-        click.echo(f"\nDetached; the task goes on. Come back with: a2d2 start {status.ref}", err=True)
+    with nullcontext() if detach else keyboard.held(say_hint(ref)):
+        ensure_service(home, settings, with_worker=True)
+        tasks = Tasks(home, settings)
+        with explaining_ignored(project_folder(home, ref.repository)):
+            status = _begin(tasks, start_request.but(machine=machine_name(home, settings)))
+        offer_to_install(home)
+        if detach:
+            click.echo(status.ref)
+            click.echo(f"Follow it with: a2d2 start {status.ref}", err=True)
+        else:
+            _follow(tasks, status)
 
 
 def _locate(issue: str, home: "Home", settings: "Settings") -> "IssueRef":
@@ -117,14 +120,19 @@ def _begin(tasks: "Tasks", start_request: "StartRequest") -> "Status":
     return started.status
 
 
-async def _follow(tasks: "Tasks", ref: "IssueRef") -> "Status":
+def _follow(tasks: "Tasks", status: "Status") -> None:
+    import asyncio
     from functools import partial
 
     from a2d2.interfaces.cli.following import follow
-    from a2d2.interfaces.cli.prompts import ask_person
-    from a2d2.interfaces.cli.terminal import interactive
+    from a2d2.interfaces.cli.prompts import PromptAborted, ask_person
+    from a2d2.interfaces.cli.terminal import has_terminal
 
-    return await follow(tasks, ref, decide=partial(ask_person, tasks) if interactive() else None)
+    decide = partial(ask_person, tasks) if has_terminal() else None
+    try:
+        _conclude(asyncio.run(follow(tasks, status.assignment.ref, decide=decide, attended=has_terminal())))
+    except (KeyboardInterrupt, PromptAborted):
+        click.echo(f"\nDetached; the task goes on. Come back with: a2d2 start {status.ref}", err=True)
 
 
 def _conclude(status: "Status") -> None:

@@ -1,6 +1,7 @@
 """Where output goes: data to `out`, everything else to `err`. Text that others wrote goes through `plain` first."""
 
 import json
+import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 
@@ -34,6 +35,18 @@ def print_json(data: object, *, indent: int | None = 2) -> None:
     print(CONTROLS.sub(lambda control: json.dumps(control[0])[1:-1], text), flush=True)
 
 
+def has_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def in_background() -> bool:
+    """Whether the shell runs this as a background job, so that the terminal is another's."""
+    try:
+        return os.tcgetpgrp(2) != os.getpgrp()
+    except OSError:  # not the terminal of this session, so it has no jobs
+        return False
+
+
 def interactive() -> bool:
     """Whether a person is there to answer a prompt."""
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+    return has_terminal() and not in_background()

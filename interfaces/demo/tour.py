@@ -8,8 +8,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import click
-
 from a2d2.adapters.forges.locate import enrol_issue_file
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service.control import ensure_service
@@ -23,6 +21,7 @@ from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
 from a2d2.interfaces.cli import views
 from a2d2.interfaces.cli.following import at_a_stop, follow
+from a2d2.interfaces.cli.keyboard import confirm
 from a2d2.interfaces.cli.prompts import ask_person
 from a2d2.interfaces.cli.terminal import err, spinner, tell
 from a2d2.interfaces.cli.transcript import Bookmark
@@ -122,7 +121,7 @@ class Tour:
         _narrate(f"a2d2 itself ran the check ({CHECK}), then pushed. Here, the pull request is a local branch:")
         patch = self.place.git("diff", f"main...{status.branch}")
         err.print(views.coloured_patch(f"{patch}\n"), soft_wrap=True)
-        if self.attended and not click.confirm("Merge it?", default=True, err=True):
+        if self.attended and not confirm("Merge it?", default=True):
             _narrate("Not merged. A real task would wait, for days if need be, without one model call.")
             return status
         tell(f"$ git merge {status.branch}", "yellow")
@@ -146,6 +145,7 @@ class Tour:
                 self.tasks,
                 self.ref,
                 decide=self._decide,
+                attended=self.attended,
                 until=lambda status: until(status) or _has_stopped(status),
                 bookmark=self.bookmark,
             )

@@ -5,12 +5,14 @@ import shlex
 import sys
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pexpect
 import pytest
 
 from tests.support.installed import COMMAND
 from tests.support.model.answers import call, in_order, refuse, reply, say
+from tests.support.people import git, git_line
 from tests.support.product import DELIVER, FIX, PLAN_AND_BUILD, REST
 
 PLAN_THEN_ENGINEER = [PLAN_AND_BUILD[0], PLAN_AND_BUILD[1] | {"role": "engineer"}]
@@ -104,7 +106,7 @@ def test_a_prompt_goes_away_when_its_review_is_decided_elsewhere(service, termin
 
 def test_what_was_typed_before_a_review_appeared_does_not_decide_it(service, terminal):
     typed = threading.Event()
-    answers = in_order(PROPOSE, REST)
+    answers = in_order(PROPOSE, REST, REST)
     task = service.prepare(script=lambda request: typed.wait(60) and answers(request), stages=PLAN_THEN_ENGINEER)
     screen = terminal(task)
     screen.expect_exact("Thinking")
@@ -113,7 +115,8 @@ def test_what_was_typed_before_a_review_appeared_does_not_decide_it(service, ter
 
     answer(screen, "Your decision:", "Not like that.")
 
-    assert "Not like that." in task.asked(2).text
+    screen.expect_exact("Your message:")
+    assert "Not like that." in task.model.requests[-1].text
     assert task.status.stage == "plan"
 
 
@@ -215,3 +218,16 @@ def test_tab_completes_tasks_and_stages(service):
     assert str(task.ref) in completions("a2d2 approve main")
     assert completions("a2d2 start x.md --stage to-") == ["to-spec", "to-tickets"]
     assert completions(f"a2d2 stage '{task.ref}' b") == ["build"]
+
+
+def test_a_task_leaves_nothing_in_git_status_and_start_says_once_how_to_commit_its_documents(service, tmp_path):
+    task = service.prepare(PROPOSE, stages=PLAN_THEN_ENGINEER)
+    git(tmp_path, "clone", task.project.clone_url, "shop")
+    checkout = tmp_path / "shop"
+
+    first, second = (task.run("start", "--detach", cwd=checkout).stderr for _ in range(2))
+
+    assert Path(task.until("waiting-human").review.document).is_relative_to(checkout)
+    assert not git_line(checkout, "status", "--porcelain")
+    assert "To commit them: true > .a2d2/.gitignore && git add .a2d2" in first
+    assert "To commit them" not in second
