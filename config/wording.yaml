@@ -561,7 +561,7 @@ model:
   diverged: Nothing was pushed, because commits that people have added to your branch conflict with yours.
   conflicts: >-
     A merge is under way, and these files hold conflict markers: {files}. Resolve each so that both sides' intent is
-    kept. Do not commit; that is done for you.
+    kept. Delivering finishes the merge.
   unresolved: "Nothing was pushed, because these files still hold conflict markers: {files}"
   commits_taken: "People have pushed to your branch. Their commits are now in your clone; keep what they changed: {commits}"
   branch_adopted: A person has rewritten your branch, and your clone now has it as they left it.
@@ -666,10 +666,10 @@ model:
     A stage that edits can restore one with `git checkout {git_ref} -- PATH`.
   moved: >-
     The machine that you worked on is gone, and the clone was restored on another. Its files are as you left them.
-    Ignored files, your own git commits and stashes, and anything outside the clone are gone. Set-up has run again.
+    Your own commits are now one. Ignored files, git stashes and anything outside the clone are gone. Set-up has run again.
   moved_with_loss: |
     The machine that you worked on is gone, and the clone was restored on another from a checkpoint. Ignored files,
-    your own git commits and stashes, and anything outside the clone are gone. Set-up has run again.
+    git stashes and anything outside the clone are gone, and your own commits are now one. Set-up has run again.
 
     Whatever your last {count} commands and edits did to files is lost, and so is any request that you made with them.
     Look at the clone, and redo what you still need. The latest of them were:
@@ -679,12 +679,12 @@ model:
   edited_submodules: >-
     Nothing was pushed, because you changed files in these submodules: {folders}. Each is another repository, so this
     pull request can neither change its files nor move it to another commit. Undo the changes, with
-    `git submodule update --force` and by deleting the files that you added. If the task needs them, ask a person.
+    `git restore --staged PATH`, `git submodule update --force`, and by deleting the files that you added. If the task needs them, ask a person.
   nested_repositories: >-
     Nothing was pushed, because these folders are git repositories of their own, whose files git does not commit:
-    {folders}. Delete each one's `.git` to deliver its files, or delete the folder.
+    {folders}. Delete each one's `.git` to deliver its files, or delete or ignore the folder.
   hooks_failed: |
-    Nothing was pushed, because the project's git hooks refuse the commit. Fix what they report, in a stage that edits. To change the message, commit or amend with a new one.
+    Nothing was pushed, because the project's git hooks refuse the commit. Fix what they report, in a stage that edits. To change the message, use `git commit --amend`, or give a new title if you made no commit.
 
     {output}
   hooks_changed: "The project's git hooks changed these files, and the commit has them as they left them: {files}"
@@ -705,7 +705,7 @@ model:
 
     {cause}
 
-    Fix that in a stage that edits, then call open_pull_request again. The commit is made anew, so what you delete is in no pushed commit. To change the message, commit or amend with a new one.
+    Fix that in a stage that edits, then call open_pull_request again. The commit is made anew, so what you delete is in no pushed commit. To change the message, use `git commit --amend`, or give a new title if you made no commit.
   unkept_changes: >-
     No pull request was opened: these files hold changes made in {stage}, which keeps none: {files}.
     Undo them, or go to a stage that edits and make them there.
