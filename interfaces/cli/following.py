@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from a2d2.adapters.temporal.tasks import Refused, Tasks
+from a2d2.adapters.temporal.tasks import Refused, Sent, Tasks
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.commands import Command, Say
@@ -146,21 +146,11 @@ class _Follower:
             await self._settle(self._decide, status)
 
     async def send_messages(self, status: Status) -> Status:
-        """Sends what was entered. Not during a review or a question, which would take it for the reply."""
-        draft = keyboard.draft
-        while self._attended and draft.entered and not (status.review or status.question or status.state.over):
-            text = draft.entered.pop(0)
+        """Sends what was entered as no more than messages, whatever review or question has opened meanwhile."""
+        while self._attended and keyboard.draft.entered and not status.state.over:
+            text = keyboard.draft.entered.pop(0)
             tell(f"You: {text}", "yellow")
-            try:
-                sent = await self._tasks.send(status, Say(review="").but(text=text))
-            except (Refused, Unavailable) as refusal:
-                status = await self._tasks.wait(status, lambda now: now.review, seconds=1)
-                if status.review:  # it opened while the message was on its way
-                    draft.entered.insert(0, text)
-                else:
-                    self._show_refusal(refusal, text)
-            else:
-                tell(acknowledgement(sent), "green")
+            if sent := await self._send(status, Say(review="", question="").but(text=text)):
                 status = sent.status
         return status
 
@@ -182,11 +172,11 @@ class _Follower:
         tell(status.reason or "", "dim" if self._decide and (status.review or status.question) else "yellow")
 
     def _may_ask(self) -> bool:
-        """A message that was begun is finished first, so that no part of it reaches the prompt."""
+        """A message that was begun is finished and sent first, so that no part of it reaches the prompt."""
         if not self._attended:
             return True
         keyboard.catch_up()
-        return not (in_background() or keyboard.draft.is_begun)
+        return not (in_background() or keyboard.draft.is_begun or keyboard.draft.entered)
 
     async def _settle(self, decide: Decide, status: Status) -> None:
         self._gauges.hide()
@@ -194,20 +184,21 @@ class _Follower:
             command = await self._ask(decide, status)
         if command is None:
             return
+        sent = await self._send(status, command)
+        if sent is None or sent.progress == "done":
+            self._shown = None  # the same question may be asked again before the next poll
+
+    async def _send(self, status: Status, command: Command) -> Sent | None:
+        """Sends the command and says what came of it. The text of one that is refused goes back to the draft."""
         try:
             sent = await self._tasks.send(status, command)
         except (Refused, Unavailable) as refusal:
-            self._show_refusal(refusal, command.text)
-        else:
-            tell(acknowledgement(sent), "green")
-            if sent.progress != "done":
-                return
-        self._shown = None  # the same question may be asked again before the next poll
-
-    def _show_refusal(self, refusal: Exception, text: str) -> None:
-        tell(str(refusal), "red")
-        if self._attended:
-            keyboard.draft.put_back(text)
+            tell(str(refusal), "red")
+            if self._attended:
+                keyboard.draft.put_back(command.text)
+            return None
+        tell(acknowledgement(sent), "green")
+        return sent
 
     async def _ask(self, decide: Decide, status: Status) -> Command | None:
         decision = asyncio.create_task(decide(status))

@@ -8,7 +8,6 @@ import sys
 import click
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import run_in_terminal
-from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -31,8 +30,6 @@ class PromptAborted(Exception):
 
 async def ask_person(tasks: Tasks, status: Status) -> Command:
     """Asks the person for a decision. It is the `decide` hook of `follow`."""
-    if keyboard.draft.entered:
-        tell("Your message from before is sent once this is settled. To use it here instead, press Up.", "yellow")
     if status.review:
         return await _decide_review(tasks, status, status.review)
     return Say().but(text=await _read("Your answer: " if status.question else "Your message: "))
@@ -75,7 +72,6 @@ async def _read(label: str) -> str:
         label,
         input=keys,
         output=screen,
-        history=InMemoryHistory(keyboard.draft.entered),
         key_bindings=BINDINGS,
         interrupt_exception=PromptAborted,
         eof_exception=PromptAborted,
@@ -90,8 +86,6 @@ async def _read(label: str) -> str:
         raise
     finally:
         keyboard.draft.type("".join(key.data for key in get_typeahead(keys)), may_enter=False)
-    if answer in keyboard.draft.entered:  # it was recalled, and must not be sent again as a message
-        keyboard.draft.entered.remove(answer)
     return answer
 
 

@@ -52,34 +52,33 @@ def test_typed_text_is_shown_and_sent_and_the_rest_is_kept_from_the_shell(servic
 
 
 def test_a_message_begun_before_a_review_decides_nothing_and_arrives_whole(service, shell):
-    task, go_on = follow_a_slow_model(service, shell, PROPOSE, REST, REST, stages=PLAN_THEN_ENGINEER)
+    task, go_on = follow_a_slow_model(service, shell, PROPOSE, REST, stages=PLAN_THEN_ENGINEER)
     shell.send("Keep it tid")
     shell.expect_exact("> Keep it tid")
     go_on.set()
 
     answer(shell, "This is only a message", "y")
     shell.expect_exact("Your decision:")
-    assert task.status.review.id.endswith("1")
+    assert "is still open" in shell.before
     shell.send("a\r")
 
-    shell.expect_exact("Approved")
-    wait_until(lambda: shell.expect(".+") == 0 and "Keep it tidy" in task.model.requests[-1].text)
+    shell.expect_exact("Your message:")
+    assert task.status.stage == "build"
+    assert "Keep it tidy" in task.model.requests[-1].text
 
 
-def test_a_message_begun_before_a_question_is_its_answer_only_if_it_is_recalled(service, shell):
+def test_a_message_begun_before_a_question_does_not_answer_it(service, shell):
     task, go_on = follow_a_slow_model(service, shell, ASK, REST)
-    shell.send("Down.")
-    shell.expect_exact("> Down.")
+    shell.send("Keep it small.")
+    shell.expect_exact("> Keep it small.")
     go_on.set()
 
     answer(shell, "This is only a message", "")
-    shell.expect_exact("Your answer:")
-    assert task.status.question
-    shell.send("\x1b[A")
-    answer(shell, "Down.", "")
+    shell.expect_exact("is still open")
+    answer(shell, "Your answer:", "Down.")
 
-    shell.expect_exact("Your message:")
-    assert task.model.requests[-1].text.count("Down.") == 1
+    assert "Keep it small." in task.asked(2).text
+    assert "Down." in task.asked(2).text
 
 
 def test_feedback_is_not_lost_to_ctrl_z_or_to_a_decision_elsewhere(service, shell):
