@@ -5,8 +5,8 @@ from hashlib import sha256
 
 from a2d2.adapters.models.candidates import ROLES
 from a2d2.adapters.models.routes import listed_routes
-from a2d2.config.editing import with_roles
-from a2d2.config.files import locked, read_optional, write_text
+from a2d2.config.editing import rewrite, with_roles
+from a2d2.config.files import locked, read_optional
 from a2d2.config.home import Home
 from a2d2.config.loading import LIMIT_BYTES, settings_from
 from a2d2.config.settings import Candidate, Settings
@@ -35,28 +35,34 @@ def preview(home: Home, wanted: RoleTable) -> Settings:
 
 
 def save(home: Home, wanted: RoleTable, revision: str) -> None:
+    """Saves the edit. One that the file holds already, such as a form sent twice, is never stale."""
     file = home.settings_file.resolve()  # it may be a link into someone's dotfiles
     with locked(file):
         text = _text(home)
+        if _changes(home, text, wanted) == RoleTable(stages={}, candidates={}):
+            return
         if _revision(text) != revision:
             raise Stale("The settings have changed since you opened them. These are the latest; make your change anew.")
-        if (edited := _edited(home, text, wanted)) != text:
-            write_text(file, edited)
+        rewrite(file, _edited(home, text, wanted))
+
+
+def _changes(home: Home, text: str, wanted: RoleTable) -> RoleTable:
+    before = _role_table(settings_from(home, text))
+    return RoleTable(
+        stages={name: role for name, role in wanted.stages.items() if before.stages.get(name) != role},
+        candidates={role: each for role, each in wanted.candidates.items() if before.candidates[role] != each},
+    )
 
 
 def _edited(home: Home, text: str, wanted: RoleTable) -> str:
     """Only what differs is written, so that the rest goes on following the defaults."""
-    before = _role_table(settings_from(home, text))
-    stages = {name: role for name, role in wanted.stages.items() if before.stages.get(name) != role}
-    candidates = {role: each for role, each in wanted.candidates.items() if before.candidates[role] != each}
-    if not (stages or candidates):
-        return text
-    if empty := [role for role, listed in candidates.items() if not listed]:
+    changes = _changes(home, text, wanted)
+    if empty := [role for role, listed in changes.candidates.items() if not listed]:
         raise Problem(f"The {empty[0]} needs a candidate. Add one, such as ollama/qwen3.")
-    edited = with_roles(text, stages, candidates)
+    edited = with_roles(text, changes.stages, changes.candidates)
     settings = settings_from(home, edited)
     _role_table(settings)  # an unknown provider or effort shows only now
-    _require_only(candidates, settings_from(home, text), settings)
+    _require_only(changes.candidates, settings_from(home, text), settings)
     return edited
 
 

@@ -69,7 +69,7 @@ _Loader.add_constructor(_TIMESTAMP, lambda loader, node: node.value)
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 
 
-class _Dumper(yaml.SafeDumper):
+class Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)  # a list is indented under its key, as people write it
 
@@ -81,8 +81,8 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", text, style=None if text.isprintable() else '"')
 
 
-_Dumper.add_representer(datetime, _Dumper.represent_moment)
-_Dumper.add_representer(str, _Dumper.represent_text)
+Dumper.add_representer(datetime, Dumper.represent_moment)
+Dumper.add_representer(str, Dumper.represent_text)
 
 
 def parse_yaml(text: str) -> dict[str, Any]:
@@ -103,7 +103,7 @@ def parse_yaml(text: str) -> dict[str, Any]:
 
 
 def render_yaml(data: dict[str, Any]) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**31)
+    return yaml.dump(data, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=2**31)
 
 
 @dataclass

@@ -62,7 +62,7 @@ def _proved_recipe(checkout: Path, model: str | None) -> "Recipe | None":
 
 
 def _write_settings(checkout: Path, recipe: "Recipe | None") -> None:
-    from a2d2.config.editing import with_recipe
+    from a2d2.config.editing import rewrite, with_recipe
     from a2d2.config.files import project_file, read_if_present, read_text, write_text
     from a2d2.config.loading import STARTER_FILE
     from a2d2.interfaces.cli.terminal import tell
@@ -71,7 +71,7 @@ def _write_settings(checkout: Path, recipe: "Recipe | None") -> None:
     present = read_if_present(path)
     text = read_text(STARTER_FILE) if present is None else present
     if recipe:
-        write_text(path, with_recipe(text, recipe))
+        rewrite(path, with_recipe(text, recipe))
         tell(f"Wrote the recipe into {path}. Commit that file.")
     elif present is None:
         write_text(path, text)
