@@ -71,8 +71,8 @@ async def read_source(refresh: Refresh) -> list[Repository]:
 
 @register("follow_repository")
 async def follow_repository(following: RepositoryToFollow) -> None:
-    """Subscribes the queue to a repository's watch. The watch drops a closed queue when it next tries to wake it."""
-    command_watch = CommandWatch(since=datetime.now(UTC), path=following.path)
+    """Subscribes the queue to a repository's watch, which drops a terminated queue when it next tries to wake it."""
+    command_watch = CommandWatch(since=datetime.now(UTC), path=following.path, for_queues=True)
     subscription = Subscription(
         workflow_id=queue_id(following.source), numbers=(), everything=True, command_watch=command_watch
     )

@@ -12,7 +12,8 @@ from temporalio.common import RawValue
 
 from a2d2.activities.queue import end_items, find_closed, follow_repository, pick_item, read_source, refuse_item
 from a2d2.activities.task.preflight import run_preflight
-from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, STATUS, WAKE_UP
+from a2d2.domain.forge.watches import Subscription, watch_id
+from a2d2.domain.names import GRANT, NEED, QUEUE_WORKFLOW, STATUS, SUBSCRIBE, WAKE_UP
 from a2d2.domain.queue.rosters import Item
 from a2d2.domain.queue.slots import Grant, Need
 from a2d2.domain.queue.state import (
@@ -53,6 +54,9 @@ class QueueWorkflow:
         while self.queue.state != "removed" and not history_is_long():
             await self.do_job()
         await wait(lambda: not self.queue.untold)
+        if self.queue.state == "removed" and workflow.patched("unsubscribe-when-removed"):
+            await self.unsubscribe()
+            await wait(lambda: not self.queue.untold)  # a task may have asked for a slot meanwhile
         for each in background:
             each.cancel()
         if self.queue.state != "removed":
@@ -122,6 +126,10 @@ class QueueWorkflow:
             if id in self.queue.members:  # it started while the command was on its way
                 await signal(id, "end")
         self.queue = self.queue.but(ending=self.queue.ending[len(ids) :])
+
+    async def unsubscribe(self) -> None:
+        nothing = Subscription(workflow_id=self.queue.workflow_id, numbers=())
+        await asyncio.gather(*(signal(watch_id(key), SUBSCRIBE, nothing) for key in self.queue.followed))
 
     async def keep_granting(self) -> None:
         while True:

@@ -15,6 +15,11 @@ class CommandWatch(Value):
     since: datetime
     """Earlier comments are not commands, or watching would act on a repository's whole past."""
     path: str
+    for_queues: bool = False
+    """Only queues have asked for it, so it ends when the last of them unsubscribes."""
+
+    def joined(self, other: "CommandWatch | None") -> "CommandWatch":
+        return self.but(for_queues=False) if other and not other.for_queues else self
 
 
 class IssueToRead(Value):
@@ -85,6 +90,10 @@ class PollRequest(Value):
         return [*self.pending, *self.settled[period % (len(self.settled) or 1) :][:1]]
 
 
+def watch_id(repository_key: str) -> str:
+    return f"watch/{repository_key}"
+
+
 class Watch(Value):
     repository: Repository
     subscriptions: dict[str, Subscription] = {}
@@ -104,7 +113,7 @@ class Watch(Value):
 
     @property
     def workflow_id(self) -> str:
-        return f"watch/{self.repository.key}"
+        return watch_id(self.repository.key)
 
     @property
     def poll_request(self) -> PollRequest:
@@ -124,9 +133,10 @@ class Watch(Value):
             return self.without(name)
         known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
         watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(command_watch=None)})
-        return (
-            watch if known else watch.but(command_watch=self.command_watch or subscription.command_watch)._wake([name])
-        )
+        if known:
+            return watch
+        asked = subscription.command_watch
+        return watch.but(command_watch=self.command_watch.joined(asked) if self.command_watch else asked)._wake([name])
 
     def stand(self, command_watch: CommandWatch | None) -> "Watch":
         if command_watch is None:
@@ -135,7 +145,9 @@ class Watch(Value):
 
     def without(self, name: str) -> "Watch":
         others = {other: kept for other, kept in self.subscriptions.items() if other != name}
-        return self.but(subscriptions=others, to_wake=tuple(other for other in self.to_wake if other != name))
+        watch = self.but(subscriptions=others, to_wake=tuple(other for other in self.to_wake if other != name))
+        has_queue = any(each.everything for each in others.values())
+        return watch.stand(None) if self.command_watch and self.command_watch.for_queues and not has_queue else watch
 
     def on_poll_result(self, result: PollResult) -> "Watch":
         everyone = result.cursor.concerns_everyone(self.cursor)

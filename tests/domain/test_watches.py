@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from a2d2.domain.forge.watches import Cursor, PollResult, Subscription, Watch
+from a2d2.domain.forge.watches import CommandWatch, Cursor, PollResult, Subscription, Watch
 from a2d2.workflows.watch import WatchWorkflow
 from tests.support.tasks import NOON, SHOP
 
@@ -74,3 +74,15 @@ def test_a_watch_goes_on_ringing_through_a_visit_however_long_its_history(monkey
     assert not watch.closing()
     watch.receiving = False
     assert watch.closing()
+
+
+def test_a_watch_outlasts_its_last_queue_only_if_a_task_or_a_person_asked_for_it_too():
+    lasting = CommandWatch(since=NOON, path="/bin")
+    queue = Subscription(workflow_id="queue", numbers=(), everything=True, command_watch=lasting.but(for_queues=True))
+    task, unwatched = ONE.but(command_watch=lasting), Watch(repository=SHOP)
+    queued = unwatched.subscribe(queue)
+
+    assert not queued.without("queue").wanted
+    assert queued.subscribe(queue.but(workflow_id="project")).without("queue").command_watch
+    for watch in queued.subscribe(task), queued.stand(lasting), unwatched.subscribe(task).subscribe(queue):
+        assert watch.without("one").without("queue").wanted
