@@ -1,4 +1,4 @@
-# How a2d2 works on this project. Commit this file; edits apply from a task's next turn.
+# How a2d2 works on this project. Commit this file; edits apply from a task's next turn, models from its next handoff.
 # Keys, providers, forges and the sandbox belong in your own file, ~/.a2d2/config.yaml.
 
 # One model for every role, as provider/model.

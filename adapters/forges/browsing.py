@@ -1,7 +1,8 @@
 """Browsing a repository or a Project, a batch of rows at a time. Nothing here writes to a forge."""
 
+import re
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 from typing import Literal
 
@@ -12,12 +13,13 @@ from a2d2.adapters.forges.github.projects import ProjectReader, visible_projects
 from a2d2.adapters.forges.http import schemas
 from a2d2.adapters.forges.http.hosted import HostedForge
 from a2d2.adapters.forges.http.transport import Transport
+from a2d2.adapters.forges.locate import SHORT_REF
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.refs import Repository
-from a2d2.domain.forge.sources import Card, Project, Source, Titled, View
+from a2d2.domain.forge.sources import Card, Listed, Project, Source, Titled, View
 from a2d2.domain.value import Value
 
 ROWS = 100
@@ -38,13 +40,34 @@ class Selection(Value):
     cursor: str = Field("", pattern=r"^(\d{1,3}:.*)?$")
     """How many rows of which of the forge's pages were read already."""
 
+    @property
+    def number(self) -> int | None:
+        """The number, if the search is for one: 13, #13 or owner/repo#13."""
+        short = SHORT_REF.fullmatch(self.search.strip())
+        return int(short["number"]) if short else None
+
     def takes(self, card: Card) -> bool:
         listed = card.listed
         state = "closed" if listed and not listed.is_open else "open"
-        names = (str(listed.ref), *listed.labels, *listed.assignees) if listed else ()
+        names = (*listed.labels, *listed.assignees) if listed else ()
         text = "\n".join([card.title, *names, *card.fields.values()]).casefold()
-        found = all(word in text for word in self.search.casefold().split())
+        found = all(_names(word, card) or _mentions(word, text) for word in self.search.casefold().split())
         return found and self.state in (state, "all") and not card.archived
+
+    def names(self, card: Card) -> bool:
+        return _names(self.search.strip().casefold(), card)
+
+
+def _names(word: str, card: Card) -> bool:
+    """Whether the word is the card's number, reference or link. A part of one, such as the repository, is not."""
+    if not (listed := card.listed):
+        return False
+    return word in (str(listed.ref.number), f"#{listed.ref.number}", str(listed.ref).casefold(), listed.url.casefold())
+
+
+def _mentions(word: str, text: str) -> bool:
+    """Whether the text holds the word. #13 is not found in #130."""
+    return bool(re.search(rf"{word}(?!\d)", text)) if re.fullmatch(r"#\d+", word) else word in text
 
 
 class RowBatch(Value):
@@ -76,12 +99,17 @@ class Browser:
             return await reader.views()
 
     async def batch(self, source: Source, wanted: Selection) -> RowBatch:
+        """Reads the next rows. An issue that the search names comes before those that only mention it."""
         if isinstance(source, Project):
             async with aclosing(ProjectReader(source, self._settings, self._secrets)) as reader:
-                return await _collect(partial(_project_page, reader, await _filter_of(reader, wanted.view)), wanted)
+                batch = await _collect(partial(_project_page, reader, await _filter_of(reader, wanted.view)), wanted)
+            return batch.but(cards=tuple(sorted(batch.cards, key=wanted.names, reverse=True)))
         async with open_forge(source, self._settings, self._secrets) as forge:
             assert isinstance(forge, HostedForge), "a checkout is no source"
-            return await _collect(partial(_repository_page, forge, wanted), wanted)
+            named, batch = await _named(forge, wanted), await _collect(partial(_repository_page, forge, wanted), wanted)
+        numbers = [row.ref.number for row in named]
+        others = (card for card in batch.cards if not (card.listed and card.listed.ref.number in numbers))
+        return batch.but(cards=(*(() if wanted.cursor else map(_card, named)), *others))
 
     def _api(self, forge: ForgeSettings) -> Transport:
         if forge.app:
@@ -108,10 +136,23 @@ async def _collect(read: Callable[[str], Awaitable[Page]], wanted: Selection) ->
     return RowBatch(cards=tuple(found), cursor=f"0:{page}")
 
 
+async def _named(forge: HostedForge, wanted: Selection) -> list[Listed]:
+    """Reads the row of the searched number directly, since an old issue may lie beyond the pages of a batch."""
+    with suppress(NotFound):
+        row = await forge.listed(wanted.number) if wanted.number else None
+        if row and row.is_pull == (wanted.kind == "pulls") and wanted.takes(_card(row)):
+            return [row]
+    return []
+
+
+def _card(row: Listed) -> Card:
+    return Card(title=row.title, archived=False, listed=row)
+
+
 async def _repository_page(forge: HostedForge, wanted: Selection, page: str) -> Page:
     number = int(page) if page.isdecimal() else 1
     rows, more = await forge.browse(pulls=wanted.kind == "pulls", state=wanted.state, page=number)
-    return [Card(title=row.title, archived=False, listed=row) for row in rows], str(number + 1) if more else None
+    return list(map(_card, rows)), str(number + 1) if more else None
 
 
 async def _project_page(reader: ProjectReader, filter: str, cursor: str) -> Page:

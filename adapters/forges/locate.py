@@ -25,6 +25,7 @@ SHORT_REF = re.compile(rf"(?:{REPOSITORY}#|(?P<local>local)#|#)?{NUMBER}", FLAGS
 ISSUE_PATH = re.compile(rf"(?P<prefix>.*?)/{REPOSITORY}/(?P<section>issues|pulls?)/{NUMBER}(?:/.*)?", FLAGS)
 PROJECT_PATH = re.compile(rf"(?P<prefix>.*?)/(?P<owners>orgs|users)/(?P<owner>{NAME})/projects/{NUMBER}(?:/.*)?", FLAGS)
 REMOTE_PATH = re.compile(rf"(?P<prefix>.*)/{REPOSITORY}", FLAGS)
+PAGE_PATH = re.compile(rf"/(?!(?:orgs|users)/){REPOSITORY}(?P<page>/.+)", FLAGS)
 SCP_REMOTE = re.compile(r"([^/:]+):(?!//)/?(.*)")
 
 GITHUB_ALIASES = ("www.github.com", "ssh.github.com")
@@ -75,13 +76,21 @@ def locate_issue(text: str, cwd: Path, settings: Settings) -> IssueRef:
 
 
 def locate_repository(text: str, cwd: Path, settings: Settings) -> Repository:
+    """A repository by owner/repo, its clone URL, or a link to any of its pages but an issue's."""
     text = text.strip()
     if named := re.fullmatch(REPOSITORY, text, FLAGS):
         return _named_repository(named, cwd, settings)
+    shown, (forge, path) = _without_login(text)[:200], _page_at(text, settings)
+    if forge and (page := PAGE_PATH.fullmatch(path)):
+        if re.match(r"/issues/\d", page["page"], FLAGS):
+            raise Problem(f"{shown} is one issue. For all of its repository's, give {_repository(forge, page)}.")
+        return _repository(forge, page)
     if repository := _remote_repository(text if ":" in text else f"https://{text}", settings):
         return repository
+    if forge:
+        raise Problem(f"{shown!r} is no page of a repository. Give a link such as {forge.url}/OWNER/REPO")
     raise Problem(
-        f"{_without_login(text)[:200]!r} is not a repository on a known forge. Give owner/repo or its URL; "
+        f"{shown!r} is not a repository on a known forge. Give owner/repo or its URL; "
         "a forge other than github.com needs an entry under `forges` in your config.yaml."
     )
 
@@ -149,6 +158,16 @@ def _remote_repository(address: str, settings: Settings) -> Repository | None:
         return None
     forge = _forge_at(url, path["prefix"], settings)
     return _repository(forge, path) if forge else None
+
+
+def _page_at(link: str, settings: Settings) -> tuple[ForgeSettings | None, str]:
+    """The known forge that a link leads into, and the path below that forge's own."""
+    url = _split(link if "://" in link else f"https://{link}")
+    if url and url.scheme in ("http", "https"):
+        for prefix in sorted({urlsplit(forge.url).path for forge in known_forges(settings)}, key=len, reverse=True):
+            if f"{url.path}/".lower().startswith(f"{prefix}/".lower()) and (forge := _forge_at(url, prefix, settings)):
+                return forge, url.path[len(prefix) :]
+    return None, ""
 
 
 def _forge_at(url: SplitResult, prefix: str, settings: Settings) -> ForgeSettings | None:

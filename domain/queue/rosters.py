@@ -1,6 +1,8 @@
 """Which issues a queue takes, and in what order. There may be thousands, so the list is kept in the journal."""
 
-from collections.abc import Container, Iterable
+import re
+from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
@@ -10,6 +12,7 @@ from a2d2.domain.forge.sources import Listed
 from a2d2.domain.value import Value
 
 ME = "@me"
+ISSUE = re.compile(r"(?:[\w.-]+/[\w.-]+#|#)?\d+|https?://\S+", re.ASCII)
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
@@ -27,6 +30,15 @@ class QueueSettings(Value):
     max_waiting: Annotated[int, Field(gt=0)] = 5
     model: Annotated[str, Field(pattern=r"^[^/\s]+/\S+$", max_length=200)] | None = None
 
+    @property
+    def is_unfiltered(self) -> bool:
+        """Whether anyone who can open an issue can have it taken. Only writers label and assign."""
+        return not (self.labels or self.assignee)
+
+    def changed(self, changes: Mapping[str, object]) -> "QueueSettings":
+        """Raises `ValidationError` for changes that are not valid."""
+        return self.model_validate({**self.model_dump(), **changes})
+
     def takes(self, listed: Listed, me: str) -> bool:
         """Whether the queue takes this issue. Letter case in names is ignored, as forges ignore it."""
         ref, labels = listed.ref, _folded(listed.labels)
@@ -36,7 +48,7 @@ class QueueSettings(Value):
             listed.is_open
             and not listed.is_pull
             and _folded(self.labels) <= labels
-            and names.isdisjoint(_folded(self.exclude))
+            and names.isdisjoint(_left_out(self.exclude))
             and (assignee is None or assignee.casefold() in _folded(listed.assignees))
         )
 
@@ -44,6 +56,17 @@ class QueueSettings(Value):
         """Each issue once, in the order in which they start."""
         taken = {listed.ref.workflow_id: listed for listed in rows if self.takes(listed, me)}
         return sorted(taken.values(), key=lambda it: (it.created_at, it.ref.number), reverse=self.order == "newest")
+
+
+def issues_in(entry: str) -> list[str]:
+    """The issues of an entry such as `#2, #3`. There are none if it holds anything else."""
+    words = re.findall(r"[^\s,;]+", entry)
+    return words if all(map(ISSUE.fullmatch, words)) else []
+
+
+@lru_cache(maxsize=8)  # it is asked for each of a source's issues
+def _left_out(entries: tuple[str, ...]) -> set[str]:
+    return _folded(name for entry in entries for name in (entry, *issues_in(entry)))
 
 
 def _folded(names: Iterable[str]) -> set[str]:

@@ -212,8 +212,7 @@ class Queue(Value):
         queue = self.but(seen=seen, path=command.path or self.path, retry_at=None)
         match command.command:
             case "set":
-                settings = QueueSettings.model_validate(self.settings.model_dump() | command.changes)
-                queue = queue.but(settings=settings, asked=self.asked + 1)
+                queue = queue.but(settings=self.settings.changed(command.changes), asked=self.asked + 1)
             case "start":
                 queue = queue.but(state="running", asked=self.asked + 1)
             case "refresh":

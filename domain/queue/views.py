@@ -29,18 +29,56 @@ class QueueView(Value):
     status: QueueStatus
     rows: tuple[Row, ...]
     most_usd: float | None
-    """What the budgets let all the waiting items cost. None if there is no limit."""
+    """What the budgets let all the waiting items cost. None if there is no limit, or a model has no price."""
+    unpriced: tuple[str, ...] = ()
+    """The models with no price that the waiting items would use."""
+
+    @property
+    def refusal(self) -> str | None:
+        """Why a running queue starts nothing, if that is because it refuses each issue that it tries."""
+        status = self.status
+        if status.state != "running" or status.slots_held or status.stalled >= status.settings.max_waiting:
+            return None
+        slowed_by_refusals = status.retry_at and not status.error
+        if any(row.state == "queued" for row in self.rows) and not slowed_by_refusals:
+            return None
+        return next((row.reason for row in reversed(self.rows) if row.state == "refused"), None)
+
+    @property
+    def state(self) -> str:
+        """The status's state; or for a running queue that can start nothing, `failing` or `refusing`."""
+        if self.status.state == "running" and self.status.error:
+            return "failing"
+        return "refusing" if self.refusal else self.status.state
+
+    @property
+    def cost(self) -> str:
+        if self.unpriced:
+            return (
+                f"No budget in dollars limits what they cost, since {', '.join(self.unpriced)} has no known price. "
+                "Give it one under `models` in config.yaml."
+            )
+        if self.most_usd is None:
+            return "No budget limits what they cost."
+        return f"They can cost at most ${self.most_usd:,.2f}."
 
     def count(self, group: Group) -> int:
         return sum(row.group == group for row in self.rows)
 
     def public(self) -> dict[str, object]:
         items = [{"ref": str(row.issue)} | row.model_dump(mode="json", exclude={"issue"}) for row in self.rows]
-        return public_status(self.status) | {"most_usd": self.most_usd, "items": items}
+        return self.public_status() | {"most_usd": self.most_usd, "unpriced": self.unpriced, "items": items}
+
+    def public_status(self) -> dict[str, object]:
+        shown = self.status.model_dump(mode="json", exclude={"source", "seen"})
+        return {"source": str(self.status.source)} | shown | {"refusal": self.refusal}
 
 
-def public_status(status: QueueStatus) -> dict[str, object]:
-    return {"source": str(status.source)} | status.model_dump(mode="json", exclude={"source", "seen"})
+def unfiltered_warning(count: int) -> str:
+    return (
+        "With no label and no assignee, the queue takes every open issue, whoever opened it: "
+        f"{count:,} now, and each new one."
+    )
 
 
 def rows_of(queue: str, roster: Roster, statuses: Iterable[Status]) -> list[Row]:

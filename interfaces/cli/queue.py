@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from a2d2.domain.forge.sources import Source
 
 source_argument = click.argument("source")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask before running with no label and no assignee.")
 
 
 @click.group()
@@ -33,8 +34,9 @@ def queue() -> None:
 @click.option("--concurrency", type=int, metavar="N", help="How many tasks may work at once. Initially 1.")
 @click.option("--max-waiting", type=int, metavar="N", help="Start none while this many wait for you. Initially 5.")
 @click.option("--model", metavar="ROUTE", help="The model for every role, as provider/name.")
+@yes_option
 @asynchronous
-async def set_(source: str, **options: Any) -> None:
+async def set_(source: str, yes: bool, **options: Any) -> None:
     """Create a queue or change it, and list what it would take.
 
     This starts nothing. An option that is left out keeps its value, and an empty one, such as --label "", clears it.
@@ -44,6 +46,7 @@ async def set_(source: str, **options: Any) -> None:
     queues, located = _open(source, with_worker=True)
     given = {name: value for name, value in options.items() if value not in (None, ())}
     changes = {name: _cleared(value) for name, value in given.items()}
+    await _confirm_unfiltered(queues, located, changes, start=False, yes=yes)
     _claim_checkout(queues, located)
     progress = await queues.set(located, changes, os.environ.get("PATH", os.defpath))
     await _report(queues, located, progress, "The settings are saved.")
@@ -51,12 +54,14 @@ async def set_(source: str, **options: Any) -> None:
 
 @queue.command()
 @source_argument
+@yes_option
 @asynchronous
-async def start(source: str) -> None:
+async def start(source: str, yes: bool) -> None:
     """Let a queue start tasks, and say what they can cost."""
     from a2d2.interfaces.cli.autostart import offer_to_install
 
     queues, located = _open(source, with_worker=True)
+    await _confirm_unfiltered(queues, located, {}, start=True, yes=yes)
     await _report(queues, located, await queues.start(located), "The queue is started.")
     offer_to_install(queues.home)
 
@@ -76,7 +81,7 @@ async def pause(source: str) -> None:
 async def refresh(source: str) -> None:
     """Read the source now, and try the refused issues again."""
     queues, located = _open(source, with_worker=True)
-    await _report(queues, located, await queues.refresh(located), "The refresh has run.")
+    await _report(queues, located, await queues.refresh(located), "The source was not read.")
 
 
 @queue.command()
@@ -85,7 +90,6 @@ async def refresh(source: str) -> None:
 @asynchronous
 async def show(source: str | None, as_json: bool) -> None:
     """Show a queue's issues; or with no SOURCE, the queues."""
-    from a2d2.domain.queue.views import public_status
     from a2d2.interfaces.cli.queue_views import queue_list, queue_page
     from a2d2.interfaces.cli.terminal import out, print_json, tell
 
@@ -93,11 +97,11 @@ async def show(source: str | None, as_json: bool) -> None:
         queues, located = _open(source)
         view = await queues.show(located)
         return print_json(view.public()) if as_json else out.print(queue_page(view))
-    statuses = await _queues().statuses()
+    views = await _queues().views()
     if as_json:
-        return print_json([public_status(status) for status in statuses])
-    if statuses:
-        return out.print(queue_list(statuses))
+        return print_json([view.public_status() for view in views])
+    if views:
+        return out.print(queue_list(views))
     return tell("There are no queues. Create one with: a2d2 queue set OWNER/REPO --label LABEL")
 
 
@@ -168,15 +172,30 @@ def _claim_checkout(queues: "Queues", source: "Source") -> None:
             claim_project(queues.home, repository, checkout)
 
 
-async def _report(queues: "Queues", source: "Source", progress: "Progress", done: str) -> None:
+async def _confirm_unfiltered(
+    queues: "Queues", source: "Source", changes: dict[str, Any], *, start: bool, yes: bool
+) -> None:
+    """Asks before a queue begins to take every open issue. A script is not asked: the summary tells it."""
+    from a2d2.domain.queue.views import unfiltered_warning
+    from a2d2.interfaces.cli.terminal import interactive, tell
+
+    if yes or not interactive() or (count := await queues.count_if_unfiltered(source, changes, start=start)) is None:
+        return
+    tell(unfiltered_warning(count), "yellow")
+    if not click.confirm("Take them all?", default=False, err=True):
+        raise Problem(f"Nothing was changed. To take only some: a2d2 queue set {source} --label LABEL")
+
+
+async def _report(queues: "Queues", source: "Source", progress: "Progress", outcome: str) -> None:
+    """Tells what waits in the queue. If its source could not be read, raises with `outcome` and the cause."""
     from a2d2.interfaces.cli.queue_views import queue_error, queue_summary
     from a2d2.interfaces.cli.terminal import tell
 
     if progress != "done":
-        return _acknowledge(progress, done)
+        return _acknowledge(progress, outcome)
     view = await queues.show(source)
     if view.status.error:
-        raise Problem(f"{done} {queue_error(view.status)}")
+        raise Problem(f"{outcome} {queue_error(view.status)}")
     return tell(queue_summary(view))
 
 

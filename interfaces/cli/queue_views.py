@@ -8,7 +8,7 @@ from rich.text import Text
 
 from a2d2.domain.queue.rosters import QueueSettings
 from a2d2.domain.queue.state import QueueStatus
-from a2d2.domain.queue.views import QueueView, Row
+from a2d2.domain.queue.views import QueueView, Row, unfiltered_warning
 from a2d2.interfaces.formatting import one_line, plain
 
 ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}
@@ -16,13 +16,22 @@ ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}
 
 def queue_summary(view: QueueView) -> str:
     count, source = view.count("waiting"), view.status.source
-    cost = "No budget limits their cost." if view.most_usd is None else f"They can cost at most ${view.most_usd:,.2f}."
     waiting = f"{count} issue{' waits' if count == 1 else 's wait'} in the queue of {source}."
-    if view.status.state == "running":
-        next_step = f"It is running. Follow it with: a2d2 queue show {source}"
+    lines = [f"{waiting} {view.cost}" if count else waiting]
+    if view.status.settings.is_unfiltered:
+        lines.append(unfiltered_warning(count))
+    if view.refusal:
+        lines.append(_refusing(view))
+    elif view.status.state == "running":
+        lines.append(f"It is running. Follow it with: a2d2 queue show {source}")
     else:
-        next_step = f"It is paused. Start it with: a2d2 queue start {source}"
-    return f"{waiting} {cost}\n{next_step}" if count else f"{waiting}\n{next_step}"
+        lines.append(f"It is paused. Start it with: a2d2 queue start {source}")
+    return "\n".join(lines)
+
+
+def _refusing(view: QueueView) -> str:
+    way_out = f"Once that is fixed: a2d2 queue refresh {view.status.source}"
+    return f"It refuses each issue that it tries. {view.refusal}\n{way_out}"
 
 
 def queue_error(status: QueueStatus) -> str:
@@ -30,10 +39,11 @@ def queue_error(status: QueueStatus) -> str:
     return f"{status.error}\nThe waiting list is unchanged. The queue tries again by itself {when}."
 
 
-def queue_list(statuses: Sequence[QueueStatus]) -> Table:
+def queue_list(views: Sequence[QueueView]) -> Table:
     table = Table(Column("Source", overflow="fold"), "State", "Slots", "Takes", box=None, pad_edge=False)
-    for status in statuses:
-        state = f"{status.state}, failing" if status.error else status.state
+    for view in views:
+        status = view.status
+        state = f"{status.state}, failing" if status.error else view.state
         slots = f"{status.slots_held}/{status.settings.concurrency}"
         table.add_row(*map(Text, (str(status.source), state, slots, _takes(status.settings))))
     return table
@@ -43,13 +53,15 @@ def queue_page(view: QueueView) -> RenderableType:
     status, settings = view.status, view.status.settings
     slots = f"{status.slots_held} of {settings.concurrency} slots in use"
     parts: list[RenderableType] = [
-        Text.assemble((str(status.source), "bold"), f"  {status.state} · {slots}"),
+        Text.assemble((str(status.source), "bold"), f"  {view.state} · {slots}"),
         Text(f"Takes {_takes(settings)}.", "dim"),
     ]
     if status.stalled >= settings.max_waiting:
         parts.append(Text(f"None starts while {status.stalled} wait for a person or for an outage to pass.", "yellow"))
     if status.error:
         parts.append(Text(plain(queue_error(status)), "red"))
+    elif view.refusal:
+        parts.append(Text(plain(_refusing(view)), "red"))
     for group, limit in ROWS_SHOWN.items():
         if rows := [row for row in view.rows if row.group == group]:
             more = f"; the first {limit}, and --json has all" if len(rows) > limit else ""

@@ -6,6 +6,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
 from a2d2.domain.errors import NotFound, Unavailable, describe_faults
+from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.rendering import render
 from a2d2.interfaces.panel.routing import Notice
 
@@ -14,7 +15,7 @@ def explain(request: Request, error: Exception) -> Response:
     code, text = _describe(error)
     if request.url.path.split("/")[1] == "api":
         return JSONResponse({"detail": text}, code)
-    notice = Notice(text=text, progress="failed")
+    notice = Notice(text=with_buttons(text), progress="failed")
     if "HX-Request" in request.headers:
         # Whatever the request was meant to replace stays as it is.
         side = {"HX-Retarget": "#notice", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}

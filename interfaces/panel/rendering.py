@@ -6,9 +6,12 @@ from urllib.parse import quote
 from fastapi import Request
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from a2d2.config.loading import current_settings
+from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.status import Status
 from a2d2.interfaces.formatting import CHECKS, tokens
+from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.markdown import code_spans, markdown
 
 
@@ -27,6 +30,14 @@ def usd(amount: float | None) -> str:
     return "<$0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
+def settings_fault(request: Request) -> str | None:
+    """What is wrong with the user's settings file, which every page shows."""
+    try:
+        return current_settings(request.app.state.tasks.home, None)[1]
+    except Problem as problem:  # the copy of the last good settings is gone too
+        return str(problem)
+
+
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -35,9 +46,11 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.globals.update(settings_fault=settings_fault)
 TEMPLATES.filters.update(
     markdown=markdown,
     code_spans=code_spans,
+    with_buttons=with_buttons,
     task_url=task_url,
     issue_url=issue_url,
     tokens=tokens,

@@ -3,9 +3,10 @@ from datetime import timedelta
 from a2d2.domain.failures import Failure
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.forge.sources import Listed
-from a2d2.domain.queue.rosters import Roster
+from a2d2.domain.queue.rosters import QueueSettings, Roster
 from a2d2.domain.queue.slots import Need
 from a2d2.domain.queue.state import FREE_REFUSALS, MEMBERS_LIMIT, Member, Queue, QueueCommand, QueueJob
+from a2d2.domain.queue.views import QueueView, Row
 from tests.support.tasks import NOON, SHOP
 
 SECOND = timedelta(seconds=1)
@@ -72,3 +73,21 @@ def test_a_refresh_never_brings_back_an_ended_item_and_forgives_only_when_asked(
 
     assert [(it.ref.number, it.ready) for it in roster.refreshed(rows, forgive=False).waiting] == [(2, False)]
     assert [(it.ref.number, it.ready) for it in roster.refreshed(rows, forgive=True).waiting] == [(2, True)]
+
+
+def test_one_stored_entry_leaves_out_each_issue_that_it_lists():
+    rows = [Listed(ref=IssueRef(repository=SHOP, number=n), title="A", url="", created_at=NOON) for n in range(1, 5)]
+
+    assert [it.ref.number for it in QueueSettings(exclude=["#2, #3", "4 days"]).select(rows, "")] == [1, 4]
+
+
+def test_a_queue_is_refusing_only_while_refusals_are_why_nothing_starts():
+    def state(queue, *states):
+        row = Row(issue=IssueRef(repository=SHOP, number=1), title="A", url="", group="waiting", state="", reason="No.")
+        return QueueView(status=queue.status, rows=[row.but(state=it) for it in states], most_usd=None).state
+
+    assert state(READ, "refused", "held") == "refusing"
+    assert state(READ.but(refusals=FREE_REFUSALS).refused(NOON), "refused", "queued") == "refusing"
+    assert state(READ, "refused", "queued") == state(READ.enrol("task"), "refused") == state(READ) == "running"
+    assert state(READ.but(state="paused"), "refused") == "paused"
+    assert state(READ.fail(OUTAGE, NOON), "queued") == "failing"

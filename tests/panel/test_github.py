@@ -63,6 +63,7 @@ def test_a_person_logs_out_and_in_again_with_a_one_time_code(user, visit):
     expect(account).to_contain_text("maintainer")
     press(account, "Log out")
     expect(account).to_contain_text("Not logged in")
+    expect(account).not_to_contain_text("gh auth login")
 
     press(account, "Log in with gh")
     expect(page.locator("#code")).to_have_text("AB12-CD34")
@@ -121,6 +122,24 @@ def test_a_large_table_loads_in_batches_outlasts_a_failure_and_is_laid_out_at_wi
         page.keyboard.press("Enter")
         expect(page.locator("#browser")).to_contain_text(shown)
     expect(numbers).to_have_count(0)
+
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("NEEDLE")
+    expect(numbers).to_have_text(["#1"])
+    user.proxy.replace_reply("GET", "/issues", Reply(503))
+    page.get_by_role("searchbox").fill("chore 229")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("could not be read")
+    expect(numbers).to_have_count(0)
+    press(page, "Try again")
+    expect(numbers).to_have_text(["#229"])
+    page.reload()
+    expect(numbers).to_have_text(["#229"])
+
+    page.get_by_role("link", name="Sources").click()
+    page.get_by_label("Link or filter").fill(f"{user.site.url}/{project.repository}/issues?q=is:open")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text(str(project.repository))
 
 
 def test_a_project_is_added_from_the_list_and_shown_by_its_saved_views(user, visit):

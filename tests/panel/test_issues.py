@@ -4,6 +4,7 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
+from a2d2.domain.queue.rosters import QueueSettings
 from tests.panel.conftest import MARKUP, assert_no_markup, press
 from tests.support.model.answers import call, reply
 from tests.support.product import REST
@@ -72,6 +73,7 @@ def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit)
     assert_no_markup(page)
     task.send("end")
     expect(page.locator("#start summary")).to_have_text("Start again")
+    expect(page.locator("#standing")).to_contain_text("To start over: “Start again”")
 
     page.get_by_role("link", name="Sources").click()
     press(page, f"Remove {project.repository}")
@@ -99,8 +101,7 @@ def test_a_person_sets_up_a_queue_and_runs_it(service, visit):
         page.get_by_label("Most tasks waiting for you").fill("7")
         press(page, "Start")
         expect(states).to_have_text(["Running", "Queued", "Ended"])
-        press(page, "Save")
-        queued.until(lambda view: view.status.settings.max_waiting == 7)
+        assert queued.view.status.settings.max_waiting == 7
         first.holds()
         first.release()
         expect(states).to_have_text(["Your turn", "Your turn", "Ended"])
@@ -116,3 +117,53 @@ def test_a_person_sets_up_a_queue_and_runs_it(service, visit):
         page.get_by_role("link", name=str(queued.source)).click()
         press(page, "Remove")
         expect(page.locator("#items")).to_contain_text("No queue yet")
+
+
+def test_a_queues_page_does_what_its_form_shows_and_reports_what_happened(service, visit):
+    with closing(Queued(service)) as queued:
+        issues = [queued.issue("rest", labels=()) for _ in range(3)]
+        queued.project.label(1, "later")
+        stored = {"labels": ["ready"], "exclude": ["later"], "assignee": "@me", "model": "ollama/unheard-of"}
+        queued.do("set", stored, queued.path)
+        page = visit(service, f"/queues/{queued.source.key}")
+        notice, heading = page.locator("#notice .notice"), page.locator("#heading")
+
+        def save(answer, **fields):
+            for name, text in fields.items():
+                page.locator(f"#{name}").fill(text)
+            press(page, "Save")
+            expect(notice).to_contain_text(answer)
+
+        save("are saved", labels="", assignee="")
+        expect(page.locator("#items footer")).to_contain_text("3 issues waiting. No budget in dollars limits")
+        save("unknown provider", model="nowhere/model")
+        save("cannot be left out", model="", exclude="latter")
+        save("are saved", exclude="")
+        assert queued.view.status.settings == QueueSettings()
+
+        page.locator("#exclude").fill(f"#{issues[0].number}, #{issues[1].number}")
+        press(page, "Start")
+        expect(page.get_by_role("button", name="Take all 2")).to_be_visible()
+        press(page, "Cancel")
+        assert (queued.view.status.state, queued.view.status.settings) == ("paused", QueueSettings())
+        page.locator("#labels").fill("ready")
+        press(page, "Start")
+        expect(heading).to_contain_text("Running")
+        expect(notice).to_contain_text("The settings are saved, and the queue is started.")
+        assert (queued.view.status.settings.labels, queued.states()) == (("ready",), {})
+
+        queued.project.call("PATCH", "", {"has_issues": False})
+        press(page, "Refresh")
+        expect(notice).to_contain_text("The source was not read")
+        expect(notice).to_have_attribute("data-progress", "failed")
+        expect(heading).to_contain_text("Failing")
+        queued.project.call("PATCH", "", {"has_issues": True})
+
+        queued.set_unchecked(model="nowhere/model")
+        expect(page.locator("#model")).to_have_value("nowhere/model")
+        save("Take every open issue?", labels="")
+        assert queued.view.status.settings.labels == ("ready",)
+        press(page, "Take all 2")
+        expect(heading).to_contain_text("Refusing")
+        expect(page.locator("#refusal")).to_contain_text("unknown provider")
+        assert not queued.model.requests

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from tests.panel.conftest import press
 from tests.support.model.answers import refuse, say
 from tests.support.product import PLAN_AND_BUILD, REST
+from tests.support.waiting import wait_until
 
 
 def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, model_server, visit):
@@ -39,7 +40,9 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     press(page, "Save")
     expect(page.locator("#notice")).to_contain_text("unknown provider")
     press(engineer.locator("li").last, "Remove")
-    press(page, "Save")
+    engineer.locator("li input").first.focus()
+    page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
     expect(page.locator("#outcome")).to_contain_text("Saved.")
     assert file.read_text().startswith("# Mine.\n")
 
@@ -47,3 +50,21 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     task.project.push("main", {".a2d2/config.yaml": None})
     talk = task.start().until("waiting-human").conversation
     assert (talk.role, talk.model) == ("engineer", routes[1])
+
+    engineer.locator("li input").first.fill(routes[0])
+    press(page, "Save")
+    expect(page.locator("#outcome")).to_contain_text("from its next handoff")
+    expect(page.locator("#unchanged li")).to_have_text([f"{task.ref}{routes[1]}"])
+    task.send("say", text="Go on.")
+    assert task.until("waiting-human", lambda status: status.spend.calls == 2).conversation.model == routes[1]
+    tried = len(old.requests)
+    task.send("rotate", clear=True)
+    task.until(holds=lambda status: status.conversation.number == 2)
+    task.send("say", text="Go on.")
+    wait_until(lambda: len(old.requests) > tried)
+
+    file.write_text(f"{file.read_text()}budget: [\n")
+    page.locator("#unchanged a").click()
+    expect(page.locator("#settings-fault")).to_contain_text("is not valid YAML")
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator("#settings-fault")).to_contain_text(str(file))

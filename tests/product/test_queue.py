@@ -1,7 +1,11 @@
+import pexpect
 import pytest
 
+from a2d2.domain.forge.watches import watch_id
+from tests.support.installed import COMMAND
 from tests.support.people import git
 from tests.support.queues import Queued
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture
@@ -71,10 +75,13 @@ def test_none_starts_while_too_many_wait_and_an_ended_issue_never_runs_again(que
 def test_blocked_and_refused_issues_show_why_and_do_not_stall_the_rest(queued):
     blocker, blocked, plain = queued.issue("rest", labels=()), queued.issue("rest"), queued.issue("rest")
     queued.project.block(blocked.number, by=blocker.number)
-    queued.begin(model="nowhere/model")
+    queued.do("set", {"labels": ["ready"]}, queued.path)
+    queued.set_unchecked(model="nowhere/model")
+    queued.do("start")
     refused = queued.until(lambda view: view.rows[-1].state == "refused").rows[-1]
     assert "nowhere" in refused.reason
     assert queued.states()[blocked.number] == "held"
+    assert "refusing" in queued.service.run("queue", "show").stdout
 
     queued.do("set", {"model": None}, queued.path)
     queued.started(plain)
@@ -125,6 +132,9 @@ def test_a_source_that_cannot_be_read_changes_nothing_and_is_tried_again(queued)
 def test_a_mistake_creates_no_queue_and_a_bad_signal_harms_none(queued):
     assert "no repository" in queued.service.run("queue", "set", f"{queued.url}-typo", check=False).stderr
     assert "concurrency" in queued.run("set", "--concurrency", "0", check=False).stderr
+    assert "unknown provider" in queued.run("set", "--model", "nowhere/model", check=False).stderr
+    assert "ANTHROPIC_API_KEY" in queued.run("set", "--model", "anthropic/claude-opus-5-5", check=False).stderr
+    assert "cannot be left out" in queued.run("set", "--exclude", "wontfix", check=False).stderr
     assert queued.do("find") is None
 
     queued.do("set", {"concurrency": 2}, queued.path)
@@ -133,3 +143,32 @@ def test_a_mistake_creates_no_queue_and_a_bad_signal_harms_none(queued):
 
     assert queued.do("refresh") == "done"
     assert (queued.view.status.state, queued.view.status.settings.concurrency) == ("paused", 2)
+
+
+def test_a_queue_with_no_filter_asks_a_person_first_and_tells_a_script(queued):
+    issues = [queued.issue("rest") for _ in range(3)]
+    queued.project.block(issues[2].number, by=issues[0].number)
+    left_out = f"#1, #{issues[0].number} {issues[1].number}"
+    summary = queued.run("set", "--exclude", left_out, "--model", "ollama/unheard-of").stderr
+    assert "ollama/unheard-of has no known price" in summary
+    assert "$" not in summary
+
+    options = {"env": queued.service.env, "timeout": 60, "encoding": "utf-8"}
+    with pexpect.spawn(str(COMMAND), ["queue", "start", queued.url], **options) as screen:
+        screen.expect(r"every open issue.*: 1 now.*Take them all")
+        screen.sendline("")
+        screen.expect("Nothing was changed")
+    assert queued.view.status.state == "paused"
+
+    assert "whoever opened it: 1 now" in queued.run("start").stderr
+    assert (queued.view.status.state, queued.states()) == ("running", {issues[2].number: "held"})
+
+
+def test_a_removed_queue_ends_the_watch_that_only_it_needed(queued):
+    watch = queued.service.temporal().get_workflow_handle(watch_id(queued.source.key))
+    queued.do("set", {"labels": ["ready"]}, queued.path)
+    assert not queued.service.complete(watch.describe()).close_time
+
+    queued.do("remove")
+
+    wait_until(lambda: queued.service.complete(watch.describe()).close_time)

@@ -63,6 +63,10 @@ class Queued:
         self.do("set", {"labels": ["ready"]} | settings, self.path)
         self.do("start")
 
+    def set_unchecked(self, **changes):
+        """Changes settings by a signal, which skips the client's checks."""
+        self.service.complete(self.handle.signal("set", {"changes": changes}))
+
     @property
     def handle(self):
         return self.service.temporal().get_workflow_handle(queue_id(self.source))

@@ -160,7 +160,8 @@ def continued_as_new(service):
 def in_a_queue(service):
     queued = Queued(service)
     asker, unwanted, holder = queued.issue("rest"), queued.issue("rest"), queued.issue("hold")
-    queued.do("set", {"labels": ["ready"], "model": "nowhere/model"}, queued.path)
+    queued.do("set", {"labels": ["ready"]}, queued.path)
+    queued.set_unchecked(model="nowhere/model")
     queued.do("end", unwanted.ref)
     queued.do("start")
     queued.until(lambda view: view.rows[0].state == "refused")

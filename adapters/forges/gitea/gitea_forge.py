@@ -22,6 +22,17 @@ class Gitea(HostedForge):
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         return None
 
+    async def labels(self) -> list[str]:
+        """Adds the organisation's labels; or where the token may not list those, the ones in use."""
+        own = await super().labels()
+        try:
+            shared = await self._api.every(f"/orgs/{self._repository.owner}/labels", schemas.Label)
+        except NotFound:  # a person's repository
+            return own
+        except Forbidden:
+            return own + [label for issue in await self.open_issues() for label in issue.labels]
+        return own + [label.name for label in shared]
+
     def _reviews(self, pull: int) -> Reviews:
         return GiteaReviews(self._threads, pull)
 

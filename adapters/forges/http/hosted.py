@@ -155,6 +155,10 @@ class HostedForge(ABC):
         query = {"state": "open", **self._issue_filter(labels)}
         return [self._listed(row) for row in await self._api.every(f"{self._path}/issues", schemas.Row, query)]
 
+    async def labels(self) -> list[str]:
+        """The names of the labels that its issues can have."""
+        return [label.name for label in await self._api.every(f"{self._path}/labels", schemas.Label)]
+
     async def browse(self, *, pulls: bool, state: str, page: int) -> tuple[list[Listed], bool]:
         """The issues or the pull requests on one page, newest first, and whether another follows."""
         query = {"state": state, **self._kind_filter(pulls)}

@@ -62,10 +62,16 @@ async def login(forge: NamedForge, logins: Logins) -> LoginStatus:
 async def cancel_login(forge: NamedForge, logins: Logins) -> Notice:
     if under_way := logins.get(host(forge)):
         await under_way.cancel()
+        if under_way.status.state == "done":
+            raise Problem("The login was complete already. To undo it, choose Log out on the Account page.")
     return Notice(text="No login is under way now.")
 
 
 @router.action("/account/{host}/logout")
-async def logout(account: GhAccount) -> Notice:
+async def logout(tasks: Client, account: GhAccount, forge: NamedForge, settings: UserSettings) -> Notice:
     await log_out(account.host, account.login)
+    after = await identity(forge, settings, Secrets(tasks.home))
+    if after.state == "in":  # gh holds several accounts, and has switched to the next
+        text = f"{account.login} is logged out, but a2d2 now acts as {after.login}, gh's other login on {account.host}."
+        return Notice(text=text, progress="accepted", location="/account")
     return Notice(text=f"Logged out of {account.host}.", location="/account")

@@ -2,19 +2,22 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends
 
+from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import Problem
 from a2d2.domain.forge.issues import Issue
-from a2d2.domain.forge.refs import IssueRef, Repository
-from a2d2.domain.task.assignment import Choices, StartRequest
+from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.task.assignment import Choices, StartRequest, document_id
 from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import UserSettings, repository_named
@@ -39,6 +42,10 @@ class Setup(Value):
     folder: str
     is_checkout: bool
     models: dict[Role, str | None]
+    done_before: bool
+    """Whether the project's task document says that the issue is done, perhaps on another machine."""
+    fault: str | None
+    """What is wrong with the settings, in which case no task starts."""
 
 
 class IssuePage(Value):
@@ -65,7 +72,7 @@ async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePa
     """Reads the issue. As a dependency, it runs once per open page and not at every update."""
     async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
         found = await forge.issue(ref.number)
-    return IssuePage(ref=ref, issue=found, setup=await asyncio.to_thread(_setup, tasks.home, ref.repository))
+    return IssuePage(ref=ref, issue=found, setup=await asyncio.to_thread(_setup, tasks.home, ref))
 
 
 @router.page(ISSUE, "issue.html", live=True)
@@ -78,7 +85,10 @@ async def start(tasks: Client, ref: Ref, form: StartForm) -> Notice:
     """Starts the task, with the PATH that the service was started with."""
     path, choices = os.environ.get("PATH", os.defpath), Choices(model=form.model.strip() or None)
     started = await tasks.start(StartRequest(ref=ref, path=path, choices=choices, again=form.again))
-    text = "\n".join([f"{ref} is started." if started.created else f"{ref} has a task already.", *started.warnings])
+    if not started.created:
+        text = f"{ref} has this task already, so no other was started."
+        return Notice(text=text, progress="failed", location=task_url(started.status))
+    text = "\n".join([f"{ref} is started.", *started.warnings])
     return Notice(text=text, progress="accepted" if started.warnings else "done", location=task_url(started.status))
 
 
@@ -90,9 +100,17 @@ async def _work(tasks: Tasks, ref: IssueRef, above: tuple[int, ...] = ()) -> Wor
     return Work(task=status, subtasks={number: work for number, work in parts.items() if work})
 
 
-def _setup(home: Home, repository: Repository) -> Setup:
-    folder = project_folder(home, repository)
-    settings, _ = current_settings(home, folder)
+def _setup(home: Home, ref: IssueRef) -> Setup:
+    folder = project_folder(home, ref.repository)
+    settings, fault = current_settings(home, folder)
     routes = {stage.role: route_of(stage.role, None, settings, Secrets(home)) for stage in settings.stages}
-    models = {role: route.name if route else None for role, route in routes.items()}
-    return Setup(folder=str(folder), is_checkout=has_checkout(home, repository), models=models)
+    document = None
+    with suppress(Problem):  # a start says what is wrong with it
+        document = Documents(folder).read_task(document_id(ref))
+    return Setup(
+        folder=str(folder),
+        is_checkout=has_checkout(home, ref.repository),
+        models={role: route.name if route else None for role, route in routes.items()},
+        done_before=document is not None and document.state == "done",
+        fault=fault,
+    )

@@ -1,35 +1,34 @@
 """The queues, and all that `a2d2 queue` can do to one."""
 
 import os
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Depends, Request
 from pydantic import JsonValue, PositiveInt
 
+from a2d2.adapters.temporal.queues import Queues
 from a2d2.adapters.temporal.receipts import Progress
-from a2d2.domain.errors import NotFound
-from a2d2.domain.forge.sources import Titled
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.forge.sources import Source, Titled
 from a2d2.domain.queue.rosters import QueueSettings
 from a2d2.domain.queue.state import QueueStatus
-from a2d2.domain.queue.views import Row
+from a2d2.domain.queue.views import Row, unfiltered_warning
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import NamedSource, QueueClient
 from a2d2.interfaces.panel.routing import Notice, Router
 
 ROWS = 100
-DONE = {
-    "start": "The queue is started.",
-    "pause": "The queue is paused. Tasks under way go on.",
-    "refresh": "The refresh has run.",
-    "remove": "The queue is removed. Its tasks go on.",
-}
 
 Filter = Literal["all", "active", "waiting", "needs-a-person", "history"]
 
-router = Router()
+
+class QueueLine(QueueStatus):
+    shown_state: str
+    """The state; or for a running queue that can start nothing, `failing` or `refusing`."""
 
 
 class QueueList(Value):
-    queues: tuple[QueueStatus, ...]
+    queues: tuple[QueueLine, ...]
 
 
 class QueuePage(Value):
@@ -41,6 +40,10 @@ class QueuePage(Value):
     counts: dict[Filter, int] = {}
     rows: tuple[Row, ...] = ()
     most_usd: float | None = None
+    cost: str = ""
+    shown_state: str = ""
+    refusal: str | None = None
+    """Why nothing starts, while the queue is refusing."""
 
 
 class Edit(Value):
@@ -54,10 +57,27 @@ class Edit(Value):
     concurrency: int | None = None
     max_waiting: int | None = None
     refresh_seconds: float | None = None
+    unfiltered: Literal["ask", "allow"] = "allow"
+    """With `ask`, nothing is done if it would set the queue running with no label and no assignee."""
+
+    def changes(self, emptied: list[str]) -> dict[str, JsonValue]:
+        given = self.model_dump(exclude_none=True, include=set(QueueSettings.model_fields))
+        given |= {name: "" for name in emptied if name in QueueSettings.model_fields}
+        return {name: _setting(name, value) for name, value in given.items()}
 
 
-class CommandForm(Value):
+class CommandForm(Edit):
+    """A command. `start` first saves the edit, so that the queue takes what the page shows."""
+
     command: Literal["start", "pause", "refresh", "remove"]
+
+
+class Question(Notice):
+    """Asks whether to take every open issue. The answer is the same request again, with `unfiltered: allow`."""
+
+    issues: int
+    path: str
+    fields: dict[str, str]
 
 
 class Item(Value):
@@ -65,9 +85,20 @@ class Item(Value):
     """The workflow ID of its task, whether or not it has one yet."""
 
 
+async def _emptied(request: Request) -> list[str]:
+    """The fields that a browser sent empty, which FastAPI takes for omitted."""
+    return [name for name, value in (await request.form()).items() if value == ""]
+
+
+Emptied = Annotated[list[str], Depends(_emptied)]
+
+router = Router()
+
+
 @router.page("/queues", "queues/list.html", live=True)
 async def queue_list(queues: QueueClient) -> QueueList:
-    return QueueList(queues=tuple(await queues.statuses()))
+    views = await queues.views()
+    return QueueList(queues=tuple(QueueLine(**dict(view.status), shown_state=view.state) for view in views))
 
 
 @router.page("/queues/{key:path}", "queues/page.html", live=True)
@@ -91,21 +122,39 @@ async def queue(queues: QueueClient, of: NamedSource, show: Filter = "all", rows
         counts={name: len(each) for name, each in filtered.items()},
         rows=tuple(filtered[show][:rows]),
         most_usd=view.most_usd,
+        cost=view.cost,
+        shown_state=view.state,
+        refusal=view.refusal,
     )
 
 
-@router.action("/queues/{key:path}/settings")
-async def save_queue(queues: QueueClient, of: NamedSource, form: Edit) -> Notice:
+@router.action("/queues/{key:path}/settings", "queues/notice.html")
+async def save_queue(queues: QueueClient, of: NamedSource, form: Edit, emptied: Emptied) -> Question | Notice:
     """Creates the queue, paused, if there is none."""
-    changes = {name: _setting(name, value) for name, value in form.model_dump(exclude_none=True).items()}
-    path = None if await queues.find(of.source) else os.environ.get("PATH", os.defpath)
-    return _notice(await queues.set(of.source, changes, path), "The queue's settings are saved.")
+    if question := await _question(queues, of.source, form, emptied):
+        return question
+    exists = await queues.find(of.source)
+    progress = await queues.set(
+        of.source, form.changes(emptied), None if exists else os.environ.get("PATH", os.defpath)
+    )
+    done = "The queue's settings are saved." if exists else "The queue is created, and paused."
+    return await _after_reading(queues, of.source, progress, done)
 
 
-@router.action("/queues/{key:path}/commands")
-async def command_queue(queues: QueueClient, of: NamedSource, form: CommandForm) -> Notice:
-    commands = {"start": queues.start, "pause": queues.pause, "refresh": queues.refresh, "remove": queues.remove}
-    return _notice(await commands[form.command](of.source), DONE[form.command])
+@router.action("/queues/{key:path}/commands", "queues/notice.html")
+async def command_queue(queues: QueueClient, of: NamedSource, form: CommandForm, emptied: Emptied) -> Question | Notice:
+    match form.command:
+        case "start":
+            return await _question(queues, of.source, form, emptied) or await _start(queues, of.source, form, emptied)
+        case "refresh":
+            progress = await queues.refresh(of.source)
+            if progress == "done" and (error := (await queues.status(of.source)).error):
+                raise Problem(f"The source was not read. {error}")
+            return _notice(progress, "The source is read.")
+        case "pause":
+            return _notice(await queues.pause(of.source), "The queue is paused. Tasks under way go on.")
+        case "remove":
+            return _notice(await queues.remove(of.source), "The queue is removed. Its tasks go on.")
 
 
 @router.action("/queues/{key:path}/end")
@@ -114,6 +163,39 @@ async def end_item(queues: QueueClient, of: NamedSource, form: Item) -> Notice:
         if row.issue.workflow_id == form.item:
             return _notice(await queues.end(of.source, row.issue), f"{row.issue} is ended.")
     raise NotFound("That issue is no longer in the queue.")
+
+
+async def _question(queues: Queues, source: Source, form: Edit, emptied: list[str]) -> Question | None:
+    if form.unfiltered == "allow":
+        return None
+    start = isinstance(form, CommandForm)
+    if (count := await queues.count_if_unfiltered(source, form.changes(emptied), start=start)) is None:
+        return None
+    sent = dict.fromkeys(emptied, "") | form.but(unfiltered="allow").model_dump(exclude_none=True)
+    return Question(
+        text=unfiltered_warning(count),
+        progress="failed",
+        issues=count,
+        path=f"/queues/{source.key}/{'commands' if start else 'settings'}",
+        fields={name: str(value) for name, value in sent.items()},
+    )
+
+
+async def _start(queues: Queues, source: Source, form: Edit, emptied: list[str]) -> Notice:
+    saved = (await queues.status(source)).settings.model_dump(mode="json")
+    if changes := {name: value for name, value in form.changes(emptied).items() if value != saved[name]}:
+        await queues.set(source, changes, None)
+    done = "The settings are saved, and the queue is started." if changes else "The queue is started."
+    return await _after_reading(queues, source, await queues.start(source), done)
+
+
+async def _after_reading(queues: Queues, source: Source, progress: Progress, done: str) -> Notice:
+    """The notice for a command that is carried out even if the refresh that follows it fails."""
+    if progress == "done" and (error := (await queues.status(source)).error):
+        return Notice(
+            text=f"{done} But its source was not read, and nothing starts until it is. {error}", progress="saved"
+        )
+    return _notice(progress, done)
 
 
 def _setting(name: str, value: JsonValue) -> JsonValue:

@@ -1,18 +1,24 @@
 """Each stage's role and each role's candidates, in the user's own settings file."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
 
 from fastapi import Response
 from pydantic import ValidationError
 
 from a2d2.adapters.models import roles
 from a2d2.adapters.models.candidates import ROLES, Offer, list_offers, try_offers
+from a2d2.adapters.models.routes import routes_for
 from a2d2.config.home import Home
+from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.stages import Role, Stage
+from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
+from a2d2.interfaces.panel.rendering import task_url
 from a2d2.interfaces.panel.routing import Client, Notice, Router
 
 router = Router()
@@ -29,11 +35,20 @@ class Line(Value):
     cause: str | None
 
 
+class Unchanged(Value):
+    """A task whose conversation goes on with another model than these settings give its role."""
+
+    ref: str
+    url: str
+    model: str
+
+
 class Roles(Value):
     file: str
     revision: str
     stages: tuple[Stage, ...]
     candidates: dict[str, tuple[Line, ...]]
+    unchanged: tuple[Unchanged, ...] = ()
     notice: Notice | None = None
 
 
@@ -56,13 +71,13 @@ class Edit(Value):
 
 @router.page("/settings", "settings/page.html")
 async def settings_page(tasks: Client) -> Roles:
-    return await asyncio.to_thread(_roles, tasks.home)
+    return await asyncio.to_thread(_roles, tasks.home, await tasks.statuses())
 
 
 @router.action("/settings", "settings/form.html")
 async def save(tasks: Client, form: Edit, response: Response) -> Roles:
     """Returns the latest values, with the status 409 if the revision was stale and nothing was saved."""
-    notice = Notice(text="Tasks use these settings from their next turn.")
+    notice = Notice(text="New tasks use these settings at once, and a task under way from its next handoff.")
     try:
         await asyncio.to_thread(roles.save, tasks.home, _role_table(form), form.revision)
     except roles.Stale as stale:
@@ -79,10 +94,25 @@ async def try_candidates(tasks: Client, form: Edit) -> Trials:
     return Trials(candidates=_by_role(await try_offers(offers, settings, secrets)))
 
 
-def _roles(home: Home) -> Roles:
+def _roles(home: Home, statuses: list[Status]) -> Roles:
     settings, revision = roles.read_revision(home)
     candidates = _by_role(list_offers(settings, Secrets(home)))
-    return Roles(file=str(home.settings_file), revision=revision, stages=settings.stages, candidates=candidates)
+    return Roles(
+        file=str(home.settings_file),
+        revision=revision,
+        stages=settings.stages,
+        candidates=candidates,
+        unchanged=tuple(_unchanged(home, statuses)),
+    )
+
+
+def _unchanged(home: Home, statuses: list[Status]) -> Iterator[Unchanged]:
+    for status in statuses:
+        if (model := status.conversation.model) and not status.state.over:
+            with suppress(Problem):  # the task itself says what is wrong with its project's settings
+                settings = settings_of(home, status.assignment.ref.repository)
+                if routes_for(status.conversation.role, settings, Secrets(home))[0].name != model:
+                    yield Unchanged(ref=status.ref, url=task_url(status), model=model)
 
 
 def _by_role(offers: list[Offer]) -> dict[str, tuple[Line, ...]]:

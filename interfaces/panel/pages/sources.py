@@ -44,7 +44,7 @@ class Link(Value):
 
 class Table(Value):
     of: Titled
-    kind: Literal["issues", "pulls"]
+    selection: Selection
     views: tuple[View, ...] = ()
     view: View | None = None
     trouble: str | None = None
@@ -104,14 +104,22 @@ async def remove(tasks: Client, key: str) -> Notice:
 
 @router.page("/sources/{key:path}", "sources/table.html")
 async def table(
-    of: NamedSource, browser: Browsing, kind: Literal["issues", "pulls"] = "issues", view: int | None = None
+    of: NamedSource,
+    browser: Browsing,
+    kind: Literal["issues", "pulls"] = "issues",
+    view: int | None = None,
+    state: Literal["open", "closed", "all"] | None = None,
+    search: str = "",
 ) -> Table:
-    """Shows a source's table. Its rows load from /rows, with the same key."""
+    """Shows a source's table. Its rows load from /rows, with the same key and the page's `selection`."""
+    page = Table(of=of, selection=Selection(kind=kind, state=state or "open", search=search))
     try:
         views = await browser.views(of.source) if isinstance(of.source, Project) else []
     except Problem as problem:
-        return Table(of=of, kind=kind, trouble=str(problem))
-    return Table(of=of, kind=kind, views=tuple(views), view=next((it for it in views if it.number == view), None))
+        return page.but(trouble=str(problem))
+    if shown := next((it for it in views if it.number == view), None):
+        page = page.but(view=shown, selection=page.selection.but(view=view, state=state or "all"))
+    return page.but(views=tuple(views))
 
 
 @router.page("/rows/{key:path}", "sources/rows.html")

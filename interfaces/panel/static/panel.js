@@ -80,7 +80,7 @@ function closeMenus(except) {
 }
 on("click", (event) => {
   closeMenus(event.target);
-  if (event.target.closest(".notice button")) notice.replaceChildren();
+  if (event.target.closest(".notice button:not(.primary)")) notice.replaceChildren();
 });
 
 function moveThroughRows(step) {

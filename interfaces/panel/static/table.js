@@ -8,7 +8,7 @@ const make = (tag, properties, ...children) => {
 };
 
 const view = JSON.parse(byId("browser").dataset.view);
-const storageKey = `layout ${location.pathname}${location.search}`;
+const storageKey = `layout ${location.pathname}${byId("browser").dataset.table}`;
 const initial = () => ({ sort: view?.sort_by, descending: view?.descending, group: view?.group_by, shown: {}, filters: {} });
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -101,5 +101,8 @@ byId("reset").onclick = () => {
   change(initial());
   drawMenu();
 };
+byId("state").onchange = () => byId("selection").requestSubmit();
+// Back shows the page as it was left: with its own rows, but with the next search typed in.
+addEventListener("pageshow", (event) => event.persisted && byId("selection").reset());
 document.addEventListener("htmx:after:swap", adopt);
 adopt();

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from a2d2.adapters.forges.browsing import Browser, Selection
+from a2d2.adapters.forges.exclusions import Exclusions
 from a2d2.adapters.forges.github.projects import ProjectReader
 from a2d2.adapters.forges.locate import locate_source
 from a2d2.adapters.forges.sources import Sources
@@ -143,3 +145,81 @@ def test_a_source_is_a_project_by_any_of_its_addresses_and_otherwise_a_repositor
     assert key("https://github.com/acme/projects") == "github.com/acme/projects"
     with pytest.raises(Problem, match="Only GitHub"):
         key("https://git.example.org/orgs/acme/projects/5")
+
+
+@pytest.mark.parametrize(
+    "page", ["issues", "issues/", "pulls", "issues?q=is:open+label:a/b", "pull/3/files", "tree/a/b"]
+)
+def test_a_link_to_any_page_of_a_repository_names_it(page):
+    settings = settings_with({"kind": "gitea", "url": "https://example.org:3000/git"})
+
+    for forge in "https://github.com", "www.github.com", "https://example.org:3000/git", "example.org:3000/git":
+        assert str(locate_source(f"{forge}/acme/shop/{page}", Path("/"), settings)) == "acme/shop"
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        ("https://github.com/acme/shop/issues/3", "is one issue"),
+        ("https://github.com/acme", "is no page of a repository"),
+        ("https://github.com/orgs/acme/projects", "is no page of a repository"),
+        ("https://example.org/acme/shop/issues", "`forges`"),
+    ],
+)
+def test_only_a_link_to_an_unknown_forge_is_said_to_need_an_entry(link, message):
+    with pytest.raises(Problem, match=message):
+        locate_source(link, Path("/"), settings_with())
+
+
+@on_both
+@pytest.mark.usefixtures("sources")
+async def test_what_is_left_out_is_split_and_must_be_able_to_match(project, proxy, secrets):
+    first, second = project.open_issue("One"), project.open_issue("Two")
+    project.push("change", {"a": "b"})
+    pull = project.open_pull("change")
+    for label in "bug, small", "Won't fix":
+        project.label(first, label)
+    exclusions = Exclusions(project.repository, settings_with(proxy.settings), secrets)
+    both = [f"#{first}", f"#{second}"]
+
+    assert await exclusions.checked([f"#{first}, #{second}", f"{first} {project.repository}#{second},"]) == both
+    assert await exclusions.checked(["Bug, small", f"won't fix, {project.issue_url(first)}#issuecomment-1"]) == [
+        "Bug, small",
+        "won't fix",
+        f"#{first}",
+    ]
+    refusals = {"wont fix": "Did you mean", "#1-#2": "no label", "#99": "no issue", f"#{pull}": "pull request"}
+    for entry, message in (refusals | {"other/shop#1": "is not in", "#0": "not an issue"}).items():
+        with pytest.raises(Problem, match=message):
+            await exclusions.checked([entry])
+
+
+@on_github
+@pytest.mark.usefixtures("sources")
+async def test_a_project_leaves_out_the_labels_and_issues_of_its_repositories(site, project, proxy, secrets):
+    project.label(number := project.open_issue("One"), "later")
+    exclusions = Exclusions(site.board(Card(), project.card(number)), settings_with(proxy.settings), secrets)
+
+    checked = await exclusions.checked([f"later, 7, {project.issue_url(number)}"])
+
+    assert checked == ["later", "#7", f"{project.repository}#{number}"]
+
+
+@on_github
+@pytest.mark.usefixtures("sources")
+async def test_a_search_puts_the_issue_of_that_number_first_and_ignores_the_repositorys_name(
+    site, project, proxy, secrets
+):
+    many_issues(project, 130)
+    follower, _ = project.open_issue("After #13"), project.open_issue("After #130")
+    browser = Browser(settings_with(proxy.settings), secrets)
+
+    for source in project.repository, site.board(*map(project.card, [130, follower, 13, follower + 1])):
+
+        async def found(search, source=source):
+            return [card.listed.ref.number for card in (await browser.batch(source, Selection(search=search))).cards]
+
+        assert await found("#13") == [13, follower]
+        assert (await found("13"))[0] == 13
+        assert await found(f"{project.repository}#13") == [13]
+        assert await found(project.repository.name) == await found("#999") == []
