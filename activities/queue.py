@@ -7,10 +7,9 @@ from temporalio import activity
 
 from a2d2.activities.context import HomeContext
 from a2d2.activities.registry import register
-from a2d2.adapters.forges.http.transport import Forbidden
 from a2d2.adapters.forges.sources import Sources
 from a2d2.adapters.temporal.runs import tell_watch
-from a2d2.domain.errors import BadCredentials, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, Forbidden, Problem, Unavailable
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed, Source
 from a2d2.domain.forge.watches import CommandWatch, Subscription

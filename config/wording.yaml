@@ -241,7 +241,7 @@ move:
   continue: The same conversation goes on, with all its history.
   subagent: The model is asked to give one job to a subagent, and keeps its own history.
   compact: The model writes a handoff, and a fresh conversation goes on from it in the same stage.
-  clear: A fresh conversation starts with only the issue and the approved texts. The files stay as they are.
+  clear: A fresh conversation starts with only the issue, the approved texts and what maintainers have said. The files stay as they are.
   handoff: The task moves to {stage} with no review, and the conversation goes on.
   handoff_across: The task moves to {stage} with no review, and a fresh {role} takes over from a handoff.
   init: In the project's checkout, it finds and proves a set-up and a check. It does not write an AGENTS.md.
@@ -401,8 +401,65 @@ comment:
   answer: "{text}"
   no_answer: The model could not answer just now. If the task goes on, it gets your message.
   usage: >-
-    That is not a command. Begin a comment with `/a2d2` and one of: `approve`, `reject TEXT`, `say TEXT`, `pause`,
-    `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`.
+    That is not a command. Begin a comment with `/a2d2` and one of: `approve`, `reject TEXT`, `dismiss`, `say TEXT`, `pause`,
+    `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`. To write to other people only, add `[skip a2d2]`.
+  misplaced: >-
+    Nothing was done: a command counts only if the comment begins with `/a2d2`, with no backticks. Post it that way, or
+    begin with `/a2d2 say` if you meant a message. The text is kept for the model.
+  misplaced_without_task: "Nothing was done: a command counts only if the comment begins with `/a2d2`, with no backticks. Post it again that way."
+  second_command: Only the first line is a command; the later one was taken as its text. Post each command as a comment of its own.
+  command_in_review: A command in a review or an inline comment does nothing. Post it as a plain comment that begins with `/a2d2`. The text is kept for the model.
+  delayed: |
+    The forge forbids a request that a command above needs, so nothing has been done yet.
+
+    {cause}
+
+    It is tried again for a day, so there is no need to repeat it.
+  closed:
+    review: |
+      ### Review of {subject}
+
+      {document}
+
+      ---
+      {outcome}
+    question: |
+      ### Question
+
+      {question}
+
+      ---
+      {outcome}
+    wait: |
+      ### Waited for a reply
+
+      {reason}
+
+      {outcome}
+    pause: |
+      ### Paused earlier
+
+      {reason}
+
+      {outcome}
+    block: |
+      ### Blocked earlier
+
+      {reason}
+
+      {outcome}
+    hint: Kept for the model.
+    delayed: The forge forbade a request for a while. The commands above have now been read.
+  outcome:
+    approved: "**Approved** by {by}."
+    refused: "**Refused** by {by}."
+    dismissed: "**Dismissed** by {by}."
+    answered: "**Answered** by {by}."
+    empty: "**Not approved**: its file was empty or missing, so a new review follows."
+    withdrawn: "**Withdrawn.**"
+    over: "**That is over.**"
+    done: "**Closed**, since the task is done."
+    ended: "**Closed**, since the task was ended."
   sub_issue: |
     {body}
 
@@ -458,6 +515,30 @@ thread:
     review_replaced: That review has been replaced, so this decides nothing. Read the newer one.
     resume_review: A review is open, and `resume` decides none. Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
     mid_succession: A handoff is in progress. Comment `/a2d2 resume` to let it finish first.
+  receipt:
+    kept: The message is kept for when the task goes on.
+    review_open: "{note} This was written before the latest review, so it does not decide it."
+    question_open: "{note} This was written before the latest question, so it does not answer it."
+
+# The reasons for a wait, a pause or a block, as its comment gives them once it is over.
+past:
+  reason:
+    wait_human: "{note}"
+    dismissed: The review was dismissed.
+    fix_unchanged: A fix round changed nothing.
+    fix_limit: The pull request needed work again after {rounds} fix rounds.
+    paused_by_model: The model paused the task. {note}
+    issue_closed: The issue was closed.
+    pull_closed: "#{number} was closed unmerged."
+  blocked:
+    problem: "{cause}"
+    budget: The budget was spent.
+    failures: |
+      {count} failures in a row. The last:
+
+      {cause}
+    stalled_turns: The model made no progress in {count} turns in a row.
+    stalled_rotations: "{count} conversations in a row made no progress."
 
 notification:
   decision: "#{number} · Needs your decision"
@@ -486,7 +567,6 @@ handoff:
 
     {sections}
   earlier: "## The handoff before this one"
-  people: "## What people said"
   replies: "## What the model last said"
   calls: "## Its last tool calls"
 
@@ -549,6 +629,25 @@ model:
   writer: who has write access
   issue_author: the issue's author
   comment: "{text}"
+  comment_for_others: |
+    This was addressed to other people. Take note of it, but it asks nothing of you.
+
+    {text}
+  issue_edited: |
+    The issue has been edited, and now reads:
+
+    {issue}
+  said:
+    all: |
+      Maintainers have written the following to this task, word for word and oldest first. Earlier conversations may have acted on it already. Where they conflict, each message overrides the issue, the messages before it, and every text that was approved before it, including a plan, specification or criterion. A message that was addressed to other people overrides nothing.
+
+      {messages}
+    approval: "(At this point a maintainer approved the text for the move to {stage}. That text overrides the messages above; the messages below, and any that you get later, override it.)"
+    focus: |
+      A maintainer had the task handed to a fresh conversation, and wrote:
+
+      {text}
+    left_out: "(The {count} oldest messages are left out, since not all fit. Ask a maintainer before you undo anything that they could explain.)"
   review_by: a review by {author}, who has write access
   changes_requested_by: a review that requests changes, by {author}, who has write access
   inline_by: inline comment {comment} on {place}, by {author}, who has write access
@@ -588,7 +687,7 @@ model:
     relay_denied: "denied by the relay ({cause}), so {repository}#{number} is watched by slower polling: {state}."
     not_installed: "not_installed: a maintainer can install the relay at {cause}. Until then {repository}#{number} is watched by slower polling: {state}."
   approved: |
-    A maintainer approved this for the move to {stage}. It stands until a maintainer changes it.
+    A maintainer approved this for the move to {stage}. It stands until a maintainer changes it: their later messages override it.
 
     {text}
   handed_over: |
@@ -598,7 +697,7 @@ model:
 
     {handoff}
   took_over: You take over from an earlier conversation, which left this handoff.
-  took_over_approved: You take over from an earlier conversation. A maintainer approved this handoff, so it stands until a maintainer changes it.
+  took_over_approved: You take over from an earlier conversation. A maintainer approved this handoff, so it stands until a maintainer changes it. Their later messages override it.
   stage: |
     Current stage: {stage}
 
@@ -792,7 +891,7 @@ model:
     - continue: this conversation goes on. A `stage`, if any, must have the same role.
     - subagent: `message` is one self-contained job for a subagent in `stage`.
     - compact: a fresh conversation goes on from a handoff, whose focus is `message`. For a long context that still matters.
-    - clear: a fresh conversation starts from only the issue and the approved texts. For a context that misleads.
+    - clear: a fresh conversation starts from only the issue, the approved texts and maintainers' messages. For a context that misleads.
     - handoff: the task moves to `stage`, which is another one. The only move that changes the role.
   consult_again: "That answer is not valid: {fault}. Reply with only the corrected JSON object. Call no tools."
   carry_on: Go on with the current stage.
@@ -809,7 +908,7 @@ model:
   after_empty: Your last reply was empty. Go on with the current stage.
   after_truncated: Your last reply reached the output limit, so none of its tool calls ran. Go on in smaller steps.
   write_handoff: |
-    Write the handoff for the fresh conversation that now takes over from you. It will see the issue, the approved texts, the files as they stand and your reply to this message, and nothing else.
+    Write the handoff for the fresh conversation that now takes over from you. It will see the issue, the approved texts, maintainers' messages, the files as they stand and your reply to this message, and nothing else.
 
     In about 4000 characters, give: decisions made and why; evidence (commands run and what they showed); open work, including any question still unanswered; and the very next step. Name files instead of quoting them. Leave out keys, tokens and passwords, since people may commit this. Call no tools.
 

@@ -220,7 +220,7 @@ move:
   continue: 当前会话继续，保留全部历史。
   subagent: 请模型把一项工作交给子代理，自己的历史不变。
   compact: 模型写出交接文档，由新会话在同一阶段接着做。
-  clear: 新会话只带着 issue 和已批准的文本开始。文件保持原样。
+  clear: 新会话只带着 issue、已批准的文本和维护者的留言开始。文件保持原样。
   handoff: 任务不经审批进入 {stage} 阶段，当前会话继续。
   handoff_across: 任务不经审批进入 {stage} 阶段，由新的 {role} 会话凭交接文档接手。
   init: 在项目目录中运行，它会给出安装和检查命令的建议。AGENTS.md 需要你自己编写。
@@ -366,7 +366,62 @@ comment:
   base_fails_too: 这里失败的检查在 {base} 上同样失败，因此 a2d2 不会为此开始修复：{checks}。如需修复，请留言说明。
   clone_kept: 任务已完成，但工作副本中有{unpushed}。工作副本已保留，位置见 `a2d2 status {ref}`。
   no_answer: 模型暂时无法回答。如果任务继续，你的消息会送达。
-  usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。
+  usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`dismiss`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。若只是写给其他人，请加上 `[skip a2d2]`。
+  misplaced: 未执行任何操作：评论必须以 `/a2d2` 开头且不带反引号，才算命令。请照此重新发表；若想发消息，请以 `/a2d2 say` 开头。这段文字已为模型保留。
+  misplaced_without_task: 未执行任何操作：评论必须以 `/a2d2` 开头且不带反引号，才算命令。请照此重新发表。
+  second_command: 只有第一行算命令，后面的命令被当作了它的文字。每条命令请单独发一条评论。
+  command_in_review: 写在评审或行内评论里的命令不会生效。请另发一条以 `/a2d2` 开头的普通评论。这段文字已为模型保留。
+  delayed: |
+    代码托管平台拒绝了上方命令所需的请求，因此尚未执行任何操作。
+
+    {cause}
+
+    一天之内会自动重试，无需重复发送。
+  closed:
+    review: |
+      ### 审批记录：{subject}
+
+      {document}
+
+      ---
+      {outcome}
+    question: |
+      ### 提问
+
+      {question}
+
+      ---
+      {outcome}
+    wait: |
+      ### 曾等待回复
+
+      {reason}
+
+      {outcome}
+    pause: |
+      ### 曾暂停
+
+      {reason}
+
+      {outcome}
+    block: |
+      ### 曾受阻
+
+      {reason}
+
+      {outcome}
+    hint: 已为模型保留这条消息。
+    delayed: 代码托管平台曾拒绝请求。上方的命令现已读取。
+  outcome:
+    approved: "{by} **已批准**。"
+    refused: "{by} **已驳回**。"
+    dismissed: "{by} **已搁置**。"
+    answered: "{by} **已回答**。"
+    empty: "**未批准**：文件为空或不存在，因此会重新发起审批。"
+    withdrawn: "**已撤回**。"
+    over: "**已结束**。"
+    done: 任务已完成，此项**已关闭**。
+    ended: 任务已终止，此项**已关闭**。
   sub_issue: |
     {body}
 
@@ -421,6 +476,27 @@ thread:
     review_replaced: 该审批已被取代，因此这条评论不生效。请阅读最新的一条。
     resume_review: 有事项待审批，`resume` 不能代替审批。批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
     mid_succession: 交接正进行到一半。请先评论 `/a2d2 resume` 让它完成。
+  receipt:
+    kept: 消息已保存，任务继续后送达。
+    review_open: "{note}这条评论写于最新的审批之前，因此不影响该审批。"
+    question_open: "{note}这条评论写于最新的提问之前，因此不算回答。"
+
+past:
+  reason:
+    dismissed: 审批被搁置。
+    fix_unchanged: 一轮修复没有任何改动。
+    fix_limit: 经过 {rounds} 轮修复，PR 仍需修改。
+    paused_by_model: 模型暂停了任务。{note}
+    issue_closed: Issue 曾被关闭。
+    pull_closed: "#{number} 曾在未合并时被关闭。"
+  blocked:
+    budget: 预算已用完。
+    failures: |
+      连续失败 {count} 次。最后一次：
+
+      {cause}
+    stalled_turns: 模型连续 {count} 轮没有进展。
+    stalled_rotations: 连续 {count} 个会话没有进展。
 
 notification:
   decision: "#{number} · 需要你决定"

@@ -22,6 +22,10 @@ class BadCredentials(Problem):
         """The environment variables that could hold a working key or token."""
 
 
+class Forbidden(Problem):
+    """The forge's token is valid, but may not do this."""
+
+
 class NotFound(Problem):
     """The issue, repository or task does not exist, or the token cannot see it."""
 

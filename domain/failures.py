@@ -3,7 +3,7 @@
 import errno
 from typing import Literal, Self
 
-from a2d2.domain.errors import BadCredentials, BudgetLimit, Fault, OverBudget, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, BudgetLimit, Fault, Forbidden, OverBudget, Problem, Unavailable
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.value import Value
 
@@ -16,6 +16,7 @@ class Failure(Value):
     retry_after_seconds: float | None = None
     variables: tuple[str, ...] = ()
     limit: BudgetLimit | None = None
+    forbidden: bool = False
 
     @classmethod
     def of(cls, error: BaseException) -> Self:
@@ -31,7 +32,7 @@ class Failure(Value):
             case Fault():
                 return cls(kind="fault", message=message)
             case Problem():
-                return cls(kind="problem", message=message)
+                return cls(kind="problem", message=message, forbidden=isinstance(error, Forbidden))
             case OSError(strerror=str(cause)):
                 where = f" at {error.filename}" if error.filename else ""
                 if error.errno in (errno.ENOSPC, errno.EDQUOT):
@@ -44,4 +45,4 @@ class Failure(Value):
             return BadCredentials(self.message, variables=self.variables)
         if self.kind == "unavailable":
             return Unavailable(self.message, retry_after_seconds=self.retry_after_seconds)
-        return Problem(self.message)
+        return Forbidden(self.message) if self.forbidden else Problem(self.message)

@@ -13,7 +13,7 @@ from temporalio.common import RawValue
 
 from a2d2.activities.forge.comment_commands import handle_comment_commands
 from a2d2.activities.forge.polling import poll_repository
-from a2d2.domain.forge.watches import CommandWatch, IssueToRead, PollResult, Subscription, Watch
+from a2d2.domain.forge.watches import CommandWatch, IssueToRead, PollResult, ReadAgain, Subscription, Watch
 from a2d2.domain.names import POLL_RESULT, SUBSCRIBE, WAKE_UP, WATCH_COMMANDS, WATCH_WORKFLOW
 from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
 from a2d2.workflows.signals import Signal, as_bytes, json_as, receive
@@ -92,24 +92,29 @@ class WatchWorkflow:
         while not self.closing():
             if self.watch.unread and self.watch.command_watch:
                 await self.handle_comment_commands(self.watch.unread[0], self.watch.command_watch)
-            await wait(lambda: self.closing() or bool(self.watch.unread))
+            await wait(lambda: self.closing() or bool(self.watch.unread), until=self.watch.next_retry_at)
+            self.watch = self.watch.retry_what_is_due(workflow.now())
 
     async def handle_comment_commands(self, number: int, command_watch: CommandWatch) -> None:
         self.watch = self.watch.but(unread=self.watch.unread[1:])  # first, so that a change meanwhile is not lost
         issue = IssueToRead(repository=self.watch.repository, number=number, command_watch=command_watch)
         try:
-            await self.read_issue(issue)
+            again = await self.read_issue(issue)
+            self.watch = self.watch.on_read(number, again, workflow.now())
         except Failed as failed:
+            workflow.logger.warning("Reading #%s for commands failed: %s", number, failed.failure.message)
             if failed.failure.kind in ("unavailable", "credentials"):
                 self.watch = self.watch.to_read([number])
                 with suppress(TimeoutError):
                     seconds = failed.failure.retry_after_seconds or PAUSE_AFTER_FAILURE_SECONDS
                     await workflow.wait_condition(self.closing, timeout=seconds)
+            else:
+                self.watch = self.watch.on_read(number, None, workflow.now())
 
-    async def read_issue(self, issue: IssueToRead) -> None:
+    async def read_issue(self, issue: IssueToRead) -> ReadAgain | None:
         self.receiving = True
         try:
-            await call(handle_comment_commands, issue)
+            return await call(handle_comment_commands, issue)
         finally:
             self.receiving = False
 

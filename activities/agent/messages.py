@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from hashlib import sha256
 
+from a2d2.activities.agent.said import said_so_far, word_said
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import describe_environment
-from a2d2.activities.forge.thread import thread_so_far
+from a2d2.activities.forge.thread import saved_thread, thread_so_far
 from a2d2.activities.task.acceptance import read_acceptance, word_charter, word_verdicts
 from a2d2.domain.task.rules.switches import approved_text
 from a2d2.domain.task.state import Input
@@ -34,7 +36,8 @@ def stage_message(ctx: ActivityContext) -> str:
 def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[Message]:
     """Returns the messages that every conversation starts with: the issue, and all that a person approved."""
     word, acceptance = ctx.word, read_acceptance(ctx)
-    texts = {"issue": word("model.issue", branch=ctx.assignment.branch, thread=thread_so_far(ctx))}
+    thread = thread_so_far(ctx, told_apart={each.comment for each in said_so_far(ctx).messages if each.comment})
+    texts = {"issue": word("model.issue", branch=ctx.assignment.branch, thread=thread)}
     if ctx.task.environment and (described := describe_environment(ctx, ctx.task.environment)):
         texts["environment"] = described
     for name in ctx.task.approved:
@@ -56,7 +59,20 @@ def opening(ctx: ActivityContext, handoff: Stored | None = None) -> list[Message
         preface = word("model.took_over_approved" if handoff == approved_text(stage) else "model.took_over")
         text = word("model.handed_over", stage=stage, preface=preface, handoff=handoff)
         messages.append(Message(id="handoff", text=text))
-    return [*messages, Message(id="stage", text=stage_message(ctx))]
+    return [*messages, *word_said(ctx), Message(id="stage", text=stage_message(ctx))]
+
+
+ISSUE_EDIT = "issue-edit-"
+
+
+def issue_edit(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
+    """Returns the issue as it now reads, if that is not how the conversation last saw it."""
+    issue = saved_thread(ctx).issue
+    digest = sha256(issue.encode(errors="replace")).hexdigest()[:12]
+    told = [entry for entry in entries if isinstance(entry, Message) and entry.id.startswith("issue")]
+    if not told or told[-1].id.endswith(digest) or issue in told[-1].text:
+        return []
+    return [Message(id=f"{ISSUE_EDIT}{len(entries)}-{digest}", text=ctx.word("model.issue_edited", issue=issue))]
 
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")

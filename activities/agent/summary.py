@@ -46,7 +46,6 @@ def build_summary(ctx: ActivityContext, entries: Sequence[Entry]) -> str:
     said = [entry.text for entry in entries if isinstance(entry, Reply) and entry.text.strip()]
     sections = {
         "earlier": [brief(message.text, 2000) for message in messages if message.id == "handoff"],
-        "people": [brief(message.text, 600) for message in [each for each in messages if each.by][-5:]],
         "replies": [brief(text, 600) for text in said[-2:]],
         "calls": [
             " ".join(f"- {call.name} {brief(call.arguments, 120)} → {brief(result.text, 120)}".split())

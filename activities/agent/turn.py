@@ -7,8 +7,9 @@ from contextlib import aclosing, suppress
 from temporalio import activity
 
 from a2d2.activities.agent.calls import Calls
-from a2d2.activities.agent.messages import reminders, word_input
+from a2d2.activities.agent.messages import issue_edit, reminders, word_input
 from a2d2.activities.agent.model import Model
+from a2d2.activities.agent.said import record_messages, word_said
 from a2d2.activities.agent.tools.base import Toolbox
 from a2d2.activities.agent.tools.files import Edit, Write
 from a2d2.activities.agent.tools.offer import offer_for, toolbox_for
@@ -41,7 +42,7 @@ async def run_turn(task: Task) -> Outcome:
         transcript.end_turn(Stop(cause="yielded"))
     if not transcript.stop:
         try:
-            await Turn(ctx, transcript, toolbox_for(ctx)).run([word_input(ctx, item) for item in task.inbox])
+            await Turn(ctx, transcript, toolbox_for(ctx)).run(_inputs(ctx, transcript.entries))
         except Exception as error:  # with no outcome, the workflow cannot know that the sandbox is up
             if not isinstance(error, Superseded):
                 await sandbox.stop()
@@ -50,10 +51,13 @@ async def run_turn(task: Task) -> Outcome:
     own = transcript.entries[transcript.turn_start :]
     told = {entry.id for entry in transcript.entries if isinstance(entry, Message)}
     replies = [entry for entry in own if isinstance(entry, Reply)]
+    read = [item for item in task.inbox if item.id in told]
+    if not task.conversation.side:
+        record_messages(ctx, read)
     return Outcome(
         stop=transcript.stop,
         limits=ctx.settings.limits,
-        read=tuple(item.id for item in task.inbox if item.id in told),
+        read=tuple(item.id for item in read),
         answered=any(not (reply.empty or reply.truncated) for reply in replies),
         learnt=transcript.learnt(),
         tree=await _fingerprint(ctx, replies),
@@ -61,6 +65,13 @@ async def run_turn(task: Task) -> Outcome:
         sandbox_up=sandbox.is_up,
         words=_answer(ctx, own, transcript.stop) if fixes.needs_answer(task) and not task.conversation.side else None,
     )
+
+
+def _inputs(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
+    """Words the inbox. Nobody writes to a subagent, so each of its turns begins with what writers told its task."""
+    side = ctx.task.conversation.side
+    said = word_said(ctx, entries) if side and side.kind == "subagent" else []
+    return [*said, *(word_input(ctx, item) for item in ctx.task.inbox)]
 
 
 def _answer(ctx: ActivityContext, entries: Sequence[Entry], stop: Stop) -> Stored:
@@ -110,7 +121,8 @@ class Turn:
                 return stop
             offer = offer_for(self.ctx, self.transcript.entries, model.route, self.calls.toolbox)
             bare = offer.phase == "bootstrap" and not model.route.provider.external
-            due = [] if bare else reminders(self.ctx, self.transcript.entries)
+            entries = self.transcript.entries
+            due = [*issue_edit(self.ctx, entries), *([] if bare else reminders(self.ctx, entries))]
             try:
                 await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._interruption(model))
             except ContextOverflow:

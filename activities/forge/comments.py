@@ -1,18 +1,32 @@
 """The comments that a task posts. The model's text is redacted, and sanitized so that it pings and closes nothing."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import recipe_for_review
 from a2d2.activities.task.acceptance import word_for_review
-from a2d2.domain.task.notifications import Notification
+from a2d2.domain.errors import Problem
+from a2d2.domain.task.notifications import Closing, Notification
 from a2d2.domain.task.road import road
 from a2d2.domain.task.states import state_of
-from a2d2.domain.text.lazy_text import LazyText, clip, code_block, lazy_text
+from a2d2.domain.text.lazy_text import LazyText, Stored, clip, code_block, lazy_text
 from a2d2.domain.text.sanitize_output import sanitize_comment
+from a2d2.domain.value import Value
 
 FOLD_CHARACTERS = 1200
 CAUSE_CHARACTERS = 1500
+
+
+class Shown(Value):
+    """What a review's comment showed. It is kept, since the files and the charter move on."""
+
+    text: str
+    notes: tuple[str, ...] = ()
+
+
+def _shown_in(notification: str) -> Stored:
+    return Stored(stored=f"shown/{notification}")
 
 
 class Comments:
@@ -48,16 +62,13 @@ class Comments:
                 draft = self.ctx.documents.read(review.document) if review.document else None
                 text = draft or (self.ctx.read(review.text) if review.text else "")
                 charter = word_for_review(self.ctx) if review.subject == "switch" else ""
-                text = "\n\n".join(filter(None, (text.strip(), charter, recipe_for_review(self.ctx))))
-                return word(
-                    "comment.review", subject=self.subject, document=self._folded(text) or word("comment.nothing_said")
-                )
+                shown = Shown(text=text, notes=(charter, recipe_for_review(self.ctx)))
+                self.ctx.store(_shown_in(notification.id), shown.model_dump_json())
+                return word("comment.review", subject=self.subject, document=self._document(shown))
             case "question":
                 return word("comment.question", question=self._safe(task.question or ""))
             case "block" if task.block:
-                cause = clip(self.ctx.redact(str(task.block.values.get("cause", ""))), CAUSE_CHARACTERS)
-                block = task.block.but(values=task.block.values | {"cause": code_block(cause, "text")})
-                return word("comment.block", reason=block)
+                return word("comment.block", reason=self._with_cause_as_code(task.block))
             case "wait" if task.wait:
                 return word("comment.wait", reason=self._fill_safely(task.wait.reason))
             case "pause" if task.pause:
@@ -65,6 +76,42 @@ class Comments:
             case "response" if notification.text:
                 return self._fill_safely(notification.text)
         return None
+
+    def closed(self, closing: Closing) -> str:
+        """Words a comment anew, with how it ended in place of what it asked for."""
+        key, outcome = f"comment.closed.{closing.kind}", self._fill_safely(closing.outcome)
+        about = closing.about
+        if closing.kind == "review":
+            return self.word(key, subject=about or "", document=self._document(self._decided(closing)), outcome=outcome)
+        if closing.kind == "question" and about:
+            return self.word(key, question=self._fill_safely(about), outcome=outcome)
+        # A reason says how to go on. One with no wording under `past.` is left out.
+        past = about and about.but(key=f"past.{about.key}")
+        if past is None or past.key not in self.word.templates:
+            return self.word(key, reason="", outcome=outcome)
+        reason = self._with_cause_as_code(past) if closing.kind == "block" else self._fill_safely(past)
+        return self.word(key, reason=reason, outcome=outcome)
+
+    def _decided(self, closing: Closing) -> Shown:
+        """Returns what a review showed, with the text as it was approved."""
+        if saved := self.ctx.find(_shown_in(closing.id)):
+            shown = Shown.model_validate_json(saved)
+        else:
+            shown = Shown(text=self.ctx.read(closing.text) if closing.text else "")
+        if closing.approved:
+            return shown.but(text=self.ctx.read(closing.approved))
+        with suppress(Problem):  # the handoff will say what is wrong with its file
+            if closing.document and (edited := self.ctx.documents.read(closing.document)):
+                return shown.but(text=edited)
+        return shown
+
+    def _document(self, shown: Shown) -> str:
+        text = "\n\n".join(filter(None, (shown.text.strip(), *shown.notes)))
+        return self._folded(text) or self.word("comment.nothing_said")
+
+    def _with_cause_as_code(self, block: LazyText) -> LazyText:
+        cause = clip(self.ctx.redact(str(block.values.get("cause", ""))), CAUSE_CHARACTERS)
+        return block.but(values=block.values | {"cause": code_block(cause, "text")})
 
     def _fill_safely(self, text: LazyText) -> str:
         values = {name: self._safe(self.word.fill(value)) for name, value in text.values.items()}

@@ -1,17 +1,18 @@
 """Reads a snapshot of a task's issue and pull requests, and subscribes the task to the watches that wake it."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 
 from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures
-from a2d2.activities.forge.pr_feedback import find_pr_feedback
-from a2d2.activities.forge.thread import read_new_comments, save_thread
+from a2d2.activities.forge.pr_feedback import find_kept_feedback, find_pr_feedback, new_reviews
+from a2d2.activities.forge.thread import addressing_in, read_new_comments, save_thread
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge
-from a2d2.adapters.forges.http.transport import Forbidden
 from a2d2.adapters.temporal.runs import tell_watch
+from a2d2.domain.errors import Forbidden
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.names import SUBSCRIBE
 from a2d2.domain.task.followed_pulls import Followed
@@ -39,11 +40,16 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         if pull and pull.state != "not_found":
             threads[pull.number] = await forge.comments(pull.number)
         await save_thread(ctx, forge, issue, threads[number])
-        new_comments, read_up_to, more = await read_new_comments(ctx, forge, issue, threads, COMMENTS_PER_SYNC)
-        ci, pr_feedback = CiFailures(), []
+        addressing = await addressing_in(forge, ctx.repository, chain(*threads.values()))
+        new_comments, read_up_to, more = await read_new_comments(
+            ctx, forge, issue, threads, addressing, COMMENTS_PER_SYNC
+        )
+        ci, pr_feedback, kept_feedback = CiFailures(), [], []
         if pull and pull.state == "open":
             ci = await find_ci_failures(ctx, forge, pull)
-            pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number])
+            reviews = await new_reviews(ctx, forge, pull)
+            pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number], reviews, addressing)
+            kept_feedback = find_kept_feedback(ctx, reviews, addressing)
     return ForgeSnapshot(
         title=issue.title,
         issue_open=issue.is_open,
@@ -52,6 +58,8 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         new_comments=new_comments,
         read_up_to=read_up_to,
         pr_feedback=(*ci.feedback, *pr_feedback),
+        kept_feedback=tuple(kept_feedback),
+        lifts_pauses=True,
         base_failures=ci.on_base_too,
         sync_at=datetime.now(UTC) if more else checks_due or ci.read_again_at,
     )

@@ -11,7 +11,7 @@ from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
 from a2d2.domain.errors import Problem
 from a2d2.domain.failures import Failure
-from a2d2.domain.task.notifications import Notification
+from a2d2.domain.task.notifications import Closing, Notification
 from a2d2.domain.task.rules.notifications import Notified, due
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import state_and_reason
@@ -45,17 +45,29 @@ async def send_notifications(task: Task) -> Notified:
                 await _post(ctx, forge, notification)
                 posted.append(notification.id)
     except Problem as problem:
-        return Notified(ids=tuple(posted), failure=Failure.of(problem))
-    return Notified(ids=tuple(posted))
+        return Notified(ids=tuple(posted), failure=Failure.of(problem), closes_comments=True)
+    return Notified(ids=tuple(posted), closes_comments=True)
 
 
 async def _post(ctx: ActivityContext, forge: Forge, notification: Notification) -> None:
+    if notification.closing:
+        await _close(ctx, forge, notification.closing)
     if notification.comment and notification.reaction:
         await forge.react(notification.comment, notification.reaction)
     if body := Comments(ctx).about(notification):
         await forge.post(
             notification.thread or ctx.assignment.ref.number, f"{ctx.assignment.id}/{notification.id}", body
         )
+
+
+async def _close(ctx: ActivityContext, forge: Forge, closing: Closing) -> None:
+    """Rewrites a comment, and any hint that pointed to it. What was never posted, or was deleted, stays away."""
+    number, prefix, comments = ctx.assignment.ref.number, ctx.assignment.id, Comments(ctx)
+    posted = {comment.key for comment in await forge.comments(number) if comment.own}
+    if (key := f"{prefix}/{closing.id}") in posted:
+        await forge.post(number, key, comments.closed(closing))
+    if closing.kind == "review" and (key := f"{prefix}/hint/{closing.id.removeprefix('review/')}") in posted:
+        await forge.post(number, key, comments.word("comment.closed.hint"))
 
 
 async def _notify(ctx: ActivityContext, notification: Notification) -> None:

@@ -7,7 +7,8 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.forge.thread import by_person, word_comment
 from a2d2.adapters.forges.forge import Forge
-from a2d2.domain.forge.comment_commands import command_line
+from a2d2.domain.forge.addressing import Addressing
+from a2d2.domain.forge.comment_commands import Intent, KeptFeedback, command_line
 from a2d2.domain.forge.issues import Comment
 from a2d2.domain.forge.pulls import Feedback, Pull
 from a2d2.domain.task.followed_pulls import PrFeedback
@@ -15,8 +16,38 @@ from a2d2.domain.text.lazy_text import Stored, code_block, lazy_text
 from a2d2.domain.text.sanitize_input import fence, strip_hidden
 
 
+async def new_reviews(ctx: ActivityContext, forge: Forge, pull: Pull) -> list[Feedback]:
+    """Returns the writers' reviews and inline comments that say something, and that the task has not collected yet."""
+    return [
+        item
+        for item in await forge.feedback(pull.number)
+        if item.id not in ctx.task.fix.collected_ids
+        and (item.verdict == "changes_requested" or item.body.strip())
+        and not (item.by_bot or item.key)
+        and await forge.can_write(item.author)
+    ]
+
+
+def find_kept_feedback(ctx: ActivityContext, reviews: Sequence[Feedback], addressing: Addressing) -> list[KeptFeedback]:
+    """Picks those that start no round. The note of an approving review is one."""
+    return [
+        KeptFeedback(id=item.id, text=_store(ctx, item.id, _word_feedback(ctx, item)), intent=_intent(item, addressing))
+        for item in reviews
+        if not _needs_work(item, addressing)
+    ]
+
+
+def _needs_work(item: Feedback, addressing: Addressing) -> bool:
+    return item.verdict != "approved" and _intent(item, addressing) == "plain"
+
+
 async def find_pr_feedback(
-    ctx: ActivityContext, forge: Forge, pull: Pull, comments: Sequence[Comment]
+    ctx: ActivityContext,
+    forge: Forge,
+    pull: Pull,
+    comments: Sequence[Comment],
+    reviews: Sequence[Feedback],
+    addressing: Addressing,
 ) -> list[PrFeedback]:
     """Returns the PR feedback that the task has not collected yet."""
     collected_ids, head, now = ctx.task.fix.collected_ids, pull.head_sha, datetime.now(UTC)
@@ -25,8 +56,9 @@ async def find_pr_feedback(
         text = lazy_text("model.base_conflicts", base=pull.base or ctx.assignment.base)
         found.append(PrFeedback(id=f"conflict/{head}", kind="conflict", head=head, due=now, text=text))
     due = now + timedelta(seconds=ctx.settings.watch.batch_seconds)
-    for id, said in (await _feedback(ctx, forge, pull, comments)).items():
-        text = lazy_text("model.comment", text=ctx.store(Stored(stored=f"feedback/{id}"), said))
+    in_reviews = {item.id: _word_feedback(ctx, item) for item in reviews if _needs_work(item, addressing)}
+    for id, said in (await _comments(ctx, forge, comments, addressing) | in_reviews).items():
+        text = lazy_text("model.comment", text=_store(ctx, id, said))
         found.append(PrFeedback(id=id, kind="review", due=due, text=text))
     return found
 
@@ -37,18 +69,27 @@ async def _conflicts(ctx: ActivityContext, forge: Forge) -> bool:
     return bool(branch_tip and await ctx.bare.conflicts(branch_tip, base_tip))
 
 
-async def _feedback(ctx: ActivityContext, forge: Forge, pull: Pull, comments: Sequence[Comment]) -> dict[str, str]:
-    collected_ids, said = ctx.task.fix.collected_ids, {}
+async def _comments(
+    ctx: ActivityContext, forge: Forge, comments: Sequence[Comment], addressing: Addressing
+) -> dict[str, str]:
+    """Words the plain comments. `read_new_comments` takes the others."""
+    said = {}
     for comment in filter(by_person, comments):
-        id = f"comment-{comment.id}"
-        if id not in collected_ids and not command_line(comment.body) and await forge.can_write(comment.author):
+        if (id := f"comment-{comment.id}") in ctx.task.fix.collected_ids or command_line(comment.body):
+            continue
+        if addressing.intent(comment.body) == "plain" and await forge.can_write(comment.author):
             said[id] = word_comment(comment, True, ctx.word)
-    for item in await forge.feedback(pull.number):
-        needs_work = item.verdict == "changes_requested" or (item.verdict is None and item.body.strip())
-        by_a_person = not item.by_bot and item.key is None
-        if item.id not in collected_ids and needs_work and by_a_person and await forge.can_write(item.author):
-            said[item.id] = _word_feedback(ctx, item)
     return said
+
+
+def _intent(item: Feedback, addressing: Addressing) -> Intent:
+    """Reads a review's intent. No command counts in a review, and one that requests changes gets them regardless."""
+    intent = "misplaced_command" if command_line(item.body) else addressing.intent(item.body)
+    return "plain" if intent == "misplaced_command" and item.verdict == "changes_requested" else intent
+
+
+def _store(ctx: ActivityContext, id: str, text: str) -> Stored:
+    return ctx.store(Stored(stored=f"feedback/{id}"), text)
 
 
 def _word_feedback(ctx: ActivityContext, item: Feedback) -> str:

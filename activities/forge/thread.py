@@ -3,13 +3,15 @@
 Anyone may comment on a public issue, so only comments by its author and by people with write access count.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
+from a2d2.domain.forge.addressing import Addressing
 from a2d2.domain.forge.comment_commands import NewComment, command_line
 from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.refs import Repository
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.rules.thread import is_still_to_come
 from a2d2.domain.text.lazy_text import Stored
@@ -40,6 +42,11 @@ def received(comment: Comment) -> Stored:
     return Stored(stored=f"received/{comment.id}")
 
 
+async def addressing_in(forge: Forge, repository: Repository, comments: Iterable[Comment]) -> Addressing:
+    addressing = Addressing(login=(await forge.account()).login, owner=repository.owner)
+    return addressing.knowing(comment.body for comment in comments if comment.own)
+
+
 async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> Thread:
     body = strip_hidden(issue.body).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
@@ -60,17 +67,29 @@ def _is_for_model(comment: Comment) -> bool:
     if (line := command_line(comment.body)) is None:
         return True
     command = line.command()
-    return not isinstance(command, DeferredCommand) and bool(command.text if command else line.words[1])
+    return not isinstance(command, DeferredCommand) and bool(command.text if command else line.text)
 
 
 async def save_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:
     ctx.store(THREAD, (await read_thread(forge, issue, comments, ctx.word)).model_dump_json())
 
 
-def thread_so_far(ctx: ActivityContext) -> str:
-    thread = Thread.model_validate_json(ctx.read(THREAD))
-    delivered = {id: text for id, text in thread.comments.items() if not is_still_to_come(ctx.task, id)}
-    return thread.but(comments=delivered).text
+def saved_thread(ctx: ActivityContext) -> Thread:
+    return Thread.model_validate_json(ctx.read(THREAD))
+
+
+def thread_so_far(ctx: ActivityContext, told_apart: Collection[int]) -> str:
+    """Words the thread without the comments that reach the model in another way, unless they were edited since."""
+
+    def is_shown(id: int, text: str) -> bool:
+        return ctx.find(_as_first_read(id)) != text if id in told_apart else not is_still_to_come(ctx.task, id)
+
+    thread = saved_thread(ctx)
+    return thread.but(comments={id: text for id, text in thread.comments.items() if is_shown(id, text)}).text
+
+
+def _as_first_read(comment: int) -> Stored:
+    return Stored(stored=f"comment/{comment}")
 
 
 def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
@@ -79,7 +98,12 @@ def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
 
 
 async def read_new_comments(
-    ctx: ActivityContext, forge: Forge, issue: Issue, threads: Mapping[int, Sequence[Comment]], limit: int
+    ctx: ActivityContext,
+    forge: Forge,
+    issue: Issue,
+    threads: Mapping[int, Sequence[Comment]],
+    addressing: Addressing,
+    limit: int,
 ) -> tuple[tuple[NewComment, ...], dict[int, int], bool]:
     """Returns the new comments, how far each thread has now been read, and whether there are more."""
     read_up_to, new_comments = dict(ctx.task.read_up_to), list[NewComment]()
@@ -94,21 +118,26 @@ async def read_new_comments(
         if len(new_comments) == limit:
             return tuple(new_comments), read_up_to, True
         read_up_to[thread] = comment.id
-        if by_person(comment) and (new_comment := await _new_comment(ctx, forge, issue, comment, thread)):
+        if by_person(comment) and (new_comment := await _new_comment(ctx, forge, issue, comment, thread, addressing)):
             new_comments.append(new_comment.but(review=above.get("review"), question=above.get("question")))
     return tuple(new_comments), read_up_to, False
 
 
 async def _new_comment(
-    ctx: ActivityContext, forge: Forge, issue: Issue, comment: Comment, thread: int
+    ctx: ActivityContext, forge: Forge, issue: Issue, comment: Comment, thread: int, addressing: Addressing
 ) -> NewComment | None:
     writer, line = await forge.can_write(comment.author), command_line(comment.body)
-    # A plain comment on the pull request is PR feedback, which `find_pr_feedback` collects.
-    counts = writer if line else thread == issue.number and (writer or comment.author == issue.author)
+    intent = addressing.intent(comment.body)
+    if thread == issue.number:
+        counts = writer or (comment.author == issue.author and not line)
+    else:  # a plain comment on the pull request is PR feedback, which `find_pr_feedback` collects
+        counts = writer and (line is not None or intent != "plain")
     if not counts:
         return None
-    if line and thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
-        ctx.journal.store(ctx.assignment.ref.but(number=thread).workflow_id, received(comment), line.verb)
-    text = ctx.store(Stored(stored=f"comment/{comment.id}"), word_comment(comment, writer, ctx.word))
+    if thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
+        ctx.journal.store(ctx.assignment.ref.but(number=thread).workflow_id, received(comment), intent)
+    text = ctx.store(_as_first_read(comment.id), word_comment(comment, writer, ctx.word))
     line = line and line.but(text=strip_hidden(line.text).strip())
-    return NewComment(id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line)
+    return NewComment(
+        id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line, intent=intent
+    )

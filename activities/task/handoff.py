@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import opening
+from a2d2.activities.agent.said import record_focus
 from a2d2.activities.agent.summary import SKILL, ask_for_summary, build_summary
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
@@ -17,7 +18,9 @@ from a2d2.domain.text.lazy_text import Stored, listing
 
 @register("prepare_handoff")
 async def prepare_handoff(task: Task) -> str:
-    return await _write_handoff(ActivityContext(task), summary=None)
+    ctx = ActivityContext(task)
+    record_focus(ctx)
+    return await _write_handoff(ctx, summary=None)
 
 
 @register("write_handoff")

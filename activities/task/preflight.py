@@ -91,7 +91,7 @@ class Preflight(RepositoryContext):
             for route in routes.values():
                 check_agent(route, self.settings.sandbox, self.start_request.path)
             await check_sandbox(self.settings.sandbox)
-            stage = self._first_stage()
+            stage = self._named_stage() or self.settings.first_stage
             # After the checks, so that a start which they refuse leaves no fork behind.
             fork = None if facts.can_push else await forge.fork()
             taken = await self.bare.branches(await forge.remote(fork))
@@ -193,8 +193,10 @@ class Preflight(RepositoryContext):
             return ()
         return TokenSource.of(forge_of(self.repository, self.settings), self.settings, self.secrets).variables
 
-    def _first_stage(self) -> Stage:
-        return self.settings.stage(self.start_request.stage) if self.start_request.stage else self.settings.first_stage
+    def _named_stage(self) -> Stage | None:
+        if name := self.start_request.stage:
+            return self.settings.stage(name)
+        return next((stage for stage in self.settings.stages if stage.name == self.start_request.first_word), None)
 
     def _task(self, issue: Issue, author: Identity, stage: Stage, run: int, target: Target, commit: str) -> Task:
         start_request = self.start_request
@@ -223,7 +225,7 @@ class Preflight(RepositoryContext):
             limits=self.settings.limits,
             choices=start_request.choices,
             stage=stage,
-            approved=(stage.name,) if start_request.stage else (),
+            approved=(stage.name,) if self._named_stage() else (),
             environment_stale=True,
             base_commit=commit,
             kept=commit,

@@ -1,5 +1,6 @@
 """Accepts or withdraws the text under review, which a person may have edited."""
 
+from a2d2.activities.agent.said import record_approval
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, save_acceptance
@@ -18,6 +19,8 @@ async def accept_draft(task: Task) -> bool:
     elif not (text := (ctx.documents.read(switch.draft) or "").strip()):
         return False
     ctx.store(approved_text(switch.stage.name), text)
+    if text:
+        record_approval(ctx, switch.stage.name)
     acceptance = read_acceptance(ctx)
     save_acceptance(ctx, acceptance.but(approved=acceptance.charter))
     return True

@@ -147,8 +147,11 @@ class Forge(Protocol):
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         """Reacts to a comment of a thread, not an inline one. Safe to repeat, even once the comment is deleted."""
 
-    async def can_write(self, login: str) -> bool:
-        """Whether the forge confirms write access. To an account that may not ask, it may confirm just the owner."""
+    async def can_write(self, login: str, *, must_know: bool = False) -> bool:
+        """Whether the forge confirms write access. To an account that may not ask, it may confirm just the owner.
+
+        With `must_know`, its refusal to say is raised, and not taken for a no.
+        """
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         """Opens the pull request of a pushed branch, or updates the open one around people's edits. Safe to repeat.

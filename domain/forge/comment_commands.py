@@ -1,6 +1,7 @@
 """Comments on an issue or its pull request, and the `/a2d2` commands in them."""
 
 import re
+from typing import Literal
 
 from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT, Command, split_first_word
 from a2d2.domain.text.lazy_text import Stored, clip
@@ -9,15 +10,19 @@ from a2d2.domain.value import Value
 # Four spaces would make it a code block, which like a quotation only shows a command.
 COMMAND_LINE = re.compile(r"\ufeff?(?:[ \t]*\n)* {0,3}/a2d2(?=\s|\Z)[^\S\n]*(\S*)(.*)", re.IGNORECASE | re.DOTALL)
 
+VERBS = ("start", *(verb for verb, kind in COMMANDS.items() if kind.in_comments))
+
+Intent = Literal["plain", "for_others", "misplaced_command"]
+
 
 class CommandLine(Value):
     verb: str
     text: str = ""
 
     @property
-    def words(self) -> tuple[str, str]:
-        """The first word in lower case, and the rest."""
-        return split_first_word(self.text)
+    def first_word(self) -> str:
+        """The text's first word, in lower case and without the punctuation around it."""
+        return split_first_word(self.text)[0].strip("`*\"'.,:;!")
 
     def command(self) -> Command | None:
         """Returns the task command that the line gives. None for `start`, which no task takes, and for a bad line."""
@@ -38,6 +43,16 @@ class NewComment(Value):
     """The review whose own comment is the last before it."""
     question: str | None = None
     """The same, for a question."""
+    intent: Intent | None = None
+    """None in the histories of 0.1.0, which read no intent and bound no `say` to a question."""
+
+
+class KeptFeedback(Value):
+    """A writer's review or inline comment that starts no fix round."""
+
+    id: str
+    text: Stored
+    intent: Intent
 
 
 def command_line(body: str) -> CommandLine | None:

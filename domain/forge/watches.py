@@ -1,12 +1,16 @@
 """The state of a repository's watch: its subscribers, and how far it has polled."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from pydantic import Field
 
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value
+
+LONGEST_RETRY_WAIT = timedelta(hours=1)
+READ_RETRIES = 30
+"""About a day. A task that started any later would come as a surprise."""
 
 
 class CommandWatch(Value):
@@ -26,6 +30,18 @@ class IssueToRead(Value):
     repository: Repository
     number: int
     command_watch: CommandWatch = Field(alias="standing")
+
+
+class ReadAgain(Value):
+    """The result of reading an issue for commands, when the forge forbade a part of that."""
+
+    first_wait: timedelta
+
+
+class Retry(Value):
+    count: int
+    at: datetime | None
+    """None once it is under way."""
 
 
 class WakeUp(Value):
@@ -102,6 +118,8 @@ class Watch(Value):
     command_watch: CommandWatch | None = Field(default=None, alias="standing")
     unread: tuple[int, ...] = ()
     """Issues that have changed, and have no task to read them."""
+    retries: dict[int, Retry] = {}
+    """The issues to read again. Each waits by itself, since what is forbidden on one may be allowed on the rest."""
 
     @property
     def wanted(self) -> bool:
@@ -140,7 +158,7 @@ class Watch(Value):
 
     def stand(self, command_watch: CommandWatch | None) -> "Watch":
         if command_watch is None:
-            return self.but(command_watch=None, unread=())
+            return self.but(command_watch=None, unread=(), retries={})
         return self.but(command_watch=command_watch.but(since=(self.command_watch or command_watch).since))
 
     def without(self, name: str) -> "Watch":
@@ -161,6 +179,22 @@ class Watch(Value):
 
     def to_read(self, numbers: Iterable[int]) -> "Watch":
         return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.command_watch else self
+
+    @property
+    def next_retry_at(self) -> datetime | None:
+        return min((retry.at for retry in self.retries.values() if retry.at), default=None)
+
+    def on_read(self, number: int, again: ReadAgain | None, now: datetime) -> "Watch":
+        count = self.retries[number].count if number in self.retries else 0
+        retries = {other: retry for other, retry in self.retries.items() if other != number}
+        if again and count < READ_RETRIES:
+            wait = min(min(again.first_wait, LONGEST_RETRY_WAIT) * 2**count, LONGEST_RETRY_WAIT)
+            retries[number] = Retry(count=count + 1, at=now + wait)
+        return self.but(retries=retries)
+
+    def retry_what_is_due(self, now: datetime) -> "Watch":
+        due = {number: retry.but(at=None) for number, retry in self.retries.items() if retry.at and retry.at <= now}
+        return self.but(retries=self.retries | due).to_read(due)
 
     def _wake(self, names: list[str]) -> "Watch":
         return self.but(to_wake=tuple(dict.fromkeys((*self.to_wake, *names))))

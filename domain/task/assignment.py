@@ -32,6 +32,8 @@ class StartRequest(Value):
     path: str
     """The caller's PATH, so that the model finds the tools that its maintainer does."""
     stage: str | None = None
+    first_word: str = ""
+    """The word after a comment's `start`. It is the stage if the project has one of that name."""
     choices: Choices = Choices()
     again: bool = False
     comment: int | None = None

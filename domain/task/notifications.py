@@ -3,10 +3,25 @@
 from datetime import datetime
 from typing import Literal
 
-from a2d2.domain.text.lazy_text import LazyText
+from a2d2.domain.text.lazy_text import LazyText, Stored
 from a2d2.domain.value import Value
 
-Kind = Literal["review", "question", "block", "wait", "pause", "reminder", "ready", "done", "response"]
+Kind = Literal["review", "question", "block", "wait", "pause", "reminder", "ready", "done", "response", "closed"]
+
+
+class Closing(Value):
+    """What the comment of an earlier notification says, now that what it asked for is over."""
+
+    id: str
+    kind: Kind
+    """This and the ID are the earlier notification's."""
+    about: LazyText | None
+    outcome: LazyText
+    text: Stored | None = None
+    """The text that a review was opened with."""
+    approved: Stored | None = None
+    document: str | None = None
+    """Where the approved text is, if it is not in the journal."""
 
 
 class Notification(Value):
@@ -20,3 +35,4 @@ class Notification(Value):
     comment: int | None = None
     """The comment that gets the reaction."""
     reaction: Literal["+1", "confused"] | None = None
+    closing: Closing | None = None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from a2d2.domain.errors import BudgetLimit
 
-Topic = Literal["stage", "switched", "pull_changed"]
+Topic = Literal["stage", "switched", "pull_changed", "writer"]
 
 TOPICS: dict[str, Topic] = {"model.stage": "stage", "model.switched": "switched", "model.pull_changed": "pull_changed"}
 

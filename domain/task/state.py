@@ -15,7 +15,7 @@ from a2d2.domain.task.assignment import Assignment, Choices
 from a2d2.domain.task.children import SideConversation, Subtask
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.followed_pulls import Fix, Followed, Watched
-from a2d2.domain.task.notifications import Notification
+from a2d2.domain.task.notifications import Kind, Notification
 from a2d2.domain.task.older_values import Topic
 from a2d2.domain.task.requests import Delivery, PendingAction
 from a2d2.domain.task.stages import Stage
@@ -23,7 +23,7 @@ from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
 
 RESPONSES_KEPT = 50
-BOOKKEEPING = ("sync_at", "read_up_to", "outbox", "notifications_made", "resends")
+BOOKKEEPING = ("sync_at", "read_up_to", "outbox", "notifications_made", "resends", "closes_comments")
 
 AnAction = TypeVar("AnAction", bound=Value)
 
@@ -39,7 +39,7 @@ class Input(Value):
     comment: int | None = None
     """The comment that it comes from."""
     topic: Topic | None = Field(default_factory=older_values.input_topic)
-    """Set on the inputs that a later one can replace."""
+    """Set on the inputs that a later one can replace, and on a writer's words that have no `by`."""
 
 
 class Conversation(Value):
@@ -68,6 +68,17 @@ class Review(Value):
     text: Stored | None = None
     document: str | None = None
     reopened: bool = False
+
+
+Verdict = Literal["approved", "refused", "dismissed", "answered"]
+
+
+class Decision(Value):
+    """How a person closed a review or a question."""
+
+    id: str
+    verdict: Verdict
+    by: str
 
 
 class Wait(Value):
@@ -178,6 +189,8 @@ class Task(Value):
 
     review: Review | None = None
     question: str | None = None
+    decision: Decision | None = None
+    """The latest."""
     wait: Wait | None = None
     delay: Delay | None = None
     pause: LazyText | None = None
@@ -222,6 +235,10 @@ class Task(Value):
     sync_at: datetime | None = Field(default=None, alias="look_at")
     """When to read the forge next. None waits for a wake-up from the repository's watch."""
     outbox: tuple[Notification, ...] = ()
+    invitations: dict[Kind, str] = {}
+    """The IDs of the notifications that still ask people for something."""
+    closes_comments: bool = False
+    """Set by the first result of sending notifications. 0.1.0 closed no comment, and its histories must replay."""
     forge_error: str | None = None
     post_error: str | None = None
     relay_error: str | None = None
@@ -332,9 +349,9 @@ class Task(Value):
         return self.but(inbox=(*self.inbox, item), inputs_made=self.inputs_made + 1, wait=wait)
 
     def queue_notification(self, notification: Notification) -> Self:
-        """Puts a notification in the outbox. During an outage only the newest responses are kept."""
+        """Puts a notification in the outbox. During an outage only the newest responses and closings are kept."""
         others = [each for each in self.outbox if each.id != notification.id]
-        stale = [each for each in others if each.kind == "response"][:-RESPONSES_KEPT]
+        stale = [each for each in others if each.kind in ("response", "closed")][:-RESPONSES_KEPT]
         outbox = (*(each for each in others if each not in stale), notification)
         return self.but(outbox=outbox, notifications_made=self.notifications_made + 1)
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from secrets import token_urlsafe
 
 from a2d2.adapters.forges.factory import open_forge
-from a2d2.adapters.forges.http.transport import Forbidden
 from a2d2.adapters.relay.client import Denied, NotInstalled, relayed_forge
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings, Settings
-from a2d2.domain.errors import BadCredentials, NotFound
+from a2d2.domain.errors import BadCredentials, Forbidden, NotFound
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value
 

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from a2d2.domain.forge.watches import CommandWatch, Cursor, PollResult, Subscription, Watch
+from a2d2.domain.forge.watches import CommandWatch, Cursor, PollResult, ReadAgain, Subscription, Watch
 from a2d2.workflows.watch import WatchWorkflow
 from tests.support.tasks import NOON, SHOP
 
@@ -86,3 +86,17 @@ def test_a_watch_outlasts_its_last_queue_only_if_a_task_or_a_person_asked_for_it
     assert queued.subscribe(queue.but(workflow_id="project")).without("queue").command_watch
     for watch in queued.subscribe(task), queued.stand(lasting), unwatched.subscribe(task).subscribe(queue):
         assert watch.without("one").without("queue").wanted
+
+
+def test_an_issue_whose_reading_was_forbidden_is_read_again_ever_later_for_a_day():
+    watch, now, waits = QUIET.stand(CommandWatch(since=NOON, path="")), NOON, []
+    again = ReadAgain(first_wait=timedelta(seconds=20))
+
+    while at := (watch := watch.but(unread=()).on_read(5, again, now)).next_retry_at:
+        assert watch.retry_what_is_due(now).unread == ()
+        assert watch.on_read(5, None, now).retries == {}
+        waits.append((at - now).total_seconds())
+        watch, now = watch.retry_what_is_due(at), at
+        assert (watch.unread, watch.next_retry_at) == ((5,), None)
+
+    assert (waits[:3], waits[-1], round((now - NOON) / timedelta(days=1))) == ([20, 40, 80], 3600, 1)

@@ -1,6 +1,7 @@
 """Running a task from its issue."""
 
 import json
+from pathlib import Path
 
 from tests.support.loopback import LoopbackServer, Reply
 from tests.support.model.answers import call, reply, say
@@ -184,6 +185,98 @@ def test_a_watched_pull_request_that_turns_private_does_not_deafen_the_task(tmp_
             proxy.replace_reply("GET", "/pulls/2", Reply(403, b'{"message": "Resource protected by SAML"}'))
 
         assert "#2: no longer found" in task.asked(3).last
+
+
+def test_a_start_may_have_words_and_survives_a_403_and_a_misplaced_one_gets_a_hint(tmp_path, gitea, model_server):
+    with Proxy(gitea) as proxy, Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
+        task = service.prepare(REST, stages=PLAN_AND_BUILD)
+        service.run("watch", f"{gitea.url}/{task.ref.repository}")
+        unheard = task.comment("`/a2d2 start`", by="stranger")
+        assert task.reaction(task.comment("Worth a try.\n/a2d2 start")) == "confused"
+        task.posted("Nothing was done")
+
+        proxy.replace_reply("GET", f"/issues/{task.number}", Reply(403, b'{"message": "Not now"}'))
+        start = task.comment("/a2d2 start please keep it small")
+
+        assert task.reaction(start) == "+1"
+        assert task.rests(1).stage == "plan"
+        assert "please keep it small" in task.asked(1).text
+        task.posted("The commands above have now been read")
+        assert any("Not now" in log.read_text() for log in service.home.logs.glob("*.log"))
+        assert sum("Nothing was done" in post.body for post in task.posts()) == 1
+        assert task.project.reactions(unheard) == []
+
+
+def test_words_for_other_people_and_misplaced_commands_wake_no_model(service):
+    ask = call("ask_user_question", question="Which total?")
+    task = service.start(ask, FIX, DELIVER, say("Open."), say("No change."), watch={"batch_seconds": 0})
+    question = task.posted("Which total?")
+    task.comment("@stranger do you know?")
+    assert task.reaction(task.comment("No idea.\n/a2d2 resume")) == "confused"
+    task.comment("".join(f"> {line}\n" for line in question.body.splitlines()) + "\nThe grand one.")
+    pull = task.delivered().number
+    assert "The grand one." in task.asked(2).last
+
+    task.project.comment(pull, "@stranger I am taking this one over")
+    task.project.review(pull, "comment", "Note to self [skip a2d2]", inline=[("total.txt", 1, "cc @stranger")])
+    task.project.review(pull, "comment", "/a2d2 end")
+    assert task.reaction(task.project.comment(pull, "`/a2d2 pause`")) == "confused"
+    wait_until(lambda: any("A command in a review" in each.body for each in task.project.comments(pull)))
+    task.project.close_issue(task.number)
+    task.until("paused")
+    task.project.edit_issue(task.number, state="open", body="Mend them in euros.")
+    assert task.until("waiting-event").spend.calls == 4
+    task.project.comment(pull, "Are you sure?")
+
+    told = task.asked(5).text
+    assert [told.count(text) for text in ("this one over", "Note to self", "cc @stranger", "in euros")] == [1] * 4
+
+
+def test_a_change_of_mind_reaches_every_later_conversation_and_the_thread_shows_what_was_approved(service):
+    stages = [
+        PLAN_AND_BUILD[0],
+        {"name": "build", "instruction": "Build it.", "role": "engineer"},
+        {"name": "judge", "instruction": "Judge it.", "role": "reviewer", "edits": False},
+    ]
+    ask = call("ask_user_question", question="Which total?")
+    task = service.start(ask, call("goto_stage", stage="build", handoff="Round up."), stages=stages)
+    task.posted("Which total?")
+    task.comment("The grand one.")
+    task.posted("Round up.")
+
+    def script(request):
+        if "Write the handoff" in request.last:
+            return HANDOFF
+        if "You are a subagent" in request.text:
+            return say("Seen.")
+        return call("dispatch_subagent", stage="judge", prompt="Look.") if "Delegate" in request.last else REST
+
+    def rests_in(number):
+        task.until("waiting-human", lambda status: status.conversation.number == number and not status.pending_events)
+
+    task.model.script = script
+    Path(task.review("r1").document).write_text("Round down.")
+    task.comment("/a2d2 approve Mind the cents.")
+    rests_in(2)
+    task.send("say", text="Round to even after all.")
+    task.rests(4)
+    task.send("rotate", text="Leave the API alone.")
+    rests_in(3)
+    task.send("stage", name="judge", text="Be strict.")
+    rests_in(4)
+    reviewer = task.model.requests[-1]
+    task.send("say", text="Delegate it.")
+    subagent = wait_until(lambda: next((it for it in task.model.requests if "You are a subagent" in it.text), None))
+
+    said = ["The grand one.", "At this point a maintainer approved", "Mind the cents.", "to even", "the API", "strict."]
+    for told in reviewer.text, subagent.text:
+        assert [told.count(text) for text in said] == [1] * len(said)
+        assert sorted(said, key=told.index) == said
+    task.send("end")
+    task.posted("since the task was ended")
+    assert "Round down." in task.posted("**Approved** by maintainer").body
+    assert "Which total?" in task.posted("**Answered** by maintainer").body
+    wait_until(lambda: not any("/a2d2" in post.body or "plain comment" in post.body for post in task.posts()))
 
 
 class Receiver(LoopbackServer):

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 from pydantic import TypeAdapter, ValidationError
 from temporalio.api.common.v1 import Payload
 
+from a2d2.activities.forge.comments import Shown
 from a2d2.activities.forge.thread import Thread
 from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.journal.journal import ENTRY
@@ -31,6 +32,7 @@ from a2d2.domain.task.children import Subtask
 from a2d2.domain.task.commands import COMMANDS
 from a2d2.domain.task.rules.side_conversations import Holdup, SideAnswer
 from a2d2.domain.task.rules.turns import Stop
+from a2d2.domain.task.said import Said
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
@@ -48,6 +50,7 @@ COLUMNS = {
     ("turns", "stop"): Stop,
 }
 TEXTS = {"thread": Thread, "roster": Roster, "acceptance": Acceptance, "answer/consult-*": Advice, "*/started": Process}
+TEXTS |= {"said": Said, "shown/*": Shown}
 
 NOTES_OF_0_1_0 = {
     "base": "a1",

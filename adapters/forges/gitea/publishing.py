@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from a2d2.adapters.forges.http import schemas
 from a2d2.adapters.forges.http.publishing import Publishing
-from a2d2.adapters.forges.http.transport import Forbidden, Query
+from a2d2.adapters.forges.http.transport import Query
 from a2d2.adapters.forges.http.triage import Triage
-from a2d2.domain.errors import NotFound
+from a2d2.domain.errors import Forbidden, NotFound
 
 
 class GiteaTriage(Triage):

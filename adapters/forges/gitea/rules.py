@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from a2d2.adapters.forges.forge import Account
 from a2d2.adapters.forges.http.branches import read_branch, unsigned_merge, unsigned_push
-from a2d2.adapters.forges.http.transport import Forbidden, Transport
-from a2d2.domain.errors import NotFound
+from a2d2.adapters.forges.http.transport import Transport
+from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import Obstacle
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value

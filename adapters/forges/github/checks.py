@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from a2d2.adapters.forges.github import checks
 from a2d2.adapters.forges.http import schemas
-from a2d2.adapters.forges.http.transport import Forbidden, Transport
-from a2d2.domain.errors import NotFound, Problem
+from a2d2.adapters.forges.http.transport import Transport
+from a2d2.domain.errors import Forbidden, NotFound, Problem
 from a2d2.domain.forge.pulls import Check, CheckOutcome
 
 NO_JOBS = "The workflow started no job. Its file may be invalid."

@@ -12,8 +12,8 @@ from a2d2.adapters.forges.http.branches import BranchRules
 from a2d2.adapters.forges.http.hosted import HostedForge
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
-from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected
-from a2d2.domain.errors import NotFound, Unavailable
+from a2d2.adapters.forges.http.transport import Query, Rejected
+from a2d2.domain.errors import Forbidden, NotFound, Unavailable
 from a2d2.domain.forge.pulls import Check
 from a2d2.domain.forge.refs import Repository
 

@@ -9,8 +9,8 @@ from urllib.parse import quote
 from pydantic import AliasChoices, AliasPath, Field
 
 from a2d2.adapters.forges.http.branches import read_branch, unsigned_merge, unsigned_push
-from a2d2.adapters.forges.http.transport import Forbidden, Transport, parse
-from a2d2.domain.errors import NotFound
+from a2d2.adapters.forges.http.transport import Transport, parse
+from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import Obstacle
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value

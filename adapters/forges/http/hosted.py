@@ -15,9 +15,9 @@ from a2d2.adapters.forges.http.polling import poll
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import Reviews
 from a2d2.adapters.forges.http.threads import Threads
-from a2d2.adapters.forges.http.transport import Forbidden, Query, Rejected, Transport
+from a2d2.adapters.forges.http.transport import Query, Rejected, Transport
 from a2d2.adapters.forges.tokens import Credentials
-from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.errors import Forbidden, NotFound, Problem
 from a2d2.domain.forge.issues import Comment, Issue
 from a2d2.domain.forge.pulls import Check, CheckOutcome, Draft, Feedback, Obstacle, Opinion, Pull, PullText, verdict
 from a2d2.domain.forge.refs import IssueRef, Repository
@@ -208,25 +208,28 @@ class HostedForge(ABC):
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         await self._threads.react(comment_id, reaction)
 
-    async def can_write(self, login: str) -> bool:
+    async def can_write(self, login: str, *, must_know: bool = False) -> bool:
         """Checks write access. A refusal is cached only while this forge is open, so a new writer is obeyed at once."""
         writers, person = (await self._api.traffic()).writers, (self._path, login.lower())
         if person in writers:
             return True
-        if login in self._outsiders or not await self._ask_can_write(login):
+        if (login in self._outsiders and not must_know) or not await self._ask_can_write(login, must_know):
             self._outsiders.add(login)
             return False
         writers[person] = True
         return True
 
-    async def _ask_can_write(self, login: str) -> bool:
+    async def _ask_can_write(self, login: str, must_know: bool) -> bool:
         try:
             grant = await self._api.get(f"{self._path}/collaborators/{quote(login, safe='')}/permission", schemas.Grant)
         except NotFound:
             return False
         except Forbidden:
             # Asking about others takes write access on GitHub, and admin on Gitea.
-            return login.lower() in map(str.lower, await self._certain_writers())
+            is_certain = login.lower() in map(str.lower, await self._certain_writers())
+            if must_know and not is_certain:
+                raise
+            return is_certain
         return grant.permission in ("write", "admin", "owner")
 
     async def _certain_writers(self) -> list[str]:

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from a2d2.adapters.forges.hosts import api_url, host
 from a2d2.adapters.forges.http.rate_limit import Traffic, refreshed, traffic_of
 from a2d2.adapters.forges.tokens import Credentials
-from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.errors import Forbidden, NotFound, Problem, Unavailable
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]
@@ -29,10 +29,6 @@ UNSTATED_RATE_LIMIT_SECONDS = 60
 RATE_LIMIT_WORDS = {403: "rate limit|abuse detection|submitted too quickly", 422: "submitted too quickly"}
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-
-
-class Forbidden(Problem):
-    """The token is valid, but may not do this."""
 
 
 class Rejected(Problem):

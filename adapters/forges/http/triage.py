@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from a2d2.adapters.forges.http import schemas
-from a2d2.adapters.forges.http.transport import Forbidden, Rejected, Transport
-from a2d2.domain.errors import NotFound
+from a2d2.adapters.forges.http.transport import Rejected, Transport
+from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import Draft
 from a2d2.domain.forge.refs import Repository
 

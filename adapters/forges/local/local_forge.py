@@ -104,7 +104,7 @@ class LocalForge:
     async def react(self, comment_id: int, reaction: Reaction) -> None:
         pass
 
-    async def can_write(self, login: str) -> bool:
+    async def can_write(self, login: str, *, must_know: bool = False) -> bool:
         return login == OWNER
 
     @in_thread

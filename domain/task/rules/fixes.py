@@ -119,8 +119,10 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
     for_ci = only_ci and (fix.tree is None or fix.for_ci)
     task = post_answer(task)  # of the round before, if its closing turn has yet to run
     task = task.but(fix=task.fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree, for_ci=for_ci))
-    for text in filter(None, (*(each.text for each in fix.pr_feedback), refreshed.pull_text)):
-        task = task.tell(text)
+    for each in fix.pr_feedback:
+        task = task.tell(each.text, topic="writer" if each.kind == "review" else None)
+    if refreshed.pull_text:
+        task = task.tell(refreshed.pull_text)
     task = task.tell(lazy_text("model.fix_round"))
     return task if task.stage.edits or not task.editing else handoffs.begin(task, "fix", stage=task.editing)
 

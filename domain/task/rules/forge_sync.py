@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pydantic import Field
 
 from a2d2.domain.failures import Failure
-from a2d2.domain.forge.comment_commands import NewComment
+from a2d2.domain.forge.comment_commands import KeptFeedback, NewComment
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.watches import CommandWatch, Subscription, WakeUp
@@ -33,6 +33,9 @@ class ForgeSnapshot(Value):
     new_comments: tuple[NewComment, ...] = Field(default=(), alias="remarks")
     read_up_to: dict[int, int] = {}
     pr_feedback: tuple[PrFeedback, ...] = Field(default=(), alias="grievances")
+    kept_feedback: tuple[KeptFeedback, ...] = ()
+    lifts_pauses: bool = False
+    """False only in the histories of 0.1.0, where reopening ended no pause."""
     base_failures: BaseFailures | None = None
     sync_at: datetime | None = Field(default=None, alias="look_at")
     """When the lack of any check will become the verdict; or now, if there was more than one snapshot can carry."""
@@ -61,15 +64,21 @@ def read_failed(task: Task, failure: Failure, now: datetime) -> Task:
 
 
 def apply_snapshot(task: Task, snapshot: ForgeSnapshot, now: datetime) -> Task:
+    before = task
     task = sync_by(task.but(title=snapshot.title, forge_error=None), snapshot.sync_at)
     if task.watched and snapshot.pull and snapshot.pull.number == task.watched.pull.number:
         task = _apply_pull(task, task.watched, snapshot.pull, now)
     for followed in snapshot.followed:
         task = _apply_followed(task, followed)
     task = _apply_issue(task, is_open=snapshot.issue_open)
+    if snapshot.lifts_pauses:
+        task = _pause_only_while_closed(before, task)
     for new_comment in snapshot.new_comments:
         if new_comment.id > task.read_up_to.get(new_comment.thread, 0):
             task = thread.on_comment(task, new_comment)
+    if snapshot.pull:
+        for kept in snapshot.kept_feedback:
+            task = thread.keep_feedback(task, kept, snapshot.pull.number)
     task = fixes.collect_feedback(task, snapshot.pr_feedback, now)
     task = fixes.stop_waiting_if_green(fixes.explain_base_failures(task, snapshot.base_failures))
     task = task.but(read_up_to=task.read_up_to | snapshot.read_up_to)
@@ -82,6 +91,18 @@ def _apply_issue(task: Task, *, is_open: bool) -> Task:
     if task.pushing and not task.open_pull:
         return task  # closed, perhaps, by the merge of a pull request that is not recorded yet; a sync follows
     return task.but(issue_open=False).with_pause(lazy_text("reason.issue_closed")).interrupted()
+
+
+def _pause_only_while_closed(before: Task, task: Task) -> Task:
+    """Ends a pause for a closed issue or pull request once both are open. Any other pause outlasts their closing."""
+    is_closed = [(lazy_text("reason.issue_closed"), not task.issue_open)]
+    if pull := task.pull:
+        is_closed.append((lazy_text("reason.pull_closed", number=pull.number), pull.state in ("closed", "not_found")))
+    if before.pause and all(reason != before.pause for reason, _ in is_closed):
+        return task.with_pause(before.pause, by_person=before.paused_by_person)
+    if (task.pause, False) not in is_closed:
+        return task
+    return task.with_pause(next((reason for reason, closed in is_closed if closed), None))
 
 
 def _apply_pull(task: Task, watched: Watched, pull: Pull, now: datetime) -> Task:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.task.notifications import Kind, Notification
+from a2d2.domain.task.rules import closings
 from a2d2.domain.task.state import Ending, Task
 from a2d2.domain.task.states import state_of
 from a2d2.domain.value import Value
@@ -37,15 +38,18 @@ TRIGGERS: dict[Kind, Callable[[Task], object]] = {
 class Notified(Value):
     ids: tuple[str, ...] = ()
     failure: Failure | None = None
+    closes_comments: bool = False
 
 
 def queue_for_changes(before: Task, task: Task, now: datetime) -> Task:
     if task.conversation.side:
         return task
+    task = closings.note_accepted_text(before, task)
     for kind, read in TRIGGERS.items():
         was, value = (None if each.ending else read(each) for each in (before, task))
         if value != was:
             task = task.but(outbox=tuple(notification for notification in task.outbox if notification.kind != kind))
+            task = closings.close(before, task, kind) if was and kind in closings.INVITING else task
             task = _queue(task, kind, value, now) if value else task
     return _ended(task, task.ending) if task.ending and not before.ending else task
 
@@ -60,13 +64,15 @@ def _ended(task: Task, ending: Ending) -> Task:
 
 def _queue(task: Task, kind: Kind, value: object, now: datetime) -> Task:
     name = value if kind in ("review", "question", "ready") else task.notifications_made + 1
-    return task.queue_notification(
-        Notification(id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None)
+    notification = Notification(
+        id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None
     )
+    return closings.opened(task, notification).queue_notification(notification)
 
 
 def due(task: Task, now: datetime) -> list[Notification]:
-    return [notification for notification in task.outbox if notification.due is None or notification.due <= now]
+    timely = (notification for notification in task.outbox if notification.due is None or notification.due <= now)
+    return [notification for notification in timely if not closings.must_wait(task, notification)]
 
 
 def headline(task: Task) -> object:
@@ -75,6 +81,8 @@ def headline(task: Task) -> object:
 
 
 def notified(task: Task, result: Notified) -> Task:
+    if result.closes_comments and not task.closes_comments:
+        task = task.but(closes_comments=True)
     outbox = tuple(notification for notification in task.outbox if notification.id not in result.ids)
     error = result.failure.message if result.failure else None
     return task if (outbox, error) == (task.outbox, task.post_error) else task.but(outbox=outbox, post_error=error)

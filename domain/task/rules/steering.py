@@ -22,7 +22,7 @@ from a2d2.domain.task.commands import (
 )
 from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
 from a2d2.domain.task.rules import deliveries, handoffs, side_conversations, switches
-from a2d2.domain.task.state import Counters, Ending, Receipt, Review, Task, Wait
+from a2d2.domain.task.state import Counters, Decision, Ending, Receipt, Review, Task, Verdict, Wait
 from a2d2.domain.task.states import State, state_of
 from a2d2.domain.text.lazy_text import Filler, LazyText, clip, lazy_text
 
@@ -30,6 +30,8 @@ RECEIPTS_KEPT = 20
 IDS_KEPT = 200
 BACKLOG_LIMIT_BYTES = 150_000
 """The task travels whole in Temporal's payloads, so what waits in it is bounded."""
+
+VERDICTS: dict[str, Verdict] = {"approve": "approved", "reject": "refused", "say": "refused", "dismiss": "dismissed"}
 
 
 class Applied(NamedTuple):
@@ -121,7 +123,8 @@ def _was_seen(review: Review, command: Command) -> bool:
 
 
 def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> Applied:
-    task = reset_stall_counters(task).but(review=None)
+    decision = Decision(id=review.id, verdict=VERDICTS[command.command], by=command.by)
+    task = reset_stall_counters(task).but(review=None, decision=decision)
     subject = lazy_text(f"subject.{review.subject}", to=review.to or "")
     if isinstance(command, Approve):
         return Applied(message(_approve(task, review), command), lazy_text("receipt.approved", subject=subject))
@@ -224,6 +227,8 @@ def answer(task: Task, by: str, text: Filler) -> Task:
     """Gives the model a person's reply, and ends the question or the wait."""
     key = "model.answer" if task.question else "model.message"
     said = lazy_text(key, by=by, text=text, question=clip(task.question or "", 2000))
+    if task.question_id:
+        task = task.but(decision=Decision(id=task.question_id, verdict="answered", by=by))
     return reset_stall_counters(task).but(question=None, wait=None).tell(said, by=by)
 
 
