@@ -30,6 +30,9 @@ elif not login.exists():
     sys.exit(f"no oauth token found for {host}" if command == "token" else f"not logged in to {host}")
 elif command == "token":
     print(login.read_text())
+elif (other := here / "other-login").exists():
+    other.replace(login)
+    say(f"✓ Logged out of {host}\n✓ Switched active account for {host}")
 else:
     login.unlink()
     say(f"✓ Logged out of {host}")

@@ -82,6 +82,12 @@ def test_a_person_logs_out_and_in_again_with_a_one_time_code(user, visit):
     expect(account.locator("b")).to_have_text("bot")
     assert user.site.token("bot") not in page.content() + page.request.get(page.url.replace("/acc", "/api/acc")).text()
 
+    late = page.request.post(page.url.replace("/account", f"/api/account/{user.host}/cancel"))
+    assert "complete already" in late.json()["detail"]
+    (user.gh / "other-login").write_text(user.site.token("maintainer"))
+    press(account, "Log out")
+    expect(page.locator("#notice")).to_contain_text("a2d2 now acts as maintainer")
+
 
 def test_a_large_table_loads_in_batches_outlasts_a_failure_and_is_laid_out_at_will(user, visit):
     project = user.site.repository()

@@ -62,9 +62,11 @@ def test_a_person_adds_a_repository_reads_an_issue_and_starts_it(service, visit)
 
     page.locator("#start summary").click()
     expect(page.locator("#start")).to_contain_text(str(service.home.projects))
+    start = f"{page.url}/start".replace("/issues/", "/api/issues/")
     press(page, "Start the task")
     expect(page.locator("#heading [data-state]")).to_have_text("Your turn")
     expect(page.locator("#notice")).to_contain_text("nothing is tested before a push")
+    assert page.request.post(start, data={"model": "ollama/other"}).json()["progress"] == "failed"
     page.get_by_role("link", name=str(task.ref)).click()
     expect(page.locator("#standing")).to_contain_text("Next step: Time it.")
     expect(page.locator("#standing")).to_contain_text("No stopwatch")

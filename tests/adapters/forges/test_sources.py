@@ -223,3 +223,21 @@ async def test_a_search_puts_the_issue_of_that_number_first_and_ignores_the_repo
         assert (await found("13"))[0] == 13
         assert await found(f"{project.repository}#13") == [13]
         assert await found(project.repository.name) == await found("#999") == []
+
+
+@pytest.mark.parametrize("kind", ["gitea"])
+@pytest.mark.usefixtures("sources")
+async def test_an_organisations_label_can_be_left_out_even_if_the_token_may_not_list_those(
+    site, project, proxy, secrets
+):
+    owner = f"org-{project.repository.name}"
+    site.call("POST", "/orgs", {"username": owner})
+    label = site.call("POST", f"/orgs/{owner}/labels", {"name": "shared", "color": "00aa00"}).json()
+    site.call("POST", f"/orgs/{owner}/repos", {"name": "shop"})
+    exclusions = Exclusions(project.repository.but(owner=owner, name="shop"), settings_with(proxy.settings), secrets)
+    assert await exclusions.checked(["shared"]) == ["shared"]
+
+    site.call("POST", f"/repos/{owner}/shop/issues", {"title": "One", "labels": [label["id"]]})
+    proxy.replace_reply("GET", f"/orgs/{owner}/labels", Reply(403, b"{}"))
+
+    assert await exclusions.checked(["shared"]) == ["shared"]

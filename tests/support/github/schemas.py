@@ -41,4 +41,4 @@ def _model(schema):
 
 
 def _blank(annotation):
-    return None if type(None) in (annotation, *get_args(annotation)) else BLANKS[get_origin(annotation) or annotation]
+    return None if type(None) in get_args(annotation) else BLANKS[get_origin(annotation) or annotation]

@@ -29,6 +29,8 @@ class GitHubProject(Project):
     def label(self, number, name):
         issue = self.record.issues[number]
         issue.update(labels=[*issue.labels, name])
+        if name not in self.record.labels:
+            self.record.labels.append(name)
 
     def unlabel(self, number, name):
         self.call("DELETE", f"/issues/{number}/labels/{name}")

@@ -23,12 +23,6 @@ def list_issues(call):
     return [_issue(call, it) for it in call.page(issues)]
 
 
-@routes("GET", "{repo}/labels")
-def list_labels(call):
-    names = sorted({name for issue in call.repository.issues.values() for name in issue.labels})
-    return [shaped("Label", name=name) for name in call.page(names)]
-
-
 @routes("POST", "{repo}/issues", 201)
 def open_issue(call):
     body = limit_body("Issue", body_of(call, "ReposOwnerRepoIssuesPostBody"))
