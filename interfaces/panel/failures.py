@@ -15,7 +15,7 @@ def explain(request: Request, error: Exception) -> Response:
     code, text = _describe(error)
     if request.url.path.split("/")[1] == "api":
         return JSONResponse({"detail": text}, code)
-    notice = Notice(text=with_buttons(text), progress="failed")
+    notice = Notice(text=with_buttons(text, on_task_page=request.url.path.startswith("/tasks/")), progress="failed")
     if "HX-Request" in request.headers:
         # Whatever the request was meant to replace stays as it is.
         side = {"HX-Retarget": "#notice", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}

@@ -8,7 +8,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-BODY_LIMIT_BYTES = 64 * 1024
+from a2d2.config.files import LIMIT_BYTES
+
+BODY_LIMIT_BYTES = 4 * LIMIT_BYTES
+"""Room for the largest document and the longest message. A browser spells a byte in up to three."""
 LOGIN_SECONDS = 30 * 24 * 3600
 
 HEADERS = {
@@ -49,7 +52,7 @@ class Guard:
         except ClientDisconnect:
             return None
         if body is None:
-            refusal = PlainTextResponse(f"That is more than {BODY_LIMIT_BYTES // 1024} KiB. Send less.", 413)
+            refusal = PlainTextResponse(f"That is too long. A document holds {LIMIT_BYTES // 1024:,} KiB at most.", 413)
             return await refusal(scope, receive, send_guarded)
         return await self.app(scope, _replaying(body, receive), send_guarded)
 
@@ -74,12 +77,12 @@ async def _read_body(request: Request) -> bytes | None:
     """Reads the body, or returns None if it is too long. Bytes are counted, since a chunked body has no length."""
     if int(request.headers.get("content-length", 0)) > BODY_LIMIT_BYTES:
         return None
-    body = b""
+    body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > BODY_LIMIT_BYTES:
             return None
-    return body
+    return bytes(body)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

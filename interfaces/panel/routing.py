@@ -16,7 +16,9 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
+from a2d2.interfaces.panel.guard import BODY_LIMIT_BYTES
 from a2d2.interfaces.panel.rendering import render, render_main
+from a2d2.interfaces.panel.submissions import SUBMISSION_HEADER, Submissions
 
 POLL_SECONDS = 0.3
 
@@ -33,6 +35,13 @@ async def _service(request: Request) -> ServiceInfo:
     return service
 
 
+async def _emptied(request: Request) -> list[str]:
+    return [name for name, value in (await request.form()).items() if value == ""]
+
+
+Emptied = Annotated[list[str], Depends(_emptied)]
+"""The fields that a browser sent empty, which FastAPI takes for omitted."""
+
 Client = Annotated[Tasks, Depends(_tasks)]
 Service = Annotated[ServiceInfo, Depends(_service)]
 
@@ -47,6 +56,8 @@ class Notice(Value):
     progress: Literal["saved", "accepted", "done", "failed"] = "done"
     location: str | None = None
     """The page that the browser goes to next. Unless it is done, the notice shows there."""
+    lasting: bool = False
+    """It stays until it is closed, even if it is done."""
 
 
 class Router(APIRouter):
@@ -78,13 +89,17 @@ class Router(APIRouter):
         """Registers an action. Its parameter `form`, if any, is a form from the browser and JSON under /api."""
 
         def register(act: Handler) -> Handler:
+            submissions = Submissions()
+
             async def submit(request: Request, **arguments: Any) -> HTMLResponse:
-                result = await act(**arguments)
+                result = await submissions.once(request.headers.get(SUBMISSION_HEADER), lambda: act(**arguments))
                 onward = {"HX-Redirect": result.location} if isinstance(result, Notice) and result.location else {}
                 return HTMLResponse(render(template, request, page=result), headers=onward)
 
             self.post(f"/api{path}")(act)
-            self.post(path, include_in_schema=False)(_called_like(act, submit))
+            self.post(path, include_in_schema=False, form_limits={"max_part_size": BODY_LIMIT_BYTES})(
+                _called_like(act, submit)
+            )
             return act
 
         return register

@@ -9,7 +9,7 @@ from a2d2.adapters.service.record import running
 from a2d2.interfaces.panel.rendering import task_url
 from tests.panel.conftest import MARKUP, assert_no_markup, press
 from tests.support.model.answers import call, reply, say
-from tests.support.product import FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
+from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
 
 PLAN, BUILD = PLAN_AND_BUILD
 TWO_ROLES = [PLAN | {"edits": True}, BUILD | {"role": "engineer"}]
@@ -91,8 +91,8 @@ def test_a_person_takes_a_task_from_its_question_to_its_end(service, visit):
     page.get_by_role("link", name="Conversation 1").click()
     expect(page.locator(".person").first).to_contain_text("Down.")
     page.locator("#chat-text").fill("What did you do?")
-    press(page, "Send")
-    expect(page.locator(".said").last).to_have_text("I rounded down.")
+    press(page, "Ask on the side")
+    expect(page.locator("#side-reply .markdown")).to_have_text("I rounded down.")
 
 
 def test_markup_stays_text_wherever_it_comes_from(service, visit):
@@ -159,7 +159,30 @@ def test_advice_is_carried_out_only_once_confirmed(service, visit):
     suggestion.click()
 
     assert "Add a test." in task.asked(4).last
-    assert [receipt.command for receipt in task.rests(4).receipts] == ["say"]
+    assert [receipt.command for receipt in task.until(holds=lambda status: status.receipts).receipts] == ["say"]
+
+
+def test_the_page_shows_what_a2d2_found_out_about_the_tests(service, visit):
+    weak = call("bash", command="echo right > total.txt; echo true > 'tests/test_<b>.sh'; rm tests/test_gone.py")
+    strong = call("bash", command="echo 'grep right total.txt' > 'tests/test_<b>.sh'")
+    files = {
+        "total.txt": "wrong\n",
+        "tests/test_old.sh": "true\n",
+        "tests/test_gone.py": "def test_gone():\n    pass\n",
+    }
+    check = {"check": 'for test in tests/test_*.sh; do sh "$test" || exit 1; done'}
+    answers = weak, DELIVER, DELIVER, REST, strong, DELIVER, REST
+    task = service.start(*answers, files=files, workspace=check)
+    page = visit(service, task)
+    card = page.locator("#evidence")
+
+    expect(card.locator(".badge")).to_have_text("not proved")
+    expect(card.locator("code")).to_contain_text(["tests/test_<b>.sh", "test_gone"])
+    task.rests(4)
+    page.locator("#chat-text").fill("Test it properly.")
+    press(page, "Send")
+    expect(card.locator(".badge")).to_have_text("proved")
+    expect(card).to_contain_text("tests fail without it")
 
 
 def test_a_program_steers_through_the_api_and_only_the_open_review_counts(service, http):

@@ -1,9 +1,8 @@
 """The queues, and all that `a2d2 queue` can do to one."""
 
 import os
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import Depends, Request
 from pydantic import JsonValue, PositiveInt
 
 from a2d2.adapters.temporal.queues import Queues
@@ -15,7 +14,7 @@ from a2d2.domain.queue.state import QueueStatus
 from a2d2.domain.queue.views import Row, unfiltered_warning
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import NamedSource, QueueClient
-from a2d2.interfaces.panel.routing import Notice, Router
+from a2d2.interfaces.panel.routing import Emptied, Notice, Router
 
 ROWS = 100
 
@@ -84,13 +83,6 @@ class Item(Value):
     item: str
     """The workflow ID of its task, whether or not it has one yet."""
 
-
-async def _emptied(request: Request) -> list[str]:
-    """The fields that a browser sent empty, which FastAPI takes for omitted."""
-    return [name for name, value in (await request.form()).items() if value == ""]
-
-
-Emptied = Annotated[list[str], Depends(_emptied)]
 
 router = Router()
 

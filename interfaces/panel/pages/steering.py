@@ -2,32 +2,26 @@
 
 import asyncio
 import json
-from hashlib import sha256
-from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
+from fastapi import Header
 from pydantic import ConfigDict, create_model
 
-from a2d2.adapters.temporal.tasks import Refused
-from a2d2.config.files import locked, read_if_present, write_text
+from a2d2.adapters.temporal.tasks import Refused, Sent, Tasks
+from a2d2.domain.errors import Problem
 from a2d2.domain.task.advice import Advice
-from a2d2.domain.task.commands import COMMANDS, parse_command
-from a2d2.domain.task.status import Status
+from a2d2.domain.task.commands import COMMANDS, Command, parse_command
 from a2d2.domain.value import Value
 from a2d2.interfaces.formatting import acknowledgement
+from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.rendering import task_url
-from a2d2.interfaces.panel.routing import Notice, Router
+from a2d2.interfaces.panel.routing import Emptied, Notice, Router
+from a2d2.interfaces.panel.submissions import SUBMISSION_HEADER
 from a2d2.interfaces.panel.task.address import TASK, Addressed
+from a2d2.interfaces.panel.task.editing import Draft, read_draft, save_draft
 from a2d2.interfaces.panel.task.focus import focus_stacks
 
 router = Router()
-
-
-class Draft(Value):
-    """The file under review."""
-
-    document: str
-    revision: str
 
 
 def _option_fields() -> dict[str, Any]:
@@ -55,11 +49,40 @@ class Request(Options):
     revision: str | None = None
     """The revision of the draft from which `document` was edited."""
 
+    def signal(self, emptied: list[str], id: str) -> Command:
+        """The command to send. An empty review or question says that the page showed none."""
+        fields = self.model_dump(exclude={"command", "document", "revision"}, exclude_none=True)
+        empty = {name: "" for name in emptied if name in ("review", "question", "text")}
+        signal = parse_command(self.command, [json.dumps({"id": id} | empty | fields).encode()])
+        if self.command == "approve" and self.revision and not (self.document or "").strip():
+            raise Refused("The document is empty. Write it, or discard your edits.")
+        if (
+            self.command == "reject"
+            and "text" in signal.model_fields_set
+            and not (signal.text.strip() or self.revision)
+        ):
+            raise Refused("Write what to change first. To refuse it without feedback, choose Dismiss.")
+        return signal
+
+
+class SideReply(Value):
+    text: str
+    path: str
+    """The page that shows its conversation."""
+
+
+class Outcome(Notice):
+    reply: SideReply | None = None
+
 
 class Consult(Value):
     advice: Advice
     commands: str
     """Where to post a suggestion's signal."""
+    run: int
+    review: str
+    question: str
+    """This, `run` and `review` go with the signal, which then counts only for what the advice was given on."""
 
 
 class Conclusion(Value):
@@ -69,32 +92,47 @@ class Conclusion(Value):
 @router.page(f"{TASK}/draft", "task/draft.html")
 async def draft(address: Addressed, review: str) -> Draft:
     """Returns the file under that review, for editing."""
-    text = read_if_present(_file_of(await address.status(), review)) or ""
-    return Draft(document=text, revision=_revision(text))
+    return await asyncio.to_thread(read_draft, await address.status(), review)
 
 
-@router.action(f"{TASK}/commands")
-async def command(address: Addressed, form: Request) -> Notice:
+@router.action(f"{TASK}/commands", "task/outcome.html")
+async def command(
+    address: Addressed, form: Request, emptied: Emptied, key: Annotated[str, Header(alias=SUBMISSION_HEADER)] = ""
+) -> Outcome:
     """Sends a command. Returns once it has taken effect, or says how far it got."""
-    fields = form.model_dump(exclude={"command", "document", "revision"}, exclude_none=True)
-    signal = parse_command(form.command, [json.dumps(fields).encode()])
-    status = await address.status()
+    signal, tasks, status = form.signal(emptied, id=key), address.tasks, await address.status()
     if form.revision:
-        edit = Draft(document=(form.document or "").replace("\r\n", "\n"), revision=form.revision)
-        address.tasks.require_here(status, "The file under review")
-        await asyncio.to_thread(_save, _file_of(status, signal.review), edit)
-    sent = await address.tasks.send(status, signal)
-    if sent.side:
-        answer = await address.tasks.answer(sent.status, sent.side)
-        return Notice(text=answer, location=f"{task_url(status)}?conversation={sent.side}")
-    return Notice(text=acknowledgement(sent), progress=sent.progress)
+        tasks.require_here(status, "The file under review")
+        await asyncio.to_thread(save_draft, status, signal.review, form.document or "", form.revision)
+    outcome = await _outcome(tasks, await tasks.send(status, signal))
+    return outcome.but(text=with_buttons(outcome.text, on_task_page=True))
+
+
+async def _outcome(tasks: Tasks, sent: Sent) -> Outcome:
+    noteworthy = any(receipt.noteworthy for receipt in sent.status.receipts if receipt.id == sent.id)
+    outcome = Outcome(text=acknowledgement(sent), progress=sent.progress, lasting=noteworthy)
+    if not sent.side:
+        return outcome
+    try:
+        answer = await tasks.answer(sent.status, sent.side)
+    except Problem as problem:
+        if not noteworthy:
+            raise
+        return Outcome(text=f"{outcome.text}\n{problem}", progress="saved")
+    return outcome.but(reply=SideReply(text=answer, path=f"{task_url(sent.status)}?conversation={sent.side}"))
 
 
 @router.action(f"{TASK}/consult", "task/advice.html")
 async def consult(address: Addressed) -> Consult:
     """Asks a model what to do next. Nothing is carried out."""
     status = await address.status()
-    return Consult(advice=await address.tasks.consult(status), commands=f"{task_url(status)}/commands")
+    return Consult(
+        advice=await address.tasks.consult(status),
+        commands=f"{task_url(status)}/commands",
+        run=status.assignment.run,
+        review=status.review.id if status.review else "",
+        question=status.question_id or "",
+    )
 
 
 @router.action(f"{TASK}/focus")
@@ -104,22 +142,3 @@ async def complete_goal(address: Addressed, form: Conclusion) -> Notice:
     address.tasks.require_here(status, "The focus stack")
     await asyncio.to_thread(focus_stacks(address.tasks.home, status).complete, status.conversation.id, form.text)
     return Notice(text="The model sees it when it next reads the stack.")
-
-
-def _file_of(status: Status, review: str | None) -> Path:
-    if not status.review or status.review.id != review:
-        raise Refused("That review is no longer open, so nothing was changed.")
-    if not status.review.document:
-        raise Refused("This review has no file to edit. Say what to change instead.")
-    return Path(status.review.document)
-
-
-def _save(file: Path, edit: Draft) -> None:
-    with locked(file):
-        if _revision(read_if_present(file) or "") not in (edit.revision, _revision(edit.document)):
-            raise Refused("The file has changed since you opened it. Copy your edits, discard them, and edit anew.")
-        write_text(file, edit.document)
-
-
-def _revision(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:16]

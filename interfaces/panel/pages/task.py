@@ -15,6 +15,8 @@ from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets
 from a2d2.domain.documents.handoff_file import END, START
 from a2d2.domain.environment.setup_log import SetupLog
+from a2d2.domain.task.assignment import Choices
+from a2d2.domain.task.budgets import Budget
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.routing import PublicStatus, Router, Service
@@ -27,6 +29,7 @@ from a2d2.interfaces.panel.task.participants import (
     conversations_of,
     recipe_participant,
     route_of,
+    side_replies_of,
     stops,
 )
 from a2d2.interfaces.panel.task.patch import FilePatch, parse_patch
@@ -38,6 +41,7 @@ router = Router()
 
 class TaskPage(Value):
     task: PublicStatus
+    budget: Budget
     under_review: str | None
     road: tuple[RoadStage, ...]
     stages: tuple[str, ...]
@@ -48,6 +52,7 @@ class TaskPage(Value):
     setup: Setup | None
     recipe_conversation: Participant | None
     conversations: tuple[Participant, ...]
+    side_replies: tuple[Participant, ...]
     latest_conversation: str
     """The conversation shown by default."""
     focus: Reading
@@ -99,6 +104,7 @@ def _gather(
     history = f"/namespaces/{quote(service.namespace)}/workflows/{quote(status.workflow_id, safe='')}"
     return TaskPage(
         task=status,
+        budget=settings.budget.chosen(saved.choices if saved else Choices()),
         under_review=text and FRONT_MATTER.sub("", text).replace(START, "").replace(END, ""),
         road=stops(status, saved.choices.model if saved else None, settings, secrets),
         stages=tuple(stage.name for stage in settings.stages),
@@ -108,6 +114,7 @@ def _gather(
         setup=setup_of(log, under_way=setting_up),
         recipe_conversation=recipe,
         conversations=conversations_of(status, outlines),
+        side_replies=side_replies_of(outlines),
         latest_conversation=latest,
         focus=focus_stacks(tasks.home, status).read(talk.id),
         transcript=read_stretch(journal, prefix + name, name, outlines.get(name, Outline()).length, before),

@@ -1,4 +1,4 @@
-// What htmx leaves to the page: clocks, keys, and telling the person how a request or the live stream is doing.
+// What htmx leaves to the page: clocks, keys, focus, and telling the person how a request or the live stream is doing.
 
 const NOTICE_MS = 5000;
 const RETRY_MS = 2000;
@@ -41,28 +41,19 @@ function showFailure(text) {
   notice.replaceChildren(box);
 }
 on("htmx:error", (event) => {
-  if (event.target.id !== "live") return showFailure("The service did not answer. Check the task before you try again.");
+  if (event.target.id !== "live") return showFailure("The service did not answer. You can safely send the same again: it counts once.");
   showTrouble(OFFLINE);
   setTimeout(() => htmx.trigger(event.target, "retry"), RETRY_MS);
 });
 
-on("htmx:before:request", (event) => {
-  if (event.detail.ctx.request.method !== "POST") return;
-  notice.replaceChildren();
-  event.target.ariaBusy = "true";
-});
-on("htmx:finally:request", (event) => (event.detail.ctx.sourceElement.ariaBusy = null));
 on("htmx:after:request", (event) => {
-  const { response, text, sourceElement } = event.detail.ctx;
+  const { response, text } = event.detail.ctx;
   // The guard's refusals and a crash come as plain text, which must not replace anything.
   if (response.status >= 400 && !response.headers.get("Content-Type")?.startsWith("text/html")) {
     event.preventDefault();
     showFailure(text);
   } else if (response.headers.has("HX-Redirect")) {
     sessionStorage.setItem("notice", text);
-  } else if (response.status < 400 && sourceElement.matches("form[data-reset]")) {
-    sourceElement.reset();
-    sourceElement.closest("details.menu")?.removeAttribute("open");
   }
 });
 
@@ -71,17 +62,34 @@ sessionStorage.removeItem("notice");
 notice.querySelector("[data-progress=done]")?.remove();
 
 new MutationObserver(() => {
-  const done = notice.querySelector("[data-progress=done]");
+  const done = notice.querySelector("[data-progress=done]:not([data-lasting])");
   if (done) setTimeout(() => done.remove(), NOTICE_MS);
 }).observe(notice, { childList: true });
 
 function closeMenus(except) {
   for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(except);
 }
+function closeMenuAround(element) {
+  const menu = element.closest("details.menu");
+  if (menu?.contains(document.activeElement)) menu.querySelector("summary").focus();
+  closeMenus(null);
+}
 on("click", (event) => {
   closeMenus(event.target);
   if (event.target.closest(".notice button:not(.primary)")) notice.replaceChildren();
 });
+
+// When an update removes the focused element, focus goes to the region that held it. Never to a button or a box, where
+// the next key would act on something that the person has yet to read.
+let focusPath = [];
+on("focusin", (event) => (focusPath = event.composedPath()));
+function recoverFocus() {
+  if (document.activeElement !== document.body || focusPath[0]?.isConnected !== false) return;
+  const main = Object.assign(document.getElementById("main"), { tabIndex: -1 });
+  const region = focusPath.find((each) => each.isConnected && each !== main && each.matches?.("[tabindex='-1']"));
+  (region ?? main.querySelector("[data-landing]") ?? main).focus({ preventScroll: true });
+}
+on("htmx:after:swap", recoverFocus);
 
 function moveThroughRows(step) {
   const links = [...document.querySelectorAll(".row-link")];
@@ -90,11 +98,12 @@ function moveThroughRows(step) {
 on("keydown", (event) => {
   const { key, target } = event;
   if (key === "Escape") {
-    target.closest("details.menu")?.querySelector("summary").focus();
-    closeMenus(null);
+    closeMenuAround(target);
     notice.replaceChildren();
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea[data-slash]")) {
-    target.form?.querySelector("[data-default]")?.click();
+    const button = target.form.querySelector("[data-default]");
+    if (button) button.click();
+    else showFailure(target.dataset.choose);
   } else if (!target.matches("textarea, select, input:not([type=radio])") && !event.ctrlKey && !event.metaKey && !event.altKey) {
     if (key === "j" || key === "k") moveThroughRows(key === "j" ? 1 : -1);
     if (key === "/" && document.querySelector("[data-slash]")) {

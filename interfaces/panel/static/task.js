@@ -1,4 +1,4 @@
-// The task page: fetching the diff anew when it may have changed, leaving the editor, and dropping advice once taken.
+// The task page: fetching the diff anew when it may have changed, and dropping advice once taken.
 
 // There is no diff until the first conversation has begun.
 let diffVersion = document.getElementById("diff")?.dataset.version;
@@ -13,10 +13,4 @@ document.addEventListener("htmx:sse:after:message", () => {
 document.addEventListener("reset", (event) => {
   const advice = event.target.closest(".advice");
   if (advice) advice.hidden = true;
-});
-
-document.addEventListener("click", (event) => {
-  if (!event.target.matches("[data-discard]")) return;
-  const editor = document.querySelector(".draft textarea");
-  if (editor.value === editor.defaultValue || confirm("Discard your edits?")) editor.parentElement.replaceChildren();
 });

@@ -19,7 +19,7 @@ class ContextGauge(Value):
 
 
 class Pulse(Value):
-    kind: Literal["running", "waiting-for-you", "possibly-stuck", "failed", "idle"]
+    kind: Literal["running", "waiting-for-you", "possibly-stuck", "over-budget", "failed", "idle"]
     since: datetime | None = None
     """When the model or tool call under way began."""
 
@@ -31,6 +31,8 @@ def gauge(tokens: int, window: int | None, settings: PanelSettings) -> ContextGa
 
 
 def pulse(status: Status, last_call: datetime | None) -> Pulse:
+    if status.budget_stop:
+        return Pulse(kind="over-budget")
     if status.state == State.BLOCKED:
         return Pulse(kind="failed")
     if status.state.needs_person:

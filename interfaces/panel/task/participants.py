@@ -53,6 +53,15 @@ def recipe_participant(outlines: dict[str, Outline], *, setting_up: bool) -> Par
     )
 
 
+def side_replies_of(outlines: dict[str, Outline]) -> tuple[Participant, ...]:
+    """Lists the side conversations in which the model replied to a person."""
+    return tuple(
+        Participant(name=name, route=outline.route, context_tokens=outline.context_tokens, running=False)
+        for name, outline in sorted(outlines.items(), key=lambda each: (len(each[0]), each[0]))
+        if name.startswith("reply-")
+    )
+
+
 def conversations_of(status: Status, outlines: dict[str, Outline]) -> tuple[Participant, ...]:
     """Lists the main conversations in order, each with its subagents. `outlines` are by conversation name."""
     at_work = [each.id for each in status.subagents]
