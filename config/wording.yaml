@@ -193,6 +193,9 @@ receipt:
   on_the_side: That conversation has handed off, so it answers in a side conversation.
   paused: "Paused. To go on: a2d2 resume {ref}"
   resumed: Resumed.
+  budget_usd: "{note} The budget is now ${limit} in all."
+  budget_calls: "{note} The budget is now {limit} model calls in all."
+  budget_shared: "{note} The tasks that share this budget go on too, if it had stopped them."
   not_stopped: The task was not stopped, so there was nothing to resume.
   still_delayed: The task is waiting out a rate limit or an outage, and goes on by itself.
   ended: Ended. Its clone and the branch {branch} are kept, and the issue stays open.
@@ -208,6 +211,7 @@ refused:
   backlog: Too many messages are waiting for the model. Let it catch up, then send this again.
   no_conversation: There is no conversation {number}. The latest is {latest}.
   empty: The message is empty.
+  empty_draft: The file under review is empty or missing, so nothing was approved and the review is open again. A note that came with the approval is kept for the model.
   other_run: "That was meant for another run of the task. See where this one stands: a2d2 status {ref}"
   nobody_to_ask: The task's conversation has yet to begin, so there is none to ask. Try again in a moment.
   no_review: "No review is open. See where the task stands: a2d2 status {ref}"
@@ -758,6 +762,11 @@ model:
     They had edited your draft to read:
 
     {draft}
+  approved_edited: |
+    Your text was edited before it was approved. This is what was approved, and it replaces yours:
+
+    {draft}
+  question_closed: "{by} closed your question and asks you to go on, with the message that follows. If that does not answer it, use your own best judgement, and say what you assumed."
   question_withdrawn: "{by} withdrew your question unanswered. Go on with your own best judgement, and say what you assumed."
   resumed: "{by} asks you to go on."
   set_aside: >-

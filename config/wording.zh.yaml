@@ -176,6 +176,9 @@ receipt:
   on_the_side: 该会话已经交接，它会单独作答，不影响任务。
   paused: 已暂停。如需继续：a2d2 resume {ref}
   resumed: 已继续。
+  budget_usd: "{note}总预算现为 ${limit}。"
+  budget_calls: "{note}总预算现为 {limit} 次模型调用。"
+  budget_shared: "{note}共用这份预算且因它而停止的任务也会继续。"
   not_stopped: 任务并未停止，无需恢复。
   still_delayed: 任务正在等待限流或服务故障结束，届时会自动继续。
   ended: 已终止。工作副本和分支 {branch} 均保留，issue 不会关闭。
@@ -192,6 +195,7 @@ refused:
   empty: 消息为空。
   no_review: 当前没有待审批的事项。查看任务状态：a2d2 status {ref}
   review_closed: 审批 {review} 已结束。查看任务状态：a2d2 status {ref}
+  empty_draft: 待审批的文件为空或不存在，因此没有批准任何内容，审批已重新开启。随批准发送的留言会保留给模型。
   other_run: 这条命令针对的是该任务的另一次运行。查看本次运行的状态：a2d2 status {ref}
   nobody_to_ask: 任务的会话尚未开始，暂时无法提问。请稍后再试。
   review_replaced: 审批 {review} 已被 {current} 取代，请先阅读后者：a2d2 status {ref}

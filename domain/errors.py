@@ -46,6 +46,10 @@ class RateLimited(Unavailable):
     """The service is up, and wants fewer requests."""
 
 
+class Unconfirmed(Unavailable):
+    """A request got no answer, so it may or may not have been carried out."""
+
+
 class Fault(Problem):
     """An operation failed for a cause that may pass. It is tried again, a few times."""
 

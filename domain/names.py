@@ -40,6 +40,9 @@ POLL_RESULT = "news"
 FINISHED = "finished"
 """The signal that tells a task that one of its subtasks is over."""
 
+SHARED_RESUME = "shared-resume"
+"""The signal that tells a task that another with the same budget was resumed, and with what new totals."""
+
 NEED = "need"
 """The signal that tells a queue whether one of its tasks wants a slot."""
 

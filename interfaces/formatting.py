@@ -44,10 +44,13 @@ def tokens(count: int) -> str:
 
 
 def acknowledgement(sent: "Sent") -> str:
+    check = f"Check with: a2d2 status {sent.status.ref}"
+    if sent.progress == "unconfirmed":
+        return f"Temporal did not confirm it, but it may still take effect, so do not send it again yet. {check}"
     if sent.progress == "saved":
         return "Saved, and waiting for a worker. The task will act on it as soon as one runs; check with: a2d2 up"
     if sent.progress == "accepted":
-        return f"Saved, and waiting for the current step to finish. Check with: a2d2 status {sent.status.ref}"
+        return f"{sent.note or 'Saved, and waiting for the current step to finish.'} {check}"
     return sent.note
 
 

@@ -9,11 +9,12 @@ from datetime import datetime, timedelta
 from temporalio import workflow
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from a2d2.activities.task.children import find_lost_children, preflight_subtask
+from a2d2.activities.task.children import find_budget_sharers, find_lost_children, preflight_subtask
 from a2d2.adapters.temporal.start_options import task_options
-from a2d2.domain.names import FINISHED, SIDE_CONVERSATION_WORKFLOW, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
+from a2d2.domain.names import FINISHED, SHARED_RESUME, SIDE_CONVERSATION_WORKFLOW, TASK_WORKFLOW, WORKFLOW_TASK_TIMEOUT
 from a2d2.domain.task.children import SideConversation
-from a2d2.domain.task.rules import lost_children, retries, side_conversations, subtasks
+from a2d2.domain.task.rules import lost_children, resuming, retries, side_conversations, subtasks
+from a2d2.domain.task.rules.resuming import SharedResume
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
 from a2d2.workflows.background import Reconciler
@@ -32,6 +33,7 @@ async def open_subtask(ctx: WorkflowContext) -> None:
         return
     child = opening.task
     assert child, "an opening that is not refused has a task"
+    child = subtasks.with_budget_of(ctx.task, child)
     ctx.apply(subtasks.expect, child)
     started = await start_task(child, opening.status)
     ctx.apply(subtasks.opened if started else subtasks.taken, child)
@@ -55,6 +57,20 @@ async def tell_parent(task: Task, status: Status) -> None:
     ref, parent = task.assignment.ref, task.assignment.parent
     if parent:
         await signal(ref.but(number=parent.number).workflow_id, FINISHED, subtasks.result(status))
+
+
+class BudgetSharer(Reconciler):
+    """Passes a `resume` on to the other tasks that spend the same budget."""
+
+    def due(self) -> bool:
+        return self.task.totals_to_share is not None
+
+    async def do(self) -> None:
+        totals = self.task.totals_to_share
+        assert totals is not None, "it is due only after a resume"
+        for workflow_id in await call(find_budget_sharers, self.task):
+            await signal(workflow_id, SHARED_RESUME, SharedResume(account=self.task.assignment.account, totals=totals))
+        self.ctx.apply(resuming.shared, totals)
 
 
 SEARCH_EVERY = timedelta(minutes=5)

@@ -18,7 +18,7 @@ from temporalio.exceptions import TimeoutError as TemporalTimeout
 from a2d2.activities.task.machines import find_machine
 from a2d2.domain.failures import Failure
 from a2d2.domain.forge.watches import WakeUp
-from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, TASK_QUEUE, WAKE_UP
+from a2d2.domain.names import ANSWER, FINISHED, GRANT, HOLDUP, SHARED_RESUME, TASK_QUEUE, WAKE_UP
 from a2d2.domain.queue.slots import Grant
 from a2d2.domain.task import machines
 from a2d2.domain.task.children import Subtask
@@ -26,6 +26,7 @@ from a2d2.domain.task.commands import COMMANDS, parse_command
 from a2d2.domain.task.rules import (
     forge_sync,
     notifications,
+    resuming,
     retries,
     side_conversations,
     slots,
@@ -33,8 +34,9 @@ from a2d2.domain.task.rules import (
     subtasks,
     thread,
 )
+from a2d2.domain.task.rules.resuming import SharedResume
 from a2d2.domain.task.rules.side_conversations import Holdup, SideAnswer
-from a2d2.domain.task.state import Task
+from a2d2.domain.task.state import RULES_VERSION, Task
 from a2d2.workflows.signals import Signal, json_as, receive
 
 Input = TypeVar("Input")
@@ -118,6 +120,7 @@ TASK_SIGNALS: dict[str, Signal[Task, Any]] = {
     HOLDUP: Signal(json_as(Holdup), side_conversations.on_holdup),
     GRANT: Signal(json_as(Grant), slots.take),
     FINISHED: Signal(json_as(Subtask), subtasks.on_finished),
+    SHARED_RESUME: Signal(json_as(SharedResume), resuming.on_shared_resume),
 }
 
 Arguments = ParamSpec("Arguments")
@@ -134,7 +137,7 @@ class WorkflowContext:
         self, rule: Callable[Concatenate[Task, Arguments], Task], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> None:
         """Applies a rule to the task. Every change comes through here, so notifications are queued here too."""
-        before = self.task
+        before = _with_current_rules(self.task)
         after = thread.acknowledge(before, rule(before, *args, **kwargs))
         self.task = notifications.queue_for_changes(before, after, workflow.now())
 
@@ -169,6 +172,15 @@ class WorkflowContext:
             self.apply(otherwise or _retry_or_block, failed.failure)
         else:
             self.apply(then, result)
+
+
+def _with_current_rules(task: Task) -> Task:
+    """Moves a task of an older release to this one's rules, at its first change that is not a replay."""
+    if task.rules_version >= RULES_VERSION:
+        return task
+    # The SDK keeps its first answer about an ID for the whole run, so each workflow task asks about a new one.
+    patched = workflow.patched(f"rules-{RULES_VERSION}-at-{workflow.info().get_current_history_length()}")
+    return task.but(rules_version=RULES_VERSION) if patched else task
 
 
 def _retry_or_block(task: Task, failure: Failure) -> Task:

@@ -26,7 +26,7 @@ from a2d2.workflows.background import (
     StatusPublisher,
     WatchSubscription,
 )
-from a2d2.workflows.children import LostChildFinder, SideConversationSync, tell_parent
+from a2d2.workflows.children import BudgetSharer, LostChildFinder, SideConversationSync, tell_parent
 from a2d2.workflows.runtime import WorkflowContext, history_is_long
 from a2d2.workflows.signals import as_bytes
 
@@ -39,6 +39,7 @@ RECONCILERS = (
     SlotRequester,
     LostChildFinder,
     BaseChecker,
+    BudgetSharer,
 )
 """These run beside the steps."""
 

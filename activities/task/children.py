@@ -1,5 +1,7 @@
 """Prepares subtasks, takes in their results, and finds children whose workflows were terminated."""
 
+from itertools import chain
+
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
 from a2d2.activities.task.preflight import Preflight
@@ -49,6 +51,17 @@ async def _open_subtask(ctx: ActivityContext, request: SubtaskRequest) -> Openin
 @register("take_in_base")
 async def take_in_base(task: Task) -> Refreshed:
     return await refresh(ActivityContext(task), leave_conflicts=task.stage.edits, take_base=True)
+
+
+@register("find_budget_sharers")
+async def find_budget_sharers(task: Task) -> tuple[str, ...]:
+    """Returns the workflow IDs of the other tasks that spend this one's budget. Any machine can run it."""
+    own = task.assignment
+    family = [each for each in ActivityContext(task).journal.last_statuses() if each.assignment.account == own.account]
+    numbers = {each.assignment.ref.number for each in family if not each.state.over}
+    # A subtask that has just started has saved no status yet.
+    numbers |= {it.number for it in chain(task.subtasks, *(each.subtasks for each in family)) if it.state == "open"}
+    return tuple(own.ref.but(number=number).workflow_id for number in sorted(numbers - {own.ref.number}))
 
 
 @register("call_the_roll")

@@ -9,7 +9,7 @@ from a2d2.activities.agent.summary import SKILL, ask_for_summary, build_summary
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
 from a2d2.config.prompts import system_prompt
-from a2d2.domain.documents.handoff_file import HandoffFile
+from a2d2.domain.documents.handoff_file import HandoffFile, rewritten_text
 from a2d2.domain.task.rules.handoffs import current
 from a2d2.domain.task.stages import Role
 from a2d2.domain.task.state import Task
@@ -46,6 +46,9 @@ async def take_handoff(task: Task) -> Stored | None:
     ctx.focus.copy(task.conversation_id, ctx.assignment.conversation_id(current(task).successor))
     if current(task).text or current(task).cause == "clear":
         return current(task).text
+    document = current(task).document
+    if document and (text := rewritten_text(ctx.documents.read(document) or "")):
+        await _write_handoff(ctx, text)  # back in its form, which whatever reads the file later expects
     file = ctx.documents.take_handoff(task.conversation_id)
     return ctx.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{file.facts}\n\n{file.summary}")
 

@@ -38,7 +38,7 @@ from a2d2.domain.queue.slots import Need, Slot
 from a2d2.domain.task.assignment import Assignment, StartRequest, branch_name, document_id
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.stages import Role, Stage
-from a2d2.domain.task.state import Task
+from a2d2.domain.task.state import RULES_VERSION, Task
 from a2d2.domain.task.status import PreflightResult
 from a2d2.domain.text.lazy_text import Stored
 
@@ -222,6 +222,7 @@ class Preflight(RepositoryContext):
         return Task(
             assignment=assignment,
             title=issue.title,
+            rules_version=RULES_VERSION,
             limits=self.settings.limits,
             choices=start_request.choices,
             stage=stage,

@@ -11,19 +11,19 @@ from a2d2.domain.text.lazy_text import Stored
 
 
 @register("accept_draft")
-async def accept_draft(task: Task) -> bool:
-    """Stores the approved text as it stands now. False if its file is empty or missing."""
+async def accept_draft(task: Task) -> Stored | bool:
+    """Stores the approved text as it stands now, and returns it if it was edited. False if its file has no text."""
     ctx, switch = ActivityContext(task), task.action(Switch)
     if switch.draft is None:
         text = ctx.read(switch.text) if switch.text else ""
     elif not (text := (ctx.documents.read(switch.draft) or "").strip()):
         return False
-    ctx.store(approved_text(switch.stage.name), text)
+    approved = ctx.store(approved_text(switch.stage.name), text)
     if text:
         record_approval(ctx, switch.stage.name)
     acceptance = read_acceptance(ctx)
     save_acceptance(ctx, acceptance.but(approved=acceptance.charter))
-    return True
+    return approved if switch.draft and switch.text and _is_edited(text, ctx.read(switch.text)) else True
 
 
 @register("withdraw_draft")
@@ -32,7 +32,11 @@ async def withdraw_draft(task: Task) -> Stored | None:
     ctx, withdrawal = ActivityContext(task), task.action(Withdrawal)
     edited = Stored(stored=f"{withdrawal.text.stored}/edited")
     text = (ctx.documents.read(withdrawal.draft) or "").strip()
-    if text and text.splitlines() != ctx.read(withdrawal.text).splitlines():
+    if text and _is_edited(text, ctx.read(withdrawal.text)):
         ctx.store(edited, text)
     ctx.documents.remove(withdrawal.draft)
     return edited if ctx.find(edited) else None
+
+
+def _is_edited(text: str, original: str) -> bool:
+    return text.splitlines() != original.strip().splitlines()

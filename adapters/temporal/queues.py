@@ -19,7 +19,7 @@ from a2d2.config.home import Home
 from a2d2.config.loading import current_settings, settings_of
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.errors import NotFound, Problem, describe_faults
+from a2d2.domain.errors import NotFound, Problem, Unconfirmed, describe_faults
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.forge.sources import Source
 from a2d2.domain.queue.rosters import QueueSettings
@@ -87,7 +87,10 @@ class Queues:
         if row.group == "history":
             raise Refused(f"{ref} is over already ({row.state}).")
         if status := await self._tasks.find(ref):
-            return (await self._tasks.send(status, End())).progress
+            progress = (await self._tasks.send(status, End())).progress
+            if progress == "unconfirmed":
+                raise Unconfirmed(f"Temporal did not confirm it, but the task may still end. See: a2d2 status {ref}")
+            return progress
         return await self._send(source, QueueCommand(command="end", item=ref.workflow_id))
 
     async def find(self, source: Source) -> QueueStatus | None:

@@ -16,7 +16,7 @@ from a2d2.adapters.temporal.connection import connect
 from a2d2.adapters.temporal.start_options import task_options
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
-from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.errors import NotFound, Problem, Unavailable, Unconfirmed
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.watches import CommandWatch, Watch
 from a2d2.domain.names import (
@@ -45,6 +45,9 @@ PREFLIGHT_TIMEOUT = timedelta(minutes=10)
 
 OPEN_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus = 'Running'"
 CLOSED_TASKS = f"WorkflowType = '{TASK_WORKFLOW}' AND ExecutionStatus != 'Running'"
+
+UNANSWERED = (RPCStatusCode.DEADLINE_EXCEEDED, RPCStatusCode.CANCELLED, RPCStatusCode.UNKNOWN)
+"""How a call fails that timed out or lost its connection, perhaps after the server had got it."""
 
 STOPPED_OUTSIDE = (
     WorkflowExecutionStatus.TERMINATED,
@@ -181,7 +184,16 @@ class Runs:
         """Sends a command as a signal. Never signal-with-start, which would revive a finished task."""
         argument = _argument(command)
         async with self._connected() as client:
-            await client.get_workflow_handle(workflow_id).signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
+            handle = client.get_workflow_handle(workflow_id)
+            try:
+                await handle.signal(command.command, argument, rpc_timeout=CALL_TIMEOUT)
+            except RPCError as error:
+                if error.status not in UNANSWERED:
+                    raise
+                self._client = None
+                raise Unconfirmed(
+                    "Temporal did not confirm the command, which may still take effect. Check before you send it again."
+                ) from error
 
     async def _describe(self, workflow_id: str) -> WorkflowExecution | None:
         try:
@@ -237,5 +249,7 @@ async def _status_of(run: WorkflowExecution) -> Status | None:
         # Such a run had no chance to write its last memo.
         how = WorkflowExecutionStatus(run.status).name.lower().replace("_", " ")
         reason = f"Temporal reports its workflow as {how}. Run it afresh with: a2d2 start {status.ref} --again"
-        return status.but(state=State.ENDED, reason=reason, review=None, question=None)
+        return status.but(
+            state=State.ENDED, reason=reason, review=None, question=None, question_id=None, budget_stop=None
+        )
     return status

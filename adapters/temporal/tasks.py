@@ -8,11 +8,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import Literal
 from uuid import uuid4
 
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.journal.checkpoints import Checkpoints
 from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.temporal.approvals import require_approvable
 from a2d2.adapters.temporal.receipts import POLL_SECONDS, Progress, wait_for_effect
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.config.home import Home
@@ -23,14 +25,25 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.config.wording import load_wording
 from a2d2.domain.environment.setup_log import SETUP_LOG, SetupLog
-from a2d2.domain.errors import NotFound, Problem, Unavailable
+from a2d2.domain.errors import NotFound, Problem, Unavailable, Unconfirmed
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.watches import CommandWatch
 from a2d2.domain.task.advice import Advice, Suggestion, every_move, suggestion
 from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.budgets import midnights
-from a2d2.domain.task.commands import TEXT_LIMIT, Approve, Command, Dismiss, Reject, Say
-from a2d2.domain.task.effects import has_taken_effect
+from a2d2.domain.task.commands import (
+    TEXT_LIMIT,
+    Approve,
+    Command,
+    Dismiss,
+    Recover,
+    Reject,
+    Resume,
+    Rotate,
+    Say,
+    SwitchStage,
+)
+from a2d2.domain.task.effects import has_taken_effect, is_stuck, was_in_vain
 from a2d2.domain.task.rules import side_conversations
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import ReceiptStatus, ReviewStatus, Status
@@ -53,11 +66,14 @@ class Start(Value):
 
 class Sent(Value):
     id: str
-    progress: Progress
+    progress: Progress | Literal["unconfirmed"]
+    """Unconfirmed if Temporal did not answer in time. The command may take effect all the same."""
     note: str
     status: Status
     side: str | None = None
     """The ID of the side conversation that answers the command, if one does."""
+    kept: bool = False
+    """Whether the main conversation gets the message too, whatever becomes of the side conversation."""
 
 
 class Refused(Problem):
@@ -184,8 +200,12 @@ class Tasks:
         command = _prepared(seen, command)
         if seen.state.over:
             return await self.ask_afterwards(seen, command)
+        if seen.review and _approves(command, seen.review) and self.is_here(seen):
+            await self._require_approvable(seen, seen.review)
         try:
             await self._runs.signal(seen.workflow_id, command)
+        except Unconfirmed:
+            return Sent(id=command.id, progress="unconfirmed", note="", status=seen)
         except NotFound:
             raise _over(await self.status(seen.assignment.ref)) from None
         status = seen
@@ -196,13 +216,24 @@ class Tasks:
             return "done" if status.state.over else _progress(command, seen, status)
 
         await wait_for_effect(read_progress)
-        receipt, progress = _receipt(status, command), _progress(command, seen, status)
-        if receipt and receipt.outcome == "refused":
-            raise Refused(receipt.note)
-        if status.state.over and progress != "done":
-            raise _over(status)
-        note, side = (receipt.note, receipt.side) if receipt else ("", None)
-        return Sent(id=command.id, progress=progress, note=note, status=status, side=side)
+        return _outcome(command, seen, status)
+
+    async def _require_approvable(self, status: Status, review: ReviewStatus) -> None:
+        proposed = await self.text(status, review.text) if review.text else None
+        try:
+            await asyncio.to_thread(require_approvable, status, review, proposed)
+        except Problem as problem:
+            raise Refused(f"Nothing was approved, and the review is still open. {problem}") from None
+
+    async def side_reply(self, sent: Sent) -> str:
+        """Waits for the reply to a message. If there is none but the message is kept, says so instead of raising."""
+        assert sent.side, "only a message that has a side conversation gets a reply"
+        try:
+            return await self.answer(sent.status, sent.side)
+        except Problem as problem:
+            if not sent.kept:
+                raise
+            return f"{problem}\nYour message is kept all the same, and the model reads it when the task goes on."
 
     async def answer(self, status: Status, side: str) -> str:
         """Waits for the model's answer in a side conversation."""
@@ -295,9 +326,35 @@ def _bound(seen: Status, command: Command) -> Command:
     if command.review is None:
         command = command.but(review=seen.review.id if seen.review else "")
     # A status that 0.1.0 published has a question without an ID.
-    if isinstance(command, Say) and command.question is None and (seen.question_id or not seen.question):
+    if command.question is None and (seen.question_id or not seen.question):
         command = command.but(question=seen.question_id or "")
     return command.but(run=command.run or seen.assignment.run)
+
+
+def _approves(command: Command, review: ReviewStatus) -> bool:
+    names_its_stage = isinstance(command, SwitchStage) and command.name == review.to
+    return command.review == review.id and (isinstance(command, Approve) or names_its_stage)
+
+
+def _outcome(command: Command, seen: Status, status: Status) -> Sent:
+    """Reports what became of a command, by the status after it. Raises if nothing did."""
+    receipt, progress = _receipt(status, command), _progress(command, seen, status)
+    if receipt and receipt.outcome == "refused":
+        raise Refused(receipt.note)
+    if status.state.over and progress != "done":
+        raise _over(status)
+    if receipt is None:
+        return Sent(id=command.id, progress=progress, note="", status=status)
+    if was_in_vain(command, seen, status):
+        words = "\nYour message is kept until it goes on." if command.text.strip() else ""
+        raise Refused(f"The task tried again, and is still stopped. {status.reason}{words}")
+    note = receipt.note
+    if progress == "accepted":
+        note = f"{note}\nIt is trying again, with no result yet." if isinstance(command, Resume) else ""
+    elif is_stuck(status) and isinstance(command, Resume | SwitchStage | Rotate | Recover):
+        note = f"{note}\nThe task is stopped. {status.reason}"
+    kept = isinstance(command, Say) and not command.aside and command.conversation in (None, status.conversation.number)
+    return Sent(id=command.id, progress=progress, note=note, status=status, side=receipt.side, kept=kept)
 
 
 def _receipt(status: Status, command: Command) -> ReceiptStatus | None:

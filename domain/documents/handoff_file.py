@@ -10,6 +10,7 @@ END = "<!-- a2d2:summary:end -->"
 PLACEHOLDER = "_Not written yet._"
 
 _RULE = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_OWN_KEY = re.compile(r"^(version|source|task):", re.MULTILINE)
 
 
 class FrontMatter(Record):
@@ -42,6 +43,8 @@ def render_handoff(handoff: HandoffFile) -> str:
 
 def parse_handoff(text: str) -> HandoffFile:
     parts = _RULE.split(text, maxsplit=2)
+    if not text.strip():
+        raise Invalid("it is empty. Write the handoff in it.")
     if len(parts) < 3 or parts[0].strip():
         raise Invalid("it should open with front matter between two `---` lines. Put that back.")
     data = parse_yaml(parts[0] + parts[1])  # with the blank lines before it, so that line numbers are the file's
@@ -57,6 +60,16 @@ def parse_handoff(text: str) -> HandoffFile:
         facts=f"{facts.strip()}\n\n{below.strip()}".strip(),  # a note that a person adds at the end is not lost
         summary=None if summary in ("", PLACEHOLDER) else summary,
     )
+
+
+def rewritten_text(text: str) -> str | None:
+    """Returns what a person wrote in place of a handoff file. None if the file still has its form, or has no text."""
+    parts = _RULE.split(text, maxsplit=2)
+    has_front_matter = len(parts) == 3 and not parts[0].strip() and _OWN_KEY.search(parts[1])
+    body = parts[2] if has_front_matter else text
+    if (has_front_matter and START in body and END in body) or PLACEHOLDER in body:
+        return None
+    return body.replace(START, "").replace(END, "").strip() or None
 
 
 def _escape_markers(text: str) -> str:

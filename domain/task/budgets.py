@@ -1,7 +1,7 @@
 """How much a task, and a day, may cost. It is checked before each model call."""
 
 from datetime import datetime, time, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pydantic import ConfigDict, PositiveFloat, PositiveInt
 
@@ -9,6 +9,22 @@ from a2d2.domain.errors import BudgetLimit
 from a2d2.domain.task.assignment import Choices
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
+
+Limited = TypeVar("Limited", Choices, "Totals")
+
+
+class Totals(Value):
+    """The limits that a `resume` sets. None leaves one as it is."""
+
+    budget_usd: float | None = None
+    budget_calls: int | None = None
+
+    @property
+    def given(self) -> bool:
+        return bool(self.budget_usd or self.budget_calls)
+
+    def over(self, earlier: Limited) -> Limited:
+        return earlier.but(**self.model_dump(exclude_none=True))
 
 
 class Excess(NamedTuple):

@@ -12,6 +12,7 @@ from typing import Annotated, ClassVar, Literal, Self, get_args
 from pydantic import AliasChoices, ConfigDict, Field, PositiveInt, ValidationError
 
 from a2d2.domain.errors import Problem, describe_faults
+from a2d2.domain.task.budgets import Totals
 from a2d2.domain.value import Value
 
 TEXT_LIMIT = 20_000
@@ -35,6 +36,8 @@ class Signed(Value):
     """The run of the issue that the sender saw. None for whichever is going on."""
     review: Name | None = None
     """The ID of the review that the sender saw: empty if there was none, and None for whichever is open."""
+    question: Name | None = None
+    """The same, for a question."""
     text: Text = ""
 
     @classmethod
@@ -58,8 +61,6 @@ class Dismiss(Signed):
 
 class Say(Signed):
     command: Literal["say"] = "say"
-    question: Name | None = None
-    """The ID of the question that the sender saw: empty if there was none, and None for whichever is open."""
     conversation: PositiveInt | None = None
     aside: bool = False
     """Asks in a side conversation, which decides no review and answers no question."""
@@ -74,13 +75,16 @@ class Resume(Signed):
     budget_usd: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     budget_calls: PositiveInt | None = None
 
+    @property
+    def totals(self) -> Totals:
+        return Totals(budget_usd=self.budget_usd, budget_calls=self.budget_calls)
+
     @classmethod
     def from_comment(cls, text: str) -> Self:
+        """A number is a budget only alone or after `$`. Otherwise it begins a sentence: "3 tests still fail"."""
         first, rest = split_first_word(text)
-        with suppress(ValueError):
-            if 0 < (usd := float(first.removeprefix("$"))) < math.inf:
-                return cls(budget_usd=usd, text=rest)
-        return cls(text=text)
+        usd = dollars(first) if first.startswith("$") or not rest else None
+        return cls(budget_usd=usd, text=rest) if usd else cls(text=text)
 
 
 class End(Signed):
@@ -138,6 +142,13 @@ def parse_command(name: str, arguments: Sequence[bytes]) -> Command:
         return COMMANDS[name].model_validate_json(b"{}" if given in (b"", b"null") else given)
     except ValidationError as error:
         raise Problem(f"{name} is not valid: {describe_faults(error.errors(), 'its argument')}.") from None
+
+
+def dollars(word: str) -> float | None:
+    with suppress(ValueError):
+        if 0 < (usd := float(word.removeprefix("$"))) < math.inf:
+            return usd
+    return None
 
 
 def split_first_word(text: str) -> tuple[str, str]:

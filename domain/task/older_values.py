@@ -6,6 +6,7 @@ That release told these cases apart by wording key. No other code may branch on 
 from typing import Any, Literal
 
 from a2d2.domain.errors import BudgetLimit
+from a2d2.domain.task.commands import Resume, dollars, split_first_word
 
 Topic = Literal["stage", "switched", "pull_changed", "writer"]
 
@@ -34,6 +35,13 @@ def spent_limit(fields: dict[str, Any]) -> BudgetLimit | None:
 
 def task_limit_named_in(cause: str) -> BudgetLimit:
     return "task_calls" if "--budget-calls" in cause else "task_usd"
+
+
+def resume_as_it_was_read(command: Resume) -> Resume:
+    """That release took any number that began a comment's text for a budget, and a replay must too."""
+    if command.budget_usd or not command.id.startswith("comment/"):
+        return command
+    return command.but(budget_usd=dollars(split_first_word(command.text)[0]))
 
 
 def _key(fields: dict[str, Any], name: str) -> str:

@@ -38,10 +38,12 @@ class Switch(Value):
     text: Stored | None = None
     """What a review shows: the handoff of a full switch, or the model's last message."""
     draft: str | None = None
-    """The file that holds the handoff for a person to edit."""
+    """The file that holds that text for a person to edit."""
     by: str | None = None
     """The person who asked for the switch, if the model did not ask."""
     message: str = ""
+    approval: str | None = None
+    """The ID of the command that approved it."""
 
 
 class Withdrawal(Value):

@@ -12,6 +12,7 @@ from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.queue.slots import Slot
 from a2d2.domain.task import older_values
 from a2d2.domain.task.assignment import Assignment, Choices
+from a2d2.domain.task.budgets import Totals
 from a2d2.domain.task.children import SideConversation, Subtask
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.followed_pulls import Fix, Followed, Watched
@@ -21,6 +22,9 @@ from a2d2.domain.task.requests import Delivery, PendingAction
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
+
+RULES_VERSION = 1
+"""Rises when a rule changes which activities a history records, and no new field in its input shows that."""
 
 RESPONSES_KEPT = 50
 BOOKKEEPING = ("sync_at", "read_up_to", "outbox", "notifications_made", "resends", "closes_comments")
@@ -167,6 +171,10 @@ class Task(Value):
     title: str
     limits: Limits
     choices: Choices = Choices()
+    totals_to_share: Totals | None = None
+    """Set from a `resume` until the other tasks that share the budget have been told of it."""
+    rules_version: int = 0
+    """Below `RULES_VERSION` only while an older release's part of its history is replayed."""
 
     stage: Stage
     editing: Stage | None = None

@@ -56,15 +56,16 @@ async def dismiss(ref: str, review: str | None) -> None:
 @ref_argument
 @click.argument("text")
 @click.option("--conversation", type=click.IntRange(1), metavar="N", help="Ask this earlier conversation instead.")
+@click.option("--aside", is_flag=True, help="Ask in a side conversation, which decides and answers nothing.")
 @asynchronous
-async def say(ref: str, text: str, conversation: int | None) -> None:
+async def say(ref: str, text: str, conversation: int | None, aside: bool) -> None:
     """Answer the open question, or send the model a message.
 
     The model reads it after its current step. While a review is open, a message refuses that review.
 
     A task that is paused, blocked or over answers in a side conversation, from a throwaway copy of its clone.
     """
-    await _send(*await open_task(ref), "say", text=text, conversation=conversation)
+    await _send(*await open_task(ref), "say", text=text, conversation=conversation, aside=aside)
 
 
 @click.command(epilog=REF_HELP)
@@ -77,17 +78,20 @@ async def pause(ref: str) -> None:
 
 @click.command(epilog=REF_HELP)
 @ref_argument
+@click.argument("message", default="")
 @budget_usd_option
 @click.option(
     "--budget-calls", type=click.IntRange(1), metavar="N", help="The most model calls that it may make in all."
 )
 @asynchronous
-async def resume(ref: str, budget_usd: float | None, budget_calls: int | None) -> None:
+async def resume(ref: str, message: str, budget_usd: float | None, budget_calls: int | None) -> None:
     """Let a paused or blocked task carry on.
 
     Otherwise it ends a wait or withdraws a question. It never decides a review.
+
+    MESSAGE goes to the model, and ends its wait too. A new budget holds for all the tasks that share it.
     """
-    await _send(*await open_task(ref), "resume", budget_usd=budget_usd, budget_calls=budget_calls)
+    await _send(*await open_task(ref), "resume", text=message, budget_usd=budget_usd, budget_calls=budget_calls)
 
 
 @click.command(epilog=REF_HELP)
@@ -160,7 +164,8 @@ async def rotate(ref: str, focus: str, hold: bool, clear: bool) -> None:
 async def recover(ref: str) -> None:
     """Hand off to a fresh conversation without asking the model.
 
-    The handoff is built from the journal. Use it when a conversation is stuck or its provider refuses it.
+    The handoff is built from the journal. Use it when a conversation is stuck or its provider refuses it. It does not
+    help a task that a budget has stopped: resume that with a higher one.
     """
     await _send(*await open_task(ref), "recover")
 
@@ -169,6 +174,7 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
     import json
 
     from a2d2.domain.task.commands import parse_command
+    from a2d2.domain.task.effects import is_stuck
     from a2d2.interfaces.cli.terminal import spinner, tell
     from a2d2.interfaces.formatting import acknowledgement, plain
 
@@ -177,10 +183,13 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
     tell(acknowledgement(sent))
     if sent.side:
         with spinner("The model is answering in a side conversation"):
-            answer = await tasks.answer(sent.status, sent.side)
+            answer = await tasks.side_reply(sent)
         click.echo(plain(answer))
-    if sent.progress == "done" and command in ("stage", "rotate", "recover") and sent.status.state.needs_person:
+    waits = sent.status.state.needs_person and not is_stuck(sent.status)  # the note says why it is stuck
+    if sent.progress == "done" and command in ("stage", "rotate", "recover") and waits:
         tell(sent.status.reason or "")
+    if sent.progress == "unconfirmed":
+        raise click.exceptions.Exit(1)
 
 
 def _token_count(text: str) -> int:

@@ -53,7 +53,7 @@ class Notice(Value):
     """What an action tells the person."""
 
     text: str
-    progress: Literal["saved", "accepted", "done", "failed"] = "done"
+    progress: Literal["unconfirmed", "saved", "accepted", "done", "failed"] = "done"
     location: str | None = None
     """The page that the browser goes to next. Unless it is done, the notice shows there."""
     lasting: bool = False

@@ -1,10 +1,19 @@
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from a2d2.domain.documents.handoff_file import END, PLACEHOLDER, START, HandoffFile, parse_handoff, render_handoff
+from a2d2.domain.documents.handoff_file import (
+    END,
+    PLACEHOLDER,
+    START,
+    HandoffFile,
+    parse_handoff,
+    render_handoff,
+    rewritten_text,
+)
 from a2d2.domain.documents.task_document import ConversationLink, IssueLink, TaskDocument, parse_task, render_task
 from a2d2.domain.text.yaml_io import Invalid
 
@@ -63,3 +72,25 @@ def test_any_file_is_read_or_refused_with_a_message(changes):
         parse_task(spoilt(id="a", name="a", state="done", sessions="[]"), "a")
     with suppress(Invalid):
         parse_handoff(f"---\n{spoilt(source='a', task='a')}---\n{START}a{END}")
+
+
+WRITTEN = render_handoff(
+    HandoffFile(source="a", task="b", created_at=datetime.now(UTC), facts="Facts.", summary="Old.")
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "taken"),
+    [
+        ("New.\n", "New."),
+        ("---\nNew.\n---\nMore.", "---\nNew.\n---\nMore."),
+        (WRITTEN.split("Facts.")[0] + "New.", "New."),
+        (f"{START}\nNew.\n{END}", "New."),
+        (WRITTEN, None),
+        (WRITTEN.split("Facts.")[0], None),
+        (f"{START}\n{PLACEHOLDER}\n{END}", None),
+        (" \n", None),
+    ],
+)
+def test_a_handoff_that_has_lost_its_form_is_taken_for_its_text(text, taken):
+    assert rewritten_text(text) == taken

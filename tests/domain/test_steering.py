@@ -63,7 +63,7 @@ def ends_turn(task, *requests):
 
 
 def test_a_review_that_stage_approved_and_an_empty_file_reopened_waits_for_a_person():
-    task = switches.accept(apply_command(under_review(), SwitchStage(name="build")), readable=False)
+    task = switches.accept(apply_command(under_review(), SwitchStage(name="build")), accepted=False)
 
     assert (task.review.id, next_step(task)) == ("r2", Step.AWAIT_PERSON)
 

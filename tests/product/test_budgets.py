@@ -16,10 +16,14 @@ def test_a_budget_holds_across_restarts_and_raising_it_resumes_the_same_task(ser
 
     blocked = task.until("blocked")
     service.run("restart")
-    task.send("resume")
-    assert "--budget-calls 40" in task.until("blocked").reason
+    refusal = task.refused("resume")
+    assert (blocked.budget_stop, "still stopped" in refusal, "--budget-calls 40" in refusal) == (
+        "task_calls",
+        True,
+        True,
+    )
     assert len(task.model.requests) == 20
-    task.run("resume", "--budget-calls", "25")
+    assert "The budget is now 25 model calls" in task.run("resume", "--budget-calls", "25").stderr
 
     status = task.until("blocked", lambda status: status.spend.calls > 20)
     assert (len(task.model.requests), status.conversation.id) == (25, blocked.conversation.id)
@@ -38,12 +42,23 @@ def test_the_daily_budget_waits_for_midnight_or_for_a_higher_one(service):
     task = service.start(script=tireless(), budget={"daily_usd": 0.000001})
 
     waiting = task.until("waiting-event")
-    assert "`budget.daily_usd`" in waiting.reason
+    assert ("`budget.daily_usd`" in waiting.reason, waiting.budget_stop) == (True, "daily")
+    assert "still stopped" in task.refused("resume")
     task.model.script = in_order(REST)
     task.configure(budget={"daily_usd": None})
     task.send("resume")
 
     task.rests(waiting.spend.calls + 1)
+
+
+def test_a_message_whose_side_reply_fails_is_reported_as_kept_and_is_delivered(service):
+    task = service.start(FIX, REST, budget={"task_calls": 1})
+    task.until("blocked")
+
+    assert "Your message is kept" in task.run("say", "Mind the cents.").stdout
+    task.run("resume", "--budget-calls", "5")
+
+    assert "Mind the cents." in task.asked(2).text
 
 
 def test_a_rate_limit_is_waited_out_across_a_restart_and_resume_does_not_shorten_it(service):

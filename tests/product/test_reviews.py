@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+from a2d2.adapters.temporal.tasks import Refused
+from a2d2.domain.task.commands import Approve, End
 from tests.support.model.answers import call, reply
 from tests.support.people import git_line
 from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
@@ -18,7 +22,7 @@ def test_a_light_switch_shows_the_last_message_and_keeps_the_conversation(servic
     task = service.start(reply("I would round once.", to_build()), REST, stages=PLAN_AND_BUILD)
 
     review = task.review("r1")
-    assert review.document is None
+    assert Path(review.document).read_text() == "I would round once."
     assert "I would round once." in task.run("status").stdout
     task.signal_with_temporal("approve")
     status = task.rests(2)
@@ -28,7 +32,40 @@ def test_a_light_switch_shows_the_last_message_and_keeps_the_conversation(servic
     assert after.messages[: len(before.messages)] == before.messages
     assert after.last.startswith("Current stage: build\n\nBuild it.")
     assert "Build it." not in after.system
-    assert not (task.folder / "handoffs").exists()
+    assert "was edited" not in after.text
+
+
+def test_the_text_of_a_light_switch_can_be_edited_but_not_emptied(service):
+    task = service.start(reply("I would round once.", to_build()), REST, stages=PLAN_AND_BUILD)
+    draft = Path(task.review("r1").document)
+
+    draft.write_text("\n")
+    assert "was empty or missing" in task.refused("approve")
+    assert (task.status.review.id, draft.read_text()) == ("r1", "I would round once.")
+    draft.write_text("Never round.")
+    task.run("approve")
+
+    assert task.rests(2).conversation.number == 1
+    assert "it replaces yours:\n\nNever round." in task.model.requests[1].text
+
+
+def test_ids_count_on_across_runs_and_a_command_for_one_run_misses_the_next(service):
+    ask = call("ask_user_question", question="Cents?")
+    task = service.start(ask, to_build(), ask, to_build(), stages=PLAN_AND_BUILD)
+    assert task.rests(1).question_id == "q1"
+    task.run("say", "Yes.")
+    task.review("r1")
+    stale = task.status
+    task.run("end")
+    task.start("--again")
+
+    assert task.until("waiting-human", lambda status: status.question).question_id == "q2"
+    task.run("say", "Still yes.")
+    task.review("r2")
+    for command in Approve(), End():
+        with pytest.raises(Refused, match="another run"):
+            service.complete(service.client.send(stale, command))
+    assert task.status.review.id == "r2"
 
 
 def test_only_a_bare_approval_of_the_open_review_is_consent(service):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from a2d2.domain.documents.handoff_file import parse_handoff
 from tests.support.model.answers import call, empty, refuse, reply, say
 from tests.support.product import FIX, HANDOFF, PLAN_AND_BUILD, REST
 
@@ -94,6 +95,24 @@ def test_a_held_rotation_takes_the_file_as_a_person_left_it(service):
 
     assert "Next: ask first." in task.asked(3).text
     assert "The question was: Cents?" in task.asked(3).last
+
+
+def test_a_held_handoff_that_is_rewritten_is_taken_and_a_damaged_one_is_not_approved(service):
+    task = service.start(REST, HANDOFF, REST)
+    task.rests(1)
+    task.run("rotate", "--hold")
+    file = Path(task.review("r1").document)
+
+    file.write_text(damaged := file.read_text().replace("version: 2", "version: 3"))
+    assert "Nothing was approved" in task.refused("approve")
+    assert (task.status.review.id, file.read_text()) == ("r1", damaged)
+    file.write_text("Forget the total. Mend the tax.")
+    task.run("approve")
+    task.until("waiting-human", lambda status: status.conversation.number == 2)
+    task.run("resume", "Go.")
+
+    assert "Forget the total. Mend the tax." in task.asked(3).text
+    assert parse_handoff(file.read_text()).summary == "Forget the total. Mend the tax."
 
 
 def test_recover_makes_no_model_call_and_leaves_a_paused_task_paused(service):

@@ -1,5 +1,12 @@
 """Starting, steering and stopping a task, and what stops it unasked."""
 
+from datetime import timedelta
+
+import psutil
+
+from a2d2.adapters.service.record import running
+from a2d2.adapters.temporal import runs
+from a2d2.domain.task.commands import Say
 from tests.support.model.answers import call, cut_off, empty, reply, say, truncated
 from tests.support.product import DELIVER, FIX, HOLD, REST, processes_with
 from tests.support.waiting import wait_until
@@ -18,6 +25,21 @@ def test_messages_reach_a_running_model_after_its_step_once_and_in_order(service
 
     result, first, second = (message.text for message in task.model.requests[1].messages[-3:])
     assert (result, first.split()[-1], second.split()[-1]) == ("released", "First.", "Second.")
+
+
+def test_a_message_that_temporal_does_not_confirm_is_not_reported_as_failed(service, monkeypatch):
+    seen = service.start(REST, REST).rests(1)
+    temporal = psutil.Process(running(service.home).pids.temporal)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runs, "CALL_TIMEOUT", timedelta(seconds=0.5))
+        temporal.suspend()
+        try:
+            sent = service.complete(service.client.send(seen, Say(text="Go on.")))
+        finally:
+            temporal.resume()
+
+    assert sent.progress == "unconfirmed"
 
 
 def test_pause_takes_effect_after_the_step_and_resume_withdraws_a_question(service):

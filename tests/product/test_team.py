@@ -120,6 +120,21 @@ def test_a_subagent_that_fails_loops_or_runs_out_of_budget_gives_a_result(servic
     assert "stopped before it finished: The task has made 25 model calls" in task.asked(26).last
 
 
+def test_one_resume_releases_all_that_one_budget_stopped(service):
+    parts = [call("open_subtask", title=cue, body=f"[{cue}] Do it.") for cue in ("one", "two")]
+    cast = Cast(main=[reply("", *parts), *[REST] * 3], one=[REST] * 2, two=[REST] * 2)
+    task = service.start(script=cast, stages=[BUILD], budget={"task_calls": 1})
+    subtasks = task.until("blocked", lambda status: len(status.subtasks) == 2).subtasks
+    family = [task, *(Task(service, task.project, each.number, task.model, task.route) for each in subtasks)]
+    assert [each.until("blocked").budget_stop for each in family] == ["task_calls"] * 3
+
+    assert "share this budget" in family[1].run("resume", "--budget-calls", "9").stderr
+
+    assert [each.until("waiting-human").budget_stop for each in family] == [None] * 3
+    for each in family[1:]:
+        each.signal("end")
+
+
 def test_the_status_says_how_long_a_rate_limit_holds_up_a_subagent(service):
     cast = Cast(main=[dispatch("build", "[one] Mend."), REST], one=[refuse(429, retry_after=15), HOLD, say("Mended.")])
     task = service.start(script=cast, stages=[BUILD])

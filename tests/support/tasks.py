@@ -6,7 +6,7 @@ from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.task.assignment import Assignment
 from a2d2.domain.task.stages import Stage
-from a2d2.domain.task.state import Limits, Task
+from a2d2.domain.task.state import RULES_VERSION, Limits, Task
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 SHOP = Repository(kind="github", url="https://github.com", owner="acme", name="shop")
@@ -34,6 +34,7 @@ NEW_TASK = Task(
     ),
     title="Totals are wrong",
     limits=LIMITS,
+    rules_version=RULES_VERSION,
     stage=PLAN,
     base_commit="base",
     kept="base",

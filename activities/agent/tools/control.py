@@ -52,8 +52,10 @@ class GotoStage(ControlTool):
             raise CallRefused(ctx.word("result.bad_stage", stage=self.stage, stages=names(targets)))
         context_tokens = reply.context_tokens if reply else 0
         if not switches.is_full(current, target, context_tokens, ctx.settings.min_handoff_tokens):
-            shown = "\n\n".join(filter(None, [last_words(transcript.entries), self.handoff]))
-            return Switch(stage=target, full=False, text=keep(ctx, transcript, call, shown))
+            shown = ctx.redact("\n\n".join(filter(None, [last_words(transcript.entries), self.handoff])))
+            editable = shown.strip() and switches.needs_review(ctx.task, target)  # an empty file cannot be approved
+            draft = ctx.documents.write_draft(transcript.conversation, target.name, shown) if editable else None
+            return Switch(stage=target, full=False, text=keep(ctx, transcript, call, shown), draft=draft)
         if not self.handoff:
             raise CallRefused(ctx.word("result.needs_handoff", stage=target.name))
         handoff = ctx.redact(self.handoff)

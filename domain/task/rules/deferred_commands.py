@@ -5,14 +5,15 @@ from a2d2.domain.task.assignment import Choices
 from a2d2.domain.task.commands import DeferredCommand, Recover, Rotate, Set, SwitchStage
 from a2d2.domain.task.requests import Switch
 from a2d2.domain.task.rules import handoffs, switches
-from a2d2.domain.task.rules.steering import message, receipt, unblock
+from a2d2.domain.task.rules.resuming import unblock
+from a2d2.domain.task.rules.steering import message, receipt
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.state import Cause, Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 
 
-def _done(task: Task, command: DeferredCommand, note: LazyText) -> Task:
-    return receipt(task.but(deferred_commands=task.deferred_commands[1:]), command, "done", note)
+def _done(task: Task, command: DeferredCommand, note: LazyText, *, noteworthy: bool = False) -> Task:
+    return receipt(task.but(deferred_commands=task.deferred_commands[1:]), command, "done", note, noteworthy)
 
 
 def refuse(task: Task, command: DeferredCommand, note: LazyText) -> Task:
@@ -34,7 +35,7 @@ def switch(task: Task, command: SwitchStage, stage: Stage) -> Task:
     if stage.name == task.stage.name:
         leaving = task.handoff or any(isinstance(action, Switch) for action in task.pending_actions)
         task = message(switches.override(unblock(task)) if leaving or command.text else task, command)
-        return _done(task, command, lazy_text("receipt.same_stage", stage=stage.name))
+        return _done(task, command, lazy_text("receipt.same_stage", stage=stage.name), noteworthy=True)
     task = switches.switch_by_person(unblock(task), stage, command.by, command.text)
     return _done(task, command, lazy_text("receipt.switched", stage=stage.name))
 

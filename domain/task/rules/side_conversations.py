@@ -55,6 +55,7 @@ def dispatch(task: Task, side: SideConversation) -> Task:
 def task_of(task: Task, side: SideConversation) -> Task:
     """Builds a side conversation's copy of the task, with its assignment, choices and code but none of its waits."""
     inherited = {"assignment", "title", "limits", "choices", "approved", "base_commit", "kept", "environment"}
+    inherited |= {"rules_version"}
     if side.kind == "consult":  # it runs no workflow steps, and the effect of its suggestions depends on these
         inherited |= {"review", "question", "pause", "paused_by_person", "block"}
     own = Task(**{name: getattr(task, name) for name in inherited}, stage=side.stage or task.stage)

@@ -3,7 +3,7 @@
 A decision is bound here, to the review that is open now, so it can never decide a later one.
 """
 
-from typing import Literal, NamedTuple, assert_never
+from typing import Literal, assert_never
 
 from a2d2.domain.task.commands import (
     Approve,
@@ -21,8 +21,9 @@ from a2d2.domain.task.commands import (
     SwitchStage,
 )
 from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
-from a2d2.domain.task.rules import deliveries, handoffs, side_conversations, switches
-from a2d2.domain.task.state import Counters, Decision, Ending, Receipt, Review, Task, Verdict, Wait
+from a2d2.domain.task.rules import deliveries, handoffs, resuming, side_conversations, switches
+from a2d2.domain.task.rules.receipts import Applied, CommandRefused, delivered, with_what_is_open
+from a2d2.domain.task.state import Decision, Ending, Receipt, Review, Task, Verdict, Wait
 from a2d2.domain.task.states import State, state_of
 from a2d2.domain.text.lazy_text import Filler, LazyText, clip, lazy_text
 
@@ -32,17 +33,6 @@ BACKLOG_LIMIT_BYTES = 150_000
 """The task travels whole in Temporal's payloads, so what waits in it is bounded."""
 
 VERDICTS: dict[str, Verdict] = {"approve": "approved", "reject": "refused", "say": "refused", "dismiss": "dismissed"}
-
-
-class Applied(NamedTuple):
-    task: Task
-    note: LazyText
-    noteworthy: bool = False
-
-
-class CommandRefused(Exception):
-    def __init__(self, key: str, **values: Filler) -> None:
-        self.note = lazy_text(f"refused.{key}", **values)
 
 
 def apply_command(task: Task, command: Command) -> Task:
@@ -90,13 +80,14 @@ def _apply(task: Task, command: Command) -> Applied:
             task = task.with_pause(lazy_text("reason.paused", by=command.by), by_person=True)
             return Applied(task.interrupted(), lazy_text("receipt.paused"))
         case Resume():
-            return _resume(task, command)
+            applied = resuming.resume(task, command)
+            return applied._replace(task=message(applied.task, command))
         case End():
             ending = Ending(state="ended", reason=lazy_text("reason.ended", by=command.by), by_person=True)
             return Applied(task.but(ending=ending), lazy_text("receipt.ended", branch=task.assignment.branch))
         case SwitchStage() if task.review and task.review.to == command.name and _was_seen(task.review, command):
             own = task.with_action(task.action(Switch).but(by=command.by))
-            return _decide(own, task.review, Approve(by=command.by, text=command.text))
+            return _decide(own, task.review, Approve(id=command.id, by=command.by, text=command.text))
         case SwitchStage() | Rotate() | Recover() | Set():
             task = task.but(deferred_commands=(*task.deferred_commands, command))
             return Applied(task.interrupted(), lazy_text("receipt.ordered"))
@@ -127,7 +118,9 @@ def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Sa
     task = reset_stall_counters(task).but(review=None, decision=decision)
     subject = lazy_text(f"subject.{review.subject}", to=review.to or "")
     if isinstance(command, Approve):
-        return Applied(message(_approve(task, review), command), lazy_text("receipt.approved", subject=subject))
+        return Applied(
+            message(_approve(task, review, command), command), lazy_text("receipt.approved", subject=subject)
+        )
     task = _refuse(task, review)
     if isinstance(command, Dismiss):
         task = message(task.tell(lazy_text("model.dismissed", by=command.by, subject=subject)), command)
@@ -139,12 +132,13 @@ def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Sa
     return Applied(task, lazy_text("receipt.rejected", subject=subject))
 
 
-def _approve(task: Task, review: Review) -> Task:
+def _approve(task: Task, review: Review, command: Approve) -> Task:
     match review.subject:
         case "rotation":
             return handoffs.advance(task)
         case "switch":
-            return task.with_action(task.action(Switch).but(step="accept"))
+            approval = command.id if task.rules_version else None
+            return task.with_action(task.action(Switch).but(step="accept", approval=approval))
         case "network":
             return task.with_action(task.action(NetworkCommand).but(step="run"))
         case "setup":
@@ -178,8 +172,8 @@ def _say(task: Task, command: Say) -> Applied:
     if _is_feedback(task, command):
         return _decide(task, _bound_review(task, command), command)._replace(noteworthy=True)
     if task.question and command.question in (None, task.question_id):
-        return _delivered(answer(task, command.by, command.text), lazy_text("receipt.answered"))
-    return _with_what_is_open(_pass_on(task, command))
+        return delivered(answer(task, command.by, command.text), lazy_text("receipt.answered"))
+    return with_what_is_open(_pass_on(task, command))
 
 
 def _is_feedback(task: Task, command: Say) -> bool:
@@ -195,24 +189,10 @@ def _pass_on(task: Task, command: Say) -> Applied:
     if state_of(task) in (State.PAUSED, State.BLOCKED) and task.set_up and not task.handoff:
         task = _reply_on_the_side(task, command)
     if not command.question:
-        return _delivered(message(task, command).interrupted(), lazy_text("receipt.said"))
+        return delivered(message(task, command).interrupted(), lazy_text("receipt.said"))
     task = task.tell(lazy_text("model.late_answer", by=command.by, text=command.text), by=command.by)
-    note = _delivered(task, lazy_text("receipt.said")).note
+    note = delivered(task, lazy_text("receipt.said")).note
     return Applied(task.interrupted(), lazy_text("receipt.late_answer", question=command.question, note=note), True)
-
-
-def _delivered(task: Task, note: LazyText) -> Applied:
-    """Reports on a text for the model, which a stopped task only keeps."""
-    return Applied(task, lazy_text("receipt.kept"), True) if task.pause or task.block else Applied(task, note)
-
-
-def _with_what_is_open(applied: Applied) -> Applied:
-    task, note = applied.task, applied.note
-    if task.review:
-        return Applied(task, lazy_text("receipt.review_open", note=note, review=task.review.id), True)
-    if task.question_id:
-        return Applied(task, lazy_text("receipt.question_open", note=note, question=task.question_id), True)
-    return applied
 
 
 def _ask_on_the_side(task: Task, command: Say) -> Applied:
@@ -258,29 +238,3 @@ def message(task: Task, command: Command) -> Task:
 def reset_stall_counters(task: Task) -> Task:
     """Resets the stall counters, since a person's input gives a stalled model a new start."""
     return task.but(counters=task.counters.but(stalled_turns=0, stalled_rotations=0))
-
-
-def unblock(task: Task) -> Task:
-    return task.but(block=None, spent_limit=None, counters=Counters(outages=task.counters.outages))
-
-
-def _resume(task: Task, command: Resume) -> Applied:
-    budget = command.model_dump(include={"budget_usd", "budget_calls"}, exclude_none=True)
-    task = task.but(choices=task.choices.but(**budget))
-    own_delay = task.delay is not None and task.delay.own
-    if task.pause or task.block or own_delay:
-        task = unblock(task).with_pause(None).but(last_error=None, delay=None if own_delay else task.delay)
-        return Applied(message(task, command), lazy_text("receipt.resumed"))
-    if budget:
-        return Applied(message(task, command).interrupted(), lazy_text("receipt.set"), True)
-    if task.review:
-        raise CommandRefused("resume_review")
-    if task.question or task.wait:
-        said = lazy_text("model.question_withdrawn" if task.question else "model.resumed", by=command.by)
-        task = unblock(task).but(question=None, wait=None).tell(said)
-        return Applied(message(task, command), lazy_text("receipt.resumed"))
-    return Applied(
-        message(unblock(task), command),
-        lazy_text("receipt.still_delayed" if task.delay else "receipt.not_stopped"),
-        True,
-    )

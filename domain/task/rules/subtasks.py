@@ -21,6 +21,12 @@ class Opening(Value):
     refusal: LazyText | None = None
 
 
+def with_budget_of(task: Task, child: Task) -> Task:
+    """Gives a subtask its parent's totals, which a `resume` may have changed during its preflight."""
+    usd, calls = task.choices.budget_usd, task.choices.budget_calls
+    return child.but(choices=child.choices.but(budget_usd=usd, budget_calls=calls))
+
+
 def expect(task: Task, child: Task) -> Task:
     """Records a subtask before it starts, since it may finish before the parent learns that it started."""
     number = child.assignment.ref.number

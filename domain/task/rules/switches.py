@@ -58,13 +58,21 @@ def withdrawn(task: Task, edited: Stored | None) -> Task:
     return task.tell(lazy_text("model.draft_edited", draft=edited)) if edited else task
 
 
-def accept(task: Task, readable: bool) -> Task:
-    """Continues an approved switch. Its text is in the journal, unless the file was empty or missing."""
+def accept(task: Task, accepted: Stored | bool) -> Task:
+    """Continues an approved switch, with the text if a person edited it. False if its file was empty or missing."""
     switch = task.action(Switch)
-    if not readable:
-        return _open_review(task, switch, reopened=True)
+    if not accepted:
+        return _open_review(_refuse_approval(task, switch), switch, reopened=True)
+    if isinstance(accepted, Stored) and not switch.full:  # a fresh conversation gets it as its handoff
+        task = task.tell(lazy_text("model.approved_edited", draft=accepted))
     name = switch.stage.name
     return _record_approved_stage(task, name).with_action(switch.but(step="leave", text=approved_text(name)))
+
+
+def _refuse_approval(task: Task, switch: Switch) -> Task:
+    refusal = lazy_text("refused.empty_draft")
+    receipts = (it.but(outcome="refused", note=refusal) if it.id == switch.approval else it for it in task.receipts)
+    return task.but(receipts=tuple(receipts))
 
 
 def _record_approved_stage(task: Task, stage: str) -> Task:

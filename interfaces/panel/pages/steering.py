@@ -116,7 +116,7 @@ async def _outcome(tasks: Tasks, sent: Sent) -> Outcome:
     try:
         answer = await tasks.answer(sent.status, sent.side)
     except Problem as problem:
-        if not noteworthy:
+        if not sent.kept:
             raise
         return Outcome(text=f"{outcome.text}\n{problem}", progress="saved")
     return outcome.but(reply=SideReply(text=answer, path=f"{task_url(sent.status)}?conversation={sent.side}"))

@@ -50,8 +50,17 @@ def one_of(*choices):
 
 
 OPTIONS = {
-    "say": [{}, {}, {}, {"conversation": 1}, {"conversation": 2}],
-    "resume": [{}, {}, {"budget_calls": 9}],
+    "say": [
+        {},
+        {},
+        {},
+        {"conversation": 1},
+        {"conversation": 2},
+        {"aside": True},
+        {"review": "", "question": ""},
+        {"review": "", "question": "q1"},
+    ],
+    "resume": [{}, {}, {"budget_calls": 9}, {"question": ""}],
     "stage": [{"name": stage.name} for stage in STAGES],
     "rotate": [{}, {"hold": True}],
     "set": [{"model": "other/model"}, {"rotate_tokens": 9000}],
@@ -179,7 +188,7 @@ RESULTS = {
     "stop_sandbox": _nothing,
     "set_up": _name,
     "run_turn": outcomes,
-    "accept_draft": lambda task, name: one_of(True, True, False),
+    "accept_draft": lambda task, name: one_of(True, Stored(stored=name), False),
     "withdraw_draft": lambda task, name: one_of(None, Stored(stored=name)),
     "settle_stage": _settled,
     "run_with_network": _stored,
