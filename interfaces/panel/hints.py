@@ -13,7 +13,7 @@ BUTTONS = {
     rf"a2d2 end {REF}": f"“End”{TASK_PAGE}",
     rf"a2d2 approve {REF}": "“Approve”",
     rf'a2d2 reject {REF} "\w+"': f"“Send feedback”{TASK_PAGE}",
-    rf'a2d2 say {REF} "\w+"': f"the message box{TASK_PAGE}",
+    rf'a2d2 say {REF} "\w+"': f"write in the message box{TASK_PAGE}",
     rf"a2d2 log {REF}": f"the transcript{TASK_PAGE}",
     rf"a2d2 status {REF}": "the task's page",
     r"a2d2 say": "a message",

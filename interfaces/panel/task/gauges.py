@@ -31,7 +31,7 @@ def gauge(tokens: int, window: int | None, settings: PanelSettings) -> ContextGa
 
 
 def pulse(status: Status, last_call: datetime | None) -> Pulse:
-    if status.budget_stop:
+    if status.budget_stop and status.state in (State.BLOCKED, State.WAITING_EVENT):
         return Pulse(kind="over-budget")
     if status.state == State.BLOCKED:
         return Pulse(kind="failed")
