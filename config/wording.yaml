@@ -666,15 +666,16 @@ model:
     A merge is under way, and these files hold conflict markers: {files}. Resolve each so that both sides' intent is
     kept. Delivering finishes the merge.
   unresolved: "Nothing was pushed, because these files still hold conflict markers: {files}"
+  rewritten: Nothing was pushed, because the rewritten branch lacks your new work. In a stage that edits, restore what still applies from that ref, then deliver again.
   commits_taken: "People have pushed to your branch. Their commits are now in your clone; keep what they changed: {commits}"
   branch_adopted: A person has rewritten your branch, and your clone now has it as they left it.
   unpushed_saved: Your work that had not been pushed is saved as {git_ref}.
   fix_round: >-
     This is a fix round for the open pull request. Deal with each point above, run the tests, answer inline comments with
     reply_to_review where that helps, commit with a message for this round, and call open_pull_request to push. If nothing
-    should change, say why and end your turn. Your last words in the round are posted on the pull request.
+    should change, as when CI itself broke, say why and end your turn; only a person can run CI again. Your last words in the round are posted on the pull request.
   pull_text: |
-    The pull request now reads as follows. People's edits to it stand. Give open_pull_request a title or body only if it needs to change.
+    The pull request now reads as follows. People's edits to it stand. Give open_pull_request a title or body only if it needs to change. A body replaces only your own account, so copy neither what people added nor what follows "Closes".
 
     {text}
   pull_ready: "pull request #{number}"
@@ -1016,7 +1017,7 @@ result:
     ## Open work
   nothing_to_wait_for: No event is on its way, so waiting would never end. Go on with the work, or ask a person.
   cannot_deliver: "A pull request cannot be opened from {stage}. These stages can: {stages}."
-  needs_title_and_body: Give both `title` and `body`. They can be left out only once they have been given.
+  needs_title_and_body: Give both `title` and `body`. They can be left out only once they have been given for this pull request.
   organized: Saved as version {version}, with {count} criteria, numbered from 1. The next review shows it.
   no_such_criterion: There are {count} criteria, numbered from 1. Set them with work_organize first.
   too_many_blocks: A task can have at most {limit} blocks.

@@ -17,6 +17,7 @@ from a2d2.activities.agent.tools.work import Bash, StrReplaceEditor
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.installing import is_stale
 from a2d2.activities.registry import register
+from a2d2.activities.task.syncing import show_latest_base
 from a2d2.adapters.journal.transcript import Superseded, Transcript
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Fault, Problem
@@ -41,6 +42,8 @@ async def run_turn(task: Task) -> Outcome:
     if stale and not transcript.stop:
         transcript.end_turn(Stop(cause="yielded"))
     if not transcript.stop:
+        if task.unread and task.stage.edits and not task.conversation.side:
+            await show_latest_base(ctx)
         try:
             await Turn(ctx, transcript, toolbox_for(ctx)).run(_inputs(ctx, transcript.entries))
         except Exception as error:  # with no outcome, the workflow cannot know that the sandbox is up

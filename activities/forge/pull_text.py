@@ -11,7 +11,7 @@ from a2d2.domain.text.lazy_text import LazyText, Stored, clip, lazy_text
 from a2d2.domain.text.sanitize_input import fence, strip_hidden
 from a2d2.domain.text.sanitize_output import code_span, sanitize_comment, sanitize_description, sanitize_plain
 
-NAMES_SHOWN = 10
+NAMES_SHOWN = 5
 TEXT_CHARACTERS = 20_000
 ACCOUNT = "\0"
 """Stands in the template for the model's account. What follows it is a2d2's own part."""

@@ -18,7 +18,7 @@ HOOK_RUNS = 2
 async def make_commit(ctx: ActivityContext, refreshed: Refreshed, title: str) -> tuple[Refreshed, LazyText | None]:
     """Returns the clone's state with the commit as `kept`, and the refusal of the project's hooks if they failed."""
     workspace, signer = ctx.workspace, await ctx.signer()
-    own = await workspace.commit_message(refreshed.kept, pushed=refreshed.pushed)
+    own = await workspace.commit_message(refreshed.kept, pushed=refreshed.pushed or ctx.task.merged)
     squash = partial(
         workspace.squash,
         pushed=refreshed.pushed,
@@ -32,6 +32,7 @@ async def make_commit(ctx: ActivityContext, refreshed: Refreshed, title: str) ->
     for _ in range(HOOK_RUNS if commit != refreshed.pushed else 0):
         if (hooks := await _run_hooks(ctx, commit)) is None:
             break
+        await workspace.leave_out_new_files(except_for=hooks.added)
         kept = await workspace.keep(commit, hooks.message, signoff=False)
         rewrote_files, commit = kept != commit, await squash(kept, message=_publishable(ctx, hooks.message))
         if hooks.passed or not rewrote_files:

@@ -23,6 +23,8 @@ async def ready_delivery(task: Task) -> Readied:
     ctx = ActivityContext(task)
     if refusal := await _undeliverable(ctx):
         return Readied(refusal=refusal)
+    if not task.stage.edits:
+        await ctx.workspace.keep_amended_message(task.kept)
     return Readied(settled=await settle(ctx))
 
 
@@ -49,6 +51,8 @@ async def compare(task: Task) -> Compared:
     changed = await ctx.bare.changed_files(refreshed.base_commit, refreshed.kept)
     if refreshed.conflicts or not changed:
         return Compared(refreshed=refreshed, changed=bool(changed))
+    if refreshed.stashed:
+        return Compared(refreshed=refreshed, changed=True, refusal=lazy_text("model.rewritten"))
     refreshed, refusal = await make_commit(ctx, refreshed, task.action(Delivery).title)
     if refusal or refreshed.kept == refreshed.pushed:
         return Compared(refreshed=refreshed, changed=True, refusal=refusal)

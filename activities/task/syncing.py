@@ -1,16 +1,21 @@
 """Brings the clone up to date with what people have pushed."""
 
+import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.forge.pull_text import word_pull_text
 from a2d2.activities.registry import register
 from a2d2.adapters.git.syncing import Synced
+from a2d2.domain.errors import Problem
 from a2d2.domain.task.rules import environments
 from a2d2.domain.task.rules.fixes import Refreshed
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
+
+FETCH_SECONDS = 15
 
 
 @register("refresh_clone")
@@ -19,6 +24,15 @@ async def refresh_clone(task: Task) -> Refreshed:
     ctx = ActivityContext(task)
     refreshed = await refresh(ctx, leave_conflicts=True)
     return refreshed.but(pull_text=await word_pull_text(ctx))
+
+
+async def show_latest_base(ctx: ActivityContext) -> None:
+    """Updates `origin/<base>` in the clone, for a person's request to merge it. The turn goes on if that fails."""
+    with suppress(Problem, TimeoutError):
+        async with asyncio.timeout(FETCH_SECONDS), ctx.forge() as forge:
+            fetched = await fetch_branches(ctx, forge)
+        if fetched.base == ctx.assignment.base:
+            await ctx.workspace.show_base(fetched.base_tip)
 
 
 async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: bool = False) -> Refreshed:
@@ -47,6 +61,7 @@ async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: boo
         tree=await workspace.fingerprint(),
         news=tuple(_messages_for_model(synced, leave_conflicts)),
         conflicts=bool(synced.conflicts),
+        stashed=synced.saved_as is not None,
     )
 
 

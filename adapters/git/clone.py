@@ -45,6 +45,16 @@ async def update_clone(
     await _update(shell, shadow_repo, branch, clone, tips, [*point, _exclude(shadow_repo, state)])
 
 
+async def update_base(shell: Shell, shadow_repo: ShadowRepo, branch: Branch, state: WorkspaceState) -> None:
+    """Updates only the base's ref. A .git too broken for that is left for `update_clone` to repair."""
+    start, tip = state.bases
+    steps = [
+        _copy(shadow_repo, _lines([tip, f"^{start}"])),
+        _git("update-ref", f"refs/remotes/origin/{branch.base}", tip),
+    ]
+    await shell.run("\n".join(["set -eo pipefail", "test ! -L .git", *steps]), timeout_seconds=TIMEOUT_SECONDS)
+
+
 async def update_submodule(
     shell: Shell, shadow_repo: ShadowRepo, branch: Branch, state: WorkspaceState, submodule: SubmoduleCheckout
 ) -> None:

@@ -59,6 +59,7 @@ done
 export GIT_DIR=$own GIT_WORK_TREE=$PWD GIT_INDEX_FILE=$own/index GIT_EDITOR=:
 quietly() { git -c core.hooksPath=/dev/null "$@"; }
 quietly read-tree "$commit"
+tree=$(quietly write-tree)
 quietly update-index -q --refresh >/dev/null || true
 quietly update-ref HEAD "$1"
 shift
@@ -75,6 +76,7 @@ ln -s "$(command -v git)" "$scratch/bin/real-git"
 ln -s "$PWD" "$scratch/bin/clone"
 PATH=$scratch/bin:$PATH
 : >"$scratch/staged"
+trap 'quietly diff-index --cached --name-only --diff-filter=A -z $tree >"$scratch/added"' EXIT
 
 run() {
     has "$1" || return 0
@@ -92,6 +94,8 @@ class HookRun(Value):
     output: Output
     message: str
     """As the hooks left it, or as it was given if they did not pass."""
+    added: tuple[str, ...] = ()
+    """The new files that the hooks have staged."""
 
     @property
     def passed(self) -> bool:
@@ -121,16 +125,21 @@ async def run_commit_hooks(
             return None
         if output.exit_code and not os.path.lexists(scratch / "staged"):
             raise Fault(f"The change could not be staged for the project's hooks: {output.text.strip()}")
-        return HookRun(output=output, message=_read_message(scratch / "result") if output.exit_code == 0 else message)
+        added = tuple(_read(scratch / "added").decode(errors="replace").split("\0")[:-1])
+        message = _read_message(scratch / "result") if output.exit_code == 0 else message
+        return HookRun(output=output, message=message, added=added)
+
+
+def _read(file: Path) -> bytes:
+    """Reads up to one byte past the limit. A hook could have put a link or a pipe in the file's place."""
+    try:
+        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
+            return stream.read(MAX_MESSAGE_BYTES + 1) if stat.S_ISREG(os.fstat(stream.fileno()).st_mode) else b""
+    except OSError:
+        return b""
 
 
 def _read_message(file: Path) -> str:
-    """A hook could have put a link or a pipe in the file's place."""
-    try:
-        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
-            data = stream.read(MAX_MESSAGE_BYTES + 1) if stat.S_ISREG(os.fstat(stream.fileno()).st_mode) else b""
-    except OSError:
-        data = b""
-    if not 0 < len(data) <= MAX_MESSAGE_BYTES:
+    if not 0 < len(data := _read(file)) <= MAX_MESSAGE_BYTES:
         raise Fault(f"The project's hooks left no commit message of at most {MAX_MESSAGE_BYTES:,} bytes.")
     return data.decode(errors="replace").replace("\0", "")

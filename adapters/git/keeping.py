@@ -1,10 +1,12 @@
 """Turns the work tree, and what the model has done in its own .git, into a commit in the shadow repository."""
 
+from contextlib import suppress
+
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.messages import UNKEPT_MESSAGE, combine, is_written
 from a2d2.adapters.git.model_git import History, ModelGit
-from a2d2.adapters.git.shadow_repo import Change, ShadowRepo
+from a2d2.adapters.git.shadow_repo import Change, ShadowRepo, changed_paths
 from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.git.work_tree import WorkTree
 from a2d2.adapters.sandbox.sandbox import Sandbox
@@ -27,19 +29,25 @@ class Keeper:
         messages = _take_messages(state, history)
         await self._note_index(state)
         scan, merge = await self._work_tree.compare(state, kept), state.merge_on(kept)
-        parents = [kept, merge.theirs] if merge else [kept]
+        parents = [kept, merge.theirs] if merge else [await self._start(state, history, kept, scan.work)]
         parents += await self._merged_base(state, history, parents)
         head = kept
         if scan.work or len(parents) > 1:
             tree = await self._work_tree.tree_to_commit(scan)
             if (key := " ".join([*parents, tree])) not in state.commits:
-                state.commits[key] = await self._shadow_repo.commit(tree, parents, message, self._author)
+                text = f"{combine(messages)}\n" if messages else message
+                state.commits[key] = await self._shadow_repo.commit(tree, parents, text, self._author)
             head = state.commits[key]
             await self._shadow_repo.set_modes(scan.work)
             _forget_absorbed_submodules(state, scan.work)
         if messages:
             state.messages[head] = [*state.messages.get(head, ()), *messages]
         return head, parents
+
+    async def keep_amended_message(self, state: WorkspaceState, kept: str) -> None:
+        history = await self._model_git.history(state)
+        if history.dropped and (messages := _take_messages(state, history)):
+            state.messages[kept] = [*state.messages.get(kept, ()), *messages]
 
     async def carry(self, state: WorkspaceState, *, onto: str) -> None:
         """Saves what only the model's .git holds before that is reset, or left behind, though nothing is kept.
@@ -68,6 +76,24 @@ class Keeper:
             state.unknown_links = {link.path: link.new for link in links}
             state.conflicted = await self._work_tree.conflicted(state)
         return staged
+
+    async def _start(self, state: WorkspaceState, history: History, kept: str, work: list[Change]) -> str:
+        """Returns `kept`, or the commit that the model has reset to in order to undo a merge of the base.
+
+        With that merge as an ancestor, the commit would revert the base's changes.
+        """
+        if not (history.dropped and history.base):
+            return kept
+        oldest, merged = next(iter(history.dropped)), await self._bare.merge_base(kept, state.bases[-1])
+        with suppress(Fault):  # the model's .git has named a commit that only it has
+            if (
+                merged
+                and not await self._bare.contains(history.base, merged)
+                and await self._bare.contains(kept, oldest)
+            ):
+                undone = set(await self._bare.changed_files(history.base, merged)) & set(changed_paths(work))
+                return (await self._bare.git("rev-parse", f"{oldest}^")).text if undone else kept
+        return kept
 
     async def _merged_base(self, state: WorkspaceState, history: History, parents: list[str]) -> list[str]:
         """The base commit that the model has merged or rebased onto, if these parents lack it."""

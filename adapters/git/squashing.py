@@ -64,7 +64,7 @@ class Unpushed:
     async def _parents(self, base_commit: str) -> list[str]:
         """The branch's tip if there is one, and the newest base commit in `kept` unless that tip has it."""
         tip, base = await self._branch_tip(), await self._newest_base(base_commit)
-        if tip is None:
+        if tip is None or await self.bare.contains(base, tip):  # as after its first pull request was merged
             return [base]
         return [tip] if await self.bare.contains(tip, base) else [tip, base]
 

@@ -1,5 +1,6 @@
 """Works out what `git add --all && git commit` would commit in the clone, and what of that cannot be delivered."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from a2d2.adapters.git.ignores import leftover_patterns, patterns_within
@@ -95,12 +96,16 @@ class WorkTree:
             nested_repositories=readable(sorted(nested)),
         )
 
-    async def record_leftovers(self, state: WorkspaceState, before: str) -> list[Change]:
+    async def record_leftovers(
+        self, state: WorkspaceState, before: str, *, except_for: Collection[str] = ()
+    ) -> list[Change]:
         """Records the files that are new since `before` as leftovers, and returns the changes to the others."""
         after = await self.scan_unstaged(state, before)
         changes = await self._shadow_repo.changes(before, after)
         nested = await self.nested_repositories(state, after) - {*state.nested_before_set_up}
-        if new := [change.path for change in changes if change.old == ABSENT] + sorted(nested):
+        if new := [
+            change.path for change in changes if change.old == ABSENT and change.path not in except_for
+        ] + sorted(nested):
             state.left_files += leftover_patterns(new, await self._shadow_repo.folders(before))
         return [change for change in changes if change.old != ABSENT]
 

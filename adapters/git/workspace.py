@@ -4,7 +4,7 @@ import asyncio
 import os
 import shlex
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from itertools import chain
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.branch import Branch
+from a2d2.adapters.git.clone import update_base
 from a2d2.adapters.git.keeping import Keeper
 from a2d2.adapters.git.model_git import ModelGit
 from a2d2.adapters.git.moving import Mover, stash_ref
@@ -152,7 +153,7 @@ class Workspace:
         """Commits the work tree on top of `kept`, into the bare repository. Returns `kept` if nothing has changed.
 
         If a sync left conflicts, the commit finishes that merge, whatever the work tree holds. A base commit that the
-        model has merged becomes a parent. The model's own messages are remembered: `message` is only a placeholder.
+        model has merged becomes a parent. The model's own messages are remembered, and `message` stands in for none.
         """
         state = await self._state(kept)
         head, parents = await self._keeper.keep(state, kept, self._author.message(message, signoff=signoff))
@@ -162,6 +163,27 @@ class Workspace:
             await self._shadow_repo.send(self._bare, head, beyond=parents)
         await self._mover.apply_state(state)
         return head
+
+    async def keep_amended_message(self, kept: str) -> None:
+        """Takes the message with which the model has amended `kept`, in a stage whose files are not kept."""
+        state = await self._state(kept)
+        await self._keeper.keep_amended_message(state, kept)
+        state.write(self._state_file)
+
+    async def leave_out_new_files(self, *, except_for: Collection[str]) -> None:
+        """Records the files that the head lacks as leftovers, so that they are never committed."""
+        state = await self._state()
+        await self._work_tree.record_leftovers(state, state.head, except_for=except_for)
+        state.write(self._state_file)
+
+    async def show_base(self, tip: str) -> None:
+        """Moves the model's `origin/<base>` to that commit, as `git fetch` would, and changes nothing else."""
+        state = await self._state()
+        if tip != state.bases[-1]:
+            await self._shadow_repo.receive(self._bare, tip, beyond=state.bases[-1])
+            state.base_tip = tip
+            state.write(self._state_file)
+            await update_base(self.shell, self._shadow_repo, self._branch, state)
 
     async def commit_message(self, kept: str, *, pushed: str | None) -> str | None:
         """One message from those of the model's commits whose work is not pushed yet. None if it made no commit."""

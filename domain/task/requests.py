@@ -66,6 +66,8 @@ class Delivery(Value):
     step: Literal["keep", "sync", "check", "set-up", "review", "push"] = "keep"
     title: str
     body: Stored
+    pull: int | None = None
+    """The open pull request that it is meant for. If that merges first, the delivery is dropped."""
     check: str | None = None
     """The commands that ran on the kept commit."""
     check_failed: LazyText | None = None

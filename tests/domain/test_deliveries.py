@@ -112,6 +112,20 @@ def test_a_round_that_pushes_is_answered_once_with_the_words_of_its_closing_turn
     assert (answers(closed), fixes.needs_answer(closed)) == ([(2, "comment.fix_pushed", "after")], False)
 
 
+def test_a_round_whose_delivery_had_nothing_new_is_answered_with_the_models_reason():
+    task = turn(round_for(RED), Delivery(title="Round totals", body=TEXT), words="before")
+    closed = turn(deliveries.pushed(task, PULL, NOON), words="after")
+
+    assert (state_of(closed), answers(closed)) == ("waiting-human", [(2, "comment.fix_unchanged", "after")])
+
+
+def test_a_merge_drops_the_delivery_that_was_meant_for_that_pull_request():
+    task = WAITING.but(pending_actions=(Delivery(title="Round totals", body=TEXT, pull=2, ci_changes=TEXT),))
+    merged = completion.conclude(see(deliveries.propose(task), state="merged"), (lazy_text("acceptance.unmerged"),))
+
+    assert (merged.pending_actions, merged.review, next_step(merged)) == ((), None, Step.TURN)
+
+
 def test_a_round_is_answered_even_if_the_next_begins_before_its_closing_turn():
     task = fixes.collect_feedback(pushed_round(), [REVIEW.but(id="review-2")], NOON)
 

@@ -124,6 +124,28 @@ def test_the_base_is_what_the_pull_request_targets_and_its_own_failures_start_no
     assert task.until("waiting-event").spend.calls == 5
 
 
+def test_a_request_by_message_sees_the_present_base_and_a_rewritten_branch_stops_a_delivery(service):
+    merge, restore = run("git merge -q origin/main"), run("echo better > total.txt")
+    task = service.start(FIX, DELIVER, OPEN, merge, AGAIN, OPEN, restore, REST, AGAIN, REST)
+    task.delivered()
+
+    base = task.project.push("main", {"base.txt": "new\n"})
+    task.send("say", text="Merge main.")
+    pushed(task, 6)
+    assert base in [each.sha for each in task.project.log(BRANCH)]
+
+    task.send("say", text="Do better.")
+    task.rests(8)
+    task.project.push(BRANCH, {"total.txt": "theirs\n"}, force=True)
+    task.send("resume")
+    assert "the rewritten branch lacks your new work" in task.asked(10).last
+
+    task.rests(10)
+    task.project.merge(2)
+    assert "Its clone is kept" in task.until("done", lambda status: status.workspace).reason
+    task.posted("refs/aside/unpushed-")
+
+
 def test_a_merge_during_a_fix_round_deletes_none_of_its_work(service):
     task = service.start(FIX, DELIVER, OPEN, run("echo half > more.txt"), REST, REST, watch=QUICK)
     number = task.delivered().number
@@ -143,7 +165,8 @@ def test_the_projects_hooks_run_and_the_commit_is_signed(service, tmp_path):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
     service.configure(service.settings | {"signing": {"key": str(key)}})
     hooks = {
-        "hooks/pre-commit": "#!/bin/sh\ngrep -q RIGHT total.txt || exit 0\necho right > total.txt; exit 1\n",
+        "hooks/pre-commit": "#!/bin/sh\ngrep -q RIGHT total.txt || exit 0\n"
+        "echo right > total.txt; touch coverage.xml index.txt; git add index.txt; exit 1\n",
         "hooks/commit-msg": "#!/bin/sh\ngrep -q '^fix: ' $1 || ! echo Begin it with fix:\n",
     }
     workspace = {"setup": "mkdir -p .git/hooks; install hooks/* .git/hooks"}
@@ -154,6 +177,7 @@ def test_the_projects_hooks_run_and_the_commit_is_signed(service, tmp_path):
     (latest, _), told = task.project.log(BRANCH), task.model.requests[2].text
     assert all(text in told for text in ("hooks changed these files", "Begin it with fix:"))
     assert (latest.message, task.project.read(BRANCH, "total.txt")) == ("fix: the total", b"right\n")
+    assert set(task.project.files(BRANCH)) - set(task.project.files("main")) == {"index.txt"}
     assert "BEGIN SSH SIGNATURE" in git_line(task.clone, "cat-file", "commit", latest.sha)
 
 

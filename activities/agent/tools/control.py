@@ -100,11 +100,13 @@ class OpenPullRequest(ControlTool):
             raise CallRefused(ctx.word("result.subtasks_open", subtasks=waiting))
         title = ctx.find(LAST_TITLE) if self.title is None else " ".join(ctx.redact(self.title).split())
         body = ctx.find(LAST_BODY) if self.body is None else ctx.redact(self.body)
-        if title is None or body is None:
+        follows_merge = ctx.task.pull is not None and ctx.task.pull.state == "merged"
+        if title is None or body is None or (follows_merge and None in (self.title, self.body)):
             raise CallRefused(ctx.word("result.needs_title_and_body"))
         ctx.store(LAST_TITLE, title)
         ctx.store(LAST_BODY, body)
-        return Delivery(title=title, body=keep(ctx, transcript, call, body))
+        pull = ctx.task.open_pull
+        return Delivery(title=title, body=keep(ctx, transcript, call, body), pull=pull.number if pull else None)
 
 
 class RunWithNetwork(ControlTool):

@@ -2,7 +2,7 @@
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.task.notifications import Notification
-from a2d2.domain.task.requests import Completion
+from a2d2.domain.task.requests import Completion, Delivery
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.state import Ending, Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
@@ -26,8 +26,15 @@ def conclude(task: Task, open: Open) -> Task:
     if not open:
         return _finish(task, lazy_text("reason.merged", number=number), task.watched.summary)
     fix = task.fix.but(tree=None, answer=None)
-    task = fixes.stop_asking(task).but(merged=merged_commit(task), pushed=None, fix=fix)
+    task = fixes.stop_asking(_drop_delivery(task, number)).but(merged=merged_commit(task), pushed=None, fix=fix)
     return task.tell(lazy_text("model.merged_but_open", number=number, open=open))
+
+
+def _drop_delivery(task: Task, pull: int) -> Task:
+    """Drops a delivery to the merged pull request, which would open another with the same text."""
+    actions = tuple(each for each in task.pending_actions if not (isinstance(each, Delivery) and each.pull == pull))
+    under_way = actions[:1] != task.pending_actions[:1]
+    return task.but(pending_actions=actions, review=None if under_way else task.review)
 
 
 def complete(task: Task, open: Open) -> Task:

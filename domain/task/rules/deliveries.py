@@ -30,7 +30,7 @@ class Compared(Value):
     ci_changes: Stored | None = None
     concerns: Concerns | None = None
     refusal: LazyText | None = None
-    """Why the project's hooks would not let the commit be made."""
+    """Why no commit could be made."""
 
 
 class Checked(Value):
@@ -122,8 +122,7 @@ def pushed(task: Task, pull: Pull | PushRefused | None, now: datetime) -> Task:
     if isinstance(pull, PushRefused):
         return task.without_action().tell(lazy_text("model.push_refused", cause=pull.cause))
     is_new = task.pull is None or task.pull.number != pull.number
-    closes_round = task.fix.tree is not None and task.kept != task.pushed
-    task = fixes.end(task, changed=task.kept != task.pushed)
+    closes_round, task = task.fix.tree is not None, fixes.pushed(task)
     watched = _watched(task, pull, now).but(summary=delivery.body, warnings=pull.warnings)
     task = task.without_action().but(pushed=task.kept, watched=watched, evidence=delivery.evidence, sync_at=now)
     if pull.state == "closed":

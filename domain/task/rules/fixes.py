@@ -22,6 +22,8 @@ class Refreshed(Value):
     tree: str
     news: tuple[LazyText, ...] = ()
     conflicts: bool = False
+    stashed: bool = False
+    """Whether unpushed work was stashed, because a person has rewritten the branch."""
     base: str | None = None
     """The base branch, under its present name."""
     pull_text: LazyText | None = None
@@ -141,8 +143,15 @@ def is_unchanged(task: Task) -> bool:
     return task.fix.answer is not None and task.fix.tree is not None and task.tree == task.fix.tree
 
 
+def pushed(task: Task) -> Task:
+    """Ends the round, unless its delivery had nothing new. The model then has a turn in which to say why."""
+    if task.kept == task.pushed and task.fix.tree is not None and task.fix.answer is not None:
+        return task.but(fix=task.fix.but(tree=task.tree))
+    return end(task, changed=task.kept != task.pushed)
+
+
 def end(task: Task, *, changed: bool, reason: LazyText | None = None) -> Task:
-    """Ends the round. One that changed nothing waits for a person, and has no closing turn."""
+    """Ends the round. One that changed nothing waits for a person."""
     fix = task.fix
     if fix.tree is None:
         return task

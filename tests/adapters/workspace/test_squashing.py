@@ -215,3 +215,53 @@ async def test_unpushed_work_is_named_whether_kept_loose_or_stashed_by_a_sync(ta
     assert await bash(workspace, f"git diff --name-only {ref}^ {ref}") == "loose\n"
     await bash(workspace, "echo idea >app.py; git stash -q")
     assert await workspace.unpushed_stashes() == [ref, "refs/stash"]
+
+
+async def push_first(task):
+    await task.work("echo two >app.py; git commit -qam 'fix: first'")
+    pushed = await task.squash()
+    await task.push()
+    return pushed
+
+
+async def sync(task, **options):
+    synced = await task.ask(**options)
+    task.kept, task.base = synced.kept, synced.base_commit
+
+
+@pytest.mark.parametrize("reset", ["--hard", "--soft"])
+async def test_a_merge_of_the_base_that_is_reset_away_never_reverts_the_base(task, workspace, bare, reset):
+    pushed, tip = await push_first(task), task.person_commits("main", {"other": "theirs\n"})
+    await sync(task, leave_conflicts=True)
+    await task.work(f"git merge -q --no-edit {BASE}")
+    await task.squash()
+
+    await task.work(f"git reset -q {reset} HEAD~1; echo three >app.py; git commit -qam 'fix: second'")
+    await sync(task)
+    await task.squash()
+
+    assert task.parents() == ([pushed] if reset == "--hard" else [pushed, tip])
+    assert git(bare.path, "diff", "--name-only", f"{tip}...{task.kept}") == "app.py"
+
+
+async def test_after_a_merge_of_the_branch_the_next_commit_stands_on_the_base(task, origin):
+    await push_first(task)
+    origin.git("merge", "--no-ff", "--no-edit", "fix")
+    task.pushed = None
+    await task.work("echo x >more; git add more; git commit -qm 'feat: second'")
+    await sync(task, take_base=True)
+    await task.squash()
+
+    assert (task.parents(), task.show("%B")) == ([origin.git("rev-parse", "HEAD")], "feat: second")
+
+
+async def test_a_stage_that_keeps_no_files_can_amend_the_message(task, workspace):
+    await task.work("echo two >app.py; git commit -qam bad")
+    await task.squash()
+    await bash(workspace, "touch scratch; git commit -q --amend -m 'fix: good'")
+
+    for _ in range(2):
+        await workspace.keep_amended_message(task.kept)
+    await workspace.stash(task.kept, "3-code-review")
+
+    assert await task.message() == "fix: good"
