@@ -94,7 +94,7 @@ class Doctor:
     async def disk(self) -> Result:
         folder = next(path for path in (self.home.path, *self.home.path.parents) if path.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise Problem(f"{folder} is not a folder that you can write to. Mend that, or set A2D2_HOME to another.")
+            raise Problem(f"{folder} is not a folder that you can write to. Fix that, or set A2D2_HOME to another.")
         free_gb = shutil.disk_usage(folder).free / 1e9
         text = f"{free_gb:.1f} GB free for {self.home.path}"
         if free_gb >= LOW_GB:

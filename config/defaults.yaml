@@ -208,7 +208,7 @@ watch:
   poll_seconds: 20              # how often to ask the forge for news
   no_checks_after_seconds: 120  # a commit with no CI result after this long has "no checks"
   batch_seconds: 30             # how long to collect a reviewer's comments before working on them
-  max_fix_rounds: 5             # further rounds of mending the pull request each wait for a person
+  max_fix_rounds: 5             # further rounds of fixing the pull request each wait for a person
 
 # Of reviews, comments and notifications: en or zh.
 language: en

@@ -38,7 +38,7 @@ def read_if_present(path: Path, limit_bytes: int = LIMIT_BYTES) -> str | None:
     except UnicodeDecodeError as error:
         raise not_utf8 from error
     except OSError as error:
-        raise Problem(f"Cannot read {path}: {error.strerror}. Mend that and try again.") from error
+        raise Problem(f"Cannot read {path}: {error.strerror}. Fix that and try again.") from error
     if "\0" in text:
         raise not_utf8
     return text
@@ -108,7 +108,7 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Problem(f"Cannot write {path}: {error.strerror}. Mend that and try again.") from error
+        raise Problem(f"Cannot write {path}: {error.strerror}. Fix that and try again.") from error
 
 
 def take_lock(file: IO[str] | int, *, wait: bool, shared: bool = False) -> bool:

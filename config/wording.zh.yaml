@@ -98,9 +98,9 @@ setup_log:
   checking_change: 正在检查改动，{commit}
   checking_tests: 正在检查基线分支 {commit}，仅加入本次改动的测试
   checked_before: 这些文件已检查过，沿用当时的结果。
-  mending: 配方未通过验证，由 {route} 修正，最多调用 {calls} 次。
-  mended: 模型的配方效果更好，已为此仓库保存。
-  not_mended: 模型没有找到更好的配方。
+  repairing: 配方未通过验证，由 {route} 修正，最多调用 {calls} 次。
+  repaired: 模型的配方效果更好，已为此仓库保存。
+  not_repaired: 模型没有找到更好的配方。
 
 doing:
   environment: 正在搭建环境

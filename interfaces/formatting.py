@@ -1,30 +1,15 @@
 """Text formatting that the CLI and the panel share. Every command imports it, so it imports nothing slow."""
 
 import json
-import re
 from typing import TYPE_CHECKING
+
+from a2d2.domain.text.escapes import plain
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Sent
     from a2d2.domain.transcript import Call
 
 CHECKS = {"success": "checks passed", "failure": "checks failed", "pending": "checks pending", "none": "no checks"}
-
-CONTROLS = re.compile(
-    r"""
-      (?:\x1b\[|\x9b) [0-?]* [ -/]* [@-~]                                         # colour, cursor movement
-    | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f]* (?:\x07|\x1b\\|\x9c)  # title, link, clipboard
-    | \x1b [ -/]* [0-~]                                                           # reset, character set
-    | [\x00-\x08\x0b-\x1f\x7f-\x9f]                                               # all but tab and newline
-    | [\u202a-\u202e\u2066-\u2069]                                                # reordering of what follows
-    """,
-    re.VERBOSE,
-)
-
-
-def plain(text: str) -> str:
-    """Removes control characters and escape sequences from the text."""
-    return CONTROLS.sub("", text)
 
 
 def one_line(text: str) -> str:

@@ -36,7 +36,7 @@ async def _install_approved(
     """Returns False if the task has no approved manifests of its own, or set-up fails with them."""
     changes = await changed_manifests(ctx, builder, environment)
     if changes and may_set_up(ctx, changes):
-        with suppress(SetupFailed):  # only the model can mend that, and it needs an environment to do so
+        with suppress(SetupFailed):  # only the model can fix that, and it needs an environment to do so
             await install_own(ctx, builder, environment, workspace)
             return True
     return False
@@ -75,5 +75,5 @@ def is_stale(ctx: ActivityContext) -> bool:
 
 def settings_digest(ctx: ActivityContext, found: str | None) -> str:
     workspace, saved = ctx.settings.workspace, saved_recipe(ctx.journal, ctx.repository.key, found)
-    mended = saved.by_model.digest if saved and saved.by_model else ""
-    return digest(workspace.recipe.digest, str(workspace.finds_recipe), ctx.settings.sandbox.kind, mended)
+    repaired = saved.by_model.digest if saved and saved.by_model else ""
+    return digest(workspace.recipe.digest, str(workspace.finds_recipe), ctx.settings.sandbox.kind, repaired)

@@ -9,8 +9,8 @@ from a2d2.activities.environment.installing import install, settings_digest
 from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import Builder, SetupFailed
-from a2d2.adapters.environment.mending import RecipeJob, job_route
 from a2d2.adapters.environment.recipes import Choice, Recipes
+from a2d2.adapters.environment.repairing import RecipeJob, job_route
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.environment.checks import CheckResult
@@ -60,14 +60,14 @@ def _environment(ctx: ActivityContext, choice: Choice) -> Environment:
 
 
 async def _newer_base(ctx: ActivityContext) -> str | None:
-    """Fetches the base, which someone may have mended since the task began."""
+    """Fetches the base, which someone may have fixed since the task began."""
     async with ctx.forge() as forge:
         tip = (await fetch_branches(ctx, forge)).base_tip
     return tip if tip != ctx.task.base_commit else None
 
 
 async def _keep_environment(ctx: ActivityContext, builder: Builder, failure: SetupFailed) -> Environment:
-    """Lets a task under way go on with what it has. Raises for a new task, and for settings that a person must mend."""
+    """Lets a task under way go on with what it has. Raises for a new task, and for settings that a person must fix."""
     task, finds_recipe = ctx.task, ctx.settings.workspace.finds_recipe
     earlier = task.environment
     if task.set_up and earlier and (finds_recipe or earlier.settings == settings_digest(ctx, earlier.found)):
@@ -95,8 +95,8 @@ async def check_base(task: Task) -> BaseResult:
     assert environment, "the base is checked only once the task has an environment"
     with open_builder(ctx) as builder:
         result = await builder.check_base(base_build(environment))
-        needs_mending = Recipes(builder, ctx.journal).note_result(environment.found, result)
-    return _base_result(ctx, environment, result).but(needs_mending=needs_mending)
+        needs_repair = Recipes(builder, ctx.journal).note_result(environment.found, result)
+    return _base_result(ctx, environment, result).but(needs_repair=needs_repair)
 
 
 def _base_result(ctx: ActivityContext, environment: Environment, result: CheckResult) -> BaseResult:

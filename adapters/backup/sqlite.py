@@ -17,6 +17,6 @@ def copy_database(source: Path, target: Path) -> None:
             database.execute("VACUUM INTO ?", [str(draft)])
         draft.replace(target)
     except sqlite3.Error as error:
-        raise Problem(f"Cannot copy {source} to {target.parent}: {error}. Mend that and try again.") from error
+        raise Problem(f"Cannot copy {source} to {target.parent}: {error}. Fix that and try again.") from error
     finally:
         draft.unlink(missing_ok=True)

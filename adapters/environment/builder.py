@@ -126,7 +126,7 @@ class Builder:
         return await self.check(build, build.commit)
 
     async def known_result(self, build: Build) -> CheckResult | None:
-        """The latest on the base, even an interrupted one: that may be the recipe's fault, for a model to mend."""
+        """The latest on the base, even an interrupted one: that may be the recipe's fault, for a model to repair."""
         return CacheEntry(self.home, build.key).result(await self._result_name(build, build.commit))
 
     async def forget_result(self, build: Build) -> None:

@@ -7,8 +7,8 @@ from secrets import token_hex
 from typing import Literal
 
 from a2d2.adapters.environment.builder import Builder, SetupFailed
-from a2d2.adapters.environment.mending import RecipeJob, job_route
 from a2d2.adapters.environment.recipes import Choice, Recipes
+from a2d2.adapters.environment.repairing import RecipeJob, job_route
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.locate import checkout_repositories
@@ -47,7 +47,7 @@ class CheckoutResult(Value):
     result: CheckResult | None = None
     summary: str = ""
     lacks_model: bool = False
-    """A model might have mended the recipe, but none can be used."""
+    """A model might have repaired the recipe, but none can be used."""
     spend: Spend = Spend()
 
     @property

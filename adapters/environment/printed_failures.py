@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from a2d2.adapters.environment.reports import COLOUR
+from a2d2.domain.text.escapes import without_escapes
 
 MAX_LINE_CHARACTERS = 1000
 
@@ -35,7 +35,7 @@ _COMPILED = [
 
 def printed_failures(output: str) -> dict[str, str]:
     """What was printed of each failure, by the test's name."""
-    text = "\n".join(line[:MAX_LINE_CHARACTERS] for line in COLOUR.sub("", output).splitlines())
+    text = "\n".join(line[:MAX_LINE_CHARACTERS] for line in without_escapes(output).splitlines())
     said: defaultdict[str, list[str]] = defaultdict(list)  # two packages may have a test of one name
     for name, details in (failure for start, end in _COMPILED for failure in _failures(text, start, end)):
         said[name].append(details)

@@ -1,4 +1,4 @@
-"""Chooses a repository's recipe: the one in the settings, else what the rules find, proved and if need be mended."""
+"""Chooses a repository's recipe: the one in the settings, else what the rules find, proved and if need be repaired."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -24,7 +24,7 @@ from a2d2.domain.value import Value
 FILE_LIMIT_BYTES = 1_000_000
 FILES_LIMIT = 500
 
-Mend = Callable[[Build, Proof], Awaitable[Recipe | None]]
+Repair = Callable[[Build, Proof], Awaitable[Recipe | None]]
 """A model's job. It returns a recipe that has proved better, if it found one."""
 
 
@@ -67,17 +67,17 @@ class Recipes:
         misses_tests = not recipe.check and await asyncio.to_thread(has_tests, files.paths)
         return Choice(await self.builder.plan(recipe, commit), found.digest, saved, misses_tests)
 
-    async def prepare(self, commit: str, mend: Mend | None) -> Choice:
+    async def prepare(self, commit: str, repair: Repair | None) -> Choice:
         """Returns once the environment is built. The check on the base counts only if its result is known already."""
         choice = await self.choose(commit)
         proof = await self._build(choice.build)
-        if mend and self._needs_job(choice, proof):
+        if repair and self._needs_job(choice, proof):
             async with one_at_a_time(self.builder.home, f"recipe-{digest(self.builder.repository)}"):
                 if self.saved(choice.found) == choice.saved:  # or another task has just had the job done
-                    await self._give_job(choice, proof, mend)
-            mended = await self.choose(commit)
-            proof = proof if mended.build == choice.build else await self._build(mended.build)
-            choice = mended
+                    await self._give_job(choice, proof, repair)
+            repaired = await self.choose(commit)
+            proof = proof if repaired.build == choice.build else await self._build(repaired.build)
+            choice = repaired
         if proof.setup_failure:
             raise SetupFailed(proof.setup_failure)
         return choice
@@ -109,9 +109,9 @@ class Recipes:
         unproved = choice.misses_tests or (proof.result is not None and not proof.result.proves_recipe)
         return choice.saved is None and unproved
 
-    async def _give_job(self, choice: Choice, proof: Proof, mend: Mend) -> None:
+    async def _give_job(self, choice: Choice, proof: Proof, repair: Repair) -> None:
         assert choice.found, "a recipe from the settings gets no job"
-        better = await mend(choice.build, proof)
+        better = await repair(choice.build, proof)
         settings, build = self.builder.settings.workspace.recipe, choice.build
         key = (await self.builder.plan(better.overlaid(settings), build.commit)).key if better else build.key
         self._save(

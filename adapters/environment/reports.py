@@ -13,6 +13,8 @@ from xml.parsers import expat
 
 from junitparser import Skipped, TestCase
 
+from a2d2.domain.text.escapes import without_escapes
+
 MAX_BYTES = 50_000_000
 MAX_ENTRIES = 20_000
 MAX_ELEMENTS = 500_000
@@ -21,7 +23,6 @@ MAX_ID_CHARACTERS = 1000
 NO_LINK = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 CLONE_PATH = re.compile(r"(?<![\w./-])(?:/[^/\n]+){1,30}?/clone/")
 
-COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # For each runner: a line by which it found nothing to run, and a line by which it ran something.
 RUNNERS = {
     "pytest": (
@@ -60,7 +61,7 @@ class JUnitReport:
 
 def ran_no_test(output: str) -> bool:
     """Whether a runner says that it found nothing to run, and none says that it ran something."""
-    lines = [line.strip()[:MAX_LINE_CHARACTERS] for line in COLOUR.sub("", output).splitlines()]
+    lines = [line.strip()[:MAX_LINE_CHARACTERS] for line in without_escapes(output).splitlines()]
     return any(map(FOUND_NONE.match, lines)) and not any(map(RAN_SOME.match, lines))
 
 
@@ -208,7 +209,7 @@ def _details(element: Element) -> str:
     failures = (child for child in element if child.tag in ("failure", "error"))
     said = [(child.text or "").strip() or child.get("message", "") for child in failures]
     printed = [(element.findtext(tag) or "").strip() for tag in ("system-out", "system-err")]
-    return COLOUR.sub("", "\n".join(filter(None, [*said, *printed])))
+    return without_escapes("\n".join(filter(None, [*said, *printed])))
 
 
 def _was_skipped(element: Element) -> bool:

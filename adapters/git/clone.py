@@ -72,13 +72,13 @@ async def _update(
     point: list[str],
 ) -> None:
     """Repairs the .git if it has the first of the tips. Otherwise, or if that fails, makes a new .git."""
-    mend = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(shadow_repo, _lines([*tips, f"^{tips[0]}"]))]
+    repair = ["test ! -L .git", _git("cat-file", "-e", tips[0]), _copy(shadow_repo, _lines([*tips, f"^{tips[0]}"]))]
     rebuild = [*_initialise(branch, checkout), _copy(shadow_repo, _lines(tips))]
     unlock = f"(cd .git && rm -rf {UNFINISHED} *.lock && find refs -name '*.lock' -delete)"
     rest = [unlock, *point, *_tags(shadow_repo, tips), *_register_submodules(checkout)]
     if shadow_repo.lfs_program.exists() and await uses_lfs(checkout.bare, checkout.commit):
         rest += _lfs(shadow_repo)
-    for steps in (mend, rebuild):
+    for steps in (repair, rebuild):
         script = "\n".join(["set -eo pipefail", shlex.join(["cd", f"./{shadow_repo.folder}"]), *steps, *rest])
         output = await shell.run(script, timeout_seconds=TIMEOUT_SECONDS)
         if output.exit_code == 0:

@@ -1,4 +1,4 @@
-"""Tells from git's words why it failed with a remote, and so who can mend it."""
+"""Tells from git's words why it failed with a remote, and so who can fix it."""
 
 import re
 

@@ -34,7 +34,7 @@ OVERFLOW = re.compile(
             r"input token count \S+ exceeds the maximum",  # Gemini
             "maximum prompt length",  # xAI
             "greater than the context length",  # LM Studio
-            "request too large for",  # OpenAI's 429 for more than a whole minute's tokens, which no wait mends
+            "request too large for",  # OpenAI's 429 for more than a whole minute's tokens, which no wait fixes
         )
     ),
     re.IGNORECASE,

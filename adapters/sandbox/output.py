@@ -1,12 +1,12 @@
 """What a command printed: its head and tail in memory, more of it on disk, and the same in words for the model."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from a2d2.config.wording import Wording
+from a2d2.domain.text.escapes import without_escapes
 from a2d2.domain.value import Value
 
 HEAD_BYTES = 8_000
@@ -92,14 +92,11 @@ def _text(data: bytearray) -> str:
     return data.decode(errors="replace").replace("\0", "\ufffd")
 
 
-COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-"""Some projects force colour, and the sandbox sets no variable against it. To a model it is only tokens."""
-
-
 def describe_output(
     output: Output, timeout_seconds: float, word: Wording, *, timed_out: str = "result.timed_out"
 ) -> str:
-    lines = [COLOUR.sub("", output.text).rstrip("\n") or word("result.no_output")]
+    # Some projects force colour, and the sandbox sets no variable against it. To a model it is only tokens.
+    lines = [without_escapes(output.text).rstrip("\n") or word("result.no_output")]
     if output.exit_code is None:
         lines.append(word(timed_out, seconds=f"{timeout_seconds:g}"))
     elif output.exit_code:

@@ -7,7 +7,7 @@ from a2d2.domain.value import Value
 
 SETUP_LOG = Stored(stored="setup-log")
 RECIPE_CONVERSATION = "recipe"
-"""The name of the conversation in which a model mends the recipe."""
+"""The name of the conversation in which a model repairs the recipe."""
 KEPT_CHARACTERS = 100_000
 
 

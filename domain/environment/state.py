@@ -14,7 +14,7 @@ class BaseResult(Value):
     passed: bool
     report: Stored | LazyText
     """The result in words for the model, with the end of the output."""
-    needs_mending: bool = False
+    needs_repair: bool = False
     """It shows that the recipe may be wrong, and a model has yet to look at that."""
 
 

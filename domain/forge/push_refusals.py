@@ -2,6 +2,7 @@
 
 import re
 
+from a2d2.domain.text.escapes import plain
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.text.redaction import redact
 
@@ -27,7 +28,6 @@ _CONTENT = re.compile(
     r"\bGH00[189]:|pack exceeds maximum allowed size|fsck error in packed object"
 )
 _BODY_TOO_LARGE = re.compile(r"^(?:error|fatal): .*(?:HTTP|returned error:) 413\b.*", re.MULTILINE)
-_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PROGRESS = re.compile(r"(Resolving deltas|Processing|Checking connectivity|Counting objects)\b.*\d")
 
 
@@ -49,10 +49,10 @@ def content_refusal(reason: str, complaint: str) -> str | None:
 
 def tidy(words: str) -> str:
     """A server's words, fit to be shown. A hook that finds a secret may well print it."""
-    return clip(redact(_ESCAPES.sub("", words), ()), MAX_WORDS_CHARACTERS, "\n…\n")
+    return clip(redact(plain(words), ()), MAX_WORDS_CHARACTERS, "\n…\n")
 
 
 def _remote_lines(complaint: str) -> list[str]:
     lines = (line.removeprefix("remote: ") for line in re.split(r"[\r\n]", complaint) if line.startswith("remote: "))
-    cleaned = (_ESCAPES.sub("", line).rstrip() for line in lines)
+    cleaned = (plain(line).rstrip() for line in lines)
     return [line for line in cleaned if line not in ("", "error:") and not _PROGRESS.match(line)]

@@ -90,7 +90,7 @@ NEXT_STEP: tuple[tuple[Step, Callable[[Task], object]], ...] = (
         Step.SWITCH_STAGE,
         lambda task: _action_is_a_persons(task) and not (task.block or task.handoff or task.editing_subagent),
     ),
-    # Commands such as `set` and `recover` are how a person mends a blocked or paused task.
+    # Commands such as `set` and `recover` are how a person fixes a blocked or paused task.
     (Step.DEFERRED_COMMAND, lambda task: task.deferred_commands),
     # The task is stopped, its handoff is held, or a subagent is editing its clone.
     (Step.WAIT, lambda task: task.block or task.handoff or task.pause or task.delay or task.editing_subagent),

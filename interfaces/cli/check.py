@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SOURCES = {"settings": "from the settings", "rules": "found in the project's files", "model": "written by a model"}
 
-model_option = click.option("--model", metavar="ROUTE", help="The model that mends a recipe which fails.")
+model_option = click.option("--model", metavar="ROUTE", help="The model that repairs a recipe which fails.")
 
 
 @click.command()
@@ -25,7 +25,7 @@ def check(model: str | None, as_json: bool) -> None:
     """Build this checkout's environment, and run its check on the base branch, in the sandbox.
 
     Exits with 0 if the check passes. Only what is committed counts. Unless the settings give the recipe, it is found
-    in the project's files; if that one fails and a model's key is set, the model gets one short job to mend it.
+    in the project's files; if that one fails and a model's key is set, the model gets one short job to repair it.
     """
     from a2d2.interfaces.cli.terminal import print_json
 
@@ -57,7 +57,7 @@ def prove(checkout: Path, model: str | None) -> "CheckoutResult":
 
     from a2d2.adapters.environment.in_checkout import CheckoutProver
     from a2d2.config.home import Home
-    from a2d2.interfaces.formatting import plain
+    from a2d2.domain.text.escapes import plain
 
     decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
@@ -70,10 +70,10 @@ def prove(checkout: Path, model: str | None) -> "CheckoutResult":
 def report(outcome: "CheckoutResult") -> None:
     from textwrap import indent
 
+    from a2d2.domain.text.escapes import plain
     from a2d2.domain.text.yaml_io import render_yaml
     from a2d2.interfaces.cli.terminal import tell
     from a2d2.interfaces.cli.views import usage
-    from a2d2.interfaces.formatting import plain
 
     if not outcome.recipe.empty:
         recipe = indent(render_yaml(outcome.recipe.as_settings()), "  ")
@@ -81,9 +81,9 @@ def report(outcome: "CheckoutResult") -> None:
         click.echo(plain(f"\nThe recipe, {SOURCES[outcome.source]}{cached}:\n{recipe}"))
     click.echo(plain(_conclusion(outcome)))
     if outcome.spend.calls:
-        tell(f"Mending the recipe took {outcome.spend.calls} model calls: {usage(outcome.spend)}")
+        tell(f"Repairing the recipe took {outcome.spend.calls} model calls: {usage(outcome.spend)}")
     if outcome.lacks_model:
-        tell("With a model's key, or --model, a model would try to mend the recipe. Or write it under `workspace`.")
+        tell("With a model's key, or --model, a model would try to repair the recipe. Or write it under `workspace`.")
 
 
 def _conclusion(outcome: "CheckoutResult") -> str:

@@ -69,7 +69,7 @@ def _print_suggestions(suggestions: "Sequence[Suggestion]") -> None:
 
 def _print(text: str, style: str = "") -> None:
     """Prints text that only the terminal wraps, so that a command can be copied whole."""
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.terminal import out
-    from a2d2.interfaces.formatting import plain
 
     out.print(plain(text), style=style, soft_wrap=True)

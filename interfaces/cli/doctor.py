@@ -23,8 +23,8 @@ async def doctor(as_json: bool) -> None:
 
     from a2d2.adapters.doctor import check_up
     from a2d2.config.home import Home
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.terminal import out, print_json
-    from a2d2.interfaces.formatting import plain
 
     findings = await check_up(Home.locate(), Path.cwd())
     if as_json:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from a2d2.interfaces.formatting import plain
+from a2d2.domain.text.escapes import plain
 
 PASTE_START = "\x1b[200~"
 KEY = re.compile(

@@ -20,8 +20,8 @@ async def focus(ref: str, action: str | None, text: str | None, as_json: bool) -
     from a2d2.config.loading import settings_of
     from a2d2.config.projects import project_folder
     from a2d2.config.wording import load_wording
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.terminal import out, print_json, warn
-    from a2d2.interfaces.formatting import plain
 
     if (action == "done") != (text is not None):
         raise click.UsageError('Only `done` takes a text, and it needs one: a2d2 focus REF done "CONCLUSION"')

@@ -15,12 +15,13 @@ from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.commands import Command, Say
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
+from a2d2.domain.text.escapes import plain
 from a2d2.interfaces.cli import views
 from a2d2.interfaces.cli.gauges import Gauges
 from a2d2.interfaces.cli.keyboard import keyboard
 from a2d2.interfaces.cli.terminal import err, in_background, tell
 from a2d2.interfaces.cli.transcript import POLL_SECONDS, Bookmark, in_brief
-from a2d2.interfaces.formatting import acknowledgement, plain
+from a2d2.interfaces.formatting import acknowledgement
 
 RECAP_ROWS = 12
 

@@ -6,10 +6,10 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from a2d2.domain.task.status import Status
+from a2d2.domain.text.escapes import plain
 from a2d2.interfaces.cli import views
 from a2d2.interfaces.cli.draft import Draft
 from a2d2.interfaces.cli.terminal import err, in_background
-from a2d2.interfaces.formatting import plain
 
 ONE_LINE = str.maketrans({"\n": "↵", "\t": " "})
 

@@ -17,9 +17,9 @@ def import_(path: Path, as_json: bool) -> None:
     imported task goes on from its latest handoff.
     """
     from a2d2.adapters.importing import find_source, import_project
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.generated import explaining_ignored
     from a2d2.interfaces.cli.terminal import print_json, tell
-    from a2d2.interfaces.formatting import plain
 
     source = find_source(path)
     project = _project_folder(source.parent.resolve())

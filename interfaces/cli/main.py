@@ -111,7 +111,7 @@ def _load(name: str) -> click.Command:
 
 
 def _fail(message: str, *, status: int) -> NoReturn:
-    from a2d2.interfaces.formatting import plain
+    from a2d2.domain.text.escapes import plain
 
     click.echo(f"Error: {plain(message)}", err=True)
     sys.exit(status)

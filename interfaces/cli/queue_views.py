@@ -9,7 +9,8 @@ from rich.text import Text
 from a2d2.domain.queue.rosters import QueueSettings
 from a2d2.domain.queue.state import QueueStatus
 from a2d2.domain.queue.views import QueueView, Row, unfiltered_warning
-from a2d2.interfaces.formatting import one_line, plain
+from a2d2.domain.text.escapes import plain
+from a2d2.interfaces.formatting import one_line
 
 ROWS_SHOWN = {"active": 200, "waiting": 50, "history": 10}
 

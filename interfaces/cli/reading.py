@@ -123,10 +123,10 @@ async def wait(ref: str, states: str, timeout: float | None, as_json: bool) -> N
 
 
 async def _show_task(ref: str, as_json: bool) -> None:
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.following import show_review
     from a2d2.interfaces.cli.terminal import out, print_json
     from a2d2.interfaces.cli.views import task_page
-    from a2d2.interfaces.formatting import plain
 
     tasks, task = await open_task(ref)
     if as_json:

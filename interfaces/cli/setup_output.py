@@ -5,7 +5,7 @@ from typing import NamedTuple
 from a2d2.domain.environment.setup_log import SetupLog
 
 SETUP_NUMBER = 0
-"""The conversation number of what precedes the first conversation: set-up output, and the job that mends a recipe."""
+"""The conversation number of what precedes the first conversation: set-up output, and the job that repairs a recipe."""
 
 
 class SetupOutput(NamedTuple):

@@ -137,9 +137,9 @@ def _follow(tasks: "Tasks", status: "Status") -> None:
 
 def _conclude(status: "Status") -> None:
     from a2d2.domain.task.states import State
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.terminal import err, tell
     from a2d2.interfaces.cli.views import STATE_STYLES, cost, road
-    from a2d2.interfaces.formatting import plain
 
     err.print()
     err.print(road(status), f" {cost(status.spend)}", soft_wrap=True)

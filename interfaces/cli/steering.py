@@ -175,8 +175,9 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
 
     from a2d2.domain.task.commands import parse_command
     from a2d2.domain.task.effects import is_stuck
+    from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.terminal import spinner, tell
-    from a2d2.interfaces.formatting import acknowledgement, plain
+    from a2d2.interfaces.formatting import acknowledgement
 
     with spinner(f"Waiting for {status.ref}"):
         sent = await tasks.send(status, parse_command(command, [json.dumps(fields).encode()]).but(text=text))

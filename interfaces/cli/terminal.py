@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from rich.console import Console
 from rich.text import Text
 
-from a2d2.interfaces.formatting import CONTROLS, plain
+from a2d2.domain.text.escapes import CONTROLS, plain
 
 # Without markup, emoji and highlighting, "[red]" or ":bug:" in a title stays what its author typed.
 out = Console(markup=False, emoji=False, highlight=False)

@@ -12,10 +12,11 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import Status
+from a2d2.domain.text.escapes import plain
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Entry, Message, Reply, Result
 from a2d2.interfaces.cli.setup_output import SETUP_NUMBER, SetupOutput, unread_output
-from a2d2.interfaces.formatting import arguments_of, gist_of, one_line, plain, readable
+from a2d2.interfaces.formatting import arguments_of, gist_of, one_line, readable
 
 POLL_SECONDS = 0.25
 BRIEF_CHARACTERS = 400
@@ -106,7 +107,7 @@ def in_full(line: Line | SetupOutput) -> Text:
         return _setup_in_full(line)
     text = Text()
     if line.position == 0:
-        title = "Mending the recipe" if line.conversation == SETUP_NUMBER else f"Conversation {line.conversation}"
+        title = "Repairing the recipe" if line.conversation == SETUP_NUMBER else f"Conversation {line.conversation}"
         text.append(f"═══ {title} ═══\n\n", "bold")
     match line.entry:
         case Message(by=by, text=body):
@@ -126,7 +127,7 @@ def in_brief(line: Line | SetupOutput) -> Iterator[Text]:
         yield from _setup_in_brief(line)
         return
     if line.position == 0 and line.conversation == SETUP_NUMBER:
-        yield Text("\n● Mending the recipe", "bold cyan", no_wrap=True)
+        yield Text("\n● Repairing the recipe", "bold cyan", no_wrap=True)
     if line.position == 0 and line.conversation > 1:
         yield _row(f"↻ Conversation {line.conversation} takes over", "blue")
     match line.entry:

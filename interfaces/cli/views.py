@@ -14,7 +14,8 @@ from a2d2.domain.task.acceptance import Criterion
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import PullStatus, Spend, Status
-from a2d2.interfaces.formatting import CHECKS, one_line, plain, tokens
+from a2d2.domain.text.escapes import plain
+from a2d2.interfaces.formatting import CHECKS, one_line, tokens
 
 STATE_STYLES = {
     State.RUNNING: "cyan",

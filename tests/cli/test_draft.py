@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from a2d2.domain.text.escapes import plain
 from a2d2.interfaces.cli.draft import Draft
-from a2d2.interfaces.formatting import plain
 
 LEFT, RIGHT, UP, HOME, END, DELETE = "\x1b[D", "\x1bOC", "\x1b[A", "\x1b[H", "\x1b[F", "\x1b[3~"
 

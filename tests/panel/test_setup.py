@@ -56,7 +56,7 @@ def test_start_and_log_show_the_set_up_and_the_recipes_job_ahead_of_the_first_co
     converse(journal, assignment, "recipe", "It needs Redis.")
 
     log = task.run("log").stdout
-    parts = ("═ Set-up ═", "│ Fetching 100%\n", "═ Mending the recipe ═", "It needs Redis.", "═ Conversation 1 ═")
+    parts = ("═ Set-up ═", "│ Fetching 100%\n", "═ Repairing the recipe ═", "It needs Redis.", "═ Conversation 1 ═")
     assert sorted(parts, key=log.index) == list(parts)
     task.send("pause")
     followed = task.run("start", check=False).stderr
@@ -95,7 +95,7 @@ def test_the_panel_follows_a_set_up_and_folds_it_when_the_conversation_begins(se
         expect(page.locator(".plan strong")).to_have_text("tox")
         expect(page.locator("#figures")).to_contain_text("Refused example.org:443")
         expect(page.locator(".setup pre")).to_be_hidden()
-        expect(page.locator("#cast a")).to_have_text(["Mending the recipe", "Conversation 1"])
+        expect(page.locator("#cast a")).to_have_text(["Repairing the recipe", "Conversation 1"])
         assert_no_markup(page)
         shown = service.run("status", service.tasks[-1].project.issue_url(999)).stdout
         assert "Runs **tox**" in shown

@@ -76,7 +76,7 @@ def test_a_model_mends_a_recipe_only_if_there_is_one_to_ask(a2d2, model_server):
     mended = a2d2.run("check", "--model", f"chat/{model.name}", cwd=folder)
 
     assert unaided.returncode == 1
-    assert "a model would try to mend the recipe" in unaided.stderr
+    assert "a model would try to repair the recipe" in unaided.stderr
     assert "written by a model" in mended.stdout
     assert a2d2.json("check", cwd=folder)["check"] == "sh tests/total.bats"
 

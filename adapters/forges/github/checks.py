@@ -13,6 +13,7 @@ from a2d2.adapters.forges.http import schemas
 from a2d2.adapters.forges.http.transport import Transport
 from a2d2.domain.errors import Forbidden, NotFound, Problem
 from a2d2.domain.forge.pulls import Check, CheckOutcome
+from a2d2.domain.text.escapes import plain
 
 NO_JOBS = "The workflow started no job. Its file may be invalid."
 
@@ -111,7 +112,6 @@ def _workflow_check(workflow: schemas.WorkflowRun, runs: list[schemas.CheckRun])
 
 MAX_LINE_CHARACTERS = 100_000
 TIMESTAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
-CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
 LANDMARK = re.compile(r"^(?:(?P<error>##\[error\])|Post job cleanup\.$)", re.MULTILINE)
 
 
@@ -119,7 +119,7 @@ async def tail(log: AsyncIterator[str], limit_characters: int) -> str:
     """Returns a log's end, without the clean-up after an error, which is often long enough to push the error out."""
     kept, failed = "", False
     async for lines in _whole_lines(log):
-        text = CONTROL.sub("", TIMESTAMP.sub("", lines))
+        text = plain(TIMESTAMP.sub("", lines))
         for landmark in LANDMARK.finditer(text):
             if landmark["error"]:
                 failed = True

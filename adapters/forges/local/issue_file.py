@@ -5,12 +5,12 @@ from pathlib import Path
 
 from a2d2.config.files import read_text
 from a2d2.domain.errors import Problem
+from a2d2.domain.text.escapes import without_escapes
 
 MAX_BYTES = 256 * 1024
 MAX_TITLE_CHARACTERS = 200
 
 FRONT_MATTER = re.compile(r"\A---[^\S\n]*\n.*?\n---[^\S\n]*\n", re.DOTALL)
-COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 FENCED_CODE = re.compile(r"^ {0,3}(```|~~~).*?(^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
 HEADING = re.compile(r" {0,3}#{1,6}[^\S\n]+(\S.*)")
 TOP_HEADING = re.compile(r"^ {0,3}#[^\S\n]+(\S.*)", re.MULTILINE)
@@ -27,7 +27,7 @@ def read_issue_file(path: Path) -> str:
 
 def title_and_body(text: str) -> tuple[str, str]:
     """The title is the first top-level heading, else the first line. It leaves the body only as an opening heading."""
-    text = COLOUR.sub("", text).strip() or text  # pasted from a terminal
+    text = without_escapes(text).strip() or text  # pasted from a terminal
     prose = FENCED_CODE.sub("", FRONT_MATTER.sub("", text)).strip() or text
     heading = TOP_HEADING.search(prose) or HEADING.match(prose)
     title = re.sub(r"\s#+$", "", heading[1].rstrip()) if heading else prose.partition("\n")[0]

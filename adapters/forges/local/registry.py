@@ -39,7 +39,7 @@ def open_registry(checkout: Checkout) -> Iterator[dict[int, Entry]]:
         try:
             saved = shape.validate_json(file.read_bytes()) if file.exists() else {}
         except ValidationError:
-            raise Problem(f"{file} is damaged. Mend it, or delete it to number local issues from 1 again.") from None
+            raise Problem(f"{file} is damaged. Fix it, or delete it to number local issues from 1 again.") from None
         entries = dict(saved)
         yield entries
         if entries != saved:

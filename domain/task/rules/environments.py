@@ -65,7 +65,7 @@ def base_checked(task: Task, result: BaseResult) -> Task:
         return task  # the base or the recipe has changed meanwhile
     task = task.but(
         environment=environment.but(base=result, wait_until=None),
-        environment_stale=task.environment_stale or result.needs_mending,
+        environment_stale=task.environment_stale or result.needs_repair,
     )
     in_the_opening = environment.wait_until is not None
     still_passes = result.passed and environment.base is not None and environment.base.passed

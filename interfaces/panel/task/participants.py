@@ -45,7 +45,7 @@ def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secre
 
 
 def recipe_participant(outlines: dict[str, Outline], *, setting_up: bool) -> Participant | None:
-    """The conversation in which a model mended the recipe, if one had to."""
+    """The conversation in which a model repaired the recipe, if one had to."""
     if (outline := outlines.get(RECIPE_CONVERSATION)) is None:
         return None
     return Participant(

@@ -33,7 +33,7 @@ def test_after_30_seconds_the_first_turn_starts_and_hears_the_result_when_it_com
 
 
 def test_a_result_that_casts_doubt_on_the_recipe_or_a_moved_base_has_the_environment_made_again():
-    doubted = environments.base_checked(CHECKING, PASSED.but(passed=False, needs_mending=True))
+    doubted = environments.base_checked(CHECKING, PASSED.but(passed=False, needs_repair=True))
     moved = environments.base_checked(CHECKING, PASSED).but(base_commit="later", set_up=True)
 
     assert next_step(doubted) == next_step(moved) == Step.PREPARE_ENVIRONMENT

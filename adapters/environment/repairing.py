@@ -1,4 +1,4 @@
-"""A model's one bounded job to mend a recipe that failed its proof.
+"""A model's one bounded job to repair a recipe that failed its proof.
 
 The model sees the base branch and what the commands printed, and never an issue's text: whatever it writes runs with
 network, unreviewed, and is shared by every later task of the repository.
@@ -77,7 +77,7 @@ class RecipeJob:
 
     async def __call__(self, build: Build, proof: Proof) -> Recipe | None:
         builder, conversation = self.builder, f"conv-{self.builder.owner}-{RECIPE_CONVERSATION}"
-        builder.say("setup_log.mending", route=self.route.name, calls=CALLS_LIMIT)
+        builder.say("setup_log.repairing", route=self.route.name, calls=CALLS_LIMIT)
         self.journal.create_conversation(builder.owner, conversation, _system_prompt(builder))
         transcript = Transcript(self.journal, conversation, Epoch(0, 0))  # the repository's lock keeps others out
         chat = Chat(self.route, Secrets(builder.home), system=transcript.system_prompt, cache_key=conversation)
@@ -96,7 +96,7 @@ class RecipeJob:
                     break
                 transcript.add_reply([], reply, call, self.route.reasoning_effort)
                 await session.answer_calls()
-        builder.say("setup_log.mended" if session.progress.recipe else "setup_log.not_mended")
+        builder.say("setup_log.repaired" if session.progress.recipe else "setup_log.not_repaired")
         return session.progress.recipe
 
 
