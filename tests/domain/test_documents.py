@@ -75,7 +75,7 @@ def test_any_file_is_read_or_refused_with_a_message(changes):
 
 
 WRITTEN = render_handoff(
-    HandoffFile(source="a", task="b", created_at=datetime.now(UTC), facts="Facts.", summary="Old.")
+    HandoffFile(source="a", task="b", created_at=datetime(2026, 1, 1, tzinfo=UTC), facts="Facts.", summary="Old.")
 )
 
 
