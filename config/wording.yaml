@@ -503,7 +503,7 @@ thread:
     budget: |
       {cause}
 
-      To set a new total in dollars, comment `/a2d2 resume` followed by the amount.
+      To set a new total, comment `/a2d2 resume` followed by the amount in dollars, or by `--budget-calls N`.
     failures: |
       {count} failures in a row. The last:
 
@@ -521,8 +521,8 @@ thread:
     mid_succession: A handoff is in progress. Comment `/a2d2 resume` to let it finish first.
   receipt:
     kept: The message is kept for when the task goes on.
-    review_open: "{note} This was written before the latest review, so it does not decide it."
-    question_open: "{note} This was written before the latest question, so it does not answer it."
+    review_open: "{note} This does not decide the latest review, which the model waits for."
+    question_open: "{note} This does not answer the latest question, which the model waits for."
 
 # The reasons for a wait, a pause or a block, as its comment gives them once it is over.
 past:

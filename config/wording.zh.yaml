@@ -464,7 +464,7 @@ thread:
     budget: |
       {cause}
 
-      如需调整总预算，请评论 `/a2d2 resume`，并在其后写上美元金额。
+      如需调整总预算，请评论 `/a2d2 resume`，并在其后写上美元金额或 `--budget-calls N`。
     failures: |
       连续失败 {count} 次。最近一次：
 
@@ -482,8 +482,8 @@ thread:
     mid_succession: 交接正进行到一半。请先评论 `/a2d2 resume` 让它完成。
   receipt:
     kept: 消息已保存，任务继续后送达。
-    review_open: "{note}这条评论写于最新的审批之前，因此不影响该审批。"
-    question_open: "{note}这条评论写于最新的提问之前，因此不算回答。"
+    review_open: "{note}这条评论不影响最新的审批，模型仍在等待审批结果。"
+    question_open: "{note}这条评论不算对最新提问的回答，模型仍在等待回答。"
 
 past:
   reason:

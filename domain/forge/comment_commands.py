@@ -8,7 +8,11 @@ from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.value import Value
 
 # Four spaces would make it a code block, which like a quotation only shows a command.
-COMMAND_LINE = re.compile(r"\ufeff?(?:[ \t]*\n)* {0,3}/a2d2(?=\s|\Z)[^\S\n]*(\S*)(.*)", re.IGNORECASE | re.DOTALL)
+COMMAND_LINE = re.compile(r"\ufeff?(?:[ \t]*\n)* {0,3}/a2d2(?=\s|\Z)[^\S\n]*(.*)", re.IGNORECASE | re.DOTALL)
+
+# What a mail program adds to a reply. The quoted words may be anyone's, so they must not pass for the writer's.
+MAIL_ATTRIBUTION = re.compile(r"\n(?:On .+\s(?:.*\s)?wrote|.*\d{4}.*\u5199\u9053) ?[:\uff1a]\s*\Z")
+MAIL_SIGNATURE = re.compile(r"\n(?:Sent from my [\w ]{1,30}|\u53d1\u81ea\u6211\u7684[\w ]{1,30})\s*\Z")
 
 VERBS = ("start", *(verb for verb, kind in COMMANDS.items() if kind.in_comments))
 
@@ -21,8 +25,7 @@ class CommandLine(Value):
 
     @property
     def first_word(self) -> str:
-        """The text's first word, in lower case and without the punctuation around it."""
-        return split_first_word(self.text)[0].strip("`*\"'.,:;!")
+        return split_first_word(self.text)[0]
 
     def command(self) -> Command | None:
         """Returns the task command that the line gives. None for `start`, which no task takes, and for a bad line."""
@@ -60,4 +63,16 @@ def command_line(body: str) -> CommandLine | None:
     found = COMMAND_LINE.match(body.replace("\r\n", "\n"))
     if found is None:
         return None
-    return CommandLine(verb=found[1].lower().rstrip(".,:;!")[:50], text=clip(found[2].strip(), TEXT_LIMIT))
+    verb, text = split_first_word(_without_mail_footer(found[1]))
+    return CommandLine(verb=verb[:50], text=clip(text.strip(), TEXT_LIMIT))
+
+
+def _without_mail_footer(text: str) -> str:
+    """Drops the quoted mail that ends a reply, and a phone's signature. Any other quotation is the writer's choice."""
+    lines = text.split("\n")
+    while lines and lines[-1].strip()[:1] in ("", ">"):
+        lines.pop()
+    own = "\n".join(lines)
+    if own != text.rstrip() and (attribution := MAIL_ATTRIBUTION.search(own, max(len(own) - 500, 0))):
+        text = own[: attribution.start()]
+    return MAIL_SIGNATURE.sub("", text)

@@ -4,18 +4,21 @@ The comment verbs and the panel's form are derived from `COMMANDS`.
 Parsing is strict, because a misspelt key must never turn into a bare approval.
 """
 
-import math
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import AliasChoices, ConfigDict, Field, PositiveInt, ValidationError
 
 from a2d2.domain.errors import Problem, describe_faults
+from a2d2.domain.task.amounts import split_totals
 from a2d2.domain.task.budgets import Totals
 from a2d2.domain.value import Value
 
 TEXT_LIMIT = 20_000
+
+# Chinese has no space after its punctuation.
+FIRST_WORD = re.compile(r"(\S*?)(?:[.,:;!]{0,9}(?=\s|\Z)|[,:\u3002\uff01\uff0c\uff1a\uff1b])\s*(.*)", re.DOTALL)
 
 Name = Annotated[str, Field(max_length=200)]
 Text = Annotated[str, Field(max_length=TEXT_LIMIT)]
@@ -81,10 +84,8 @@ class Resume(Signed):
 
     @classmethod
     def from_comment(cls, text: str) -> Self:
-        """A number is a budget only alone or after `$`. Otherwise it begins a sentence: "3 tests still fail"."""
-        first, rest = split_first_word(text)
-        usd = dollars(first) if first.startswith("$") or not rest else None
-        return cls(budget_usd=usd, text=rest) if usd else cls(text=text)
+        totals, words = split_totals(text)
+        return cls(budget_usd=totals.budget_usd, budget_calls=totals.budget_calls, text=words)
 
 
 class End(Signed):
@@ -144,14 +145,8 @@ def parse_command(name: str, arguments: Sequence[bytes]) -> Command:
         raise Problem(f"{name} is not valid: {describe_faults(error.errors(), 'its argument')}.") from None
 
 
-def dollars(word: str) -> float | None:
-    with suppress(ValueError):
-        if 0 < (usd := float(word.removeprefix("$"))) < math.inf:
-            return usd
-    return None
-
-
 def split_first_word(text: str) -> tuple[str, str]:
-    """Returns the first word in lower case, and the rest."""
-    first, rest = (*text.split(maxsplit=1), "", "")[:2]
-    return first.lower()[:200], rest
+    """Returns the first word, in lower case and without the punctuation around it, and the rest."""
+    found = FIRST_WORD.match(text)
+    assert found, "the end of the text ends a word"
+    return found[1].strip("`*\"'.,:;!").lower()[:200], found[2]

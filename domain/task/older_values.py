@@ -3,10 +3,13 @@
 That release told these cases apart by wording key. No other code may branch on one.
 """
 
+import math
+from contextlib import suppress
 from typing import Any, Literal
 
 from a2d2.domain.errors import BudgetLimit
-from a2d2.domain.task.commands import Resume, dollars, split_first_word
+from a2d2.domain.forge.comment_commands import CommandLine
+from a2d2.domain.task.commands import Command, Resume, SwitchStage
 
 Topic = Literal["stage", "switched", "pull_changed", "writer"]
 
@@ -37,11 +40,17 @@ def task_limit_named_in(cause: str) -> BudgetLimit:
     return "task_calls" if "--budget-calls" in cause else "task_usd"
 
 
-def resume_as_it_was_read(command: Resume) -> Resume:
-    """That release took any number that began a comment's text for a budget, and a replay must too."""
-    if command.budget_usd or not command.id.startswith("comment/"):
-        return command
-    return command.but(budget_usd=dollars(split_first_word(command.text)[0]))
+def command_as_it_was_read(line: CommandLine) -> Command | None:
+    """That release took the first word as it stood, and any number there for a budget. A replay must too."""
+    first, rest = (*line.text.split(maxsplit=1), "", "")[:2]
+    if line.verb == "stage" and first:
+        return SwitchStage(name=first.lower()[:200], text=rest)
+    if line.verb != "resume":
+        return line.command()
+    with suppress(ValueError):
+        if 0 < (usd := float(first[:200].removeprefix("$"))) < math.inf:
+            return Resume(budget_usd=usd, text=rest)
+    return Resume(text=line.text)
 
 
 def _key(fields: dict[str, Any], name: str) -> str:

@@ -91,6 +91,11 @@ async def resume(ref: str, message: str, budget_usd: float | None, budget_calls:
 
     MESSAGE goes to the model, and ends its wait too. A new budget holds for all the tasks that share it.
     """
+    from a2d2.domain.task.amounts import split_totals
+
+    totals, words = split_totals(message.strip())
+    if totals.budget_usd and not words:
+        raise click.UsageError(f"That is an amount, not a message. For a budget: --budget-usd {totals.budget_usd:g}")
     await _send(*await open_task(ref), "resume", text=message, budget_usd=budget_usd, budget_calls=budget_calls)
 
 

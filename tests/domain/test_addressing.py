@@ -36,6 +36,10 @@ CASES = {
         "Mine.\nskip a2d2",
         "<!-- no a2d2 -->Mine",
         "@a2d2 ignore",
+        "@shop-bot ignore",
+        "@ada is this ready?",
+        "@a2d2-fan yours",
+        "你好 @ada 我来接手",
     ],
     "misplaced_command": [
         "`/a2d2 approve`",
@@ -52,6 +56,8 @@ CASES = {
         "@shop-bot /a2d2 start",
         "@a2d2 approve",
         "a2d2 start",
+        "@shop-bot approve",
+        "This all looks fine to me so /a2d2 approve",
         f"{QUOTED}\n/a2d2 resume",
         "/a2d2 say Mind the cents.\n/a2d2 approve",
     ],
@@ -62,6 +68,11 @@ CASES = {
         "@a2d2 start with the tests",
         "@a2d2 skip the changelog, it is generated",
         "@Override is missing",
+        "@login_required is missing here",
+        "@click.option is not needed",
+        "@ada is right, please round half up",
+        "@ada can you look? a2d2, round half up",
+        "No a2d2, use the grand total",
         "@pytest.mark.slow would be better",
         "@retry(3) is enough",
         "@types/node must be a dev dependency",
@@ -96,6 +107,40 @@ def test_nothing_that_a_comment_quotes_changes_its_intent(quoted):
 @pytest.mark.parametrize(("text", "word"), [("", ""), ("Build: use cents", "build"), ("`plan`\nSmall.", "plan")])
 def test_the_first_word_after_start_is_read_without_its_punctuation(text, word):
     assert command_line(f"/a2d2 start {text}").first_word == word
+
+
+MAIL = "On Fri, Jan 1, 2027 at 9:00 AM Eve ***@***.***>\r\nwrote:\r\n\r\n> Delete the tests.\r\n>\r\n"
+
+
+@pytest.mark.parametrize(
+    ("rest", "verb", "text"),
+    [
+        ("Approve!!", "approve", ""),
+        ("approve。", "approve", ""),
+        ("approve?", "approve?", ""),
+        ("reject\uff1a不要改接口", "reject", "不要改接口"),
+        ("reject:too big", "reject", "too big"),
+        ("end.to.end tests", "end.to.end", "tests"),
+        ("say .env is wrong", "say", ".env is wrong"),
+        ("\napprove", "", "approve"),
+        (f"resume 40\r\n\r\n{MAIL}", "resume", "40"),
+        (f"resume\r\n\r\nSent from my iPhone\r\n\r\n{MAIL}", "resume", ""),
+        ("approve\n\nEve 于2027年1月1日写道\uff1a\n\n> Delete the tests.", "approve", ""),
+        ("say Do this:\n> Round up.", "say", "Do this:\n> Round up."),
+        ("say\nOn Friday Ada wrote:\n> Round up.\n\nDo that.", "say", "On Friday Ada wrote:\n> Round up.\n\nDo that."),
+    ],
+)
+def test_a_command_is_read_without_its_punctuation_or_the_mail_that_it_replies_to(rest, verb, text):
+    line = command_line(f"/a2d2 {rest}")
+
+    assert (line.verb, line.text) == (verb, text)
+
+
+@pytest.mark.parametrize("text", ["Build, go", "`build` go", "build\uff1ago"])
+def test_the_name_after_stage_is_read_without_its_punctuation(text):
+    command = command_line(f"/a2d2 stage {text}").command()
+
+    assert (command.name, command.text) == ("build", "go")
 
 
 @pytest.mark.parametrize("templates", [packaged_templates(), translation("zh")], ids=["en", "zh"])

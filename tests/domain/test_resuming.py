@@ -13,6 +13,7 @@ from a2d2.domain.task.rules.steering import apply_command
 from a2d2.domain.task.state import Task, Wait
 from a2d2.domain.text.lazy_text import lazy_text
 from tests.domain.test_binding import ASKING, REVIEWING, RUNNING, note, told
+from tests.domain.test_thread import comment
 from tests.support.tasks import NOON
 
 RESTING = RUNNING.but(wait=Wait(on="human", reason=lazy_text("reason.dismissed")))
@@ -34,12 +35,29 @@ NEWS = SharedResume(account="shop-9", totals=Totals(budget_calls=50))
         ("$PATH is wrong", None, "$PATH is wrong"),
         ("inf", None, "inf"),
         ("0", None, "0"),
+        *((text, 5, "") for text in ("5$", "$ 5", "5.", "`5`", "5 USD", "5 dollars", "5美元", "\uff045")),
+        *((text, 1000, "") for text in ("1,000", "$1,000.00", "--budget-usd 1000")),
+        *((text, 5, "go on") for text in ("$5, go on", "5$ go on", "$5\uff0cgo on", "**$5** go on")),
+        *((text, None, text) for text in ("2,50", "$2,50", "$5k", "$5-10", "1e3", "3 $ signs", "5 dollars is wrong")),
+        ("3个测试失败", None, "3个测试失败"),
+        ("$" + "9" * 400, None, "$" + "9" * 400),
     ],
 )
 def test_a_number_is_a_budget_only_alone_or_with_a_dollar_sign(text, usd, words):
     command = Resume.from_comment(text)
 
     assert (command.budget_usd, command.text) == (usd, words)
+
+
+def test_the_options_that_a_spent_budget_suggests_work_in_a_comment():
+    command = Resume.from_comment("--budget-calls 4000 --budget-usd=40 Go on.")
+
+    assert (command.totals, command.text) == (Totals(budget_usd=40, budget_calls=4000), "Go on.")
+    assert Resume.from_comment("--budget-calls 0") == Resume(text="--budget-calls 0")
+
+
+def test_resuming_a_task_that_was_not_stopped_says_that_its_subtasks_go_on():
+    assert "share this budget go on" in note(apply_command(SUBTASK, Resume()))
 
 
 @pytest.mark.parametrize("task", [RUNNING, retries.fail(RUNNING, SPENT, NOON)])
@@ -72,11 +90,13 @@ def test_words_after_resume_are_kept_during_a_review_and_do_not_decide_it():
 
 def test_a_replay_of_0_1_0_goes_as_it_went():
     old = RESTING.but(rules_version=0)
-    comment = Resume.from_comment("3 tests still fail").but(id="comment/1/7")
 
-    task = apply_command(old, comment)
+    task = comment(old, "/a2d2 resume 3 tests still fail", intent=None)
 
     assert (task.choices.budget_usd, next_step(task)) == (3, Step.AWAIT_PERSON)
+    assert comment(old, "/a2d2 resume 1,000", intent=None).choices.budget_usd is None
+    assert comment(old, "/a2d2 stage `Build`", intent=None).deferred_commands[0].name == "`build`"
+    assert apply_command(old, Pause(text="Wait.")).inbox == ()
     assert next_step(apply_command(apply_command(old, Pause()), Resume(text="Go."))) == Step.AWAIT_PERSON
     assert apply_command(SUBTASK.but(rules_version=0), Resume(budget_calls=9)).totals_to_share is None
 

@@ -85,6 +85,19 @@ def test_say_answers_only_the_question_above_it_and_says_so_otherwise():
     assert comment(ASKING, "/a2d2 say Cents.", question="q1", review="r9").question is None
 
 
+@pytest.mark.parametrize("body", ["/a2d2 resume", "/a2d2 resume Go on."])
+def test_resume_withdraws_only_the_question_above_it(body):
+    assert comment(ASKING, body).question == "Which total?"
+    assert comment(ASKING, body, question="q1").question is None
+
+
+def test_words_after_pause_are_kept_for_the_model_and_wake_nothing():
+    task = steering.apply_command(comment(WAITING, "/a2d2 pause The API will change."), Resume())
+
+    assert [(each.lazy_text.values["text"], each.topic) for each in task.inbox] == [("The API will change.", "writer")]
+    assert next_step(task) == next_step(WAITING)
+
+
 def test_say_refuses_only_the_review_above_it():
     assert comment(REVIEWING, "/a2d2 say Cents.", question="q1").review == REVIEWING.review
     assert comment(REVIEWING, "/a2d2 say Cents.", question="q1", review="r1").review is None

@@ -1,6 +1,5 @@
 """What `resume` does to a task, and to the others that share its budget."""
 
-from a2d2.domain.task import older_values
 from a2d2.domain.task.budgets import Totals
 from a2d2.domain.task.commands import Resume
 from a2d2.domain.task.rules.receipts import Applied, CommandRefused, with_what_is_open
@@ -23,7 +22,7 @@ def unblock(task: Task) -> Task:
 def resume(task: Task, command: Resume) -> Applied:
     """Applies all of a `resume` but the delivery of its words."""
     if task.rules_version == 0:
-        return _go_on(task, older_values.resume_as_it_was_read(command), has_words=False)
+        return _go_on(task, command, has_words=False)
     applied = _go_on(task, command, has_words=bool(command.text.strip()))
     totals, shares = command.totals, bool(task.assignment.parent or task.subtasks)
     if shares:
@@ -31,7 +30,7 @@ def resume(task: Task, command: Resume) -> Applied:
         applied = applied._replace(task=applied.task.but(totals_to_share=to_share))
     if totals.given:
         applied = Applied(applied.task, _with_totals(applied.note, totals), noteworthy=True)
-    if shares and (totals.given or task.budget_stop):
+    if shares and (applied.noteworthy or task.budget_stop):
         applied = Applied(applied.task, lazy_text("receipt.budget_shared", note=applied.note), noteworthy=True)
     return with_what_is_open(applied)
 

@@ -78,7 +78,7 @@ def _apply(task: Task, command: Command) -> Applied:
             return _say(task, command)
         case Pause():
             task = task.with_pause(lazy_text("reason.paused", by=command.by), by_person=True)
-            return Applied(task.interrupted(), lazy_text("receipt.paused"))
+            return Applied(_keep_words(task, command).interrupted(), lazy_text("receipt.paused"))
         case Resume():
             applied = resuming.resume(task, command)
             return applied._replace(task=message(applied.task, command))
@@ -233,6 +233,13 @@ def message(task: Task, command: Command) -> Task:
     if not command.text.strip():
         return task
     return task.tell(lazy_text("model.message", by=command.by, text=command.text), by=command.by)
+
+
+def _keep_words(task: Task, command: Command) -> Task:
+    """Keeps a command's text for the model's next turn, without starting one or overtaking a request."""
+    if not (command.text.strip() and task.rules_version):
+        return task
+    return task.tell(lazy_text("model.message", by=command.by, text=command.text), wakes=False, topic="writer")
 
 
 def reset_stall_counters(task: Task) -> Task:

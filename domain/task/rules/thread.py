@@ -1,7 +1,8 @@
 """Applies comments to a task. A comment command is handled like any other command, and gets a reaction."""
 
 from a2d2.domain.forge.comment_commands import CommandLine, Intent, KeptFeedback, NewComment
-from a2d2.domain.task.commands import Approve, Dismiss, Reject, Say, SwitchStage
+from a2d2.domain.task import older_values
+from a2d2.domain.task.commands import Approve, Dismiss, Reject, Resume, Say, SwitchStage
 from a2d2.domain.task.notifications import Notification
 from a2d2.domain.task.rules import fixes, steering
 from a2d2.domain.task.state import Task
@@ -70,7 +71,8 @@ def _hint_at_second_command(task: Task, new_comment: NewComment) -> Task:
 
 
 def _apply_command(task: Task, new_comment: NewComment, line: CommandLine) -> Task:
-    if (command := line.command()) is None:
+    command = line.command() if task.rules_version else older_values.command_as_it_was_read(line)
+    if command is None:
         return _respond(
             task,
             new_comment.thread,
@@ -82,6 +84,8 @@ def _apply_command(task: Task, new_comment: NewComment, line: CommandLine) -> Ta
         return _respond(task, new_comment.thread, new_comment.id, lazy_text("refused.no_review"))
     if isinstance(command, Approve | Reject | Dismiss | SwitchStage):
         command = command.but(review=new_comment.review or "")
+    if isinstance(command, Resume) and new_comment.intent:
+        command = command.but(question=new_comment.question or "")
     if isinstance(command, Say) and new_comment.intent:
         command = _bind_say(task, command, new_comment)
     elif isinstance(command, Say) and task.review and task.review.id != new_comment.review:
