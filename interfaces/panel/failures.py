@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from starlette.exceptions import HTTPException
 
-from a2d2.domain.errors import NotFound, Unavailable, describe_faults
+from a2d2.domain.errors import NotFound, Unavailable, Unconfirmed, describe_faults
 from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.rendering import render
 from a2d2.interfaces.panel.routing import Notice
@@ -15,7 +15,10 @@ def explain(request: Request, error: Exception) -> Response:
     code, text = _describe(error)
     if request.url.path.split("/")[1] == "api":
         return JSONResponse({"detail": text}, code)
-    notice = Notice(text=with_buttons(text, on_task_page=request.url.path.startswith("/tasks/")), progress="failed")
+    notice = Notice(
+        text=with_buttons(text, on_task_page=request.url.path.startswith("/tasks/")),
+        progress="unconfirmed" if isinstance(error, Unconfirmed) else "failed",
+    )
     if "HX-Request" in request.headers:
         # Whatever the request was meant to replace stays as it is.
         side = {"HX-Retarget": "#notice", "HX-Reswap": "innerHTML", "HX-Reselect": ".notice"}

@@ -24,9 +24,16 @@ BUTTONS = {
 }
 """The first that matches a command replaces it."""
 
+POINTERS_TO_TASK_PAGE = {
+    rf"(?<=\.) (?:See [\w ]+|Check with): a2d2 status {REF}|(?<=。)查看\w+：a2d2 status {REF}": "",
+    rf": a2d2 status {REF}": ".",
+    rf"：a2d2 status {REF}": "。",
+}
+"""These are left out on that page itself."""
+
 
 def with_buttons(message: str, *, on_task_page: bool = False) -> str:
-    for command, button in BUTTONS.items():
+    for command, button in (POINTERS_TO_TASK_PAGE | BUTTONS if on_task_page else BUTTONS).items():
         here = button.removesuffix(TASK_PAGE).replace("the task's page", "this page")
         message = re.sub(command, here if on_task_page else button, message)
     return message

@@ -17,7 +17,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.guard import BODY_LIMIT_BYTES
-from a2d2.interfaces.panel.rendering import render, render_main
+from a2d2.interfaces.panel.rendering import render, render_main, settings_fault
 from a2d2.interfaces.panel.submissions import SUBMISSION_HEADER, Submissions
 
 POLL_SECONDS = 0.3
@@ -70,7 +70,7 @@ class Router(APIRouter):
                 return HTMLResponse(render(template, request, page=await load(**arguments)))
 
             async def follow(request: Request, **arguments: Any) -> AsyncIterator[ServerSentEvent]:
-                async for page in _changes(lambda: load(**arguments)):
+                async for page in _changes(request, lambda: load(**arguments)):
                     if isinstance(page, str):
                         yield ServerSentEvent(event="trouble", raw_data=page)
                     else:
@@ -105,17 +105,18 @@ class Router(APIRouter):
         return register
 
 
-async def _changes(load: Callable[[], Awaitable[Value]]) -> AsyncIterator[Value | str]:
-    """Yields the page's data whenever it changes, or the error that keeps it from loading."""
-    last: Value | str | None = None
+async def _changes(request: Request, load: Callable[[], Awaitable[Value]]) -> AsyncIterator[Value | str]:
+    """Yields the page's data whenever it or the settings' fault changes, or the error that keeps it from loading."""
+    last = None
     while True:
-        began, page = time.monotonic(), last
+        began = time.monotonic()
         try:
-            page = await load()
+            page: Value | str = await load()
         except Problem as problem:
             page = str(problem)
-        if page != last:
-            yield (last := page)
+        if (shown := (page, await asyncio.to_thread(settings_fault, request))) != last:
+            last = shown
+            yield page
         await asyncio.sleep(max(POLL_SECONDS, time.monotonic() - began))  # a slow page never takes a whole core
 
 

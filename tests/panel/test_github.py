@@ -141,6 +141,10 @@ def test_a_large_table_loads_in_batches_outlasts_a_failure_and_is_laid_out_at_wi
     expect(numbers).to_have_text(["#229"])
     page.reload()
     expect(numbers).to_have_text(["#229"])
+    for words, shown in ("13", "#13"), (project.repository.name, None):
+        page.get_by_role("searchbox").fill(words)
+        page.keyboard.press("Enter")
+        expect(numbers.first if shown else page.locator("#batch h2")).to_have_text(shown or "Nothing matches")
 
     page.get_by_role("link", name="Sources").click()
     page.get_by_label("Link or filter").fill(f"{user.site.url}/{project.repository}/issues?q=is:open")

@@ -19,6 +19,18 @@ def test_a_command_is_replaced_only_where_the_panel_has_a_button_for_it(message,
     assert with_buttons(message).startswith(shown)
 
 
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("No review is open. See where the task stands: a2d2 status a/b#1", "No review is open."),
+        ("Resumed.\nIt is trying again. Check with: a2d2 status a/b#1", "Resumed.\nIt is trying again."),
+        ("Kept.\nIt waits until it is decided: a2d2 status a/b#1", "Kept.\nIt waits until it is decided."),
+    ],
+)
+def test_a_tasks_page_does_not_refer_to_itself(message, shown):
+    assert with_buttons(message, on_task_page=True) == shown
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_a_tasks_page_names_no_command_that_it_has_a_button_for(language):
     for key, text in (packaged_templates() | translation(language)).items():

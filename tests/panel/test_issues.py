@@ -147,8 +147,12 @@ def test_a_queues_page_does_what_its_form_shows_and_reports_what_happened(servic
         press(page, "Start")
         expect(page.get_by_role("button", name="Take all 2")).to_be_visible()
         press(page, "Cancel")
+        expect(page.get_by_role("button", name="Start")).to_be_focused()
         assert (queued.view.status.state, queued.view.status.settings) == ("paused", QueueSettings())
+        press(page, "Start")
+        expect(page.get_by_role("alertdialog")).to_be_visible()
         page.locator("#labels").fill("ready")
+        expect(page.get_by_role("alertdialog")).to_have_count(0)  # its answer would send the form without the label
         press(page, "Start")
         expect(heading).to_contain_text("Running")
         expect(notice).to_contain_text("The settings are saved, and the queue is started.")
@@ -167,5 +171,6 @@ def test_a_queues_page_does_what_its_form_shows_and_reports_what_happened(servic
         assert queued.view.status.settings.labels == ("ready",)
         press(page, "Take all 2")
         expect(heading).to_contain_text("Refusing")
+        expect(page.get_by_role("button", name="Save")).to_be_focused()
         expect(page.locator("#refusal")).to_contain_text("unknown provider")
         assert not queued.model.requests

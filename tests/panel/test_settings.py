@@ -51,9 +51,12 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     talk = task.start().until("waiting-human").conversation
     assert (talk.role, talk.model) == ("engineer", routes[1])
 
+    file.write_text(file.read_text().replace(f"- {routes[1]}\n", f"- {routes[1]}  # cheap\n"))
+    page.reload()
     engineer.locator("li input").first.fill(routes[0])
     press(page, "Save")
     expect(page.locator("#outcome")).to_contain_text("from its next handoff")
+    assert f"- {routes[0]}  # cheap\n" in file.read_text()
     expect(page.locator("#unchanged li")).to_have_text([f"{task.ref}{routes[1]}"])
     task.send("say", text="Go on.")
     assert task.until("waiting-human", lambda status: status.spend.calls == 2).conversation.model == routes[1]
@@ -63,8 +66,13 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     task.send("say", text="Go on.")
     wait_until(lambda: len(old.requests) > tried)
 
-    file.write_text(f"{file.read_text()}budget: [\n")
+    good = file.read_text()
+    file.write_text(f"{good}budget: [\n")
     page.locator("#unchanged a").click()
     expect(page.locator("#settings-fault")).to_contain_text("is not valid YAML")
     page.get_by_role("link", name="Overview").click()
     expect(page.locator("#settings-fault")).to_contain_text(str(file))
+    file.write_text(good)
+    expect(page.locator("#settings-fault")).to_be_hidden()
+    file.write_text(f"{good}budget: [\n")
+    expect(page.locator("#settings-fault")).to_be_visible()

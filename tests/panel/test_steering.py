@@ -8,8 +8,8 @@ from a2d2.config.files import LIMIT_BYTES
 from a2d2.domain.task.commands import TEXT_LIMIT
 from tests.panel.conftest import press
 from tests.panel.test_task import TWO_ROLES, open_menu, state, to_build
-from tests.support.model.answers import call, say
-from tests.support.product import FIX, HANDOFF, REST
+from tests.support.model.answers import call, reply, say
+from tests.support.product import FIX, HANDOFF, PLAN_AND_BUILD, REST
 
 
 def ask(question):
@@ -72,6 +72,25 @@ def test_text_counts_only_for_the_question_or_review_that_the_page_showed(servic
     assert "review=&" in f"{sent.value.post_data}&"
 
 
+def test_nothing_meant_for_one_run_reaches_the_next_unless_it_is_sent_again(service, visit):
+    task = service.start(to_build("Plan A"), to_build("Plan B"), stages=TWO_ROLES)
+    task.review("r1")
+    old, typing = stale(visit(service, task)), visit(service, task)
+    typing.locator("#chat-text").fill("Mind the cents.")
+    task.run("end")
+    review = task.start("--again").review("r2")
+
+    press(old, "Approve")
+    expect(notice(old)).to_contain_text("meant for another run")
+    expect(typing.locator(".plan")).to_contain_text("Plan B")
+    press(typing, "Send")
+    expect(notice(typing)).to_contain_text("meant for another run")
+    assert commands(task) == []
+    press(typing, "Send")
+    expect(typing.locator("#chat-text")).to_have_value("")
+    assert (task.status.review, commands(task)) == (review, ["say"])
+
+
 def test_a_submission_counts_once_when_pressed_twice_or_sent_again_after_a_lost_reply(service, visit):
     goals = [call("focus_task", description=name) for name in ("Outer", "Inner")]
     task = service.start(*goals, ask("First?"), ask("Second?"), REST, REST, tools={"bootstrap": False})
@@ -117,6 +136,12 @@ def test_words_alone_never_decide_a_review(service, visit):
 
     press(page, "Send feedback")
     expect(notice(page)).to_contain_text("Write what to change first")
+    press(page, "Edit")
+    expect(page.get_by_label("The document")).to_be_focused()
+    with page.expect_response("**/commands"):
+        press(page, "Send feedback")
+    expect(notice(page)).to_contain_text("Write what to change first")
+    press(page, "Discard edits")
     page.get_by_label("Feedback").fill("Looks good.")
     page.keyboard.press("Control+Enter")
     expect(notice(page)).to_contain_text("Nothing was sent")
@@ -127,6 +152,7 @@ def test_words_alone_never_decide_a_review(service, visit):
     page.locator("#chat-text").fill("Why this plan?")
     press(page, "Ask on the side")
     expect(page.locator("#side-reply strong")).to_have_text("small")
+    expect(page.locator("#side-reply")).to_contain_text("Why this plan?")
     expect(page.locator("#cast")).to_contain_text("Side reply 1")
     assert (task.status.review, commands(task)) == (review, ["pause", "say"])
 
@@ -136,6 +162,9 @@ def test_words_alone_never_decide_a_review(service, visit):
     expect(page.locator("#transcript")).to_contain_text("Looks good.")
     expect(page.locator("#next")).to_be_focused()
     expect(page.locator("main")).not_to_contain_text(f"a2d2 say {task.ref}")
+    press(page.locator("#side-reply"), "Close")
+    expect(page.locator("#side-reply")).to_be_hidden()
+    expect(page.locator("#chat-text")).to_be_focused()
 
 
 def test_edits_and_messages_are_kept_until_they_are_sent(service, visit):
@@ -184,6 +213,37 @@ def test_edits_and_messages_are_kept_until_they_are_sent(service, visit):
     expect(page.locator(".unsent")).to_have_count(2)
 
 
+def test_a_specification_can_be_edited_and_a_handoff_rewritten_even_after_a_refusal(service, visit):
+    specification = reply("Round once.", call("goto_stage", stage="build"))
+    task = service.start(specification, REST, HANDOFF, REST, stages=PLAN_AND_BUILD)
+    task.review("r1")
+    page = visit(service, task)
+    editor = page.get_by_label("The document")
+
+    press(page, "Edit")
+    expect(editor).to_have_value("Round once.")
+    editor.fill("Never round.")
+    press(page, "Approve with edits")
+    assert "Never round." in task.asked(2).text
+
+    task.rests(2)
+    task.send("rotate", hold=True)
+    file = Path(task.review("r2").document)
+    written = file.read_text()
+    expect(page.locator(".plan")).to_contain_text(HANDOFF.text)
+    press(page, "Edit")
+    editor.fill(damaged := written.replace("version: 2", "version: 3"))
+    press(page, "Approve with edits")
+    expect(notice(page)).to_contain_text("Not done Nothing was approved")
+    assert (editor.input_value(), file.read_text()) == (damaged, written)
+    editor.fill("Forget the total. Mend the tax.")
+    press(page, "Approve with edits")
+    expect(notice(page)).to_contain_text("Approved")
+    task.until("waiting-human", lambda status: status.conversation.number == 2)
+    task.send("say", text="Go.")
+    assert "Forget the total. Mend the tax." in task.asked(4).text
+
+
 def test_whatever_a_document_or_a_message_may_hold_is_accepted_and_more_is_refused_and_kept(service, visit):
     task = service.start(to_build("Plan A"), REST, stages=TWO_ROLES)
     file = Path(task.review("r1").document)
@@ -220,6 +280,8 @@ def test_a_budget_stop_offers_what_helps_and_reports_what_happened(service, visi
     expect(page.locator("#next h2")).to_have_text("Budget reached")
     expect(page.locator("#next")).to_contain_text("1 model call")
     expect(page.locator("#recover")).to_have_count(0)
+    press(page, "Resume")
+    expect(notice(page)).to_contain_text("Not done The task tried again, and is still stopped.")
     page.locator("#chat-text").fill("Be brief.")
     press(page, "Send")
     expect(notice(page)).to_contain_text("Saved The message is kept")
@@ -229,6 +291,12 @@ def test_a_budget_stop_offers_what_helps_and_reports_what_happened(service, visi
     task.configure(budget={"daily_usd": 0.000001})
     page.get_by_label("The most model calls").fill("5")
     press(page, "Resume")
+    expect(page.locator("#next h2")).to_have_text("Daily limit reached")
+    expect(notice(page)).to_contain_text("still stopped")
+    press(page, "Pause")
+    expect(page.locator("#next")).to_contain_text("Paused by")
+    press(page.locator("#controls"), "Resume")
+    expect(notice(page)).to_contain_text("still stopped")
     expect(page.locator("#next h2")).to_have_text("Daily limit reached")
     task.configure(budget={"daily_usd": None})
     press(page, "Resume")

@@ -8,7 +8,7 @@ from fastapi import Header
 from pydantic import ConfigDict, create_model
 
 from a2d2.adapters.temporal.tasks import Refused, Sent, Tasks
-from a2d2.domain.errors import Problem
+from a2d2.domain.errors import Problem, Unconfirmed
 from a2d2.domain.task.advice import Advice
 from a2d2.domain.task.commands import COMMANDS, Command, parse_command
 from a2d2.domain.value import Value
@@ -17,8 +17,8 @@ from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.rendering import task_url
 from a2d2.interfaces.panel.routing import Emptied, Notice, Router
 from a2d2.interfaces.panel.submissions import SUBMISSION_HEADER
-from a2d2.interfaces.panel.task.address import TASK, Addressed
-from a2d2.interfaces.panel.task.editing import Draft, read_draft, save_draft
+from a2d2.interfaces.panel.task.address import TASK, Address, Addressed
+from a2d2.interfaces.panel.task.editing import Draft, is_edited, read_draft, restore_draft, save_draft
 from a2d2.interfaces.panel.task.focus import focus_stacks
 
 router = Router()
@@ -56,16 +56,14 @@ class Request(Options):
         signal = parse_command(self.command, [json.dumps({"id": id} | empty | fields).encode()])
         if self.command == "approve" and self.revision and not (self.document or "").strip():
             raise Refused("The document is empty. Write it, or discard your edits.")
-        if (
-            self.command == "reject"
-            and "text" in signal.model_fields_set
-            and not (signal.text.strip() or self.revision)
-        ):
+        edited = self.revision and is_edited(self.document or "", self.revision)
+        if self.command == "reject" and "text" in signal.model_fields_set and not (signal.text.strip() or edited):
             raise Refused("Write what to change first. To refuse it without feedback, choose Dismiss.")
         return signal
 
 
 class SideReply(Value):
+    question: str
     text: str
     path: str
     """The page that shows its conversation."""
@@ -100,15 +98,28 @@ async def command(
     address: Addressed, form: Request, emptied: Emptied, key: Annotated[str, Header(alias=SUBMISSION_HEADER)] = ""
 ) -> Outcome:
     """Sends a command. Returns once it has taken effect, or says how far it got."""
-    signal, tasks, status = form.signal(emptied, id=key), address.tasks, await address.status()
-    if form.revision:
-        tasks.require_here(status, "The file under review")
-        await asyncio.to_thread(save_draft, status, signal.review, form.document or "", form.revision)
-    outcome = await _outcome(tasks, await tasks.send(status, signal))
+    signal = form.signal(emptied, id=key)
+    sent = await _send(address, signal, form)
+    if key and sent.progress == "unconfirmed":  # only after an error does the browser keep the text and the key
+        raise Unconfirmed("Temporal did not answer in time. You can safely send the same again: it counts once.")
+    outcome = await _outcome(address.tasks, sent, signal)
     return outcome.but(text=with_buttons(outcome.text, on_task_page=True))
 
 
-async def _outcome(tasks: Tasks, sent: Sent) -> Outcome:
+async def _send(address: Address, signal: Command, form: Request) -> Sent:
+    tasks, status, document = address.tasks, await address.status(), form.document or ""
+    if not form.revision:
+        return await tasks.send(status, signal)
+    tasks.require_here(status, "The file under review")
+    before = await asyncio.to_thread(save_draft, status, signal.review, document, form.revision)
+    try:
+        return await tasks.send(status, signal)
+    except Refused:
+        await asyncio.to_thread(restore_draft, await address.status(), signal.review, document, before)
+        raise
+
+
+async def _outcome(tasks: Tasks, sent: Sent, signal: Command) -> Outcome:
     noteworthy = any(receipt.noteworthy for receipt in sent.status.receipts if receipt.id == sent.id)
     outcome = Outcome(text=acknowledgement(sent), progress=sent.progress, lasting=noteworthy)
     if not sent.side:
@@ -119,7 +130,8 @@ async def _outcome(tasks: Tasks, sent: Sent) -> Outcome:
         if not sent.kept:
             raise
         return Outcome(text=f"{outcome.text}\n{problem}", progress="saved")
-    return outcome.but(reply=SideReply(text=answer, path=f"{task_url(sent.status)}?conversation={sent.side}"))
+    path = f"{task_url(sent.status)}?conversation={sent.side}"
+    return outcome.but(reply=SideReply(question=signal.text, text=answer, path=path))
 
 
 @router.action(f"{TASK}/consult", "task/advice.html")

@@ -34,7 +34,7 @@ on("htmx:before:request", (event) => {
   if (request.method !== "POST") return;
   request.headers["Idempotency-Key"] = keyFor(sourceElement, request);
   sourceElement.ariaBusy = "true";
-  notice.replaceChildren();
+  closeNotice();
 });
 on("htmx:after:request", (event) => {
   const { request, response, sourceElement } = event.detail.ctx;
@@ -77,6 +77,11 @@ on("input", ({ target: { form } }) => {
   if (!isFilledIn(form)) seenAtFirst.delete(form);
   else if (!seenAtFirst.has(form)) seenAtFirst.set(form, seenNow(form));
   warnOfChanges();
+});
+// Text from an earlier run is refused once, and can then be sent to the run that the page shows.
+on("htmx:after:request", ({ detail: { ctx } }) => {
+  const seen = seenAtFirst.get(ctx.sourceElement);
+  if (seen?.run && ctx.response.status === 409) seen.run = seenNow(ctx.sourceElement).run;
 });
 on("reset", ({ target }) => {
   seenAtFirst.delete(target);

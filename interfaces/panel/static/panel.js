@@ -76,8 +76,17 @@ function closeMenuAround(element) {
 }
 on("click", (event) => {
   closeMenus(event.target);
-  if (event.target.closest(".notice button:not(.primary)")) notice.replaceChildren();
+  if (event.target.closest(".notice button:not(.primary)")) closeNotice();
 });
+
+let focusOutsideNotice;
+on("focusin", ({ target }) => notice.contains(target) || (focusOutsideNotice = target));
+function closeNotice() {
+  if (notice.contains(document.activeElement)) focusOutsideNotice?.focus({ preventScroll: true });
+  notice.replaceChildren();
+}
+// The answer to a question would send the form as it was before this input.
+on("input", () => notice.querySelector(".question") && closeNotice());
 
 // When an update removes the focused element, focus goes to the region that held it. Never to a button or a box, where
 // the next key would act on something that the person has yet to read.
@@ -99,7 +108,7 @@ on("keydown", (event) => {
   const { key, target } = event;
   if (key === "Escape") {
     closeMenuAround(target);
-    notice.replaceChildren();
+    closeNotice();
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea[data-slash]")) {
     const button = target.form.querySelector("[data-default]");
     if (button) button.click();

@@ -1,4 +1,4 @@
-// The task page: fetching the diff anew when it may have changed, and dropping advice once taken.
+// The task page: fetching the diff anew when it may have changed, and dropping advice and side replies once done with.
 
 // There is no diff until the first conversation has begun.
 let diffVersion = document.getElementById("diff")?.dataset.version;
@@ -8,6 +8,12 @@ document.addEventListener("htmx:sse:after:message", () => {
   if (!diff || diff.dataset.version === diffVersion) return;
   diffVersion = diff.dataset.version;
   htmx.trigger(diff, "stale");
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.matches("#side-reply button")) return;
+  document.getElementById("side-reply").replaceChildren();
+  document.getElementById("chat-text").focus();
 });
 
 document.addEventListener("reset", (event) => {

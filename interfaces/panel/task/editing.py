@@ -1,5 +1,6 @@
 """Reads and saves the file under review."""
 
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -24,16 +25,28 @@ def read_draft(status: Status, review: str) -> Draft:
     return Draft(review=review, title=title, document=text, revision=_revision(text))
 
 
-def save_draft(status: Status, review: str | None, document: str, revision: str) -> None:
-    """Saves a document that was edited from that revision, unless the file has changed since."""
+def is_edited(document: str, revision: str) -> bool:
+    return _revision(document) != revision
+
+
+def save_draft(status: Status, review: str | None, document: str, revision: str) -> str:
+    """Saves a document that was edited from that revision, unless the file has changed since. Returns the old text."""
     file, _ = _under_review(status, review)
-    document = document.replace("\r\n", "\n")
+    document = _with_plain_line_ends(document)
     if (size := len(document.encode(errors="replace"))) > LIMIT_BYTES:
         raise Refused(f"The document has {size:,} bytes, and the limit is {LIMIT_BYTES:,}. Shorten it.")
     with locked(file):
-        if _revision(read_if_present(file) or "") not in (revision, _revision(document)):
+        before = read_if_present(file) or ""
+        if _revision(before) not in (revision, _revision(document)):
             raise Refused("The file has changed since you opened it. Copy your edits, discard them, and edit anew.")
         write_text(file, document)
+    return before
+
+
+def restore_draft(status: Status, review: str | None, document: str, before: str) -> None:
+    """Undoes a save whose decision was refused. Otherwise the corrected edit would be taken for a stale one."""
+    with suppress(Refused):  # the review has closed, or the file has changed again
+        save_draft(status, review, before, _revision(document))
 
 
 def _under_review(status: Status, review: str | None) -> tuple[Path, str]:
@@ -45,4 +58,8 @@ def _under_review(status: Status, review: str | None) -> tuple[Path, str]:
 
 
 def _revision(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()[:16]
+    return sha256(_with_plain_line_ends(text).encode(errors="replace")).hexdigest()[:16]
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n")
