@@ -182,6 +182,7 @@ receipt:
   answered: The model gets your answer.
   said: The model gets your message after its current step.
   kept: "The message is kept until you go on with: a2d2 resume {ref}"
+  kept_for_delay: The task is waiting out a limit or an outage. The model gets your message when it goes on.
   late_answer: "Question {question} is no longer open, so your text counts as a message. {note}"
   review_open: |
     {note}

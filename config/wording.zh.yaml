@@ -165,6 +165,7 @@ receipt:
   answered: 你的回答会转给模型。
   said: 模型完成当前步骤后会收到你的消息。
   kept: 消息已保存，任务继续后送达：a2d2 resume {ref}
+  kept_for_delay: 任务正在等待限额或故障解除，继续后模型会收到你的消息。
   late_answer: 问题 {question} 已不再等待回答，你的文字将作为普通消息处理。{note}
   review_open: |
     {note}

@@ -347,7 +347,8 @@ def _outcome(command: Command, seen: Status, status: Status) -> Sent:
         return Sent(id=command.id, progress=progress, note="", status=status)
     if was_in_vain(command, seen, status):
         words = "\nYour message is kept until it goes on." if command.text.strip() else ""
-        raise Refused(f"The task tried again, and is still stopped. {status.reason}{words}")
+        budget = f"{receipt.note}\n" if isinstance(command, Resume) and command.totals.given else ""
+        raise Refused(f"{budget}The task tried again, and is still stopped. {status.reason}{words}")
     note = receipt.note
     if progress == "accepted":
         note = f"{note}\nIt is trying again, with no result yet." if isinstance(command, Resume) else ""

@@ -43,7 +43,9 @@ def test_the_daily_budget_waits_for_midnight_or_for_a_higher_one(service):
 
     waiting = task.until("waiting-event")
     assert ("`budget.daily_usd`" in waiting.reason, waiting.budget_stop) == (True, "daily")
-    assert "still stopped" in task.refused("resume")
+    refusal = task.refused("resume", "--budget-usd", "7")
+    assert all(words in refusal for words in ("budget is now $7", "still stopped"))
+    assert "when it goes on" in task.run("say", "Be brief.").stderr
     task.model.script = in_order(REST)
     task.configure(budget={"daily_usd": None})
     task.send("resume")

@@ -18,8 +18,10 @@ class CommandRefused(Exception):
 
 
 def delivered(task: Task, note: LazyText) -> Applied:
-    """Reports on a text for the model, which a stopped task only keeps."""
-    return Applied(task, lazy_text("receipt.kept"), True) if task.pause or task.block else Applied(task, note)
+    """Reports on a text for the model, which a stopped or delayed task only keeps."""
+    if task.pause or task.block:
+        return Applied(task, lazy_text("receipt.kept"), True)
+    return Applied(task, lazy_text("receipt.kept_for_delay"), True) if task.delay else Applied(task, note)
 
 
 def with_what_is_open(applied: Applied) -> Applied:
