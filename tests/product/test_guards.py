@@ -1,6 +1,7 @@
 """What the model cannot do without a person."""
 
 from tests.support.model.answers import call, say
+from tests.support.people import git_line
 from tests.support.product import DELIVER, FIX, REST
 
 OPEN = say("It is open.")
@@ -73,4 +74,5 @@ def test_a_revoked_token_blocks_the_push_until_a_new_one_is_saved(service):
     task.send("resume")
 
     task.delivered()
-    assert [pull.head_sha for pull in task.project.pulls()] == [blocked.kept]
+    (pull,) = task.project.pulls()
+    assert git_line(task.clone, "diff", "--name-only", blocked.kept, pull.head_sha) == ""

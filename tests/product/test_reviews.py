@@ -125,7 +125,7 @@ def test_the_successor_reads_the_draft_as_it_stood_at_approval(service):
     task.send("approve")
 
     assert task.rests(5).conversation.role == "engineer"
-    assert task.model.requests[-1].messages[-2].text.endswith("Plan C\n\n{{literally}}")
+    assert task.model.requests[-1].messages[-3].text.endswith("Plan C\n\n{{literally}}")
     assert "Plan B" not in task.model.requests[-1].text
     assert "Plan B" in task.run("log", "--conversation", "1").stdout
 

@@ -37,8 +37,10 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
     assert "Totals are wrong" in first.messages[0].text
     assert first.last.startswith("Current stage: grill")
     assert "The grand one." in answered.last
-    assert engineer.messages[-2].text.startswith("Stage switched to implement")
-    assert engineer.messages[-2].text.endswith(PLAN)
+    handoff, said, _ = (message.text for message in engineer.messages[-3:])
+    assert handoff.startswith("Stage switched to implement")
+    assert handoff.endswith(PLAN)
+    assert "The grand one." in said
     assert PLAN in reviewer.text
     assert len({first.system, engineer.system, reviewer.system}) == 3
 

@@ -30,16 +30,24 @@ async def test_creating_again_keeps_the_models_work(workspace, base):
 async def test_the_work_tree_is_kept_as_one_commit_whatever_the_history(workspace, open_with, bare, base, kind):
     workspace = open_with(kind=kind)
     await bash(workspace, "echo two >app.py; git commit -qam mine --amend; git checkout -qb other; rm lock.txt; >new")
-    title = '修复：登录 🐛 "a..b" #1'
-    kept = await workspace.keep(base, title, signoff=True)
+    kept = await workspace.keep(base, "Fix it", signoff=False)
 
     who = "Test Author <author@example.com>"
     facts = git(bare.path, "show", "-s", "--format=%P|%an <%ae>|%cn <%ce>|%B", kept)
-    assert facts == f"{base}|{who}|{who}|{title}\n\nSigned-off-by: {who}"
+    assert facts == f"{base}|{who}|{who}|mine"
     assert await bare.changed_files(base, kept) == ["app.py", "lock.txt", "new"]
     assert await bash(workspace, "git status -sb; git rev-parse HEAD") == f"## a2d2/issue-1\n{kept}\n"
     assert await keep(open_with(kind=kind), base) == kept
     assert await keep(workspace, kept) == kept
+
+
+async def test_work_that_the_model_has_not_committed_is_kept_with_the_given_message(workspace, bare, base):
+    await bash(workspace, "echo two >app.py")
+    title = '修复：登录 🐛 "a..b" #1'
+    kept = await workspace.keep(base, title, signoff=True)
+
+    signoff = "Signed-off-by: Test Author <author@example.com>"
+    assert git(bare.path, "show", "-s", "--format=%B", kept) == f"{title}\n\n{signoff}"
 
 
 async def test_ignored_files_caches_and_nested_repositories_are_no_change(workspace, base):
