@@ -32,7 +32,7 @@ from a2d2.workflows.signals import Signal, as_bytes, json_as, receive
 
 
 def _command(name: str) -> Signal[Queue, QueueCommand]:
-    return Signal(lambda arguments: QueueCommand.parse(name, b"".join(arguments)), Queue.obey)
+    return Signal(lambda arguments: QueueCommand.parse(name, b"".join(arguments)), Queue.apply_command)
 
 
 QUEUE_SIGNALS: dict[str, Signal[Queue, Any]] = {

@@ -204,7 +204,7 @@ class Queue(Value):
     def _refresh_at(self) -> datetime | None:
         return min(self.due_at, self.rested_at) if self.woken and self.due_at and self.rested_at else self.due_at
 
-    def obey(self, command: QueueCommand) -> "Queue":
+    def apply_command(self, command: QueueCommand) -> "Queue":
         """Applies a command. Raises `ValidationError` for settings that are not valid."""
         if self.state == "removed" or command.id in self.seen:
             return self

@@ -137,13 +137,13 @@ class QueueMachine(RuleBasedStateMachine):
 
     @rule(limit=one_of(1, 2, 3))
     def a_person_sets_the_limit(self, limit):
-        self.queue = self.queue.obey(QueueCommand(command="set", changes={"concurrency": limit}))
+        self.queue = self.queue.apply_command(QueueCommand(command="set", changes={"concurrency": limit}))
         self.allowed = max(self.allowed, limit)
         self.post()
 
     @rule(name=one_of("pause", "start"))
     def a_person_pauses_or_starts_the_queue(self, name):
-        self.queue = self.queue.obey(QueueCommand(command=name))
+        self.queue = self.queue.apply_command(QueueCommand(command=name))
 
     @precondition(lambda self: len(self.open) > 2)
     @rule(data=st.data())

@@ -38,7 +38,7 @@ def test_failures_are_waited_out_for_longer_each_time_unless_a_person_asks():
         QueueJob.WAIT,
         QueueJob.REFRESH,
     )
-    assert failing.obey(QueueCommand(command="refresh")).next_job(NOON) == QueueJob.REFRESH
+    assert failing.apply_command(QueueCommand(command="refresh")).next_job(NOON) == QueueJob.REFRESH
 
 
 def test_a_long_run_of_refusals_slows_the_queue_down():
@@ -55,7 +55,7 @@ def test_tasks_get_a_slot_in_the_order_in_which_they_asked():
 def test_a_repeated_command_is_ignored():
     start = QueueCommand(command="start", id="one")
 
-    assert READ.obey(start).obey(QueueCommand(command="pause")).obey(start).state == "paused"
+    assert READ.apply_command(start).apply_command(QueueCommand(command="pause")).apply_command(start).state == "paused"
 
 
 def test_the_fullest_queue_starts_no_more_and_fits_in_a_payload():
