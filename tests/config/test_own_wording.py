@@ -3,10 +3,9 @@ import re
 import pytest
 
 from a2d2.config.wording import OPENINGS, PLACEHOLDER, load_wording, packaged_templates, translation
-from a2d2.interfaces.cli.main import COMMANDS
 from tests.support.saving import however_saved, put
 
-COMMAND = re.compile(rf"/?a2d2 (?:{'|'.join(COMMANDS)})\b|--[a-z][a-z-]+|`[a-z_.]+`")
+COMMAND = re.compile(r"/?a2d2 (?!keeps|finds|found|measured|starts)[a-z]+|--[a-z][a-z-]+|`[a-z_.]+`")
 
 
 def test_the_chinese_has_the_placeholders_and_commands_of_the_english():
