@@ -82,17 +82,14 @@ class Keeper:
 
         With that merge as an ancestor, the commit would revert the base's changes.
         """
-        if not (history.dropped and history.base):
+        if not (history.dropped and history.base and (merged := await self._bare.merge_base(kept, state.bases[-1]))):
             return kept
-        oldest, merged = next(iter(history.dropped)), await self._bare.merge_base(kept, state.bases[-1])
+        oldest = next(iter(history.dropped))
         with suppress(Fault):  # the model's .git has named a commit that only it has
-            if (
-                merged
-                and not await self._bare.contains(history.base, merged)
-                and await self._bare.contains(kept, oldest)
-            ):
-                undone = set(await self._bare.changed_files(history.base, merged)) & set(changed_paths(work))
-                return (await self._bare.git("rev-parse", f"{oldest}^")).text if undone else kept
+            if await self._bare.contains(history.base, merged) or not await self._bare.contains(kept, oldest):
+                return kept
+            if set(await self._bare.changed_files(history.base, merged)) & set(changed_paths(work)):
+                return (await self._bare.git("rev-parse", f"{oldest}^")).text
         return kept
 
     async def _merged_base(self, state: WorkspaceState, history: History, parents: list[str]) -> list[str]:

@@ -103,9 +103,8 @@ class WorkTree:
         after = await self.scan_unstaged(state, before)
         changes = await self._shadow_repo.changes(before, after)
         nested = await self.nested_repositories(state, after) - {*state.nested_before_set_up}
-        if new := [
-            change.path for change in changes if change.old == ABSENT and change.path not in except_for
-        ] + sorted(nested):
+        added = [change.path for change in changes if change.old == ABSENT and change.path not in except_for]
+        if new := added + sorted(nested):
             state.left_files += leftover_patterns(new, await self._shadow_repo.folders(before))
         return [change for change in changes if change.old != ABSENT]
 

@@ -24,13 +24,17 @@ OPTIONS = (
 
 def split_totals(text: str) -> tuple[Totals, str]:
     """Returns the limits that the text begins with, and the words after them."""
-    found = ALONE.fullmatch(text) or next(filter(None, (form.match(text) for form in (*WITH_SIGN, *OPTIONS))), None)
+    found = ALONE.fullmatch(text) or _first_match(text, *WITH_SIGN, *OPTIONS)
     if not (found and (totals := _totals(found)).given):
         return Totals(), text
     rest = text[found.end() :]
-    if (found := next(filter(None, (form.match(rest) for form in OPTIONS)), None)) and _totals(found).given:
-        return _totals(found).over(totals), rest[found.end() :]
+    if (found := _first_match(rest, *OPTIONS)) and (second := _totals(found)).given:
+        return second.over(totals), rest[found.end() :]
     return totals, rest
+
+
+def _first_match(text: str, *forms: re.Pattern[str]) -> re.Match[str] | None:
+    return next(filter(None, (form.match(text) for form in forms)), None)
 
 
 def _totals(found: re.Match[str]) -> Totals:
