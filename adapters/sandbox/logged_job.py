@@ -29,11 +29,17 @@ class LoggedJob:
         self.log = log
         self.pid: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         """The job's process ID inside the sandbox. Empty if it never began."""
+        self._job: Job | None = None
         *bash, script = bash_command(command)
         # Python holds back its output when that is no terminal, so a server's log would stay empty.
         variables = {"PYTHONUNBUFFERED": "1", **variables}
         log.write_bytes(b"")
         self.running = asyncio.create_task(self._run(session, [*bash, PRINT_PID, "bash", script], variables, on_exit))
+
+    @property
+    def has_ended(self) -> bool:
+        """True as soon as its processes are gone, while `running` may still be copying their output."""
+        return self.running.done() or (self._job is not None and self._job.returncode is not None)
 
     def last_output(self, limit_bytes: int) -> str:
         return self.log.read_bytes()[-limit_bytes:].decode(errors="replace").replace("\0", "").strip()
@@ -43,6 +49,7 @@ class LoggedJob:
     ) -> None:
         try:
             async with session.job(command, variables=variables, offline=True) as job:
+                self._job = job
                 await self._copy_output(job)
                 self._append(f"\n[exit code {await job.wait(None)}]\n".encode())
                 if job.reported_code is not None and session.is_up:

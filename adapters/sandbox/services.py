@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from a2d2.adapters.sandbox.logged_job import LoggedJob
-from a2d2.adapters.sandbox.session import SandboxSession
+from a2d2.adapters.sandbox.session import START_SECONDS, SandboxSession
 from a2d2.domain.environment.recipe import Service
 from a2d2.domain.environment.services import DATA_VARIABLE
 from a2d2.domain.errors import Problem
@@ -39,9 +39,10 @@ class Services:
     async def _start(self, name: str, service: Service) -> None:
         job = self._jobs.get(name)
         wait_seconds = 0  # one that was too slow before must not hold up every command
-        if job is None or job.running.done():
+        if job is None or job.has_ended:
             await self._refuse_if_already_up(name, service)
             job = self._jobs[name] = self._launch(name, service)
+            await asyncio.wait([job.pid], timeout=START_SECONDS)  # or a command could overtake one with no `ready`
             wait_seconds = READY_SECONDS
         deadline = time.monotonic() + wait_seconds
         while job not in self._ready:
