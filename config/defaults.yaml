@@ -42,6 +42,8 @@ sandbox:
   read: []          # more paths that commands may read
   env: []           # names of more environment variables that commands get
   allow: []         # hosts that the model's commands may reach unasked; one on this machine needs its port
+  max_processes: 4096  # of one sandbox, threads included
+  max_memory_mb: null  # of one sandbox; null is three quarters of the machine's
 
 # Where to send notifications, as Apprise URLs such as ntfy://TOPIC.
 notify: []

@@ -151,6 +151,8 @@ class SandboxSettings(Section):
     read: tuple[str, ...]
     env: tuple[str, ...]
     allow: tuple[AllowedHost, ...]
+    max_processes: int = Field(ge=16)
+    max_memory_mb: int | None = Field(ge=64)
 
     @model_validator(mode="after")
     def _launcher_is_named(self) -> Self:

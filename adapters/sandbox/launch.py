@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import psutil
+
 from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.sandbox.bubblewrap import INIT, bubblewrap_command
 from a2d2.adapters.sandbox.processes import COMMAND_VARIABLE
@@ -17,6 +19,8 @@ HOLD_BACK = f'read -r {COMMAND_VARIABLE} && export {COMMAND_VARIABLE} && exec "$
 PYTHON = Path(sys.executable).resolve()
 INSIDE = Path(__file__).resolve().with_name("inside")
 RUN_SERVER = "import sys; sys.path.append(sys.argv.pop(1)); from inside.server import main; main()"
+MEMORY_SHARE = 0.75
+"""How much of the machine's memory one sandbox may use, unless `sandbox.max_memory_mb` says."""
 
 
 def bash_command(command: str) -> list[str]:
@@ -36,7 +40,9 @@ def single_command(sandbox: Sandbox, command: Sequence[str]) -> list[str]:
 
 def server_command(sandbox: Sandbox, ports: Sequence[int], certificates: Sequence[Path]) -> list[str]:
     """Runs the server once a line arrives on stdin. Only bubblewrap can hold it; a launcher goes around each job."""
-    server = [str(PYTHON), "-I", "-S", "-B", "-c", RUN_SERVER, str(INSIDE.parent), *map(str, ports)]
+    memory_mb = sandbox.settings.max_memory_mb or int(psutil.virtual_memory().total * MEMORY_SHARE) // 2**20
+    numbers = (sandbox.settings.max_processes, memory_mb, *ports)
+    server = [str(PYTHON), "-I", "-S", "-B", "-c", RUN_SERVER, str(INSIDE.parent), *map(str, numbers)]
     if sandbox.is_bubblewrap:
         needed = [INSIDE, *certificates]
         server[:0] = bubblewrap_command(_bubblewrap(), sandbox, programs=[PYTHON.parent], read=needed, own_user=True)

@@ -32,12 +32,17 @@ class Shell:
     ) -> Output:
         """Runs the command, once `on_start` has returned. A backup does not wait for a `long` one."""
         sandbox = self._sandbox
-        if network or (sandbox.recipe is not None and sandbox.settings.network == "always"):
-            async with aclosing(SandboxSession(sandbox, open_network=True)) as session:
+        if network or sandbox.recipe is not None:  # the project's code, whose processes and memory a session limits
+            open_network = network or sandbox.settings.network == "always"
+            async with aclosing(SandboxSession(sandbox, open_network=open_network)) as session:
                 await session.start(on_start)
                 async with long_wait() if long else nullcontext():
                     return await session.run(
-                        command, timeout_seconds=timeout_seconds, on_output=on_output, variables=variables
+                        command,
+                        timeout_seconds=timeout_seconds,
+                        on_output=on_output,
+                        variables=variables,
+                        offline=not open_network,
                     )
         transport, listener = await self._spawn(command, variables, Capture(sandbox.outputs, on_output))
         try:

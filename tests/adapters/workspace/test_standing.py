@@ -180,3 +180,52 @@ async def test_a_failed_service_is_reported_with_its_output(standing_with, monke
 async def test_a_server_of_the_users_own_is_not_taken_for_the_service(standing_with):
     with pytest.raises(ServiceFailed, match="another server"):
         await said(standing_with("none", services={"db": Service(command="sleep 600", ready="true")}), "true")
+
+
+@pytest.mark.parametrize(
+    ("greedy", "limit"),
+    [
+        ("for n in $(seq 40); do sleep 600 & done; wait", "30 processes and threads"),
+        (
+            "python3 -c 'import threading as t; [t.Timer(600, print).start() for _ in range(40)]'",
+            "30 processes and threads",
+        ),
+        ("for n in 1 2 3; do python3 -c 'import time; x = b\"x\" * 2**26; time.sleep(600)' & done; wait", "150 MB"),
+    ],
+    ids=["processes", "threads", "memory"],
+)
+async def test_commands_past_a_limit_are_killed_with_the_reason_and_services_return(
+    workspace, open_with, greedy, limit
+):
+    sandbox = open_with(max_processes=30, max_memory_mb=150).sandbox
+    sandbox = replace(sandbox, recipe=Recipe(services={"db": COUNTING}))
+    standing = StandingSandbox(sandbox)
+    try:
+        output = await standing.run(f"echo begun; {greedy}", timeout_seconds=60)
+        assert output.exit_code == 137
+        assert output.text.startswith("begun\n")
+        assert f"Killed: the sandbox's commands together used more than {limit}" in output.text
+        assert await said(standing, "cat starts") == "up\nup\n"
+    finally:
+        await standing.stop()
+
+
+async def test_memory_that_processes_share_is_counted_once(workspace, open_with):
+    standing = StandingSandbox(open_with(max_memory_mb=150).sandbox)
+    forking = "import os, time; x = b'x' * 2**26; os.fork(); os.fork(); time.sleep(1.2)"
+    try:
+        assert (await standing.run(f'python3 -c "{forking}"', timeout_seconds=60)).exit_code == 0
+    finally:
+        await standing.stop()
+
+
+async def test_a_service_with_no_ready_command_has_begun_before_a_command_runs(standing_with, monkeypatch):
+    run = logged_job.LoggedJob._run
+
+    async def slowly(*arguments):
+        await asyncio.sleep(0.5)  # as on a busy machine
+        await run(*arguments)
+
+    monkeypatch.setattr(logged_job.LoggedJob, "_run", slowly)
+    standing = standing_with(services={"db": Service(command="exec sleep 600.31")})
+    assert await said(standing, "grep -qs '600.3[1]' /proc/*/cmdline && echo found") == "found\n"
