@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
-from a2d2.adapters.git.host import GitResult, run_git
+from a2d2.adapters.git.host import DURABLE, GitResult, run_git
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_arguments
 from a2d2.adapters.git.lfs_transfer import upload
@@ -33,6 +33,7 @@ MAX_FOLDER_FILES = 2_000
 MAX_LOG_LINE_CHARACTERS = 200
 OPTIONS = (
     *("-c", "core.hooksPath=/dev/null", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false"),
+    *DURABLE,
     *("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=120"),
 )
 FETCH = ("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--update-shallow", "--")

@@ -14,6 +14,8 @@ from a2d2.domain.errors import Problem, Unavailable
 TIMEOUT_SECONDS = 3600
 # Set when a2d2 is started from a git hook or alias, these would point git at another repository.
 LOCATORS = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"}
+DURABLE = ("-c", "core.fsync=committed,reference", "-c", "core.fsyncMethod=batch")
+"""By default git syncs neither loose objects nor refs, so a power cut could lose a commit that the workflow names."""
 
 
 @dataclass(frozen=True)

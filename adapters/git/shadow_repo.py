@@ -18,6 +18,7 @@ from uuid import uuid4
 
 from a2d2.adapters.git.bare import Bare
 from a2d2.adapters.git.diff_format import DIFF, MAX_DIFF_BYTES, diff_text
+from a2d2.adapters.git.host import DURABLE
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, filter_config, find_pointers, new_blobs_arguments
 from a2d2.adapters.git.lfs_files import lfs_files, uses_lfs
@@ -38,6 +39,7 @@ GIT = (
     *("env", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "git"),
     *("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"),
     *("-c", "core.excludesFile=/dev/null", "-c", "core.attributesFile=/dev/null"),
+    *DURABLE,
 )
 
 

@@ -1,7 +1,10 @@
 """The bubblewrap command line. It starts from an empty root, so whatever is not named here does not exist."""
 
 import os
+import stat
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from a2d2.adapters.sandbox.sandbox import Sandbox
@@ -11,7 +14,7 @@ from a2d2.adapters.sandbox.toolchains import toolchain_paths
 SYSTEM = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix/store", "/snap"))
 )
-ROOTS_SECRETS = tuple(map(Path, ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private")))
+ETC = Path("/etc")
 TMP = Path("/tmp")
 PASSWD = Path("/etc/passwd")
 USER_FOR_ROOT = (1000, "sandbox")
@@ -28,8 +31,8 @@ def bubblewrap_command(
     """The bubblewrap command, up to the sandbox's first process. `programs` are mounted like the folders on PATH."""
     system = [path for path in SYSTEM if path.exists()]
     homes = {Path.home(), Path.home().resolve()} - {Path("/")}
-    covered = [path for path in (*homes, *_roots_secrets()) if _is_within(path, system)]
-    readable = _readable(sandbox, system, homes, programs, read)
+    covered = [path for path in (*homes, *_private_files(ETC)) if _is_within(path, system)]
+    readable = _readable(sandbox, system, covered, homes, programs, read)
     own = [sandbox.folder, *sandbox.also_readable, *filter(None, [sandbox.packages])]
     # Commands can rearrange /tmp, so each mount below it gets a parent mount, which cannot be moved.
     tmp_parents = {TMP / path.parts[2] for path in (*readable, *own) if TMP in path.parents and path.is_dir()}
@@ -66,10 +69,15 @@ def _user_options(sandbox: Sandbox) -> list[str]:
 
 
 def _readable(
-    sandbox: Sandbox, system: list[Path], homes: set[Path], programs: Sequence[Path], read: Sequence[Path]
+    sandbox: Sandbox,
+    system: list[Path],
+    covered: list[Path],
+    homes: set[Path],
+    programs: Sequence[Path],
+    read: Sequence[Path],
 ) -> list[Path]:
     def is_visible(path: Path) -> bool:
-        return _is_within(path, system) and not _is_within(path, homes)
+        return _is_within(path, system) and not _is_within(path, covered)
 
     folders = [*sandbox.program_folders, *programs]
     tools = {path for folder in folders if not is_visible(folder) for path in toolchain_paths(folder)}
@@ -89,9 +97,18 @@ def _aliases(hidden: Path, readable: list[Path]) -> set[Path]:
     return {hidden} | {path / hidden.relative_to(to) for path, to in real.items() if hidden.is_relative_to(to)}
 
 
-def _roots_secrets() -> tuple[Path, ...]:
-    """The secret files to hide when a2d2 runs as root. File permissions keep other users from them."""
-    return ROOTS_SECRETS if os.geteuid() == 0 else ()
+@cache
+def _private_files(folder: Path) -> list[Path]:
+    """The files and folders in it that this user may read and others may not, such as keys and passwords."""
+    found = []
+    with suppress(OSError):
+        for path in folder.iterdir():
+            mode = path.lstat().st_mode
+            if not mode & stat.S_IROTH:
+                found += [path] if os.access(path, os.R_OK) else []
+            elif stat.S_ISDIR(mode):
+                found += _private_files(path)
+    return found
 
 
 def _is_within(path: Path, folders: Iterable[Path]) -> bool:

@@ -153,3 +153,9 @@ def test_a_clone_that_is_kept_for_its_unpushed_work_is_named_in_the_reason_and_o
 
     assert (kept.ending.reason.key, kept.outbox[-1].text.key) == ("reason.clone_kept", "comment.clone_kept")
     assert completion.cleaned_up(done, None) == done
+
+
+def test_the_files_of_any_ci_system_need_a_review():
+    ci = [".github/workflows/ci.yml", ".circleci/config.yml", "Jenkinsfile", ".woodpecker/test.yaml", ".drone.yml"]
+    others = [".github/CODEOWNERS", "docs/jenkinsfile.md", "src/buildspec.py"]
+    assert list(filter(deliveries.is_ci_file, ci + others)) == ci

@@ -12,7 +12,13 @@ from a2d2.domain.task.state import Review, Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text, listing
 from a2d2.domain.value import Value
 
-CI_FOLDERS = (".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/")
+CI_PATHS = (
+    *(".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/"),
+    *(".circleci/", ".buildkite/", ".woodpecker", ".drone.", ".travis.", ".cirrus.", ".semaphore/", ".teamcity/"),
+    *(".tekton/", "jenkinsfile", "azure-pipelines", ".azure-pipelines", "appveyor.", ".appveyor.", "cloudbuild."),
+    *("buildspec.", "bitrise.", "codemagic.", ".gitlab-ci.", ".gitlab/ci/"),
+)
+"""How the paths of CI systems' own files begin. They say which secrets a job gets, and a push runs them unread."""
 CAUTIONS_KEPT = 200
 WEAK_TESTS = "tests-pass-without-change"
 
@@ -101,7 +107,7 @@ def approve_concerns(task: Task) -> Task:
 
 
 def is_ci_file(path: str) -> bool:
-    return path.lower().startswith(CI_FOLDERS)
+    return path.lower().startswith(CI_PATHS)
 
 
 def _go_on(task: Task, delivery: Delivery, refusal: LazyText | None) -> Task:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from a2d2.adapters.sandbox import check
+from a2d2.adapters.sandbox import bubblewrap, check
 from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem
@@ -30,6 +30,22 @@ async def test_the_users_files_and_a2d2s_own_are_hidden(workspace, user_home, ho
     for path in (key, plant(home.secrets_file), plant(home.workspaces / "other/file"), origin.path, bare.path):
         assert not await works(workspace, f"test -e '{path}'"), path
     assert not await works(workspace, f"ln -s {key} link; cat link")
+
+
+async def test_system_files_that_not_everyone_may_read_are_hidden_unless_named(
+    workspace, open_with, tmp_path, monkeypatch
+):
+    etc = tmp_path / "etc"
+    monkeypatch.setattr(bubblewrap, "ETC", etc)
+    monkeypatch.setattr(bubblewrap, "SYSTEM", (*bubblewrap.SYSTEM, etc))
+    monkeypatch.setattr(bubblewrap, "TMP", Path("/var/tmp"))  # which would cover tmp_path
+    for name in ("hosts", "vpn/key", "cluster/admin", "named"):
+        plant(etc / name, name + " ")
+    for name in ("vpn/key", "cluster", "named"):
+        (etc / name).chmod(0o750)
+    workspace = open_with(read=(str(etc / "named"),))
+
+    assert await bash(workspace, f"cat {etc}/{{hosts,vpn/key,cluster/admin,named}} 2>&-; true") == "hosts named"
 
 
 async def test_only_the_clone_and_private_folders_are_writable(workspace, user_home, home):
