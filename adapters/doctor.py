@@ -21,6 +21,7 @@ from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import held_keys, routes_for
 from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.adapters.service.autostart import autostart_state
+from a2d2.adapters.service.control import describe_frozen_worker
 from a2d2.adapters.service.record import last_record, running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.config.home import Home
@@ -216,6 +217,8 @@ class SettingsDoctor:
         if service and record and record.failures:
             part, cause = min(record.failures.items())
             return "failure", f"Its {part} process cannot start: {cause}\nMend the cause, then run: a2d2 restart"
+        if frozen := describe_frozen_worker(self.home, self.settings):
+            return "failure", frozen
         if service or self.settings.temporal.address:
             await connect(self.home, self.settings)
         if not service:

@@ -59,6 +59,7 @@ journal:
 machine:
   max_tasks: 8             # with this many tasks at work it is given no new one; 0: only those started here
   gone_after_seconds: 300  # the tasks of a machine that is silent for this long move to another
+  frozen_after_seconds: 60 # the service replaces a worker that is silent for this long
   metrics_address: null    # IP:PORT at which the worker serves Prometheus metrics
   cache_gb: 20             # beyond this size, the cached environments that were used longest ago are removed
 

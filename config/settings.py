@@ -183,6 +183,7 @@ class JournalSettings(Section):
 class MachineSettings(Section):
     max_tasks: CountOrZero
     gone_after_seconds: Amount
+    frozen_after_seconds: Amount
     metrics_address: str | None
     cache_gb: Amount
 

@@ -13,7 +13,7 @@ from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import BadCredentials, Problem
 from a2d2.workers.supervisor.supervisor import serve
-from a2d2.workers.supervisor.worker_process import take_ready_line, wait_for_temporal
+from a2d2.workers.supervisor.worker_process import SupervisorPipe
 
 logger = logging.getLogger("a2d2.workers")
 
@@ -29,7 +29,7 @@ def main() -> None:
     try:
         home = _move_into_home()
         if arguments.role == "serve":
-            asyncio.run(serve(home, load_settings(home).temporal))
+            asyncio.run(serve(home, load_settings(home)))
         else:
             _work(home, supervised=arguments.supervised_in is not None)
     except (Problem, OSError) as error:
@@ -54,15 +54,19 @@ def _move_into_home() -> Home:
 
 
 def _work(home: Home, *, supervised: bool) -> None:
-    ready = take_ready_line() if supervised else lambda: logger.info("The worker is ready. Ctrl-C stops it.")
+    pipe = SupervisorPipe() if supervised else None
     gc.disable()  # imports leave next to no garbage, and looking for it delays every recovery
     from a2d2.workers.worker import run_worker  # seconds and memory that the supervisor has no use for
 
     gc.freeze()
     gc.enable()
-    if supervised:
-        wait_for_temporal(home)
-    asyncio.run(run_worker(home, ready=ready))
+    if pipe is None:
+        asyncio.run(run_worker(home, ready=lambda: logger.info("The worker is ready. Ctrl-C stops it.")))
+        return
+    pipe.wait_for_temporal(home)
+    with asyncio.Runner() as runner:
+        runner.get_loop().call_soon(pipe.keep_saying_alive)
+        runner.run(run_worker(home, ready=pipe.say_ready))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,20 @@ def ensure_service(home: Home, settings: Settings, *, with_worker: bool = False)
             print(f"Restarting the service, which is version {service.version}, as {version('a2d2')}.", file=sys.stderr)
         if service:
             stop_service(home)
-    return _wait_until_ready(home, {"temporal", "worker"} if with_worker else {"temporal"})
+    seconds = START_SECONDS
+    if frozen := describe_frozen_worker(home, settings):
+        print(f"Warning: {frozen}", *(["Waiting for a worker ..."] if with_worker else []), sep="\n", file=sys.stderr)
+        seconds += int(settings.machine.frozen_after_seconds)
+    return _wait_until_ready(home, {"temporal", "worker"} if with_worker else {"temporal"}, seconds)
+
+
+def describe_frozen_worker(home: Home, settings: Settings) -> str | None:
+    if not ((record := live_record(home)) and record.worker_frozen):
+        return None
+    return (
+        "The worker is frozen, so its tasks do not advance. The service replaces it once it has been silent for "
+        f"{settings.machine.frozen_after_seconds:g} s. To do that now: a2d2 restart"
+    )
 
 
 def stop_service(home: Home) -> bool:
@@ -56,12 +69,12 @@ def _check_temporal(home: Home, settings: Settings) -> None:
         thread.submit(asyncio.run, connect(home, settings)).result()
 
 
-def _wait_until_ready(home: Home, parts: set[Part]) -> ServiceInfo:
+def _wait_until_ready(home: Home, parts: set[Part], seconds: int) -> ServiceInfo:
     launch: _Launch | None = None
-    deadline = time.monotonic() + START_SECONDS
+    deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         record = live_record(home)
-        if record and parts <= record.ready:
+        if record and parts <= record.ready and not ("worker" in parts and record.worker_frozen):
             return record.info
         if record and (failed := parts & record.failures.keys()):
             if launch and launch.process.pid == record.info.pids.supervisor:
@@ -73,9 +86,7 @@ def _wait_until_ready(home: Home, parts: set[Part]) -> ServiceInfo:
                 raise _failed("supervisor", launch.explain_exit())
             launch = _Launch(home)
         time.sleep(0.03)
-    raise Problem(
-        f"The service was not ready within {START_SECONDS} s. Read the logs in {home.logs}; then: a2d2 restart"
-    )
+    raise Problem(f"The service was not ready within {seconds} s. Read the logs in {home.logs}; then: a2d2 restart")
 
 
 def _failed(process: str, cause: str) -> Problem:

@@ -42,6 +42,7 @@ class ServiceRecord(Value):
     ready: frozenset[Part] = frozenset()
     failures: dict[Part, str] = {}
     """Why each part that keeps failing to start does so."""
+    worker_frozen: bool = False
 
     def save(self, home: Home) -> None:
         draft = home.run / "service.new"

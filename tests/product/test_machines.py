@@ -26,7 +26,7 @@ def machines(tmp_path, gitea, model_server, cluster, postgres):
     shared = {
         "temporal": {"address": cluster},
         "journal": {"url": postgres.new_database()},
-        "machine": {"gone_after_seconds": 8},
+        "machine": {"gone_after_seconds": 8, "frozen_after_seconds": 500},
     }
     with (
         Service(tmp_path / "first", gitea, model_server, **shared) as first,

@@ -14,7 +14,7 @@ from a2d2.adapters.service.processes import end_children, lock_file
 from a2d2.adapters.service.record import Part, Pids, ServiceInfo, ServiceRecord
 from a2d2.config.files import take_lock
 from a2d2.config.home import Home
-from a2d2.config.settings import TemporalSettings
+from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.workers.supervisor.panel_process import SupervisedPanel
 from a2d2.workers.supervisor.temporal_server import TemporalServer
@@ -29,11 +29,11 @@ STABLE_SECONDS = 1
 Child = TemporalServer | SupervisedWorker | SupervisedPanel
 
 
-async def serve(home: Home, temporal: TemporalSettings) -> None:
+async def serve(home: Home, settings: Settings) -> None:
     with _take_lock(home) as lock:
         if end_children(home):
             logger.info("Ended what an earlier supervisor left running")
-        await Supervisor(home, temporal, lock).run()
+        await Supervisor(home, settings, lock).run()
 
 
 def _take_lock(home: Home) -> TextIO:
@@ -48,13 +48,15 @@ def _take_lock(home: Home) -> TextIO:
 
 
 class Supervisor:
-    def __init__(self, home: Home, temporal: TemporalSettings, lock: TextIO) -> None:
+    def __init__(self, home: Home, settings: Settings, lock: TextIO) -> None:
+        temporal = settings.temporal
         self.home = home
         self.lock = lock
         self.stopping = asyncio.Event()
         server = None if temporal.address else TemporalServer(home, temporal.namespace)
+        worker = SupervisedWorker(home, settings.machine.frozen_after_seconds, self._set_frozen)
         panel = SupervisedPanel(home)
-        self.children: list[Child] = [child for child in (server, SupervisedWorker(home), panel) if child]
+        self.children: list[Child] = [child for child in (server, worker, panel) if child]
         self.info = ServiceInfo(
             temporal=server.address if server else str(temporal.address),
             namespace=temporal.namespace,
@@ -65,6 +67,7 @@ class Supervisor:
         )
         self.ready: set[Part] = set() if server else {"temporal"}
         self.failures: dict[Part, str] = {}
+        self.worker_frozen = False
 
     async def run(self) -> None:
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.stopping.set)
@@ -138,8 +141,14 @@ class Supervisor:
         self.info = self.info.but(pids=self.info.pids.but(**change))
         self._publish()
 
+    def _set_frozen(self, frozen: bool) -> None:
+        if frozen != self.worker_frozen:
+            self.worker_frozen = frozen
+            self._publish()
+
     def _record(self) -> ServiceRecord:
-        return ServiceRecord(info=self.info, ready=frozenset(self.ready), failures=self.failures)
+        frozen = self.worker_frozen and "worker" in self.ready
+        return ServiceRecord(info=self.info, ready=frozenset(self.ready), failures=self.failures, worker_frozen=frozen)
 
     def _publish(self) -> None:
         if not self._holds_lock():

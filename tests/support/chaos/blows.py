@@ -49,7 +49,8 @@ def frozen_worker(service):
         with (service.home.logs / "second-worker.log").open("a") as log:
             yield psutil.Process(service.popen("worker", stdout=log, stderr=log).pid)
     finally:
-        worker.resume()
+        with suppress(psutil.NoSuchProcess):  # the supervisor has replaced it
+            worker.resume()
 
 
 def kill_worker(service):

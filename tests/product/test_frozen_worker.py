@@ -1,0 +1,65 @@
+"""A worker that is alive but does not answer, and a machine that sleeps."""
+
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from a2d2.adapters.service.processes import is_alive
+from a2d2.adapters.service.record import last_record
+from a2d2.workers.supervisor.worker_process import Silence
+from tests.support.installed import A2d2
+from tests.support.waiting import wait_until
+
+
+def test_a_frozen_worker_shows_in_status_doctor_and_up_and_is_replaced(tmp_path):
+    with A2d2(tmp_path) as a2d2:
+        a2d2.configure({"machine": {"frozen_after_seconds": 12}})
+        pids = a2d2.json("up")["pids"]
+        supervisor, worker = psutil.Process(pids["supervisor"]), psutil.Process(pids["worker"])
+
+        worker.suspend()
+        wait_until(lambda: last_record(a2d2.home).worker_frozen)
+        with stopped(supervisor):  # so that the commands find the worker frozen however slow they are
+            up = a2d2.popen("up")
+            assert "The worker is frozen" in up.stderr.readline()
+            assert "The worker is frozen" in a2d2.run("status").stderr
+            assert "The worker is frozen" in a2d2.run("doctor", check=False).stdout
+        a2d2.finish(up)
+
+        assert not is_alive(worker)
+        assert last_record(a2d2.home).info.pids.worker not in (None, worker.pid)
+        assert "frozen" not in a2d2.run("status").stderr
+
+
+@pytest.mark.parametrize(
+    ("status", "cpu_seconds_per_tick", "silent_seconds"),
+    [
+        pytest.param(psutil.STATUS_SLEEPING, 0, 10, id="blocked"),
+        pytest.param(psutil.STATUS_RUNNING, 1, 10, id="in an endless loop"),
+        pytest.param(psutil.STATUS_RUNNING, 0.2, 2, id="waiting for a core"),
+        pytest.param(psutil.STATUS_DISK_SLEEP, 0, 1, id="waiting for the disk"),
+    ],
+)
+def test_a_worker_is_not_silent_for_the_time_that_a_busy_machine_kept_it_waiting(
+    status, cpu_seconds_per_tick, silent_seconds
+):
+    times = ((tick * cpu_seconds_per_tick, 0) for tick in range(1, 11))
+    silence = Silence(SimpleNamespace(status=lambda: status, cpu_times=lambda: next(times)))
+
+    for _ in range(10):
+        silence.tick()
+
+    assert silence.seconds == pytest.approx(silent_seconds)
+
+
+@contextmanager
+def stopped(*processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.resume()
