@@ -227,8 +227,8 @@ refused:
 warning:
   network_refused: The sandbox refused to connect to {hosts}. To allow a host, add it to `sandbox.allow` in your own settings.
   fork: >-
-    {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge will not tell that account
-    who has write access, so only comments by the repository's owner and the issue's author count.
+    {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge may not tell that account
+    who has write access. Maintainers' reviews and comments still reach the model, but give commands and approvals here.
   imported: It goes on from the handoff of {source}, in {stage} and in a fresh clone of {base}.
   cannot_merge: "As things stand, its pull request could not be merged. {cause} To stop the task: a2d2 end {ref}"
   missing_part: "The clone is incomplete. {part}"
@@ -412,6 +412,12 @@ comment:
     Nothing was done: a command counts only if the comment begins with `/a2d2`, with no backticks. Post it that way, or
     begin with `/a2d2 say` if you meant a message. The text is kept for the model.
   misplaced_without_task: "Nothing was done: a command counts only if the comment begins with `/a2d2`, with no backticks. Post it again that way."
+  member_cannot_command: >-
+    Nothing was done: a command needs write access, and the forge will not tell a2d2's account who has it. Ask the person
+    who runs a2d2 to give the command. While a task runs, your reviews and plain comments do reach the model.
+  member_cannot_answer: >-
+    Your comment is kept for the model, but the task still waits: the forge will not tell a2d2's account who has write
+    access, so only the person who runs a2d2 can let it go on.
   second_command: Only the first line is a command; the later one was taken as its text. Post each command as a comment of its own.
   command_in_review: A command in a review or an inline comment does nothing. Post it as a plain comment that begins with `/a2d2`. The text is kept for the model.
   delayed: |
@@ -632,6 +638,7 @@ model:
   issue_by: the issue, by {author}
   comment_by: a comment by {author}, {standing}
   writer: who has write access
+  member: who belongs to the project
   issue_author: the issue's author
   comment: "{text}"
   comment_for_others: |
@@ -653,9 +660,9 @@ model:
 
       {text}
     left_out: "(The {count} oldest messages are left out, since not all fit. Ask a maintainer before you undo anything that they could explain.)"
-  review_by: a review by {author}, who has write access
-  changes_requested_by: a review that requests changes, by {author}, who has write access
-  inline_by: inline comment {comment} on {place}, by {author}, who has write access
+  review_by: a review by {author}, {standing}
+  changes_requested_by: a review that requests changes, by {author}, {standing}
+  inline_by: inline comment {comment} on {place}, by {author}, {standing}
   check_by: the failed check {name}
   ci_failed: |
     CI failed on your last push.

@@ -208,7 +208,7 @@ refused:
 
 warning:
   network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
-  fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号查不到谁有写权限，因此 issue 中只采纳仓库所有者和 issue 作者的发言。"
+  fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号可能查不到谁有写权限。维护者的评审和评论仍会交给模型，但命令和批准请在这里发出。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
   cannot_merge: 按目前的规则，它的 PR 将无法合并。{cause} 如要终止任务：a2d2 end {ref}
   missing_part: 工作副本不完整。{part}
@@ -374,6 +374,8 @@ comment:
   usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`dismiss`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。若只是写给其他人，请加上 `[skip a2d2]`。
   misplaced: 未执行任何操作：评论必须以 `/a2d2` 开头且不带反引号，才算命令。请照此重新发表；若想发消息，请以 `/a2d2 say` 开头。这段文字已为模型保留。
   misplaced_without_task: 未执行任何操作：评论必须以 `/a2d2` 开头且不带反引号，才算命令。请照此重新发表。
+  member_cannot_command: 未执行任何操作：发命令需要写权限，而代码托管平台不向 a2d2 的账号透露谁有写权限。请让运行 a2d2 的人发出这条命令。任务运行期间，你的评审和普通评论仍会交给模型。
+  member_cannot_answer: 你的评论已为模型保留，但任务仍在等待：代码托管平台不向 a2d2 的账号透露谁有写权限，因此只有运行 a2d2 的人能让它继续。
   second_command: 只有第一行算命令，后面的命令被当作了它的文字。每条命令请单独发一条评论。
   command_in_review: 写在评审或行内评论里的命令不会生效。请另发一条以 `/a2d2` 开头的普通评论。这段文字已为模型保留。
   delayed: |

@@ -91,11 +91,15 @@ class CommandReader:
         if read_by_task or self.ctx.journal.find(self.ref.workflow_id, received(comment)):
             return False
         starts = task is None and line is not None and line.verb == "start"
-        return await self.forge.can_write(comment.author, must_know=starts)
+        is_writer = await self.forge.can_write(comment.author, must_know=starts)
+        return is_writer or await self.forge.standing(comment) == "member"
 
     async def _handle(self, comment: Comment, over: Status | None) -> None:
         refusal: LazyText | None
-        if (line := command_line(comment.body)) is None:
+        line = command_line(comment.body)
+        if not await self.forge.can_write(comment.author):
+            refusal = lazy_text("comment.member_cannot_command")
+        elif line is None:
             refusal = lazy_text("comment.misplaced_without_task")
         elif over:
             refusal = await _ask(self.ctx.tasks, over, line, comment, self.ref.number)

@@ -1,4 +1,4 @@
-"""Finds what needs work on the task's own pull request, besides failed CI: a writer's feedback, or a conflict."""
+"""Finds what needs work on the task's own pull request, besides failed CI: people's feedback, or a conflict."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -9,30 +9,34 @@ from a2d2.activities.forge.thread import by_person, word_comment
 from a2d2.adapters.forges.forge import Forge
 from a2d2.domain.forge.addressing import Addressing
 from a2d2.domain.forge.comment_commands import Intent, KeptFeedback, command_line
-from a2d2.domain.forge.issues import Comment
+from a2d2.domain.forge.issues import Comment, Standing
 from a2d2.domain.forge.pulls import Feedback, Pull
 from a2d2.domain.task.followed_pulls import PrFeedback
 from a2d2.domain.text.lazy_text import Stored, code_block, lazy_text
 from a2d2.domain.text.sanitize_input import fence, strip_hidden
 
+Reviews = Sequence[tuple[Feedback, Standing]]
 
-async def new_reviews(ctx: ActivityContext, forge: Forge, pull: Pull) -> list[Feedback]:
-    """Returns the writers' reviews and inline comments that say something, and that the task has not collected yet."""
+
+async def new_reviews(ctx: ActivityContext, forge: Forge, pull: Pull) -> Reviews:
+    """Returns the writers' and members' reviews and inline comments that say something, and are not collected yet."""
     return [
-        item
+        (item, standing)
         for item in await forge.feedback(pull.number)
         if item.id not in ctx.task.fix.collected_ids
         and (item.verdict == "changes_requested" or item.body.strip())
         and not (item.by_bot or item.key)
-        and await forge.can_write(item.author)
+        and (standing := await forge.standing(item)) != "outsider"
     ]
 
 
-def find_kept_feedback(ctx: ActivityContext, reviews: Sequence[Feedback], addressing: Addressing) -> list[KeptFeedback]:
+def find_kept_feedback(ctx: ActivityContext, reviews: Reviews, addressing: Addressing) -> list[KeptFeedback]:
     """Picks those that start no round. The note of an approving review is one."""
     return [
-        KeptFeedback(id=item.id, text=_store(ctx, item.id, _word_feedback(ctx, item)), intent=_intent(item, addressing))
-        for item in reviews
+        KeptFeedback(
+            id=item.id, text=_store(ctx, item.id, _word_feedback(ctx, item, standing)), intent=_intent(item, addressing)
+        )
+        for item, standing in reviews
         if not _needs_work(item, addressing)
     ]
 
@@ -46,7 +50,7 @@ async def find_pr_feedback(
     forge: Forge,
     pull: Pull,
     comments: Sequence[Comment],
-    reviews: Sequence[Feedback],
+    reviews: Reviews,
     addressing: Addressing,
 ) -> list[PrFeedback]:
     """Returns the PR feedback that the task has not collected yet."""
@@ -56,10 +60,14 @@ async def find_pr_feedback(
         text = lazy_text("model.base_conflicts", base=pull.base or ctx.assignment.base)
         found.append(PrFeedback(id=f"conflict/{head}", kind="conflict", head=head, due=now, text=text))
     due = now + timedelta(seconds=ctx.settings.watch.batch_seconds)
-    in_reviews = {item.id: _word_feedback(ctx, item) for item in reviews if _needs_work(item, addressing)}
-    for id, said in (await _comments(ctx, forge, comments, addressing) | in_reviews).items():
+    in_reviews = {
+        item.id: (_word_feedback(ctx, item, standing), standing)
+        for item, standing in reviews
+        if _needs_work(item, addressing)
+    }
+    for id, (said, standing) in (await _comments(ctx, forge, comments, addressing) | in_reviews).items():
         text = lazy_text("model.comment", text=_store(ctx, id, said))
-        found.append(PrFeedback(id=id, kind="review", due=due, text=text))
+        found.append(PrFeedback(id=id, kind="review", due=due, text=text, by_member=standing == "member"))
     return found
 
 
@@ -71,14 +79,14 @@ async def _conflicts(ctx: ActivityContext, forge: Forge) -> bool:
 
 async def _comments(
     ctx: ActivityContext, forge: Forge, comments: Sequence[Comment], addressing: Addressing
-) -> dict[str, str]:
+) -> dict[str, tuple[str, Standing]]:
     """Words the plain comments. `read_new_comments` takes the others."""
-    said = {}
+    said: dict[str, tuple[str, Standing]] = {}
     for comment in filter(by_person, comments):
         if (id := f"comment-{comment.id}") in ctx.task.fix.collected_ids or command_line(comment.body):
             continue
-        if addressing.intent(comment.body) == "plain" and await forge.can_write(comment.author):
-            said[id] = word_comment(comment, True, ctx.word)
+        if addressing.intent(comment.body) == "plain" and (standing := await forge.standing(comment)) != "outsider":
+            said[id] = word_comment(comment, standing, ctx.word), standing
     return said
 
 
@@ -92,11 +100,11 @@ def _store(ctx: ActivityContext, id: str, text: str) -> Stored:
     return ctx.store(Stored(stored=f"feedback/{id}"), text)
 
 
-def _word_feedback(ctx: ActivityContext, item: Feedback) -> str:
-    body = strip_hidden(item.body)
+def _word_feedback(ctx: ActivityContext, item: Feedback, standing: Standing) -> str:
+    body, who = strip_hidden(item.body), {"author": item.author, "standing": ctx.word(f"model.{standing}")}
     if item.comment_id is None:
         key = "model.changes_requested_by" if item.verdict else "model.review_by"
-        return fence(body, ctx.word(key, author=item.author))
+        return fence(body, ctx.word(key, **who))
     place = f"{item.path}:{item.line}" if item.line else item.path or ""
-    source = ctx.word("model.inline_by", author=item.author, place=place, comment=item.comment_id)
+    source = ctx.word("model.inline_by", **who, place=place, comment=item.comment_id)
     return fence(f"{code_block(item.hunk, 'diff')}\n\n{body}" if item.hunk else body, source)

@@ -1,6 +1,6 @@
 """Reads an issue and its comments: as text for the model, and as commands for the task.
 
-Anyone may comment on a public issue, so only comments by its author and by people with write access count.
+Anyone may comment on a public issue, so only comments by its author, by writers and by members count.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
 from a2d2.domain.forge.addressing import Addressing
 from a2d2.domain.forge.comment_commands import NewComment, command_line
-from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.issues import Comment, Issue, Standing
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.rules.thread import is_still_to_come
@@ -51,13 +51,13 @@ async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], w
     body = strip_hidden(issue.body).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
     for_model = [comment for comment in comments if by_person(comment) and _is_for_model(comment)]
-    writers = {author for author in {comment.author for comment in for_model} if await forge.can_write(author)}
+    standings = {comment.id: await forge.standing(comment) for comment in for_model}
     return Thread(
         issue=fence(text, word("model.issue_by", author=issue.author)),
         comments={
-            comment.id: word_comment(comment, comment.author in writers, word)
+            comment.id: word_comment(comment, standings[comment.id], word)
             for comment in for_model
-            if comment.author in writers or comment.author == issue.author
+            if standings[comment.id] != "outsider" or comment.author == issue.author
         },
     )
 
@@ -92,9 +92,9 @@ def _as_first_read(comment: int) -> Stored:
     return Stored(stored=f"comment/{comment}")
 
 
-def word_comment(comment: Comment, writer: bool, word: Wording) -> str:
-    standing = word("model.writer" if writer else "model.issue_author")
-    return fence(strip_hidden(comment.body), word("model.comment_by", author=comment.author, standing=standing))
+def word_comment(comment: Comment, standing: Standing, word: Wording) -> str:
+    who = word("model.issue_author" if standing == "outsider" else f"model.{standing}")
+    return fence(strip_hidden(comment.body), word("model.comment_by", author=comment.author, standing=who))
 
 
 async def read_new_comments(
@@ -126,18 +126,26 @@ async def read_new_comments(
 async def _new_comment(
     ctx: ActivityContext, forge: Forge, issue: Issue, comment: Comment, thread: int, addressing: Addressing
 ) -> NewComment | None:
-    writer, line = await forge.can_write(comment.author), command_line(comment.body)
+    standing, line = await forge.standing(comment), command_line(comment.body)
+    writer, member = standing == "writer", standing == "member"
     intent = addressing.intent(comment.body)
     if thread == issue.number:
-        counts = writer or (comment.author == issue.author and not line)
+        counts = writer or member or (comment.author == issue.author and not line)
     else:  # a plain comment on the pull request is PR feedback, which `find_pr_feedback` collects
-        counts = writer and (line is not None or intent != "plain")
+        counts = (writer or member) and (line is not None or intent != "plain")
     if not counts:
         return None
     if thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
         ctx.journal.store(ctx.assignment.ref.but(number=thread).workflow_id, received(comment), intent)
-    text = ctx.store(_as_first_read(comment.id), word_comment(comment, writer, ctx.word))
+    text = ctx.store(_as_first_read(comment.id), word_comment(comment, standing, ctx.word))
     line = line and line.but(text=strip_hidden(line.text).strip())
     return NewComment(
-        id=comment.id, thread=thread, by=comment.author, writer=writer, text=text, line=line, intent=intent
+        id=comment.id,
+        thread=thread,
+        by=comment.author,
+        writer=writer,
+        member=member,
+        text=text,
+        line=line,
+        intent=intent,
     )

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from a2d2.domain.errors import Problem
-from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.issues import Comment, Issue, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
@@ -37,12 +37,16 @@ class Facts(Value):
     archived: bool
     id: int = 0
     """The forge's own number for the repository, which outlasts a rename."""
+    why_no_fork: str | None = None
+    """Set if this kind of token cannot work from a fork. It says what to do."""
 
     def require_workable(self, name: str) -> None:
         if self.archived:
             raise Problem(f"{name} is archived, so it takes no pull request. Unarchive it first.")
         if self.empty:
             raise Problem(f"{name} has no commits, so there is nothing to branch from. Push one first.")
+        if self.why_no_fork and not self.can_push:
+            raise Problem(self.why_no_fork)
 
 
 # Keeps the user's .netrc, headers and URL rewrites from a host that a repository names.
@@ -152,6 +156,9 @@ class Forge(Protocol):
 
         With `must_know`, its refusal to say is raised, and not taken for a no.
         """
+
+    async def standing(self, written: Comment | Feedback) -> Standing:
+        """What its author is to the repository. There are members only where the forge will not say who may write."""
 
     async def publish_pull(self, draft: Draft, issue: int) -> Pull:
         """Opens the pull request of a pushed branch, or updates the open one around people's edits. Safe to repeat.

@@ -1,4 +1,4 @@
-"""Where a forge's token comes from. It is read at each use, and no host is ever given another's."""
+"""Where a forge's token comes from. It is read at each use, and from the variables that gh would read."""
 
 import asyncio
 import os
@@ -10,7 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Protocol, Self
 
-from a2d2.adapters.forges.hosts import host, is_github_com, known_forges
+from a2d2.adapters.forges.hosts import host, is_githubs_cloud, known_forges
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import AppSettings, ForgeSettings, Settings
 from a2d2.domain.errors import BadCredentials, Problem
@@ -18,6 +18,8 @@ from a2d2.domain.errors import BadCredentials, Problem
 GITHUB_VARIABLES = ("GH_TOKEN", "GITHUB_TOKEN")
 ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 GH_TIMEOUT_SECONDS = 20
+FINE_GRAINED = "github_pat_"
+"""How a fine-grained token of GitHub's begins."""
 
 given_by_gh: set[str] = set()
 """The tokens that gh has given, kept for redaction, which is too frequent to run gh."""
@@ -90,12 +92,13 @@ def app_key(app: AppSettings, secrets: Secrets) -> str | None:
 def _variables(forge: ForgeSettings, settings: Settings) -> tuple[str, ...]:
     if forge.token_env:
         return (forge.token_env,)
-    if is_github_com(forge):
+    if uses_gh(forge) and is_githubs_cloud(host(forge)):
+        # As in gh, these serve github.com and ghe.com alike.
         # The panel asks github.com unbidden, so a variable that another forge has claimed must not count.
         claimed = {other.token_env for other in settings.forges}
         return tuple(name for name in GITHUB_VARIABLES if name not in claimed)
     # gh's enterprise variables name no host, so they count only where one host could be meant.
-    enterprises = [other for other in known_forges(settings) if uses_gh(other) and not is_github_com(other)]
+    enterprises = [other for other in known_forges(settings) if uses_gh(other) and not is_githubs_cloud(host(other))]
     return ENTERPRISE_VARIABLES if enterprises == [forge] else ()
 
 

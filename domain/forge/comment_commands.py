@@ -40,6 +40,7 @@ class NewComment(Value):
     thread: int
     by: str
     writer: bool
+    member: bool = False
     text: Stored
     line: CommandLine | None = None
     review: str | None = None
@@ -51,7 +52,7 @@ class NewComment(Value):
 
 
 class KeptFeedback(Value):
-    """A writer's review or inline comment that starts no fix round."""
+    """A review or inline comment that starts no fix round."""
 
     id: str
     text: Stored

@@ -92,7 +92,8 @@ class Feedback(Value):
     hunk: str = ""
     key: str | None = None
     own: bool = False
-    """This and the key are as for a `Comment`."""
+    associated: bool = False
+    """These three are as for a `Comment`."""
 
 
 class Pull(Value):

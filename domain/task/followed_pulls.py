@@ -46,6 +46,7 @@ class PrFeedback(Value):
     due: datetime
     head: str | None = None
     """The commit that it is about, if a later one voids it."""
+    by_member: bool = False
 
 
 class BaseFailures(Value):

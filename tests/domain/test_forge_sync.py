@@ -138,3 +138,10 @@ def test_a_delivery_that_conflicts_with_a_merged_branch_is_still_answered():
     task = deliveries.compared(task.but(pending_actions=(delivery,)), compared, NOON)
 
     assert next_step(task) == next_step(see(task, state="merged")) == Step.FIX
+
+
+@pytest.mark.parametrize(("by_member", "step"), [(False, Step.FIX), (True, Step.AWAIT_PERSON)])
+def test_only_a_writers_feedback_allows_a_round_past_the_limit(by_member, step):
+    review = RED.but(id="review-1", kind="review", head=None, by_member=by_member)
+
+    assert next_step(see(fixes.ask_permission(WAITING), pr_feedback=(review,))) == step

@@ -63,6 +63,23 @@ def test_only_a_writer_gets_a_hint():
     assert comment(ASKING, intent="misplaced_command", writer=False).outbox == ()
 
 
+@pytest.mark.parametrize("task", [ASKING, REVIEWING], ids=["question", "review"])
+@pytest.mark.parametrize(
+    ("body", "intent", "reply", "kept"),
+    [
+        ("/a2d2 approve", "plain", "command", 0),
+        ("/a2d2 say The net one.", "plain", "command", 0),
+        ("", "misplaced_command", "command", 1),
+        ("", "plain", "answer", 1),
+    ],
+)
+def test_a_member_decides_nothing_and_is_told_so(task, body, intent, reply, kept):
+    after = comment(task, body, intent, writer=False, member=True, question="q1", review="r1")
+
+    assert (after.review, after.question, len(after.inbox)) == (task.review, task.question, kept)
+    assert replies(after) == [f"comment.member_cannot_{reply}"]
+
+
 def test_a_second_command_in_a_comment_gets_a_hint_and_the_first_is_obeyed():
     task = comment(RUNNING, "/a2d2 pause\n/a2d2 end", "misplaced_command")
 

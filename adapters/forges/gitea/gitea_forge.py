@@ -49,8 +49,14 @@ class Gitea(HostedForge):
             try:
                 await self._api.get(f"{self._path}/teams", object)
             except Rejected:  # "repo is not owned by an organization", which nothing else tells for sure
-                return [user.login for user in await self._api.get(f"{self._path}/assignees", list[schemas.User])]
+                return await self._assignees()
         return await super()._certain_writers()
+
+    async def _is_assignable(self, login: str) -> bool:
+        return login in await self._assignees()
+
+    async def _assignees(self) -> list[str]:
+        return [user.login for user in await self._api.get(f"{self._path}/assignees", list[schemas.User])]
 
     def _noreply_address(self, user: schemas.User, hostname: str) -> str:
         return f"{user.login}@noreply.{hostname}"

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from urllib.parse import quote
 
+from a2d2.adapters.forges.forge import Facts
 from a2d2.adapters.forges.github.checks import GitHubChecks
 from a2d2.adapters.forges.github.publishing import GitHubPublishing
 from a2d2.adapters.forges.github.rules import GitHubRules
@@ -13,6 +15,7 @@ from a2d2.adapters.forges.http.hosted import HostedForge
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
 from a2d2.adapters.forges.http.transport import Query, Rejected
+from a2d2.adapters.forges.tokens import FINE_GRAINED
 from a2d2.domain.errors import Forbidden, NotFound, Unavailable
 from a2d2.domain.forge.pulls import Check
 from a2d2.domain.forge.refs import Repository
@@ -22,6 +25,18 @@ FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
 
 class GitHub(HostedForge):
     BLOCKERS = "dependencies/blocked_by"
+
+    async def facts(self) -> Facts:
+        facts = await super().facts()
+        if not (await self._tokens.token()).startswith(FINE_GRAINED):
+            return facts
+        login = (await self.account()).login
+        return facts.but(
+            why_no_fork=f"{login} cannot push to {self._repository}, and a fine-grained token cannot work from a fork: "
+            "it writes to only one owner's repositories. Replace it with a classic token that has the scopes `repo` "
+            f"and `workflow`, from {self._repository.url}/settings/tokens/new?scopes=repo,workflow or remove it and "
+            "run `gh auth login`."
+        )
 
     async def checks(self, sha: str) -> list[Check]:
         return await super().checks(sha) + await GitHubChecks(self._api, self._path).of(sha)
@@ -40,6 +55,9 @@ class GitHub(HostedForge):
         with suppress(Rejected, NotFound, Forbidden):
             path = f"{self._path}/issues/{parent}/sub_issues"
             await self._api.write("POST", path, object, {"sub_issue_id": issue.id})
+
+    async def _is_assignable(self, login: str) -> bool:
+        return await self._api.confirms(f"{self._path}/assignees/{quote(login, safe='')}")
 
     def _noreply_address(self, user: schemas.User, hostname: str) -> str:
         return f"{user.id}+{user.login}@users.noreply.{hostname}"

@@ -1,6 +1,7 @@
 """Reading a GitHub Project through GraphQL."""
 
 from collections.abc import AsyncIterator
+from urllib.parse import urlsplit
 
 from a2d2.adapters.forges.github import graphql
 from a2d2.adapters.forges.hosts import forge_at
@@ -101,6 +102,12 @@ class ProjectReader:
 async def visible_projects(api: Transport, url: str) -> list[Titled]:
     """Lists the open Projects of the token's account and of its organisations, up to 100 of each."""
     answer = parse(await api.graphql(graphql.PROJECTS, {}), graphql.Listing)
+    if any(error.type == "INSUFFICIENT_SCOPES" for error in answer.errors):
+        raise Problem(
+            f"Listing the Projects at {url} takes a token with the scopes `read:project` and `read:org`; with gh: "
+            f"gh auth refresh --hostname {urlsplit(url).netloc} --scopes read:project,read:org\n"
+            "A Project that you add by its link needs only `read:project`."
+        )
     if answer.data is None:
         raise Problem(f"The Projects at {url} could not be listed. {' '.join(each.message for each in answer.errors)}")
     viewer = answer.data.viewer

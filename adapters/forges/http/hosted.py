@@ -18,7 +18,7 @@ from a2d2.adapters.forges.http.threads import Threads
 from a2d2.adapters.forges.http.transport import Query, Rejected, Transport
 from a2d2.adapters.forges.tokens import Credentials
 from a2d2.domain.errors import Forbidden, NotFound, Problem
-from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.issues import Comment, Issue, Standing
 from a2d2.domain.forge.pulls import Check, CheckOutcome, Draft, Feedback, Obstacle, Opinion, Pull, PullText, verdict
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Listed
@@ -45,6 +45,9 @@ class HostedForge(ABC):
         self._api = Transport(tokens)
         self._path = f"/repos/{repository}"
         self._outsiders: set[str] = set()
+        self._unconfirmed: set[str] = set()
+        """Those of them about whom the forge refused to answer."""
+        self._assignable: dict[str, bool] = {}
         self._threads = Threads(self._api, self._path, self.account)
 
     @abstractmethod
@@ -62,6 +65,10 @@ class HostedForge(ABC):
     @abstractmethod
     def _issue_filter(self, labels: Sequence[str]) -> Query:
         """The query that narrows a list of issues, and loses none that has all these labels."""
+
+    @abstractmethod
+    async def _is_assignable(self, login: str) -> bool:
+        """Whether the repository's issues can be assigned to this person, which takes being given access to it."""
 
     @abstractmethod
     def _publishing(self) -> Publishing: ...
@@ -219,6 +226,20 @@ class HostedForge(ABC):
         writers[person] = True
         return True
 
+    async def standing(self, written: Comment | Feedback) -> Standing:
+        login = written.author
+        if await self.can_write(login):
+            return "writer"
+        if login not in self._unconfirmed:
+            return "outsider"
+        # GitHub shows no association for a private member of an organisation, and Gitea none for anyone.
+        if not written.associated and login not in self._assignable:
+            try:
+                self._assignable[login] = await self._is_assignable(login)
+            except (NotFound, Forbidden):
+                self._assignable[login] = False
+        return "member" if written.associated or self._assignable[login] else "outsider"
+
     async def _ask_can_write(self, login: str, must_know: bool) -> bool:
         try:
             grant = await self._api.get(f"{self._path}/collaborators/{quote(login, safe='')}/permission", schemas.Grant)
@@ -226,6 +247,7 @@ class HostedForge(ABC):
             return False
         except Forbidden:
             # Asking about others takes write access on GitHub, and admin on Gitea.
+            self._unconfirmed.add(login)
             is_certain = login.lower() in map(str.lower, await self._certain_writers())
             if must_know and not is_certain:
                 raise

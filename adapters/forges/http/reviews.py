@@ -47,10 +47,10 @@ class Reviews(ABC):
         moments = {review.id: review.submitted_at for review in reviews if review.submitted_at}
         dated: list[tuple[datetime, int, int, Feedback]] = []
         for review in filter(_says_something, reviews):
-            said = await self._said(f"review-{review.id}", review.user, review.body)
+            said = await self._said(f"review-{review.id}", review)
             dated.append((moments[review.id], review.id, 0, said.but(verdict=OPINIONS.get(review.state))))
         for it in await self._inline(reviews):
-            said = await self._said(f"inline-{it.id}", it.user, it.body)
+            said = await self._said(f"inline-{it.id}", it)
             # A hunk ends at the line that is meant.
             said = said.but(comment_id=it.id, path=it.path, line=it.file_line, hunk=it.diff_hunk[-MAX_HUNK_CHARACTERS:])
             review_id = it.pull_request_review_id or 0
@@ -72,9 +72,16 @@ class Reviews(ABC):
         reviews = await self._api.every(f"{self._path}/reviews", schemas.Review)
         return [it for it in reviews if it.submitted_at and it.state not in ("PENDING", "REQUEST_REVIEW")]
 
-    async def _said(self, name: str, author: schemas.User, body: str) -> Feedback:
-        own = await self._is_own(author, body)
-        return Feedback(id=name, author=author.login, by_bot=author.is_bot, body=body, key=key_of(body), own=own)
+    async def _said(self, name: str, it: schemas.Written) -> Feedback:
+        return Feedback(
+            id=name,
+            author=it.user.login,
+            by_bot=it.user.is_bot,
+            body=it.body,
+            key=key_of(it.body),
+            own=await self._is_own(it.user, it.body),
+            associated=it.associated,
+        )
 
 
 class GitHubReviews(Reviews):

@@ -100,10 +100,19 @@ class Row(Issue):
     issue_dependencies_summary: Dependencies | None = None
 
 
-class Comment(Value):
+class Written(Value):
     id: int
     user: Author
     body: Text = ""
+    author_association: Text = ""
+
+    @property
+    def associated(self) -> bool:
+        """A CONTRIBUTOR is anyone who has had one commit merged, so it does not count. Gitea has no associations."""
+        return self.author_association in ("OWNER", "MEMBER", "COLLABORATOR")
+
+
+class Comment(Written):
     created_at: datetime
 
 
@@ -199,11 +208,8 @@ class Ref(Value):
     object: Commit
 
 
-class Review(Value):
-    id: int
-    user: Author
+class Review(Written):
     state: str
-    body: Text = ""
     submitted_at: datetime | None = None
     dismissed: bool = False
     comments_count: int = 0

@@ -35,6 +35,7 @@ class Threads:
                 created_at=it.created_at,
                 key=key_of(it.body),
                 own=await self.is_own(it.user, it.body),
+                associated=it.associated,
             )
             for it in sorted(thread.values(), key=lambda comment: (comment.created_at, comment.id))
         ]

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from a2d2.adapters.forges.hosts import api_url, host
 from a2d2.adapters.forges.http.rate_limit import Traffic, refreshed, traffic_of
-from a2d2.adapters.forges.tokens import Credentials
+from a2d2.adapters.forges.tokens import FINE_GRAINED, Credentials
 from a2d2.domain.errors import Forbidden, NotFound, Problem, Unavailable
 
 T = TypeVar("T")
@@ -51,6 +51,10 @@ class Transport:
 
     async def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
         return parse(await self._send("GET", httpx.URL(self._api + path, params=query)), shape)
+
+    async def confirms(self, path: str) -> bool:
+        """Asks a question to which the forge answers 204 for yes. For no it raises `NotFound`."""
+        return (await self._send("GET", httpx.URL(self._api + path))).status_code == httpx.codes.NO_CONTENT
 
     async def write(self, method: str, path: str, shape: type[T], body: Mapping[str, object]) -> T:
         return parse(await self._send(method, httpx.URL(self._api + path), body=body), shape)
@@ -182,7 +186,7 @@ class Transport:
                 f"{self._host} answered {status} ({reason}).", retry_after_seconds=_retry_after_seconds(response)
             )
         if status == 403:
-            return Forbidden(f"{self._host} forbids {request} ({reason}). {_access_advice(response.headers)}")
+            return Forbidden(f"{self._host} forbids {request} ({reason}). {_access_advice(response)}")
         if status in (404, 410):
             return NotFound(f"{self._host} has nothing at {request} ({reason}). Check that the token can see it.")
         return Rejected(f"{self._host} rejected {request} with {status} ({reason}).")
@@ -247,7 +251,17 @@ def _reason(response: httpx.Response) -> str:
         return response.reason_phrase
 
 
-def _access_advice(headers: httpx.Headers) -> str:
+def _access_advice(response: httpx.Response) -> str:
+    advice = _permission_advice(response.headers)
+    if response.request.headers["Authorization"].startswith(f"Bearer {FINE_GRAINED}"):
+        advice += (
+            " A fine-grained token writes only to the repositories of its account, or of one organisation that the "
+            "account is a member of. For any other, use a classic token with the `repo` scope, or `gh auth login`."
+        )
+    return advice
+
+
+def _permission_advice(headers: httpx.Headers) -> str:
     if "X-GitHub-SSO" in headers:
         return (
             "Authorise the token for the organisation's single sign-on, in GitHub's settings or with `gh auth refresh`."

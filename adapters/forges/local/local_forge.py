@@ -14,7 +14,7 @@ from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.local.issue_file import read_issue_file, title_and_body
 from a2d2.adapters.forges.local.registry import Entry, LocalPull, open_registry
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.forge.issues import Comment, Issue
+from a2d2.domain.forge.issues import Comment, Issue, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
@@ -106,6 +106,9 @@ class LocalForge:
 
     async def can_write(self, login: str, *, must_know: bool = False) -> bool:
         return login == OWNER
+
+    async def standing(self, written: Comment | Feedback) -> Standing:
+        return "writer" if await self.can_write(written.author) else "outsider"
 
     @in_thread
     def publish_pull(self, draft: Draft, issue: int) -> Pull:

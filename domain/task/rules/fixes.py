@@ -60,7 +60,8 @@ def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetim
         -FEEDBACK_IDS_KEPT:
     ]
     task = task.but(fix=fix.but(pr_feedback=waiting, ready=ready, collected_ids=collected_ids))
-    if any(each.kind == "review" for each in new):
+    # A writer's feedback allows a round past the limit. A member's does not.
+    if any(each.kind == "review" and not (each.by_member and fix.asked) for each in new):
         task = stop_asking(task)
     elif fix.asked and not waiting:
         task = stop_asking(task.but(fix=task.fix.but(asked=False)))

@@ -42,6 +42,8 @@ def is_still_to_come(task: Task, comment: int) -> bool:
 
 def _apply_comment(task: Task, new_comment: NewComment) -> Task:
     comment = lazy_text("model.comment", text=new_comment.text)
+    if new_comment.member:
+        return _apply_members_comment(task, new_comment)
     if not new_comment.writer:
         return task.tell(comment, wakes=False)
     misplaced = new_comment.intent == "misplaced_command"
@@ -61,6 +63,22 @@ def _apply_comment(task: Task, new_comment: NewComment) -> Task:
     if task.question or task.human_wait:
         return steering.answer(task, new_comment.by, new_comment.text)
     return task.tell(comment, by=new_comment.by, wakes=False).interrupted()
+
+
+def _apply_members_comment(task: Task, new_comment: NewComment) -> Task:
+    """Keeps it for the model. It commands, answers and decides nothing, and a member who may expect that is told."""
+    refusal = lazy_text("comment.member_cannot_command")
+    if new_comment.line:
+        return _respond(task, new_comment.thread, new_comment.id, refusal)
+    if new_comment.intent == "for_others":
+        return _keep(task, new_comment.text, new_comment.intent)
+    task = task.tell(lazy_text("model.comment", text=new_comment.text), wakes=False)
+    if new_comment.intent == "misplaced_command":
+        return _respond(task, new_comment.thread, new_comment.id, refusal)
+    if awaited := (task.review.id if task.review else task.question_id):
+        text = lazy_text("comment.member_cannot_answer")
+        return task.queue_notification(Notification(id=f"hint/member/{awaited}", kind="response", text=text))
+    return task
 
 
 def _hint_at_second_command(task: Task, new_comment: NewComment) -> Task:

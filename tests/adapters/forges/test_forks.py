@@ -4,6 +4,7 @@ import pytest
 
 from a2d2.adapters.git.bare import Bare
 from a2d2.domain.errors import Problem, Unavailable
+from a2d2.domain.forge.pulls import Feedback
 from tests.adapters.forges.samples import BRANCH, DRAFT
 from tests.support.loopback import Reply
 from tests.support.waiting import wait_until
@@ -141,4 +142,45 @@ async def test_a_reader_who_can_be_assigned_in_an_organisation_is_no_writer(site
         site.call("PUT", f"/teams/{site.call('POST', f'/orgs/{owner}/teams', team).json()['id']}/members/{login}")
     assert "stranger" in site.call("GET", f"/repos/{owner}/shop/assignees").text
 
-    assert not await (await connect(project.repository.but(owner=owner, name="shop"))).can_write("stranger")
+    forge = await connect(project.repository.but(owner=owner, name="shop"))
+    assert not await forge.can_write("stranger")
+    said = Feedback(id="review-1", author="stranger", body="Round it.")
+    assert [await forge.standing(it) for it in (said, said.but(author="nobody"))] == ["member", "outsider"]
+
+
+@pytest.mark.parametrize("kind", ["github"])
+@pytest.mark.parametrize(
+    ("association", "access", "from_a_fork", "with_write_access"),
+    [
+        ("MEMBER", None, "member", "outsider"),
+        ("COLLABORATOR", "write", "member", "writer"),
+        pytest.param("CONTRIBUTOR", "write", "member", "writer", id="a private member"),
+        ("CONTRIBUTOR", None, "outsider", "outsider"),
+    ],
+)
+async def test_an_association_counts_only_where_access_cannot_be_asked(
+    project, connect, draft, association, access, from_a_fork, with_write_access
+):
+    pull = project.open_pull(f"stranger:{BRANCH}", by="stranger")
+    project.associate("member", association)
+    if access:
+        project.grant("member", access)
+    project.comment(pull, "Round it.", by="member")
+    project.review(pull, "approve", by="member", inline=[("cart.py", 1, "Here.")])
+
+    for account, standing in (("stranger", from_a_fork), ("bot", with_write_access)):
+        forge = await connect(project.repository, account)
+        written = [*await forge.comments(pull), *await forge.feedback(pull)]
+        assert [await forge.standing(it) for it in written] == [standing] * 3
+        assert (await forge.pull(pull)).review == ("approved" if standing == "writer" else None)
+
+
+@pytest.mark.parametrize("kind", ["github"])
+async def test_a_fine_grained_token_that_would_need_a_fork_is_told_which_token_works(site, project, connect):
+    site.make_fine_grained("stranger")
+    forge = await connect(project.repository, "stranger")
+
+    with pytest.raises(Problem, match=r"fine-grained token cannot work from a fork.*classic token"):
+        (await forge.facts()).require_workable("shop")
+    with pytest.raises(Problem, match=r"fine-grained token writes only.*classic token"):
+        await forge.post(project.open_issue("Totals"), "key", "Hello.")

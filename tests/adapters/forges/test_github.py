@@ -81,11 +81,10 @@ async def test_statuses_and_check_runs_of_the_head_count_together(project, forge
 
 
 @pytest.mark.parametrize("fine_grained", [False, True])
-async def test_workflow_runs_tell_what_check_runs_leave_out(site, new_project, connect, monkeypatch, fine_grained):
+async def test_workflow_runs_tell_what_check_runs_leave_out(site, new_project, connect, fine_grained):
     project = new_project(private=True)
     if fine_grained:
-        monkeypatch.setattr(site.server.state.users["bot"], "token", "github_pat_1")
-        monkeypatch.setattr(site, "token", lambda user: site.server.state.users[user].token)
+        site.make_fine_grained("bot")
     forge = await connect(project.repository)
     cases = {  # each run: its workflow, its conclusion, and that of its one job so far
         "passed": ([(1, "success", "success")], "success"),

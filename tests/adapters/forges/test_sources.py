@@ -109,6 +109,19 @@ async def test_a_project_can_be_browsed_a_page_at_a_time(site, project, proxy, s
 
 
 @on_github
+async def test_listing_projects_names_both_scopes_and_reading_one_needs_only_one(
+    sources, site, proxy, secrets, project
+):
+    board = site.board(project.card(project.open_issue("Totals")))
+    site.server.state.users["bot"].scopes = ("repo", "read:project")
+    settings = settings_with(proxy.settings)
+
+    with pytest.raises(Problem, match="--scopes read:project,read:org"):
+        await Browser(settings, secrets).projects(settings.forges[0])
+    assert await taken(sources, board) == [1]
+
+
+@on_github
 @pytest.mark.parametrize(
     ("type", "error", "advice"),
     [

@@ -38,6 +38,15 @@ def test_each_host_gets_only_its_own_token(secrets, monkeypatch):
     assert TokenSource.of(known_forges(claiming)[-1], claiming, secrets).variables == ("GH_TOKEN",)
 
 
+def test_ghe_com_takes_the_variables_of_github_com_as_in_gh(secrets, monkeypatch):
+    monkeypatch.setenv("GH_TOKEN", "cloud")
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "server")
+    tenant = {"kind": "github", "url": "https://acme.ghe.com"}
+
+    assert first_forges_token(secrets, tenant) == "cloud"
+    assert first_forges_token(secrets, ENTERPRISE, tenant) == "server"
+
+
 def test_with_no_token_both_ways_to_get_one_are_named(secrets):
     with pytest.raises(BadCredentials, match=r"GH_TOKEN=.*gh auth login"):
         first_forges_token(secrets)

@@ -76,6 +76,8 @@ class GitHubServer(LoopbackServer):
         reads = call.request.method == "GET"
         if named["name"] and named["name"].lower() != call.repository.name.lower():
             raise Refusal(301 if reads else 307, "Moved Permanently", headers={"Location": str(call.url_by_id())})
+        if call.user.is_fine_grained and not reads and call.repository.owner is not call.user:
+            raise Refusal(403, "Resource not accessible by personal access token")
         if call.repository.archived and not reads:
             raise Refusal(403, "Repository was archived so is read-only.")
         return f"/repo{named['rest']}"

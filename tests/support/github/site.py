@@ -26,6 +26,9 @@ class GitHubProject(Project):
     def record(self):
         return self.site.server.state.repository_named(self.repository.owner, self.repository.name)
 
+    def associate(self, login, association):
+        self.record.associations[self.site.server.state.users[login]] = association
+
     def label(self, number, name):
         issue = self.record.issues[number]
         issue.update(labels=[*issue.labels, name])
@@ -110,6 +113,9 @@ class GitHubSite(Site):
         super().__init__("github", state.url, state.api_url, tokens, state.folder, GitHubProject)
         self.server = server
 
+    def make_fine_grained(self, login):
+        self._tokens[login] = self.server.state.users[login].token = f"github_pat_{login}"
+
     def board(self, *cards):
         """A Project of the maintainer's."""
         projects.schema()
@@ -120,6 +126,6 @@ class GitHubSite(Site):
 
 @contextmanager
 def running_github(folder):
-    with GitHubServer(folder, (*USERS, APP)) as server, closing(GitHubSite(server)) as site:
+    with GitHubServer(folder, (*USERS, "member", APP)) as server, closing(GitHubSite(server)) as site:
         yield site
     assert not server.faults, "\n".join(server.faults)

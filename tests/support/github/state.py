@@ -25,6 +25,11 @@ class Record:
 class User(Record):
     login: str
     token: str = field(default_factory=lambda: f"ghp_{secrets.token_hex(18)}")
+    scopes: tuple[str, ...] = ("repo", "read:org", "read:project")
+
+    @property
+    def is_fine_grained(self):
+        return self.token.startswith("github_pat_")
 
 
 @dataclass(eq=False)
@@ -168,6 +173,8 @@ class Repository(Record):
     labels: list[str] = field(default_factory=list)
     teams: list[str] = field(default_factory=list)
     roles: dict[User, str] = field(default_factory=dict)
+    associations: dict[User, str] = field(default_factory=dict)
+    """What an organisation's repository shows instead: MEMBER, or for a private member CONTRIBUTOR or NONE."""
     issues: dict[int, Issue] = field(default_factory=dict)
     statuses: list[Status] = field(default_factory=list)
     check_runs: list[CheckRun] = field(default_factory=list)

@@ -48,7 +48,7 @@ def issue_fields(call, it):
 def association(call, person):
     if person is call.repository.owner:
         return "OWNER"
-    return "COLLABORATOR" if person in call.repository.roles else "NONE"
+    return call.repository.associations.get(person) or ("COLLABORATOR" if person in call.repository.roles else "NONE")
 
 
 def team(slug, schema="Team"):

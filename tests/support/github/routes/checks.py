@@ -91,7 +91,7 @@ def serve_log(state, request):
 
 
 def _refuse_fine_grained(call):
-    if call.repository.private and call.user.token.startswith("github_pat_"):
+    if call.repository.private and call.user.is_fine_grained:
         raise Refusal(403, "Resource not accessible by personal access token")
 
 

@@ -1,6 +1,7 @@
 """GraphQL, mostly for Projects. Queries are validated against GitHub's published schema, and run on it."""
 
 import json
+import re
 import shutil
 import subprocess
 import tarfile
@@ -15,6 +16,7 @@ from a2d2.config.files import write_bytes
 
 PACKAGE, VERSION = "@octokit/graphql-schema", "16.0.0"
 PATH = "/api/graphql"
+SCOPES = {"organizations": "read:org", "projectV2": "read:project", "projectsV2": "read:project"}
 
 TITLE = {"__typename": "ProjectV2Field", "name": "Title", "dataType": "TITLE"}
 STATUS = {"__typename": "ProjectV2SingleSelectField", "name": "Status", "dataType": "SINGLE_SELECT"}
@@ -56,6 +58,10 @@ def execute(call):
     from graphql import graphql_sync
 
     asked = call.request.json()
+    for field, scope in SCOPES.items():  # checked before anything is run, so the reply has no data
+        if re.search(rf"\b{field}\(", asked["query"]) and scope not in call.user.scopes:
+            message = f"The '{field}' field requires one of the following scopes: ['{scope}']"
+            return {"errors": [{"type": "INSUFFICIENT_SCOPES", "message": message}]}
     root = {"viewer": _viewer(call), "repositoryOwner": lambda _, login: _owner(call, login)}
     root["repository"] = lambda _, owner, name, **defaults: _repository(call, owner, name)
     result = graphql_sync(schema(), asked["query"], root, variable_values=asked.get("variables"))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tests.support.github import views
-from tests.support.github.routing import Refusal, Routes
+from tests.support.github.routing import Refusal, Routes, not_found
 from tests.support.github.schemas import body_of, shaped
 from tests.support.github.state import Repository
 
@@ -96,6 +96,12 @@ def get_permission(call, login):
         role_name=role,
         user=views.user(user, "Collaborator", role_name=role),
     )
+
+
+@routes("GET", "{repo}/assignees/{login}", 204)
+def check_assignee(call, login):
+    if call.state.users.get(login.lower()) not in (call.repository.owner, *call.repository.roles):
+        raise not_found()
 
 
 def _user(call, login):
