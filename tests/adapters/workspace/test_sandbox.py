@@ -45,7 +45,7 @@ async def test_system_files_that_not_everyone_may_read_are_hidden_unless_named(
         (etc / name).chmod(0o750)
     workspace = open_with(read=(str(etc / "named"),))
 
-    assert await bash(workspace, f"cat {etc}/{{hosts,vpn/key,cluster/admin,named}} 2>&-; true") == "hosts named"
+    assert await bash(workspace, f"cat {etc}/{{hosts,vpn/key,cluster/admin,named}} 2>&-; true") == "hosts named "
 
 
 async def test_only_the_clone_and_private_folders_are_writable(workspace, user_home, home):
