@@ -13,6 +13,12 @@ from pathlib import Path
 import rattler
 from rattler.exceptions import FetchRepoDataError, GatewayError, InstallerError
 
+from a2d2.adapters.network.other_programs import variables_for_any_host
+from a2d2.adapters.network.socks_bridge import without_socks
+from a2d2.adapters.network.trust import certificate_failure
+
+CONDA_HOSTS = ("*.anaconda.org",)
+
 
 class ProgressLines(rattler.InstallerReporter):
     def on_link_start(self, operation: int, package_name: str) -> int:
@@ -41,6 +47,13 @@ async def install(specs: Sequence[str], prefix: Path, cache: Path) -> None:
     )
 
 
+async def main(specs: Sequence[str], prefix: Path, cache: Path) -> None:
+    async with without_socks(variables_for_any_host(), CONDA_HOSTS) as variables:  # rattler is built without SOCKS
+        for name, value in variables.items():
+            os.putenv(name, value)  # for rattler alone: a2d2's proxy must still find the user's in os.environ
+        await install(specs, prefix, cache)
+
+
 def is_outage(error: Exception) -> bool:
     # One class covers both a failed download and a full disk.
     is_download = isinstance(error, InstallerError) and "failed to fetch" in str(error) and "No space" not in str(error)
@@ -52,9 +65,10 @@ if __name__ == "__main__":
     prefix, cache, *specs = sys.argv[1:]
     status = 0
     try:
-        asyncio.run(install(specs, Path(prefix), Path(cache)))
+        asyncio.run(main(specs, Path(prefix), Path(cache)))
     except Exception as error:  # rattler's errors share no base class
-        print(error, flush=True)
-        status = os.EX_TEMPFAIL if is_outage(error) else 1
+        untrusted = certificate_failure("conda-forge", str(error))
+        print(untrusted or error, flush=True)
+        status = os.EX_TEMPFAIL if is_outage(error) and not untrusted else 1
     # Rattler's threads cannot be stopped, and now and then they crash an interpreter that is shutting down.
     os._exit(status)

@@ -19,6 +19,8 @@ from a2d2.adapters.git.host import run_git
 from a2d2.adapters.git.signing import Signer, find_signer
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.models.routes import held_keys, routes_for
+from a2d2.adapters.network.trust import current_trust
+from a2d2.adapters.network.upstream import upstream_of
 from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.adapters.service.autostart import autostart_state
 from a2d2.adapters.service.control import describe_frozen_worker
@@ -51,7 +53,7 @@ class Finding(Value):
 
 async def check_up(home: Home, cwd: Path) -> list[Finding]:
     doctor = Doctor(home, cwd)
-    findings = await _run({"git": doctor.git, "settings": doctor.read_settings})
+    findings = await _run({"git": doctor.git, "settings": doctor.read_settings, "network": doctor.network})
     if doctor.settings:
         findings += await _run(SettingsDoctor(home, cwd, doctor.settings, doctor.project).checks())
     return findings + await _run({"disk": doctor.disk, "at login": doctor.at_login})
@@ -91,6 +93,15 @@ class Doctor:
             self.project = project_around(self.cwd, self.home, self.settings)
         self.settings = load_settings(self.home, self.project)
         return "ok", ", then ".join(["the packaged defaults", *map(str, settings_files(self.home, self.project))])
+
+    async def network(self) -> Result:
+        proxies = dict.fromkeys(str(upstream) for scheme in ("https", "http") if (upstream := upstream_of(scheme)))
+        trust = current_trust()
+        text = f"through {' and '.join(proxies)}" if proxies else "no proxy"
+        text += f"; trusts the system's authorities{f' and {len(trust.added)} more' if trust.added else ''}"
+        if trust.faults:
+            return "warning", f"{' '.join(trust.faults)} Correct or unset it."
+        return "ok", text
 
     async def disk(self) -> Result:
         folder = next(path for path in (self.home.path, *self.home.path.parents) if path.exists())

@@ -5,6 +5,7 @@ import asyncio
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.forge_sync import read_followed
 from a2d2.activities.registry import register
+from a2d2.adapters.network.variables import NetworkRefused
 from a2d2.adapters.relay.client import Denied, NotInstalled, ask_ticket
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.task.followed_pulls import Followed
@@ -48,7 +49,7 @@ async def _ask_relay(ctx: ActivityContext, followed: Followed) -> tuple[str, str
             await ask_ticket(ctx.settings, ctx.secrets, followed.repository)
     except NotInstalled as refusal:
         return "not_installed", refusal.install_url or ""
-    except Denied as refusal:
+    except (Denied, NetworkRefused) as refusal:
         return "relay_denied", str(refusal)
     except Unavailable:
         pass

@@ -9,6 +9,7 @@ from a2d2.adapters.forges.hosts import default_forge, known_forges, unknown_forg
 from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.local.issue_file import read_issue_file
 from a2d2.adapters.forges.local.registry import Entry, open_registry
+from a2d2.adapters.forges.ssh_aliases import ssh_hostname
 from a2d2.config.home import Home
 from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.settings import ForgeSettings, Settings
@@ -41,8 +42,13 @@ def checkout_repositories(cwd: Path, settings: Settings) -> list[Repository]:
     root = checkout_root(cwd)
     remotes = re.findall(r"^(\S+)\t(\S+) \(fetch\)", Checkout(root).git("remote", "-v") if root else "", re.MULTILINE)
     repositories: dict[str, Repository] = {}
-    for _, address in sorted(remotes, key=lambda remote: REMOTE_RANKS.get(remote[0], len(REMOTE_RANKS))):
-        if repository := _remote_repository(address, settings):
+    for name, address in sorted(remotes, key=lambda remote: REMOTE_RANKS.get(remote[0], len(REMOTE_RANKS))):
+        # git has applied `insteadOf`. That expands a shorthand, but may also lead from a known forge to a mirror.
+        repository = _remote_repository(address, settings)
+        if not repository and root and (written := Checkout(root).ask("config", "--get-all", f"remote.{name}.url")):
+            first = written.partition("\n")[0]
+            repository = _remote_repository(first, settings) if first != address else None
+        if repository:
             repositories.setdefault(repository.key, repository)
     return list(repositories.values())
 
@@ -157,6 +163,9 @@ def _remote_repository(address: str, settings: Settings) -> Repository | None:
     if not url or not (path := REMOTE_PATH.fullmatch(url.path.rstrip("/").removesuffix(".git"))):
         return None
     forge = _forge_at(url, path["prefix"], settings)
+    # Not `url.hostname`, which is in lower case: ssh matches an alias as it is written.
+    if not forge and "ssh" in url.scheme and (hostname := ssh_hostname(url.netloc.rpartition("@")[2].split(":")[0])):
+        forge = _forge_at(url._replace(netloc=hostname), path["prefix"], settings)
     return _repository(forge, path) if forge else None
 
 

@@ -20,6 +20,7 @@ from a2d2.adapters.git.host import DURABLE, GitResult, run_git
 from a2d2.adapters.git.identity import Identity
 from a2d2.adapters.git.lfs import LfsStore, Pointer, find_pointers, new_blobs_arguments
 from a2d2.adapters.git.lfs_transfer import upload
+from a2d2.adapters.git.reaching import aimed_at
 from a2d2.adapters.git.remote_failures import remote_failure
 from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
@@ -246,12 +247,13 @@ class Bare:
 
     async def _reach(self, remote: Remote, *arguments: str, stdin: bytes = b"") -> GitResult:
         """Runs git against the remote, and again against its new address if it has moved."""
-        reply = await self._run(*arguments, env=remote.env, stdin=stdin)
+        words, env = aimed_at(remote, arguments)
+        reply = await self._run(*words, env=env, stdin=stdin)
         if not (reply.exit_code and REDIRECTED.search(reply.complaint)):
             return reply
         moved = await follow_redirects(remote)
-        words = (moved.url if word == remote.url else word for word in arguments)
-        return await self._run(*words, env=moved.env, stdin=stdin)
+        words, env = aimed_at(moved, [moved.url if word == remote.url else word for word in arguments])
+        return await self._run(*words, env=env, stdin=stdin)
 
     async def ask(self, *arguments: str) -> GitResult:
         """Runs a git command whose exit code 1 means "no", not failure."""

@@ -11,12 +11,12 @@ from contextlib import asynccontextmanager
 from ipaddress import IPv6Address, ip_address
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 from a2d2.adapters.forges.forge import Remote
-from a2d2.adapters.forges.http.transport import ssl_context
+from a2d2.adapters.network.transport import NetworkTransport
+from a2d2.adapters.network.upstream import upstream_for_url
 from a2d2.domain.errors import Fault, Problem, Unavailable
 
 MAX_REDIRECTS = 5
@@ -65,7 +65,7 @@ async def remote_at(url: str, parent: Remote) -> Remote:
 
 async def _checked_address(url: httpx.URL) -> str | None:
     """Resolves and checks the host's address. Returns None if a proxy connects, and so resolves the name."""
-    proxied = bool({url.scheme, "all"} & getproxies().keys()) and not proxy_bypass(url.host)
+    proxied = upstream_for_url(str(url)) is not None
     try:
         found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
@@ -101,7 +101,7 @@ async def follow_redirects(remote: Remote) -> Remote:
 
 def http_client() -> httpx.AsyncClient:
     # An explicit `auth` keeps httpx from sending a login that is written in a URL.
-    return httpx.AsyncClient(timeout=TIMEOUT_SECONDS, verify=ssl_context(), auth=httpx.Auth())
+    return httpx.AsyncClient(timeout=TIMEOUT_SECONDS, transport=NetworkTransport(), auth=httpx.Auth())
 
 
 @asynccontextmanager

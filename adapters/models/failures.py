@@ -20,6 +20,8 @@ from pydantic_ai.exceptions import (
 
 from a2d2.adapters.models.replies import clean
 from a2d2.adapters.models.routes import Route
+from a2d2.adapters.network.trust import causes
+from a2d2.adapters.network.variables import NetworkRefused
 from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
 from a2d2.domain.text.lazy_text import clip
 
@@ -45,6 +47,8 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
     name, address, variable = f"`{route.name}`", route.provider.base_url, route.provider.api_key_env
     variables = (variable,) if variable else ()
     said = _words(error, key)
+    if refused := next((cause for cause in causes(error) if isinstance(cause, NetworkRefused)), None):
+        return NetworkRefused(f"{name} cannot be reached. {refused}")
     if _overflowed(error):
         return ContextOverflow(f"The conversation is too long for {name} ({said}).")
     if isinstance(error, ModelQuotaExceededError):

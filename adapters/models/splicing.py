@@ -5,11 +5,13 @@ time of a model's step. So they are shown only what is new, after a stand-in for
 """
 
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import Any, cast
 
-from httpx2 import AsyncClient, Request, Response, Timeout, create_ssl_context
+import httpx2
+from httpx2 import AsyncBaseTransport, AsyncClient, Request, Response, Timeout
 from pydantic_core import from_json, to_json
+
+from a2d2.adapters.network.transport import NetworkTransport
 
 # The read limit is on silence, not on the reply: a model may think, or a laptop read a prompt, for minutes.
 TIMEOUT = Timeout(600, connect=10)
@@ -17,13 +19,13 @@ TIMEOUT = Timeout(600, connect=10)
 Adjustment = Callable[[list[dict[str, Any]], bool], None]
 """Changes the new messages in place, given whether they follow those of its last call."""
 
-_ssl_context = cache(create_ssl_context)  # reading the certificates again would add 40 ms to every turn
-
 
 class Splicer(AsyncClient):
     def __init__(self, field: str, adjust: Adjustment | None = None) -> None:
         """`field` is where the protocol has its messages."""
-        super().__init__(timeout=TIMEOUT, follow_redirects=True, verify=_ssl_context())
+        super().__init__(
+            timeout=TIMEOUT, follow_redirects=True, transport=cast(AsyncBaseTransport, NetworkTransport(httpx2))
+        )
         self._field = field
         self._adjust = adjust
         self.earlier = b""

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
@@ -9,9 +10,12 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 import h11
+import python_socks
+from python_socks.async_.asyncio import Proxy as SocksProxy
 
 from a2d2.adapters.network.policy import Destination, Policy
 from a2d2.adapters.network.routing import HostRefused, ProxyRoute, Unreachable, find_route
+from a2d2.adapters.network.trust import ssl_context
 from a2d2.adapters.racing import race
 
 __all__ = ["Policy", "serve_proxy"]
@@ -140,16 +144,17 @@ class _Proxy:
     async def _carry(self, client: _Peer, request: h11.Request, destination: Destination) -> None:
         is_tunnel = request.method == b"CONNECT"
         route = await find_route(self.policy, "https" if is_tunnel else "http", destination, self.resolver)
-        async with await _dial(route, client.deadline) as server:
-            if route.upstream and (is_tunnel or route.pinned):
-                await _open_tunnel(server, route.pinned or destination, list(route.upstream.login))
+        http_proxy = route.upstream if route.upstream and not route.upstream.is_socks else None
+        async with await _dial(route, destination, client.deadline) as server:
+            if http_proxy and (is_tunnel or route.pinned):
+                await _open_tunnel(server, route.pinned or destination, list(http_proxy.login))
             if is_tunnel:
                 await client.send(h11.Response(status_code=200, reason="Connection established", headers=[]))
                 await _tunnel(client, server)
             else:
                 if route.pinned:
                     server.http = h11.Connection(h11.CLIENT, MAX_HEADER_BYTES)
-                login = list(route.upstream.login) if route.upstream and not route.pinned else None
+                login = list(http_proxy.login) if http_proxy and not route.pinned else None
                 await server.send(_forwarded(request, destination, login))
                 await race(_send_response(server, client, hide_errors=bool(login)), _send_body(client, server))
 
@@ -163,19 +168,32 @@ def _destination(request: h11.Request) -> Destination:
     return Destination.parse(url.netloc, 80)
 
 
-async def _dial(route: ProxyRoute, deadline: asyncio.Timeout) -> _Peer:
-    tls_name = route.upstream.at.host if route.upstream and route.upstream.tls else None
+async def _dial(route: ProxyRoute, destination: Destination, deadline: asyncio.Timeout) -> _Peer:
     cause = "the name does not resolve"
     for address in route.addresses:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                streams = await asyncio.open_connection(
-                    str(address), route.port, ssl=bool(tls_name), server_hostname=tls_name
-                )
+                streams = await _connect(str(address), route, route.pinned or destination)
             return _Peer(*streams, h11.Connection(h11.CLIENT, MAX_HEADER_BYTES), deadline)
-        except OSError as error:
+        except ssl.SSLCertVerificationError:
+            raise Unreachable("the certificate of the user's own proxy is not trusted; see SSL_CERT_FILE") from None
+        except (OSError, python_socks.ProxyError) as error:
             cause = type(error).__name__
     raise Unreachable(f"the user's own proxy did not answer ({cause})" if route.upstream else cause)
+
+
+async def _connect(
+    address: str, route: ProxyRoute, target: Destination
+) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """Connects to one of the route's addresses, and if that is a SOCKS proxy's, on to the target."""
+    upstream = route.upstream
+    if upstream and upstream.is_socks:
+        login = (upstream.user or None, upstream.password or None)
+        socks = SocksProxy(python_socks.ProxyType.SOCKS5, address, route.port, *login, rdns=True)
+        return await asyncio.open_connection(sock=await socks.connect(target.host, target.port))
+    if upstream and upstream.tls:
+        return await asyncio.open_connection(address, route.port, ssl=ssl_context(), server_hostname=upstream.at.host)
+    return await asyncio.open_connection(address, route.port)
 
 
 async def _open_tunnel(upstream: _Peer, destination: Destination, login: Headers) -> None:

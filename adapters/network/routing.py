@@ -10,6 +10,7 @@ import psutil
 
 from a2d2.adapters.network.policy import Address, AddressKind, Destination, Policy, place_of, place_of_unresolved
 from a2d2.adapters.network.upstream import Upstream, upstream_for
+from a2d2.domain.errors import Problem
 
 
 class HostRefused(Exception):
@@ -51,8 +52,8 @@ def _route(policy: Policy, scheme: str, destination: Destination) -> ProxyRoute:
         raise HostRefused(destination, "it is on this machine, and sandbox.allow does not name it with its port")
     try:
         upstream = upstream_for(scheme, destination, addresses) if place is AddressKind.ELSEWHERE else None
-    except ValueError:
-        raise Unreachable(f"the user's {scheme}_proxy is not an http:// or https:// URL") from None
+    except Problem:
+        raise Unreachable("the user's own proxy is set wrongly; `a2d2 doctor` says how") from None
     if upstream is None:
         return ProxyRoute(addresses, destination.port)
     upstream_addresses = _resolve(upstream.at.host)

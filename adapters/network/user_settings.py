@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from a2d2.adapters.network.tool_files import Certificates, go_variables, tool_files, without_logins
+from a2d2.adapters.network.trust import bundle_file, current_trust
+from a2d2.adapters.network.variables import AUTHORITY_FILES
 
 CERTIFICATE_BUNDLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT")
 CERTIFICATES = (
@@ -13,6 +15,7 @@ CERTIFICATES = (
     *("NODE_EXTRA_CA_CERTS", "npm_config_cafile", "NPM_CONFIG_CAFILE", "YARN_HTTPS_CA_FILE_PATH", "DENO_CERT"),
     *("BUNDLE_SSL_CA_CERT", "COMPOSER_CAFILE", "HEX_CACERTS_PATH"),
 )
+OTHER_TOOLS_BUNDLES = ("PIP_CERT", "NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO")
 MIRRORS = (
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST"),
     *("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INSECURE_HOST"),
@@ -44,6 +47,9 @@ def sandbox_network_settings(proxy_url: str | None) -> NetworkSettings:
         variables |= dict.fromkeys(PROXY_VARIABLES, proxy_url) | dict.fromkeys(
             ("no_proxy", "NO_PROXY"), SANDBOX_LOOPBACK
         )
+        if current_trust().added:  # the user's file alone would replace the system's authorities
+            unset = [name for name in OTHER_TOOLS_BUNDLES if not variables[name]]
+            variables |= dict.fromkeys((*AUTHORITY_FILES, *unset), certificates.share(str(bundle_file())))
         variables["NODE_USE_ENV_PROXY"] = "1"  # for Node's own fetch, and so for Corepack
         # uv trusts only its built-in roots otherwise, and not a company's. Older versions know only the second name.
         for name in ("UV_SYSTEM_CERTS", "UV_NATIVE_TLS"):

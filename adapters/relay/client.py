@@ -7,8 +7,8 @@ import httpx
 from pydantic import TypeAdapter
 
 from a2d2.adapters.forges.hosts import default_forge, forge_at, forge_of, host
-from a2d2.adapters.forges.http.transport import ssl_context
 from a2d2.adapters.forges.tokens import TokenSource
+from a2d2.adapters.network.transport import NetworkTransport
 from a2d2.adapters.relay.protocol import TICKETS_PATH, Refusal, Ticket, TicketRequest, decode
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import ForgeSettings, Settings
@@ -36,16 +36,16 @@ def relayed_forge(settings: Settings) -> ForgeSettings:
 
 
 async def ask_ticket(settings: Settings, secrets: Secrets, repository: Repository) -> str:
-    """The URL of the repository's stream, good for one connection. Raises `NotInstalled`, `Denied` or `Unavailable`."""
+    """The URL of the repository's stream, good for one connection.
+
+    Raises `NotInstalled`, `Denied`, `NetworkRefused` or `Unavailable`.
+    """
     assert settings.relay.url
     if not is_private(settings.relay.url):
         raise Denied(f"{settings.relay.url} is not encrypted, so it gets no token. Begin `relay.url` with https://.")
     token = await _token(settings, secrets, repository)
     try:
-        # A proxy named in the environment would see a token that was meant to stay on this machine.
-        async with httpx.AsyncClient(
-            timeout=TIMEOUT_SECONDS, verify=ssl_context(), trust_env=not is_loopback(settings.relay.url)
-        ) as client:
+        async with httpx.AsyncClient(timeout=TIMEOUT_SECONDS, transport=NetworkTransport()) as client:
             response = await client.post(
                 settings.relay.url + TICKETS_PATH,
                 headers={"Authorization": f"Bearer {token}"},

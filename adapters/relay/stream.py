@@ -3,13 +3,16 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
+from a2d2.adapters.network.trust import certificate_failure, ssl_context
+from a2d2.adapters.network.upstream import upstream_for_url
 from a2d2.adapters.racing import race
 from a2d2.adapters.relay import protocol
-from a2d2.adapters.relay.client import NotInstalled, is_loopback, one_line
+from a2d2.adapters.relay.client import NotInstalled, one_line
 from a2d2.adapters.relay.protocol import Activity, Change, Error, Frame, Hello, Interest, Snapshot
 from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.value import Value
@@ -70,10 +73,10 @@ class Stream:
     async def _connect(self, url: str) -> None:
         """Runs one connection. Returns if its ticket expires after it went live, and raises on any other end."""
         try:
-            socket = await connect(
-                url, proxy=None if is_loopback(url) else True, ping_interval=None, close_timeout=CLOSING_SECONDS
-            )
+            socket = await connect(url, ping_interval=None, close_timeout=CLOSING_SECONDS, **_network_options(url))
         except (OSError, ValueError, WebSocketException) as error:
+            if untrusted := certificate_failure("the relay's stream", error):
+                raise untrusted from None
             # Not the error's own words, which may quote the ticket.
             raise Unavailable(f"The relay's stream did not open ({type(error).__name__}).") from error
         try:
@@ -130,6 +133,15 @@ class Stream:
             fingerprints=updates.fingerprints | fingerprints, numbers=updates.numbers.union(numbers)
         )
         self.changed.set()
+
+
+def _network_options(url: str) -> dict[str, Any]:
+    upstream = upstream_for_url(url)
+    return {
+        "proxy": upstream and upstream.url,
+        **({"ssl": ssl_context()} if url.startswith("wss://") else {}),
+        **({"proxy_ssl": ssl_context()} if upstream and upstream.tls else {}),
+    }
 
 
 async def _keep_pinging(socket: ClientConnection) -> None:

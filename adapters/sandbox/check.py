@@ -18,6 +18,11 @@ from a2d2.config.settings import SandboxSettings
 from a2d2.domain.errors import Problem
 
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+CONTAINER_OPTIONS = {
+    # By the file that each leaves in its containers. Podman is first, since an image that Docker exported has both.
+    Path("/run/.containerenv"): ("Podman", ("unmask=ALL", "label=disable")),
+    Path("/.dockerenv"): ("Docker", ("seccomp=unconfined", "apparmor=unconfined", "systempaths=unconfined")),
+}
 PROBE = "git --version && touch reached"
 TIMEOUT_SECONDS = 120  # a launcher may have an image to pull
 
@@ -61,6 +66,14 @@ def _fix(settings: SandboxSettings, said: str) -> str:
         )
     if settings.kind == "none" or "bwrap:" not in said:
         return "Install bash and git, and put them on your PATH."
+    # Before AppArmor: a container shows its host's switch, but cannot load a profile.
+    for mark, (engine, options) in CONTAINER_OPTIONS.items():
+        if mark.exists():
+            flags = " ".join(f"--security-opt {option}" for option in options)
+            return (
+                f"This {engine} container keeps bubblewrap from making namespaces. Start the container with:\n"
+                f"  {flags}\n{_way_out()}"
+            )
     if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
         program = ensure_program("bwrap").resolve()
         profile = f'abi <abi/4.0>, profile a2d2-bwrap "{program}" flags=(unconfined) {{ userns, }}'
@@ -70,9 +83,7 @@ def _fix(settings: SandboxSettings, said: str) -> str:
             f"  sudo apparmor_parser -r /etc/apparmor.d/a2d2-bwrap\n{_way_out()}"
         )
     return (
-        "bubblewrap needs user namespaces. Allow them with `sudo sysctl user.max_user_namespaces=15000`; in Docker, "
-        "start the container with `--security-opt seccomp=unconfined --security-opt apparmor=unconfined "
-        f"--security-opt systempaths=unconfined`.\n{_way_out()}"
+        f"bubblewrap needs user namespaces. Allow them with `sudo sysctl user.max_user_namespaces=15000`.\n{_way_out()}"
     )
 
 

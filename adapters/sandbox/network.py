@@ -1,7 +1,6 @@
 """Connects a sandbox to the network. Its server opens loopback ports inside it, and the worker serves them."""
 
 import asyncio
-import os
 import re
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -10,13 +9,14 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from a2d2.adapters.editor import Editor
 from a2d2.adapters.network.proxy import CHUNK_BYTES, MAX_CONNECTIONS, Policy, serve_proxy
 from a2d2.adapters.network.user_settings import sandbox_network_settings
+from a2d2.adapters.network.variables import NO_PROXY, PROXIES, network_variables
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.domain.errors import Problem
 
 PROXY_PORT = 31280
 """Fixed, because cached homes and builds name it."""
 LOOPBACK_ENTRY = re.compile(r"(localhost|127\.0\.0\.1):(\d+)")
-USERS_PROXIES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+USERS_PROXIES = tuple(spelling for name in (*PROXIES, NO_PROXY) for spelling in (name, name.upper()))
 
 
 class SandboxNetwork:
@@ -41,9 +41,8 @@ class SandboxNetwork:
         is_useful = self._policy.open or self._policy.allow
         variables = (self._proxied if is_useful or not offline else self._direct).variables
         if self._policy.open and not self._sandbox.is_bubblewrap:  # "@" follows a login
-            variables = variables | {
-                name: os.environ[name] for name in USERS_PROXIES if "@" not in os.getenv(name, "@")
-            }
+            users = {name: network_variables().get(name.lower(), "@") for name in USERS_PROXIES}
+            variables = variables | {name: value for name, value in users.items() if "@" not in value}
         # The user has asked for these as they are, but no other proxy can be reached from bubblewrap.
         asked_for = set(self._sandbox.settings.env) - set(USERS_PROXIES if self._sandbox.is_bubblewrap else ())
         return {name: value for name, value in variables.items() if name not in asked_for}

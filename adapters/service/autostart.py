@@ -15,11 +15,15 @@ from pathlib import Path
 from typing import Literal
 from xml.sax.saxutils import escape
 
+from a2d2.adapters.network.tool_files import GO_KEYS, without_logins
+from a2d2.adapters.network.user_settings import CERTIFICATES, MIRRORS
+from a2d2.adapters.network.variables import NO_PROXY, PROXIES, network_variables_in
 from a2d2.adapters.programs import cache_folder
 from a2d2.adapters.service.logs import Log
 from a2d2.adapters.service.processes import service_command
 from a2d2.config.files import write_bytes
 from a2d2.config.home import Home
+from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import Problem
 
 SYSTEMCTL_SECONDS = 30
@@ -131,6 +135,11 @@ def install_autostart(home: Home) -> Path:
             raise Problem(f"{text!r} has a character that a service's file cannot hold. Use a plainer path.")
     home.create()
     home.logs.mkdir(exist_ok=True)
+    secrets = Secrets(home)
+    saved = network_variables_in(secrets.saved())
+    for name, url in network_variables_in(os.environ).items():
+        if name in PROXIES and "@" in url and name not in saved:  # it has a login, which the unit must not hold
+            secrets.save(name, url)
     write_bytes(manager.file, manager.render())
     manager.switch(on=True)
     return manager.file
@@ -159,7 +168,21 @@ def _name(home: Home) -> str:
 
 def _environment(home: Home) -> dict[str, str]:
     """The unit's variables. They never include a key: the service reads those from the home's .env."""
-    return {"A2D2_HOME": str(home.path), "A2D2_CACHE": str(cache_folder()), "PATH": os.environ.get("PATH", os.defpath)}
+    own = {"A2D2_HOME": str(home.path), "A2D2_CACHE": str(cache_folder()), "PATH": os.environ.get("PATH", os.defpath)}
+    return own | _network_environment()
+
+
+def _network_environment() -> dict[str, str]:
+    """This shell's proxies, certificates and package mirrors, with no login. A login session has none of them."""
+    shell = network_variables_in(os.environ)
+    proxies = {name: shell.get(name, "") for name in (*PROXIES, NO_PROXY) if "@" not in shell.get(name, "")}
+    mirrors = {name: without_logins(os.environ.get(name, "")) for name in (*MIRRORS, *GO_KEYS)}
+    paths = {name: filter(None, os.environ.get(name, "").split(os.pathsep)) for name in CERTIFICATES}
+    certificates = {
+        name: os.pathsep.join(os.path.abspath(os.path.expanduser(path)) for path in named)  # noqa: PTH100, PTH111
+        for name, named in paths.items()
+    }
+    return {name: " ".join(value.splitlines()) for name, value in (proxies | mirrors | certificates).items() if value}
 
 
 def _command_line() -> str:

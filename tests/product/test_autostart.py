@@ -14,6 +14,7 @@ from a2d2.adapters.service.autostart import Launchd
 from a2d2.adapters.service.record import running
 from a2d2.config.home import Home
 from tests.support.installed import COMMAND, A2d2
+from tests.support.network import Authority
 from tests.support.product import REST
 from tests.support.waiting import wait_until
 
@@ -76,6 +77,28 @@ def test_the_unit_serves_this_home_until_down_and_can_be_removed(tmp_path, login
 
         a2d2.run("service", "uninstall", env=login.env)
         assert (login.units, login.calls[1:]) == ([], [f"--user disable {unit.name}"])
+
+
+def test_the_shells_proxy_and_authority_reach_the_service_and_no_login_reaches_the_unit(tmp_path, login):
+    a2d2, authority = A2d2(tmp_path), Authority(tmp_path)
+    a2d2.configure({"sandbox": {"kind": "none"}})
+    a2d2.env = {name: value for name, value in a2d2.env.items() if not name.lower().endswith("_proxy")}
+    shell = {
+        "ALL_PROXY": "socks5://me:sesame@127.0.0.1:1",
+        "no_proxy": "fd00::/8",
+        "SSL_CERT_FILE": authority.file.name,
+        "PIP_INDEX_URL": "https://me:sesame@mirror.test/simple",
+    }
+
+    a2d2.run("service", "install", env=login.env | shell, cwd=tmp_path)
+
+    (unit,) = login.units
+    env = dict(word.split("=", 1) for word in words(unit, "Environment"))
+    assert "sesame" not in unit.read_text()
+    assert (env["no_proxy"], env["PIP_INDEX_URL"]) == ("fd00::/8", "https://mirror.test/simple")
+    assert env["SSL_CERT_FILE"] == str(authority.file)
+    findings = " ".join(a2d2.run("doctor", env=env, check=False).stdout.split())
+    assert "through socks5h://127.0.0.1:1; trusts the system's authorities and" in findings
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -15,6 +14,8 @@ from pydantic import TypeAdapter, ValidationError
 from a2d2.adapters.forges.hosts import api_url, host
 from a2d2.adapters.forges.http.rate_limit import Traffic, refreshed, traffic_of
 from a2d2.adapters.forges.tokens import FINE_GRAINED, Credentials
+from a2d2.adapters.network.transport import NetworkTransport
+from a2d2.adapters.network.variables import NetworkRefused
 from a2d2.domain.errors import Forbidden, NotFound, Problem, Unavailable
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ class Transport:
         self._host = host(tokens.forge)
         self._api = api_url(tokens.forge)
         self._graphql = httpx.URL(f"{self._api.removesuffix('/v3')}/graphql")
-        self._client = httpx.AsyncClient(headers=HEADERS, timeout=TIMEOUT_SECONDS, verify=ssl_context())
+        self._client = httpx.AsyncClient(headers=HEADERS, timeout=TIMEOUT_SECONDS, transport=NetworkTransport())
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -74,7 +75,7 @@ class Transport:
             async with self._client.stream("GET", url, follow_redirects=True) as response:
                 async for chunk in response.raise_for_status().aiter_text():
                     yield chunk
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, NetworkRefused) as error:
             # Not an outage to wait out, since a firewall may bar the storage for good. Its address is a secret.
             raise NotFound(f"{url.host} did not give {path} ({type(error).__name__}).") from None
 
@@ -167,11 +168,6 @@ class Transport:
             )
 
     def _unreachable(self, error: httpx.RequestError) -> Problem:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return Problem(
-                f"The certificate of {self._host} is not trusted: {error}. "
-                "If a private authority signed it, set SSL_CERT_FILE to that authority's certificate."
-            )
         if isinstance(error, httpx.UnsupportedProtocol):
             return Problem(f"{self._api} is not a web address. Begin it with https:// in its `forges` entry.")
         return Unavailable(f"{self._host} did not answer ({str(error) or type(error).__name__}).")
@@ -211,11 +207,6 @@ def items(page: httpx.Response, shape: type[T], key: str | None = None) -> list[
 def server_time(response: httpx.Response) -> datetime:
     """The forge's own clock, which its timestamps follow. Ours may be off."""
     return _http_date(response.headers.get("Date", "")) or datetime.now(UTC)
-
-
-@cache
-def ssl_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 def _origin(url: httpx.URL) -> str:

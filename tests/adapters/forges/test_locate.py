@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -98,6 +100,25 @@ def test_a_number_or_a_short_name_means_the_checkouts_repository(tmp_path, addre
 
     for text in ("12", "#12", "Acme/Shop#12"):
         assert locate_issue(text, inside, SETTINGS).workflow_id == f"task/{host}/acme/shop/12"
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["git@GH-work:acme/shop.git", "ssh://GH-work:22/acme/shop", "work:acme/shop", "https://github.com/acme/shop"],
+)
+def test_a_remote_is_known_behind_an_ssh_alias_a_shorthand_or_a_mirror(tmp_path, monkeypatch, address):
+    if not (ssh := shutil.which("ssh")):
+        pytest.skip("needs ssh")
+    # ssh finds its settings by the password file, not by HOME.
+    (tmp_path / "ssh_config").write_text("Host GH-work\n  HostName ssh.github.com\n")
+    (tmp_path / "ssh").write_text(f'#!/bin/sh\nexec {ssh} -F {tmp_path / "ssh_config"} "$@"\n')
+    (tmp_path / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    folder = checkout(tmp_path, origin=address)
+    git(folder, "config", "url.git@GH-work:.insteadOf", "work:")
+    git(folder, "config", "url.https://mirror.test/.insteadOf", "https://github.com/")
+
+    assert locate_issue("12", folder, SETTINGS).repository.key == "github.com/acme/shop"
 
 
 def test_a_forks_issues_are_upstream_and_unknown_remotes_are_passed_over(tmp_path):

@@ -9,7 +9,9 @@ from tests.adapters.forges.samples import settings_with
 from tests.adapters.workspace.origin import bash
 
 
-async def test_kept_work_is_pushed_with_a_token_that_is_stored_nowhere(gitea, home, bare, open_with):
+async def test_kept_work_is_pushed_with_a_token_that_is_stored_nowhere(
+    gitea, home, bare, open_with, tmp_path, monkeypatch
+):
     project, secrets, workspace = gitea.repository(), Secrets(home), open_with()
 
     async def remote_with(token):
@@ -18,6 +20,11 @@ async def test_kept_work_is_pushed_with_a_token_that_is_stored_nowhere(gitea, ho
             return await forge.remote()
 
     remote = await remote_with(gitea.token("bot"))
+    # Neither the user's rules nor the system's lead away from the token, not even one for this very URL.
+    monkeypatch.delenv("GIT_CONFIG_NOSYSTEM", raising=False)
+    for variable, prefix in ("GIT_CONFIG_GLOBAL", remote.url), ("GIT_CONFIG_SYSTEM", remote.forge_url):
+        (tmp_path / variable).write_text(f'[url "{tmp_path}/"]\ninsteadOf = {prefix}\npushInsteadOf = {prefix}\n')
+        monkeypatch.setenv(variable, str(tmp_path / variable))
     base = await bare.fetch(remote, project.default_branch)
     await workspace.create(base)
     await bash(workspace, "touch new")
@@ -25,7 +32,10 @@ async def test_kept_work_is_pushed_with_a_token_that_is_stored_nowhere(gitea, ho
     await bare.push(remote, kept, "fix")
     assert (await bare.branches(remote))["fix"] == kept
 
-    project.push("theirs", {"theirs": "by a person\n"})
+    with monkeypatch.context() as person:
+        person.delenv("GIT_CONFIG_GLOBAL")
+        person.delenv("GIT_CONFIG_SYSTEM")
+        project.push("theirs", {"theirs": "by a person\n"})
     with pytest.raises(NotFastForward):
         await bare.push(remote, kept, "theirs")
     with pytest.raises(BadCredentials):

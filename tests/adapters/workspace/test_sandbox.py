@@ -117,8 +117,19 @@ async def test_macos_is_told_the_alternatives(sandbox, monkeypatch):
         await check_sandbox(sandbox)
 
 
-@pytest.mark.parametrize(("restricted", "fix"), [("1", "apparmor_parser"), ("0", "max_user_namespaces")])
-async def test_a_refused_bubblewrap_gets_the_fix_for_its_cause(sandbox, tmp_path, monkeypatch, restricted, fix):
+@pytest.mark.parametrize(
+    ("mark", "restricted", "fix"),
+    [
+        ("none", "1", "apparmor_parser"),
+        ("none", "0", "max_user_namespaces"),
+        (".dockerenv", "1", "Docker container.*systempaths=unconfined"),
+        (".containerenv", "1", "Podman container.*unmask=ALL"),
+    ],
+)
+async def test_a_refused_bubblewrap_gets_the_fix_for_its_cause(sandbox, tmp_path, monkeypatch, mark, restricted, fix):
+    (tmp_path / mark).touch()
+    marks = {tmp_path / path.name: options for path, options in check.CONTAINER_OPTIONS.items()}
+    monkeypatch.setattr(check, "CONTAINER_OPTIONS", marks)
     refusing = plant(tmp_path / "bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied'; exit 1")
     monkeypatch.setattr("a2d2.adapters.sandbox.launch._bubblewrap", lambda: refusing)
     monkeypatch.setattr(check, "APPARMOR_SWITCH", plant(tmp_path / "switch", restricted))
