@@ -19,8 +19,8 @@ def service() -> None:
 def install() -> None:
     """Write a systemd user unit or a launchd agent for this home.
 
-    It takes effect at the next login, with the PATH that you have now and the keys in the home's .env. `up`, `down` and
-    `restart` work as before. Run it again after moving a2d2.
+    It takes effect at the next login, with the PATH, proxies and certificates that you have now and the keys in the
+    home's .env. `up`, `down` and `restart` work as before. Run it again after moving a2d2 or changing those.
     """
     from a2d2.config.home import Home
 
