@@ -217,7 +217,14 @@ class ActivityContext(RepositoryContext):
     def request_yield(self) -> None:
         """Asks the running turn to yield, if the task wants it to. The turn reads the request from the journal."""
         if self.task.working and self.task.working.yielding:
+            if self.task.pause:
+                self.store(self.pause_mark, "")
             self.journal.ask_to_yield(self.task.conversation_id, self.task.conversation.turn)
+
+    @property
+    def pause_mark(self) -> Stored:
+        """Stored if the turn is to yield for a pause, which does not wait for the model's reply."""
+        return Stored(stored=f"paused/{self.task.conversation_id}/{self.task.conversation.turn}")
 
     def read(self, name: Stored) -> str:
         return self.journal.text(self.assignment.id, name)

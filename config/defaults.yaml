@@ -88,6 +88,7 @@ model: null
 
 # What a2d2 cannot look up about a route. Prices are dollars per million tokens:
 #   local/small: {context_window: 32000, price: {input: 1.0, cached: 0.1, output: 5.0}}
+# Its `silence_seconds` (600) is how long a request may send no content.
 models: {}
 
 # The candidates of ceo, engineer, reviewer and consult. The first usable one is taken:

@@ -211,9 +211,14 @@ class Price(Section):
     output: AmountOrZero
 
 
+SILENCE_SECONDS = 600
+"""How long a request may send no content. A model may think, or a laptop read a prompt, for minutes."""
+
+
 class ModelFacts(Section):
     context_window: Count | None = None
     price: Price | None = None
+    silence_seconds: Amount = SILENCE_SECONDS
 
 
 class Candidate(Section):

@@ -76,6 +76,9 @@ cause:
   last_words: "Its last words: {text}"
   too_long: Its context filled up, or it stopped making progress, before it finished.
   bad_advice: "{route} gave no valid answer in two tries ({fault}). Name another under `roles.consult`, or list the moves: a2d2 next {ref} --moves"
+  declined: |-
+    {cause}
+    Choose another model (a2d2 set {ref} --model ROUTE), or leave this conversation for a fresh one (a2d2 recover {ref}).
   empty_reply: "{route} gave an empty reply."
   truncated_reply: "{route} reached its output limit in mid-reply."
   setup_timed_out: "[stopped after {seconds} s, which is `workspace.setup_timeout_seconds`]"
@@ -235,7 +238,9 @@ warning:
   no_tests: No file looks like a test, so it may be that nothing is tested before a push. `a2d2 check` shows what would run.
   no_setup: "`workspace.setup` is not set, so nothing installs the project's dependencies. With `workspace.auto` and no `check` either, a2d2 finds both."
   no_check: "`workspace.check` is not set, so nothing is tested before a push. With `workspace.auto` and no `setup` either, a2d2 finds both."
-  no_price: "{route} has no known price, so its spend shows in calls and tokens only. Give it one under `models`."
+  no_price: "{route} has no known price, so no budget in dollars limits it. Give it one under `models`."
+  call_limit: "What does limit this task is `budget.task_calls`: it stops after {calls} model calls."
+  no_call_limit: "`budget.task_calls` is null, so nothing limits this task's model calls. Set it to a number."
   external_agent: "{route} is an external agent. Its sandbox has your network, and dollar budgets count only what it reports."
   no_alerts: The forge account is your own, and forges do not notify you of your own comments, so nothing will alert you when the task waits. Set `notify`.
   bad_notify: Entry {place} of `notify` is not a URL that Apprise knows, so it will get nothing.

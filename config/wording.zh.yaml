@@ -63,6 +63,9 @@ cause:
   budget_daily: 今日花费 ${usd}，已达到 `budget.daily_usd`（${limit}）。如需提前继续，请调高该值后运行：a2d2 resume {ref}
   disk_full: "{path} 所在的磁盘已满，请腾出空间。"
   bad_advice: "{route} 两次都没有给出有效的回答（{fault}）。请在 `roles.consult` 下换一个模型，或列出所有可选操作：a2d2 next {ref} --moves"
+  declined: |-
+    {cause}
+    请换用其他模型（a2d2 set {ref} --model ROUTE），或改用新对话（a2d2 recover {ref}）。
   empty_reply: "{route} 的回复为空。"
   truncated_reply: "{route} 的回复未写完就达到了输出上限。"
   setup_timed_out: "[运行 {seconds} 秒后停止，这是 `workspace.setup_timeout_seconds` 的上限]"
@@ -215,7 +218,9 @@ warning:
   no_tests: 没有看起来像测试的文件，推送前可能不会运行任何测试。`a2d2 check` 会显示将要运行的内容。
   no_setup: "未设置 `workspace.setup`，项目依赖不会被安装。启用 `workspace.auto` 且不设置 `check` 时，a2d2 会自行找出两者。"
   no_check: "未设置 `workspace.check`，推送前不会运行任何测试。启用 `workspace.auto` 且不设置 `setup` 时，a2d2 会自行找出两者。"
-  no_price: "{route} 的价格未知，花费只按调用次数和 token 数显示。可在 `models` 下设置价格。"
+  no_price: "{route} 的价格未知，美元预算对它不起作用。可在 `models` 下设置价格。"
+  call_limit: "限制此任务的是 `budget.task_calls`：调用模型 {calls} 次后即停止。"
+  no_call_limit: "`budget.task_calls` 为 null，此任务的模型调用次数没有上限。请将它设为一个数字。"
   external_agent: "{route} 是外部智能体。它的沙箱可以访问你的网络，美元预算只计入它自己报告的花费。"
   no_alerts: 所用的托管平台账号是你本人的，而平台不会就你自己的评论发通知，所以任务等待时你收不到提醒。请设置 `notify`。
   bad_notify: "`notify` 的第 {place} 项不是 Apprise 能识别的 URL，不会收到通知。"

@@ -63,6 +63,10 @@ class OverBudget(Problem):
         self.retry_after_seconds = retry_after_seconds
 
 
+class Declined(Problem):
+    """The model, or its provider's filter, will not answer this conversation. Asking again would only cost more."""
+
+
 class ContextOverflow(Problem):
     """The request is larger than the model's window."""
 

@@ -41,6 +41,13 @@ class Usage(Value):
     """None when the model has no price."""
 
 
+class Fallback(Value):
+    """A candidate that failed, so that the next was asked."""
+
+    route: str
+    cause: str
+
+
 class Reply(Value):
     kind: Literal["reply"] = "reply"
     route: str
@@ -51,6 +58,8 @@ class Reply(Value):
     usage: Usage = Usage()
     replay: JsonValue = None
     """What else its provider wants back unmodified, such as signed reasoning. Only the model adapter reads it."""
+    fallbacks: tuple[Fallback, ...] = ()
+    """The candidates that were asked first. Only people are shown these."""
 
     @property
     def empty(self) -> bool:

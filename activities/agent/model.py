@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
@@ -13,13 +14,16 @@ from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.models.chat import Chat
 from a2d2.adapters.models.routes import Route, routes_for
+from a2d2.adapters.models.watchdog import NeverBegan, Stalled
 from a2d2.adapters.service.locks import long_wait
-from a2d2.domain.errors import ContextOverflow, Fault, OverBudget, Problem, Unavailable
-from a2d2.domain.transcript import Message, ToolSpec
+from a2d2.domain.errors import ContextOverflow, Declined, Fault, OverBudget, Problem, Unavailable
+from a2d2.domain.text.lazy_text import Stored
+from a2d2.domain.transcript import Fallback, Message, ToolSpec
 
 TRIES = 3
 SHORT_WAIT_SECONDS = 2
 """A provider that asks for longer is waited for by the workflow, where waiting survives a restart."""
+SHORT_CACHE_SECONDS = 300
 
 
 class Model:
@@ -30,32 +34,61 @@ class Model:
         self.chats: dict[str, Chat] = {}
         self.failed: dict[str, str] = {}
         """The error of each candidate that failed, by route."""
+        self.fallbacks: list[Fallback] = []
+        """Those that failed in the latest `ask`."""
 
     @property
     def route(self) -> Route:
-        return self.routes[0]
+        chat = self.chats.get(self.routes[0].name)
+        return chat.route if chat else self.routes[0]
 
     async def ask(
         self, messages: Sequence[Message], tools: Sequence[ToolSpec], should_stop: Callable[[], object] | None = None
     ) -> None:
-        """Asks the model and records the messages and reply. An external agent works until `should_stop` is true."""
-        failures: list[Problem] = []
+        """Asks the model and records the messages and reply.
+
+        An external agent works until `should_stop` is true. If there is one, a pause also ends a request in `GivenUp`.
+        """
+        failures: dict[str, Problem] = {}
+        self.fallbacks = []
         for route in list(self.routes):
             retrying = AsyncRetrying(
                 retry=retry_if_exception(_is_brief), stop=stop_after_attempt(TRIES), wait=_pause, reraise=True
             )
             try:
+                self._raise_earlier_refusal(route, messages)
                 await retrying(self._ask_once, route, messages, tools, should_stop)
             except (ContextOverflow, OverBudget):
                 self._prefer(route)
                 raise
             except Problem as problem:
-                failures.append(problem)
+                failures[route.name] = problem
+                self.fallbacks.append(Fallback(route=route.name, cause=str(problem)))
                 self.failed[route.name] = str(problem)
             else:
                 self._prefer(route)
                 return
-        raise min(failures, key=_severity)
+        raise self._final_failure(failures, messages)
+
+    def _final_failure(self, failures: dict[str, Problem], messages: Sequence[Message]) -> Problem:
+        """Returns the failure to report, which names every refusal too."""
+        reported = min(failures.values(), key=_severity)
+        refusals = {name: each for name, each in failures.items() if isinstance(each, Declined)}
+        for name, refusal in refusals.items():
+            # While another candidate is waited for, this one is not paid again. A person's `resume` does ask it.
+            retried = isinstance(reported, Unavailable | Fault)
+            self.ctx.store(self._refusal_name(name, messages), str(refusal) if retried else "")
+        text = " ".join(dict.fromkeys(map(str, (reported, *refusals.values()))))
+        reported.args = (self.ctx.word("cause.declined", cause=text) if isinstance(reported, Declined) else text,)
+        return reported
+
+    def _raise_earlier_refusal(self, route: Route, messages: Sequence[Message]) -> None:
+        if self.ctx.task.last_error and (refusal := self.ctx.find(self._refusal_name(route.name, messages))):
+            raise Declined(refusal)
+
+    def _refusal_name(self, route: str, messages: Sequence[Message]) -> Stored:
+        length = len(self.transcript.entries) + len(messages)
+        return Stored(stored=f"refusal/{self.transcript.conversation}/{length}/{route}")
 
     async def aclose(self) -> None:
         for chat in self.chats.values():
@@ -74,7 +107,7 @@ class Model:
         if route.provider.external:
             await self._ask_agent(route, messages, should_stop)
         else:
-            await self._ask_model(route, messages, tools)
+            await self._ask_model(route, messages, tools, self._is_paused if should_stop else None)
 
     async def _ask_agent(
         self, route: Route, messages: Sequence[Message], should_stop: Callable[[], object] | None
@@ -87,16 +120,27 @@ class Model:
 
         await Prompt(self.ctx, self.transcript, route, messages, should_stop).run(lambda: self._count_call(route))
 
-    async def _ask_model(self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
+    async def _ask_model(
+        self, route: Route, messages: Sequence[Message], tools: Sequence[ToolSpec], give_up: Callable[[], bool] | None
+    ) -> None:
         transcript = self.transcript
         if route.name not in self.chats:
             self.chats[route.name] = Chat(
-                route, self.ctx.secrets, system=transcript.system_prompt, cache_key=transcript.conversation
+                route,
+                self.ctx.secrets,
+                system=transcript.system_prompt,
+                cache_key=transcript.conversation,
+                waits=_may_wait(self.ctx),
             )
         call = self._count_call(route)
         async with long_wait():
-            reply = await self.chats[route.name].ask([*transcript.entries, *messages], tools)
-        transcript.add_reply(messages, reply, call, route.reasoning_effort)
+            reply = await self.chats[route.name].ask(
+                [*transcript.entries, *messages], tools, bill=partial(transcript.bill, call), give_up=give_up
+            )
+        transcript.add_reply(messages, reply.but(fallbacks=tuple(self.fallbacks)), call, route.reasoning_effort)
+
+    def _is_paused(self) -> bool:
+        return self.transcript.asked_to_yield() and self.ctx.find(self.ctx.pause_mark) is not None
 
     def _count_call(self, route: Route) -> int:
         """Checks the budget and counts a call. No await is between them, or two conversations could take the last."""
@@ -125,7 +169,15 @@ def _candidates(ctx: ActivityContext, transcript: Transcript) -> list[Route]:
     return routes
 
 
+def _may_wait(ctx: ActivityContext) -> bool:
+    """Whether the conversation may wait, for a person, a check or a command, until Claude's short cache is gone."""
+    side = ctx.task.conversation.side
+    return not side or (side.kind == "subagent" and ctx.settings.runtime.command_timeout_seconds > SHORT_CACHE_SECONDS)
+
+
 def _is_brief(error: BaseException) -> bool:
+    if isinstance(error, NeverBegan | Stalled):
+        return False
     if isinstance(error, Unavailable):
         return (error.retry_after_seconds or 0) <= SHORT_WAIT_SECONDS
     return isinstance(error, Fault)

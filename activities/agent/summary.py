@@ -8,7 +8,7 @@ from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Transcript
-from a2d2.domain.errors import ContextOverflow, OverBudget
+from a2d2.domain.errors import ContextOverflow, Declined, OverBudget
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.text.yaml_io import Invalid
 from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
@@ -25,7 +25,7 @@ async def ask_for_summary(ctx: ActivityContext, transcript: Transcript, focus: s
         return with_skill(ctx, ctx.word("model.write_handoff", focus=focus), SKILL)
 
     async with aclosing(Model(ctx, transcript)) as model:
-        with suppress(ContextOverflow, OverBudget, NoValidAnswer):
+        with suppress(ContextOverflow, Declined, OverBudget, NoValidAnswer):
             return await ask_until_valid(model, "handoff", question, _summary_in, "result.no_tools_now")
     return None
 

@@ -19,6 +19,7 @@ from a2d2.activities.environment.installing import is_stale
 from a2d2.activities.registry import register
 from a2d2.activities.task.syncing import show_latest_base
 from a2d2.adapters.journal.transcript import Superseded, Transcript
+from a2d2.adapters.models.watchdog import GivenUp
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Fault, Problem
 from a2d2.domain.failures import Failure
@@ -130,6 +131,8 @@ class Turn:
                 await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._interruption(model))
             except ContextOverflow:
                 return self._overflowed(model, unread)
+            except GivenUp:
+                return Stop(cause="yielded")
             unread = []
 
     def _finished(self) -> Stop | None:

@@ -12,13 +12,13 @@ from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.adapters.git.workspace import open_workspace
 from a2d2.domain.errors import Problem
-from a2d2.domain.task.advice import SUGGESTIONS_LIMIT, Advice, Fallback, Opinion, Suggestion, parse_opinion, suggestion
+from a2d2.domain.task.advice import SUGGESTIONS_LIMIT, Advice, Opinion, Suggestion, parse_opinion, suggestion
 from a2d2.domain.task.rules.side_conversations import SideAnswer
 from a2d2.domain.task.stages import Role
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.text.yaml_io import Invalid
-from a2d2.domain.transcript import Reply
+from a2d2.domain.transcript import Fallback, Reply
 
 SKILL = "ask-matt"
 CONTEXT_FILES = ("CONTEXT.md", "CONTEXT-MAP.md", "AGENTS.md")

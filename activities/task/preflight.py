@@ -258,6 +258,9 @@ def _warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:
         yield ctx.word("warning.no_check")
     for name, route in {route.name: route for route in routes.values() if not route.priced}.items():
         yield ctx.word("warning.external_agent" if route.provider.external else "warning.no_price", route=name)
+    if not all(route.priced for route in routes.values()):
+        calls = ctx.budget.task_calls
+        yield ctx.word("warning.call_limit", calls=calls) if calls else ctx.word("warning.no_call_limit")
     engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
     if engineer and reviewer and engineer.name == reviewer.name:
         yield ctx.word("warning.same_model", route=engineer.name)

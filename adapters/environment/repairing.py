@@ -7,6 +7,7 @@ network, unreviewed, and is shared by every later task of the repository.
 from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
@@ -25,7 +26,7 @@ from a2d2.domain.environment.proofs import Proof
 from a2d2.domain.environment.recipe import Recipe, ShellCommand
 from a2d2.domain.environment.services import POSTGRESQL, REDIS
 from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
-from a2d2.domain.errors import BadCredentials, ContextOverflow, describe_faults
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Declined, describe_faults
 from a2d2.domain.text.lazy_text import Stored, clip
 from a2d2.domain.transcript import Call, Message, Reply, Result, ToolSpec
 from a2d2.domain.value import Value
@@ -80,7 +81,9 @@ class RecipeJob:
         builder.say("setup_log.repairing", route=self.route.name, calls=CALLS_LIMIT)
         self.journal.create_conversation(builder.owner, conversation, _system_prompt(builder))
         transcript = Transcript(self.journal, conversation, Epoch(0, 0))  # the repository's lock keeps others out
-        chat = Chat(self.route, Secrets(builder.home), system=transcript.system_prompt, cache_key=conversation)
+        chat = Chat(
+            self.route, Secrets(builder.home), system=transcript.system_prompt, cache_key=conversation, waits=True
+        )
         tools = [
             ToolSpec(name=name, description=builder.word(f"recipe_job.tool.{name}"), parameters=parameters)
             for name, parameters in PARAMETERS.items()
@@ -91,8 +94,8 @@ class RecipeJob:
                 call = transcript.count_call(self.route.name, self.account)
                 try:
                     async with long_wait():
-                        reply = await chat.ask(transcript.entries, tools)
-                except ContextOverflow:
+                        reply = await chat.ask(transcript.entries, tools, bill=partial(transcript.bill, call))
+                except (ContextOverflow, Declined):
                     break
                 transcript.add_reply([], reply, call, self.route.reasoning_effort)
                 await session.answer_calls()

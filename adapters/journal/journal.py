@@ -14,7 +14,8 @@ from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.queue.rosters import Roster
 from a2d2.domain.task.state import Task
-from a2d2.domain.task.status import Spend, Status, ToolStatus
+from a2d2.domain.task.states import State
+from a2d2.domain.task.status import RequestStatus, Spend, Status, ToolStatus
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry, Usage, open_calls
 from a2d2.domain.value import Value
@@ -166,6 +167,13 @@ class Journal:
         query = select(tables.conversations).where(columns.id.in_(status.conversation.id for status in statuses))
         with self.database.transaction() as connection:
             rows = {row.id: row for row in connection.execute(query)}
+        requests = self._requests(
+            [
+                each
+                for each in statuses
+                if (each.state == State.RUNNING and not each.doing) or each.state == State.ROTATE
+            ]
+        )
 
         def complete(status: Status) -> Status:
             status = status.but(spend=spends.get(status.assignment.id, Spend()))
@@ -175,9 +183,24 @@ class Journal:
             return status.but(
                 conversation=status.conversation.but(model=model, context_tokens=row.context_tokens),
                 tool=ToolStatus.model_validate_json(row.started) if row.started and not status.state.over else None,
+                request=None if row.started else requests.get(row.id),
             )
 
         return [complete(status) for status in statuses]
+
+    def _requests(self, statuses: Sequence[Status]) -> dict[str, RequestStatus]:
+        """By conversation, its latest call if that has no usage yet."""
+        asking = [it for it in statuses if it.state == State.ROTATE or (it.state == State.RUNNING and not it.doing)]
+        if not asking:
+            return {}
+        latest = select(func.max(_calls.id)).group_by(_calls.conversation)
+        latest = latest.where(_calls.task.in_(status.assignment.id for status in asking))
+        query = select(tables.calls).where(_calls.id.in_(latest), _calls.input_tokens.is_(None))
+        with self.database.transaction() as connection:
+            return {
+                row.conversation: RequestStatus(route=row.route, since=datetime.fromtimestamp(row.sent_at, UTC))
+                for row in connection.execute(query)
+            }
 
     def _spends(self, tasks: Collection[str]) -> dict[str, Spend]:
         """Each task's spend. That of a task which a person started includes its subtasks', which share its budget."""

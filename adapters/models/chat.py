@@ -1,7 +1,8 @@
 """One conversation with one model. The caller waits, retries and falls back, and counts each request."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
 from hashlib import sha256
 from importlib import import_module
 from typing import Protocol, cast
@@ -9,18 +10,20 @@ from typing import Protocol, cast
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import ModelAPIError, UnexpectedModelBehavior, UserError
 from pydantic_ai.messages import InstructionPart, ModelRequest, ModelResponse, UserPromptPart
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from a2d2.adapters.models import prices
-from a2d2.adapters.models.connection import NO_KEY, Connection
-from a2d2.adapters.models.failures import explain
+from a2d2.adapters.models.connection import NO_KEY, Connection, PromptCache
+from a2d2.adapters.models.failures import explain, refusal_in
 from a2d2.adapters.models.history import History
+from a2d2.adapters.models.ollama import runs_on_ollama, served_window
 from a2d2.adapters.models.replies import clean, reply_from
 from a2d2.adapters.models.routes import Route, no_key
+from a2d2.adapters.models.watchdog import GivenUp, Stalled, Watchdog
 from a2d2.config.secrets import Secrets
-from a2d2.domain.errors import BadCredentials, Fault, Problem
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem
 from a2d2.domain.transcript import Entry, Reply, ToolSpec, Usage
 
 API_MODULES = {"openai": "openai_api", "openai-responses": "openai_api", "anthropic": "anthropic_api"}
@@ -35,7 +38,7 @@ STAND_IN = ModelRequest([UserPromptPart("(the conversation so far)")])
 
 
 class Api(Protocol):
-    def connect(self, route: Route, key: str, cache_key: str) -> Connection: ...
+    def connect(self, route: Route, key: str, cache: PromptCache) -> Connection: ...
 
 
 def warm(apis: Iterable[str]) -> None:
@@ -46,19 +49,34 @@ def warm(apis: Iterable[str]) -> None:
 
 
 class Chat:
-    def __init__(self, route: Route, secrets: Secrets, *, system: str, cache_key: str) -> None:
+    def __init__(self, route: Route, secrets: Secrets, *, system: str, cache_key: str, waits: bool = False) -> None:
+        """`waits` says that more than five minutes may pass between two requests, which Claude's cache must outlast."""
+        self._configured = route
         self.route = route
+        """With the window that its server gives it, once that is known."""
         self._secrets = secrets
         self._system = clean(system)
-        self._cache_key = sha256(clean(cache_key).encode()).hexdigest()[:32]  # OpenAI limits its length
+        digest = sha256(clean(cache_key).encode()).hexdigest()[:32]  # OpenAI limits its length
+        self._cache = PromptCache(digest, "1h" if waits else "5m")
         self._key: str | None = None
         self._link: tuple[Connection, History] | None = None
 
-    async def ask(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> Reply:
-        """Make one request. It is quickest when the history has only grown since the last."""
+    async def ask(
+        self,
+        history: Sequence[Entry],
+        tools: Sequence[ToolSpec],
+        *,
+        bill: Callable[[Usage], None] = lambda usage: None,
+        give_up: Callable[[], bool] | None = None,
+    ) -> Reply:
+        """Make one request. It is quickest when the history has only grown since the last.
+
+        `bill` is given the usage of a request that costs although it gives no reply. Once `give_up` is true, the
+        request ends in `GivenUp`.
+        """
         name = self.route.name
         try:
-            response = await self._request(history, tools)
+            response = await self._request(history, tools, bill, give_up)
         except ModelAPIError as error:
             # The cause would bring the provider's words, and any key in them, into logs and workflow histories.
             raise explain(error, self.route, self._key, self._secrets.home.secrets_file) from None
@@ -66,11 +84,15 @@ class Chat:
             raise Fault(f"`{name}` sent a reply that cannot be read: {error.message}") from error
         except UserError as error:
             raise Problem(f"`{name}` cannot be used as it is set up: {error}") from error
-        if response.finish_reason == "content_filter":
-            raise Fault(f"The provider's filter stopped the reply from `{name}`. Try another model.")
+        if refusal := refusal_in(response, self.route):
+            bill(self._priced(response, history, tools).usage)
+            raise refusal
         if response.finish_reason == "error" or (response.state != "complete" and response.finish_reason is None):
             raise Fault(f"The reply from `{name}` broke off.")
-        reply, counts = reply_from(response, name), response.usage
+        return self._priced(response, history, tools)
+
+    def _priced(self, response: ModelResponse, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> Reply:
+        reply, counts = reply_from(response, self.route.name), response.usage
         prompt_tokens = counts.input_tokens or self._estimate_prompt(history, tools)
         usage = Usage(
             # Some gateways leave the cache out of the prompt's count, and the price list refuses such figures.
@@ -91,7 +113,7 @@ class Chat:
             await self.aclose()
             # Importing an SDK would hold up every other task's heartbeats.
             connection = await asyncio.to_thread(
-                lambda: _load(self.route.provider.api).connect(self.route, key or NO_KEY, self._cache_key)
+                lambda: _load(self.route.provider.api).connect(self.route, key or NO_KEY, self._cache)
             )
             self._key, self._link = key, (connection, History(self.route.name, connection.model))
         return self._link
@@ -106,8 +128,49 @@ class Chat:
             raise BadCredentials(message, variables=(variable,))
         return key
 
-    async def _request(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> ModelResponse:
+    async def _request(
+        self,
+        history: Sequence[Entry],
+        tools: Sequence[ToolSpec],
+        bill: Callable[[Usage], None],
+        give_up: Callable[[], bool] | None,
+    ) -> ModelResponse:
         connection, mapped = await self._connect()
+        watchdog = Watchdog(self.route, give_up)
+        try:
+            async with watchdog.watching():
+                if runs_on_ollama(self.route):
+                    await self._require_room(connection, history, tools)
+                async with self._stream(connection, mapped, history, tools) as stream:
+                    async for event in stream:
+                        watchdog.hear(event)
+        except (GivenUp, Stalled):
+            if watchdog.began:
+                bill(self._priced(stream.get(), history, tools).usage)
+            raise
+        return stream.get()
+
+    async def _require_room(self, connection: Connection, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> None:
+        """Raises the overflow that Ollama does not. It is asked each time, since a restart may change its window."""
+        if (window := await served_window(self._configured, connection.http, self._key)) is None:
+            return
+        self.route = self.route.but(context_window=window)
+        size = 0
+        for entry in reversed(history):
+            if isinstance(entry, Reply) and entry.route == self.route.name:
+                size += entry.context_tokens
+                break
+            size += _estimate(_text_of(entry))
+        else:
+            size += self._estimate_prompt([], tools)
+        if size >= window:
+            raise ContextOverflow(
+                f"The conversation is too long for `{self.route.name}` (about {size:,} tokens of {window:,})."
+            )
+
+    def _stream(
+        self, connection: Connection, mapped: History, history: Sequence[Entry], tools: Sequence[ToolSpec]
+    ) -> AbstractAsyncContextManager[StreamedResponse]:
         http, added = connection.http, mapped.catch_up(history)
         # Cleared, so that a request which fails before it is written leaves nothing for the next to build on.
         http.earlier, http.sent = http.sent if added else b"", b""
@@ -116,12 +179,9 @@ class Chat:
             instruction_parts=[InstructionPart(self._system)] if self._system.strip() else None,
             function_tools=[_definition(tool) for tool in tools],
         )
-        async with model_request_stream(
+        return model_request_stream(
             connection.model, messages, model_settings=SETTINGS, model_request_parameters=parameters
-        ) as stream:
-            async for _ in stream:
-                pass
-        return stream.get()
+        )
 
     def _estimate_prompt(self, history: Sequence[Entry], tools: Sequence[ToolSpec]) -> int:
         return _estimate("".join((self._system, *(tool.model_dump_json() for tool in tools), *map(_text_of, history))))
@@ -130,7 +190,8 @@ class Chat:
         if self.route.price:
             return prices.own_cost(usage, self.route.price)
         listed = prices.listing(self.route.name, self.route.provider.base_url)
-        return prices.listed_cost(usage, written_tokens, listed) if listed else None
+        for_an_hour = self._cache.lifetime == "1h" and "claude" in self.route.model
+        return prices.listed_cost(usage, written_tokens, listed, for_an_hour=for_an_hour) if listed else None
 
 
 def _load(api: str) -> Api:

@@ -9,11 +9,11 @@ def efforts_of(api: str, model: str) -> list[str]:
 
 
 def _anthropic_lacks(model: str) -> set[str]:
-    from pydantic_ai.profiles.anthropic import anthropic_model_profile
+    from a2d2.adapters.models.claude import profile_of
 
     lacking = {"none", "minimal"}
     if model.startswith("claude-"):
-        profile = anthropic_model_profile(model) or {}
+        profile = profile_of(model)
         lacking |= {effort for effort in ("xhigh", "max") if not profile.get(f"anthropic_supports_{effort}_effort")}
     return lacking
 

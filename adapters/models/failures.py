@@ -17,12 +17,13 @@ from pydantic_ai.exceptions import (
     ModelTimeoutError,
     ModelUnavailableError,
 )
+from pydantic_ai.messages import ModelResponse
 
 from a2d2.adapters.models.replies import clean
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.network.trust import causes
 from a2d2.adapters.network.variables import NetworkRefused
-from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Declined, Fault, Problem, RateLimited, Unavailable
 from a2d2.domain.text.lazy_text import clip
 
 # Compatible servers and gateways say it without the error code that the library looks for.
@@ -42,6 +43,32 @@ OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 
+# A filter that stops the prompt answers with an error, where one that stops the reply ends the stream in order.
+FILTERED = re.compile(
+    "|".join(
+        (
+            "content_policy_violation|cyber_policy|violating our usage policy",  # OpenAI
+            r"content_filter\b",  # Azure
+            "content filtering policy",  # Anthropic
+            "requires moderation",  # OpenRouter, with status 403
+            "content exists risk",  # DeepSeek
+        )
+    ),
+    re.IGNORECASE,
+)
+
+
+def refusal_in(response: ModelResponse, route: Route) -> Declined | None:
+    if response.finish_reason != "content_filter":
+        return None
+    details = response.provider_details or {}
+    said = ": ".join(str(details[name]) for name in ("refusal_category", "refusal") if details.get(name))
+    return _declined(route, clip(" ".join(clean(said).split()), 400).rstrip(".") or "it gave no reason")
+
+
+def _declined(route: Route, said: str) -> Declined:
+    return Declined(f"`{route.name}` declined to answer ({said}).")
+
 
 def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: Path) -> Problem:
     name, address, variable = f"`{route.name}`", route.provider.base_url, route.provider.api_key_env
@@ -51,6 +78,8 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
         return NetworkRefused(f"{name} cannot be reached. {refused}")
     if _overflowed(error):
         return ContextOverflow(f"The conversation is too long for {name} ({said}).")
+    if FILTERED.search(str(error.body)):
+        return _declined(route, said)
     if isinstance(error, ModelQuotaExceededError):
         message = f"The account for {name} is out of quota ({said}). Add credit, or choose another model."
         return BadCredentials(message, variables=variables)

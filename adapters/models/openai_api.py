@@ -7,19 +7,18 @@ from openai import AsyncOpenAI
 from openai.types import ReasoningEffort
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import (
-    OpenAIChatModel,
     OpenAIChatModelSettings,
-    OpenAIResponsesModel,
     OpenAIResponsesModelSettings,
 )
-from pydantic_ai.models.openrouter import OpenRouterModel, OpenRouterModelSettings
+from pydantic_ai.models.openrouter import OpenRouterModelSettings
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.deepseek import DeepSeekProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openrouter import OpenRouterProvider
 from pydantic_ai.settings import ThinkingLevel
 
-from a2d2.adapters.models.connection import Connection
+from a2d2.adapters.models.connection import Connection, PromptCache
+from a2d2.adapters.models.openai_streams import ChatModel, ResponsesModel, RouterModel
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.models.splicing import Splicer
 
@@ -36,7 +35,7 @@ REASONING_FIELDS = {
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
 
 
-def connect(route: Route, key: str, cache_key: str) -> Connection:
+def connect(route: Route, key: str, cache: PromptCache) -> Connection:
     if route.provider.api == "openai-responses":
         build, http = _responses, Splicer("input")
     else:
@@ -45,49 +44,49 @@ def connect(route: Route, key: str, cache_key: str) -> Connection:
             Splicer("messages", None if _dialect(route) == "deepseek" else _SteadyReasoning()),
         )
     client = AsyncOpenAI(api_key=key, base_url=route.provider.base_url, max_retries=0, http_client=http)
-    return Connection(build(route, client, cache_key), http)
+    return Connection(build(route, client, cache), http)
 
 
 def _dialect(route: Route) -> str:
     return DIALECTS.get(urlsplit(route.provider.base_url).hostname or "", route.provider_name)
 
 
-def _responses(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
+def _responses(route: Route, client: AsyncOpenAI, cache: PromptCache) -> Model:
     settings = OpenAIResponsesModelSettings(
         openai_store=False,
-        openai_prompt_cache_key=cache_key,
+        openai_prompt_cache_key=cache.key,
         openai_reasoning_effort=cast(ReasoningEffort, route.reasoning_effort),
     )
     # The library knows which of OpenAI's own models reason, and would drop the reasoning of any other.
     known = route.model.startswith(("gpt-", "ft:"))
     profile = OpenAIModelProfile() if known else OpenAIModelProfile(openai_supports_encrypted_reasoning_content=True)
     provider = OpenAIProvider(openai_client=client)
-    return OpenAIResponsesModel(route.model, provider=provider, profile=profile, settings=settings)
+    return ResponsesModel(route.model, provider=provider, profile=profile, settings=settings)
 
 
-def _chat_completions(route: Route, client: AsyncOpenAI, cache_key: str) -> Model:
+def _chat_completions(route: Route, client: AsyncOpenAI, cache: PromptCache) -> Model:
     dialect = _dialect(route)
     if dialect == "openrouter":
-        return _openrouter(route, client)
+        return _openrouter(route, client, cache)
     settings = OpenAIChatModelSettings(openai_reasoning_effort=cast(ReasoningEffort, route.reasoning_effort))
     if dialect == "openai":  # other servers cache without a key, and some refuse fields that they do not know
-        settings["openai_prompt_cache_key"] = cache_key
+        settings["openai_prompt_cache_key"] = cache.key
     provider = DeepSeekProvider(openai_client=client) if dialect == "deepseek" else OpenAIProvider(openai_client=client)
-    return OpenAIChatModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
+    return ChatModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
 
 
-def _openrouter(route: Route, client: AsyncOpenAI) -> Model:
+def _openrouter(route: Route, client: AsyncOpenAI, cache: PromptCache) -> Model:
     settings = OpenRouterModelSettings()
     if route.model.removeprefix("~").startswith("anthropic/"):  # Claude caches only when asked
         settings = OpenRouterModelSettings(
-            openrouter_cache_instructions=True,
-            openrouter_cache_tool_definitions=True,
-            extra_body={"cache_control": {"type": "ephemeral"}},
+            openrouter_cache_instructions=cache.lifetime,
+            openrouter_cache_tool_definitions=cache.lifetime,
+            extra_body={"cache_control": {"type": "ephemeral", "ttl": cache.lifetime}},
         )
     if effort := route.reasoning_effort:
         settings["thinking"] = False if effort == "none" else cast(ThinkingLevel, effort)
     provider = OpenRouterProvider(openai_client=client)
-    return OpenRouterModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
+    return RouterModel(route.model, provider=provider, profile=WHOLE_STREAMS, settings=settings)
 
 
 class _SteadyReasoning:

@@ -45,7 +45,7 @@ def own_cost(usage: Usage, price: Price) -> float:
     return (fresh_tokens * price.input + usage.cached_tokens * cached_price + usage.output_tokens * price.output) / 1e6
 
 
-def listed_cost(usage: Usage, written_tokens: int, listed: Listing) -> float:
+def listed_cost(usage: Usage, written_tokens: int, listed: Listing, *, for_an_hour: bool) -> float:
     """A call's cost at the published price. `written_tokens` were put in the cache, which some providers bill extra."""
     import genai_prices
 
@@ -53,6 +53,7 @@ def listed_cost(usage: Usage, written_tokens: int, listed: Listing) -> float:
         input_tokens=usage.input_tokens,
         cache_read_tokens=usage.cached_tokens,
         cache_write_tokens=written_tokens,
+        cache_write_1h_tokens=written_tokens if for_an_hour else 0,
         output_tokens=usage.output_tokens,
     )
     return float(listed.model.calc_price(counts, listed.provider).total_price)

@@ -5,7 +5,7 @@ from typing import Literal
 from a2d2.adapters.models import prices
 from a2d2.adapters.models.efforts import efforts_of
 from a2d2.config.secrets import Secrets
-from a2d2.config.settings import Candidate, ModelFacts, Price, Provider, Settings
+from a2d2.config.settings import SILENCE_SECONDS, Candidate, ModelFacts, Price, Provider, Settings
 from a2d2.domain.errors import BadCredentials, Problem
 from a2d2.domain.task.stages import Role
 from a2d2.domain.text.yaml_io import suggest
@@ -22,6 +22,7 @@ class Route(Value):
     priced: bool = False
     price: Price | None = None
     """The user's own price, which overrides the published one."""
+    silence_seconds: float = SILENCE_SECONDS
 
     @property
     def provider_name(self) -> str:
@@ -53,11 +54,10 @@ def listed_routes(role: Role | Literal["consult"], settings: Settings) -> list[R
 
 
 def binds_reasoning_to_tools(route: Route) -> bool:
-    """Whether the model loses its earlier reasoning when the list of tools changes. Gateways write 5-5 as 5.5."""
-    from pydantic_ai.profiles.anthropic import anthropic_model_profile
+    """Whether the model loses its earlier reasoning when the list of tools changes."""
+    from a2d2.adapters.models.claude import profile_of
 
-    model = route.model.rpartition("/")[2].replace(".", "-")
-    return bool((anthropic_model_profile(model) or {}).get("anthropic_binds_thinking_blocks"))
+    return bool(profile_of(route.model).get("anthropic_binds_thinking_blocks"))
 
 
 def held_keys(settings: Settings, secrets: Secrets) -> list[str]:
@@ -117,6 +117,7 @@ def _route(name: str, effort: str | None, settings: Settings) -> Route:
         context_window=facts.context_window or (listing.model.context_window if listing else None),
         priced=facts.price is not None or listing is not None,
         price=facts.price,
+        silence_seconds=facts.silence_seconds,
     )
     _check_effort(route)
     return route

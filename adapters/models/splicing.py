@@ -13,8 +13,7 @@ from pydantic_core import from_json, to_json
 
 from a2d2.adapters.network.transport import NetworkTransport
 
-# The read limit is on silence, not on the reply: a model may think, or a laptop read a prompt, for minutes.
-TIMEOUT = Timeout(600, connect=10)
+TIMEOUT = Timeout(None, connect=10)  # the `Watchdog` limits the rest
 
 Adjustment = Callable[[list[dict[str, Any]], bool], None]
 """Changes the new messages in place, given whether they follow those of its last call."""

@@ -12,6 +12,7 @@ from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.text.yaml_io import Invalid
+from a2d2.domain.transcript import Fallback
 from a2d2.domain.value import Value
 
 SUGGESTIONS_LIMIT = 4
@@ -54,11 +55,6 @@ class Suggestion(Value):
     """The command line to run in a shell."""
     signal: Signal | None = None
     """The same command, for `Tasks.send`."""
-
-
-class Fallback(Value):
-    route: str
-    cause: str
 
 
 class Advice(Value):

@@ -40,7 +40,7 @@ def _has_moved(before: Status, now: Status) -> bool:
     """Whether the model has replied, or a step that needs no model has worked."""
 
     def marks(status: Status) -> object:
-        conversation = status.conversation
-        return status.spend.output_tokens, conversation.number, conversation.context_tokens, status.stage, status.kept
+        conversation = status.conversation  # not the spend, which a refusal adds to
+        return conversation.number, conversation.context_tokens, status.stage, status.kept
 
     return now.tool not in (None, before.tool) or marks(now) != marks(before)

@@ -86,6 +86,13 @@ class ToolStatus(Value):
     since: datetime
 
 
+class RequestStatus(Value):
+    """The request to a model that is under way."""
+
+    route: str
+    since: datetime
+
+
 class ReceiptStatus(Value):
     id: str
     command: str
@@ -146,6 +153,7 @@ class Status(Value):
     doing: str | None = None
     """What a running task is busy with, when that is not the model's turn."""
     tool: ToolStatus | None = None
+    request: RequestStatus | None = None
     summary: str | None = None
     acceptance: AcceptanceStatus | None = None
     parent: int | None = None

@@ -72,7 +72,10 @@ async def say(ref: str, text: str, conversation: int | None, aside: bool) -> Non
 @ref_argument
 @asynchronous
 async def pause(ref: str) -> None:
-    """Pause a task after its current step. Also: stop."""
+    """Pause a task. Also: stop.
+
+    A running command is left to finish. A request to the model is given up once it is 5 s old.
+    """
     await _send(*await open_task(ref), "pause")
 
 

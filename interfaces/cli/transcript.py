@@ -112,7 +112,9 @@ def in_full(line: Line | SetupOutput) -> Text:
     match line.entry:
         case Message(by=by, text=body):
             _add_part(text, by or "a2d2", "bold yellow", body)
-        case Reply(route=route, text=body, calls=calls, truncated=truncated):
+        case Reply(route=route, text=body, calls=calls, truncated=truncated, fallbacks=fallbacks):
+            for fallback in fallbacks:
+                _add_part(text, f"{fallback.route} (passed over)", "red", fallback.cause)
             _add_part(text, route + (" (cut off at the output limit)" if truncated else ""), "bold cyan", body)
             for call in calls:
                 _add_part(text, f"→ {call.name}", "cyan", "\n".join(map(_argument, arguments_of(call).items())))
@@ -138,7 +140,8 @@ def in_brief(line: Line | SetupOutput) -> Iterator[Text]:
             yield _row(f"› {' '.join(body.split(PARAGRAPH)[:2])}", "yellow")
         case Message(text=body) if not (line.opening or body.startswith(SWITCH_OPENING)):
             yield _row(f"· {SENTENCE_END.split(body.strip(), maxsplit=1)[0]}", "dim")
-        case Reply(text=body, calls=calls):
+        case Reply(route=route, text=body, calls=calls, fallbacks=fallbacks):
+            yield from (Text(one_line(f"✗ {each.cause} Went on to {route}."), "yellow") for each in fallbacks)
             if body.strip():
                 yield Text(clip(one_line(body), BRIEF_CHARACTERS))
             yield from (_row(f"→ {call.name} {gist_of(call)}", "dim") for call in calls)

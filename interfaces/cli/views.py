@@ -62,9 +62,14 @@ def conversation(status: Status) -> str:
 
 def activity(status: Status) -> str:
     if status.tool:
-        seconds = max((datetime.now(UTC) - status.tool.since).total_seconds(), 0)
-        return one_line(f"{status.tool.name} ({seconds:.0f} s): {status.tool.summary}")
+        return one_line(f"{status.tool.name} ({_elapsed(status.tool.since)}): {status.tool.summary}")
+    if status.request:
+        return one_line(f"Waiting for {status.request.route} ({_elapsed(status.request.since)})")
     return one_line(status.doing or status.reason or "Thinking")
+
+
+def _elapsed(since: datetime) -> str:
+    return f"{max((datetime.now(UTC) - since).total_seconds(), 0):.0f} s"
 
 
 def gauges(status: Status, spinner: Spinner) -> RenderableType:
@@ -85,7 +90,7 @@ def task_page(status: Status) -> Text:
     rows: dict[str, Text | str | None] = {
         "State": Text(status.state, STATE_STYLES[status.state]),
         "Stage": road(status) or status.stage,
-        "Doing": activity(status) if status.state == State.RUNNING else None,
+        "Doing": activity(status) if status.state == State.RUNNING or status.request else None,
         "Conversation": f"{status.conversation.number} · {conversation(status)}",
         "Spend": f"{cost(spend)} · {usage(spend)}",
         "Question": status.question,

@@ -109,7 +109,7 @@ def test_what_was_typed_before_a_review_appeared_does_not_decide_it(service, ter
     answers = in_order(PROPOSE, REST, REST)
     task = service.prepare(script=lambda request: typed.wait(60) and answers(request), stages=PLAN_THEN_ENGINEER)
     screen = terminal(task)
-    screen.expect_exact("Thinking")
+    screen.expect_exact(f"Waiting for {task.route}")
     screen.send("a\r")
     typed.set()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from a2d2.adapters.journal.journal import Journal
 from a2d2.domain.text.lazy_text import clip
-from a2d2.domain.transcript import Call, Entry, Message, Reply, Result
+from a2d2.domain.transcript import Call, Entry, Fallback, Message, Reply, Result
 from a2d2.domain.value import Value
 from a2d2.interfaces.formatting import arguments_of, gist_of
 
@@ -30,6 +30,7 @@ class Line(Value):
     from_model: bool
     text: str
     uses: tuple[Use, ...] = ()
+    fallbacks: tuple[Fallback, ...] = ()
 
 
 class Stretch(Value):
@@ -56,11 +57,11 @@ def _lines(entries: Sequence[Entry], start: int) -> Iterator[Line]:
         match entry:
             case Message(by=by):
                 yield Line(position=position, by=by, from_model=False, text=text)
-            case Reply(route=route, calls=calls):
+            case Reply(route=route, calls=calls, fallbacks=fallbacks):
                 following = entries[index + 1 : index + 1 + len(calls)]
                 results = {each.call_id: each for each in following if isinstance(each, Result)}
                 uses = tuple(_use(call, results.get(call.id)) for call in calls)
-                yield Line(position=position, by=route, from_model=True, text=text, uses=uses)
+                yield Line(position=position, by=route, from_model=True, text=text, uses=uses, fallbacks=fallbacks)
 
 
 def _use(call: Call, result: Result | None) -> Use:

@@ -37,13 +37,13 @@ def provider(request):
 async def open_chat(model_server, configure, secrets):
     chats = []
 
-    def open_chat(provider, model, *, effort=None, facts=None, **changes):
+    def open_chat(provider, model, *, effort=None, facts=None, waits=False, **changes):
         """`changes` go over the provider's settings. A packaged provider is moved to the scripted server."""
         route = f"{provider}/{model}"
         served = model_server.providers.get(provider, {"base_url": f"{model_server.url}/v1", "api_key_env": None})
         settings = configure(providers={provider: served | changes}, models={route: facts or {}})
         [found] = routes_for("ceo", settings, secrets, route=route, effort=effort)
-        chats.append(Chat(found, secrets, system="You mend bugs.", cache_key="task/example.org/a/b/1"))
+        chats.append(Chat(found, secrets, system="You mend bugs.", cache_key="task/example.org/a/b/1", waits=waits))
         return chats[-1]
 
     yield open_chat

@@ -1,8 +1,11 @@
 """What the packaged providers are sent for their real models."""
 
+from dataclasses import replace
+
 import pytest
 from httpx2 import AsyncClient
 
+from a2d2.adapters.models.claude import profile_of
 from a2d2.adapters.models.splicing import Splicer
 from a2d2.domain.transcript import Call, Reply
 from tests.adapters.models.entries import results, step, told
@@ -39,6 +42,36 @@ async def test_reasoning_bound_to_an_old_tool_list_is_dropped_without_a_second_r
     assert body["thinking"] == {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
 
 
+async def test_a_claude_that_the_library_does_not_know_is_asked_as_the_newest_is(model_server, open_chat):
+    model = model_server.add(in_order(say("Hello.")), name="claude-opus-9")
+
+    await step(open_chat("anthropic", model.name, effort="xhigh"), [told("Hello.")])
+
+    request = model.requests[0]
+    assert request.body["thinking"]["block_binding"] == {"prefix_mismatch_behavior": "drop_block"}
+    assert "binding" in request.headers["anthropic-beta"]
+    assert request.body["output_config"] == {"effort": "xhigh"}
+
+
+def test_only_the_older_claudes_keep_their_reasoning_when_the_tools_change():
+    older = ["claude-3-7-sonnet-latest", "claude-haiku-4-5-20251001", "claude-opus-5", "claude-sonnet-5-20260601"]
+    newer = ["claude-opus-5-5", "claude-opus-5-7", "anthropic/claude-sonnet-5.10", "claude-haiku-6", "claude-novel"]
+
+    binding = [name for name in (*older, *newer, "qwen3") if profile_of(name).get("anthropic_binds_thinking_blocks")]
+
+    assert binding == newer
+
+
+@pytest.mark.parametrize(("provider", "name"), [("chat", None), ("openrouter", "maker/model")])
+async def test_calls_that_share_an_index_are_told_apart_by_their_ids(model_server, open_chat, provider, name):
+    both = replace(reply("", LS, call("bash", command="pwd")), one_index=True)
+    model = model_server.add(in_order(both), name=name)
+
+    answer = await step(open_chat(provider, model.name), [told("Look.")])
+
+    assert [each.arguments for each in answer.calls] == [each.arguments for each in both.calls]
+
+
 async def test_openai_gets_a_stable_cache_key_and_keeps_nothing(converse):
     first, second = [await converse("openai", "gpt-6.2-sol") for _ in range(2)]
 
@@ -63,7 +96,7 @@ async def test_openrouter_is_asked_to_cache_for_claude(converse):
 
 
 async def test_another_server_gets_only_the_fields_that_all_know(model_server, open_chat):
-    model = model_server.add(in_order(say("Hello.")))
+    model = model_server.add(in_order(say("Hello.")), as_ollama=True)
 
     await step(open_chat("ollama", model.name), [told("Hello.")])
 

@@ -4,13 +4,13 @@ import socket
 import traceback
 
 import pytest
-from httpx2 import Timeout
 
-from a2d2.domain.errors import BadCredentials, ContextOverflow, Fault, Problem, RateLimited, Unavailable
+from a2d2.domain.errors import BadCredentials, ContextOverflow, Declined, Fault, Problem, RateLimited, Unavailable
 from tests.adapters.models.entries import TOOLS, step, told
 from tests.support.model.answers import (
     call,
     cut_off,
+    declined,
     empty,
     error_in_stream,
     filtered,
@@ -29,7 +29,9 @@ ENDINGS = {
     "cut off at once": (cut_off(empty()), Fault),
     "dropped": (cut_off(REMOVAL, dropped=True), Fault),
     "overload in the stream": (error_in_stream(), Unavailable),
-    "filtered": (filtered(REMOVAL), Fault),
+    "filtered": (filtered(REMOVAL), Declined),
+    "a filtered prompt": (refuse(400, "Your prompt was flagged as potentially violating our usage policy."), Declined),
+    "a gateway's filter": (refuse(403, "That model requires moderation. Your input was flagged."), Declined),
     "500": (refuse(500), Fault),
     "502": (refuse(502), Fault),
     "503": (refuse(503), Unavailable),
@@ -107,12 +109,21 @@ async def test_a_server_that_is_down_is_unavailable(open_chat, provider):
     assert url in str(error)
 
 
-async def test_a_server_that_stays_silent_is_unavailable(open_chat, provider, monkeypatch):
-    monkeypatch.setattr("a2d2.adapters.models.splicing.TIMEOUT", Timeout(0.1))
+async def test_a_server_that_stays_silent_is_unavailable(open_chat, provider):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        error = await failure(open_chat(provider, "any", base_url=f"http://127.0.0.1:{silent.getsockname()[1]}/v1"))
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/v1"
+        error = await failure(open_chat(provider, "any", base_url=url, facts={"silence_seconds": 0.1}))
 
-    assert type(error) is Unavailable
+    assert isinstance(error, Unavailable)
+
+
+async def test_a_refusal_is_billed_and_gives_its_reason(model_server, open_chat, provider):
+    model, bills = model_server.add(in_order(declined("That could do harm."))), []
+
+    with pytest.raises(Declined, match="That could do harm"):
+        await open_chat(provider, model.name).ask([told("Mend it.")], TOOLS, bill=bills.append)
+
+    assert [(it.input_tokens, it.output_tokens) for it in bills] == [(it.prompt, it.output) for it in model.usages]
 
 
 async def test_a_refused_key_is_never_quoted_and_a_new_one_works_at_once(model_server, open_chat, provider, secrets):

@@ -19,12 +19,14 @@ async def test_the_users_own_price_beats_the_published_one(model_server, open_ch
     assert usage.usd == pytest.approx(2.0 - 1.5 * usage.cached_tokens / 1e6 + 10.0 / 1e6)
 
 
-async def test_a_published_price_counts_what_is_written_to_the_cache(model_server, open_chat):
+@pytest.mark.parametrize(("waits", "lifetime", "rate"), [(False, "5m", 1.25), (True, "1h", 2)])
+async def test_a_published_price_counts_what_is_written_to_the_cache(model_server, open_chat, waits, lifetime, rate):
     model = model_server.add(in_order(reply("Done", input_tokens=100_000)), name="claude-haiku-4-5")
 
-    answer = await step(open_chat("anthropic", model.name), [told("Mend it.")])
+    answer = await step(open_chat("anthropic", model.name, waits=waits), [told("Mend it.")])
 
-    assert answer.usage.usd == pytest.approx(0.1 * 1.25 + 5 / 1e6)
+    assert model.requests[0].body["cache_control"]["ttl"] == lifetime
+    assert answer.usage.usd == pytest.approx(0.1 * rate + 5 / 1e6)
 
 
 async def test_a_model_that_nobody_prices_has_no_cost(model_server, open_chat, provider):

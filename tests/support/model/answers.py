@@ -24,12 +24,16 @@ class Completion:
     input_tokens: int | None = None
     """Reported in place of the prompt's real size."""
     reports_usage: bool = True
-    ending: Literal["whole", "truncated", "filtered", "cut off", "dropped", "error"] = "whole"
+    ending: Literal["whole", "truncated", "filtered", "declined", "cut off", "dropped", "error", "stalled"] = "whole"
+    refusal: str = ""
+    """Why it is declined."""
+    one_index: bool = False
+    """On Chat Completions, every call has index 0."""
 
     @property
     def closes(self) -> bool:
         """Whether its stream gets the closing events."""
-        return self.ending in ("whole", "truncated", "filtered")
+        return self.ending in ("whole", "truncated", "filtered", "declined")
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,16 @@ def truncated(answer: Completion) -> Completion:
 def filtered(answer: Completion) -> Completion:
     """The provider's content filter stops the reply halfway."""
     return replace(truncated(answer), ending="filtered")
+
+
+def declined(reason: str) -> Completion:
+    """The model itself refuses, with status 200."""
+    return Completion(ending="declined", refusal=reason)
+
+
+def stalled(text="", *, reasoning="") -> Completion:
+    """After these, only keep-alives come, until the client hangs up. Reasoning is hidden and never ends."""
+    return Completion(text, reasoning=reasoning, ending="stalled")
 
 
 def cut_off(answer: Completion, *, dropped=False) -> Completion:

@@ -9,7 +9,8 @@ from tests.support.model.wire import event, pieces, seal
 
 API = "anthropic"
 PATH = "/v1/messages"
-EARLY_STOPS = {"truncated": "max_tokens", "filtered": "refusal"}
+EARLY_STOPS = {"truncated": "max_tokens", "filtered": "refusal", "declined": "refusal"}
+KEEP_ALIVE = event({"type": "ping"})
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -25,6 +26,11 @@ ERROR_TYPES = {
 def read(body: dict) -> tuple[str, list[str], list[Message]]:
     if "max_tokens" not in body:
         raise Violation("max_tokens: Field required")
+    system = body.get("system") if isinstance(body.get("system"), list) else ()
+    marks = [each.get("cache_control") for each in (*body.get("tools", ()), *system, body)]
+    lifetimes = [mark.get("ttl", "5m") for mark in marks if mark]
+    if lifetimes != sorted(lifetimes):
+        raise Violation("a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.")
     messages, previous_role = [], None
     for index, each in enumerate(body["messages"]):
         blocks = each["content"] if isinstance(each["content"], list) else [{"type": "text", "text": each["content"]}]
@@ -78,11 +84,15 @@ def stream(body: dict, answer: Completion, usage: Usage, number: int) -> Iterato
         "cache_creation_input_tokens": usage.written,
         "output_tokens": 0,
     }
+    if body.get("cache_control", {}).get("ttl") == "1h":
+        counts["cache_creation"] = {"ephemeral_1h_input_tokens": usage.written, "ephemeral_5m_input_tokens": 0}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": body["model"], "content": []}
     yield event({"type": "message_start", "message": message | {"stop_reason": None, "usage": counts}})
     yield event({"type": "ping"})
     for index, (block, deltas) in enumerate(_blocks(answer)):
         yield event({"type": "content_block_start", "index": index, "content_block": block})
+        if answer.ending == "stalled" and block["type"] == "thinking":
+            return
         for delta in deltas:
             yield event({"type": "content_block_delta", "index": index, "delta": delta})
         yield event({"type": "content_block_stop", "index": index})
@@ -91,7 +101,10 @@ def stream(body: dict, answer: Completion, usage: Usage, number: int) -> Iterato
     if not answer.closes:
         return
     reason = EARLY_STOPS.get(answer.ending, "tool_use" if answer.calls else "end_turn")
-    yield event({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": usage.output}})
+    delta = {"stop_reason": reason}
+    if answer.refusal:
+        delta["stop_details"] = {"type": "refusal", "category": "cyber", "explanation": answer.refusal}
+    yield event({"type": "message_delta", "delta": delta, "usage": {"output_tokens": usage.output}})
     yield event({"type": "message_stop"})
 
 

@@ -10,6 +10,10 @@ API = "openai"
 PATH = "/v1/chat/completions"
 EARLY_STOPS = {"truncated": "length", "filtered": "content_filter"}
 error = openai_error
+# DeepSeek and OpenRouter send a comment, and some gateways an empty delta.
+KEEP_ALIVE = ": keep-alive\n\n" + event(
+    {"id": "chatcmpl-0", "object": "chat.completion.chunk", "choices": [{"index": 0, "delta": {"content": ""}}]}
+)
 
 
 def read(body: dict) -> tuple[str, list[str], list[Message]]:
@@ -78,7 +82,10 @@ def _deltas(answer: Completion, *, signed: bool) -> Iterator[dict]:
         yield {"reasoning_details": [detail | {"signature": seal(answer.reasoning)}]}
     for piece in pieces(answer.text):
         yield {"content": piece}
-    for index, call in enumerate(answer.calls):
+    for piece in pieces(answer.refusal):
+        yield {"refusal": piece}
+    for place, call in enumerate(answer.calls):
+        index = 0 if answer.one_index else place
         function = {"name": call.name, "arguments": ""}
         yield {"tool_calls": [{"index": index, "id": call.id, "type": "function", "function": function}]}
         for piece in pieces(call.arguments):

@@ -10,6 +10,7 @@ API = "openai-responses"
 PATH = "/v1/responses"
 EARLY_STOPS = {"truncated": "max_output_tokens", "filtered": "content_filter"}
 error = openai_error
+KEEP_ALIVE = event({"type": "keepalive", "sequence_number": 0})
 
 
 def read(body: dict) -> tuple[str, list[str], list[Message]]:
@@ -58,7 +59,11 @@ def _events(body: dict, answer: Completion, usage: Usage, number: int) -> Iterat
     yield {"type": "response.created", "response": response | {"status": "in_progress"}}
     items = list(_items(answer, number))
     for index, item in enumerate(items):
-        yield from _item_events(item, index)
+        events = _item_events(item, index)
+        if answer.ending == "stalled" and item["type"] == "reasoning":
+            yield next(events)
+            return
+        yield from events
     if answer.ending == "error":
         failure = {"code": "server_is_overloaded", "message": "The server is overloaded."}
         yield {"type": "response.failed", "response": response | {"status": "failed", "error": failure}}
@@ -83,8 +88,10 @@ def _events(body: dict, answer: Completion, usage: Usage, number: int) -> Iterat
 def _items(answer: Completion, number: int) -> Iterator[dict]:
     if answer.reasoning:
         yield {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": seal(answer.reasoning)}
-    if answer.text:
+    if answer.text or answer.refusal:
         content = [{"type": "output_text", "text": answer.text, "annotations": []}]
+        if answer.refusal:
+            content = [{"type": "refusal", "refusal": answer.refusal}]
         yield {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed", "content": content}
     for index, call in enumerate(answer.calls):
         identity = {"type": "function_call", "id": f"fc_{number}_{index}", "call_id": call.id}
@@ -94,7 +101,12 @@ def _items(answer: Completion, number: int) -> Iterator[dict]:
 def _item_events(item: dict, index: int) -> Iterator[dict]:
     place = {"item_id": item["id"], "output_index": index}
     added = {"type": "response.output_item.added", "output_index": index}
-    if item["type"] == "message":
+    if item["type"] == "message" and (refusal := item["content"][0].get("refusal")):
+        place["content_index"] = 0
+        yield added | {"item": item | {"status": "in_progress", "content": []}}
+        yield place | {"type": "response.refusal.delta", "delta": refusal}
+        yield place | {"type": "response.refusal.done", "refusal": refusal}
+    elif item["type"] == "message":
         [part] = item["content"]
         place["content_index"] = 0
         yield added | {"item": item | {"status": "in_progress", "content": []}}

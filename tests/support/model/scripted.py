@@ -1,6 +1,7 @@
 """One scripted model: its script, its prompt cache, and the record of what it was sent."""
 
 import json
+import time
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ _numbers = count(1)
 class Stream:
     events: Iterator[str]
     dropped: bool
+    keep_alives: Iterator[str]
 
 
 @dataclass(eq=False)
@@ -35,6 +37,11 @@ class ScriptedModel:
     usages: list[Usage] = field(default_factory=list, repr=False)
     violations: list[str] = field(default_factory=list)
     """Why each 400 that the script did not ask for was given."""
+    keep_alives: int = 0
+    """How many it has sent."""
+    as_ollama: bool = False
+    """It drops the oldest messages of a prompt that is too long, with no error, and /api/ps lists it once loaded."""
+    loaded: bool = False
     _cached_prefixes: set[int] = field(default_factory=set, repr=False)
     _reasonings: set[str] = field(default_factory=set, repr=False)
     _reasoning_of_call: dict[tuple[str, str], str] = field(default_factory=dict, repr=False)
@@ -73,7 +80,11 @@ class ScriptedModel:
         rules.check(request.messages)
         self._check_reasoning(request)
         prefixes = list(_prefixes(request, body))
-        if (size := prefixes[-1][1]) > self.window:
+        self.loaded = True
+        while self.as_ollama and prefixes[-1][1] > self.window and len(request.messages) > 1:
+            self.violations.append(f"The start of the prompt was cut: {request.messages.pop(0).content[:80]}")
+            prefixes = list(_prefixes(request, body))
+        if not self.as_ollama and (size := prefixes[-1][1]) > self.window:
             return self._violated(protocol.overflow(size, self.window))
         answer: Answer = self.script(request)
         if isinstance(answer, Refusal):
@@ -81,7 +92,14 @@ class ScriptedModel:
         number = next(_numbers)
         answer = self._issue(answer, request.api, number)
         self.usages.append(usage := self._count(request, prefixes, answer))
-        return Stream(protocol.stream(body, answer, usage, number), dropped=answer.ending == "dropped")
+        keep_alives = self._keep_alive(protocol) if answer.ending == "stalled" else iter(())
+        return Stream(protocol.stream(body, answer, usage, number), answer.ending == "dropped", keep_alives)
+
+    def _keep_alive(self, protocol: ModuleType) -> Iterator[str]:
+        while True:
+            yield protocol.KEEP_ALIVE
+            self.keep_alives += 1
+            time.sleep(0.05)
 
     def _check_reasoning(self, request: Request) -> None:
         for message in request.messages:
@@ -103,7 +121,8 @@ class ScriptedModel:
 
     def _count(self, request: Request, prefixes: list[tuple[int, int]], answer: Completion) -> Usage:
         prompt = prefixes[-1][1] if answer.input_tokens is None else answer.input_tokens
-        output = tokens(answer.reasoning + answer.text + "".join(call.name + call.arguments for call in answer.calls))
+        calls = "".join(call.name + call.arguments for call in answer.calls)
+        output = tokens(answer.reasoning + answer.text + answer.refusal + calls)
         # OpenAI caches unasked and for free. Anthropic caches only when asked, and bills the writing.
         bills_writes = request.api == "anthropic"
         if bills_writes and b'"cache_control"' not in request.raw:

@@ -41,9 +41,11 @@ class ModelServer(ThreadingHTTPServer):
     def providers(self) -> dict[str, dict]:
         return {name: self.provider(api) for name, api in PROVIDERS.items()}
 
-    def add(self, script: Script, window=200_000, key=None, *, keep=True, name=None) -> ScriptedModel:
+    def add(self, script: Script, window=200_000, key=None, *, keep=True, name=None, as_ollama=False) -> ScriptedModel:
         """Give a `name` only to be taken for a real model; it replaces an earlier model of that name."""
-        model = ScriptedModel(name or f"scripted-{secrets.token_hex(4)}", script, window, key, keep)
+        model = ScriptedModel(
+            name or f"scripted-{secrets.token_hex(4)}", script, window, key, keep, as_ollama=as_ollama
+        )
         self.models[model.name] = model
         return model
 
@@ -57,11 +59,29 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # tests kill clients in mid-request
             super().handle()
 
+    def do_GET(self) -> None:
+        if self.path != "/api/ps":
+            self._send(404, "text/plain", b"404 page not found")
+            return
+        loaded = [model for model in list(self.server.models.values()) if model.as_ollama and model.loaded]
+        listed = [{"model": f"{model.name}:latest", "context_length": model.window} for model in loaded]
+        self._send(200, "application/json", json.dumps({"models": listed}).encode())
+
+    def _load(self, name: str) -> None:
+        """Ollama's /api/generate, given no prompt."""
+        if model := self.server.models.get(name):
+            model.loaded = True
+        answer = {"done": True, "done_reason": "load"} if model else {"error": f"model '{name}' not found"}
+        self._send(200 if model else 404, "application/json", json.dumps(answer).encode())
+
     def do_POST(self) -> None:
         length = int(self.headers["content-length"])
         raw, now = self.rfile.read(length), time.time()
         if len(raw) < length:
             raise ConnectionAbortedError
+        if self.path == "/api/generate":
+            self._load(json.loads(raw)["model"])
+            return
         protocol = PROTOCOLS.get(urlsplit(self.path).path)
         if protocol is None:
             self._send(404, "text/plain", b"404 page not found")
@@ -88,7 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, stream: Stream) -> None:
         self._start(200, (("content-type", "text/event-stream"), ("transfer-encoding", "chunked")))
         chunks = "".join(f"{len(event):x}\r\n{event}\r\n" for event in stream.events)
-        self.wfile.write((chunks if stream.dropped else chunks + "0\r\n\r\n").encode("ascii"))
+        self.wfile.write(chunks.encode("ascii"))
+        for event in stream.keep_alives:
+            self.wfile.write(f"{len(event):x}\r\n{event}\r\n".encode("ascii"))
+        if not stream.dropped:
+            self.wfile.write(b"0\r\n\r\n")
         self.close_connection |= stream.dropped
 
     def _start(self, status: int, headers) -> None:
