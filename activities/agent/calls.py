@@ -9,10 +9,12 @@ from hashlib import blake2b
 
 from temporalio import activity
 
+from a2d2.activities.agent.running_calls import RunningCall
 from a2d2.activities.agent.tools.base import CallRefused, ControlTool, FoundTools, Toolbox, WorkTool
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Started, Transcript
 from a2d2.adapters.sandbox.processes import Process, kill
+from a2d2.adapters.service.locks import long_wait
 from a2d2.config.wording import Wording
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.requests import Request, RuntimeReport
@@ -35,7 +37,7 @@ class Calls:
 
     async def answer(self) -> None:
         """Runs the work tools, then the control tools, whose requests must see the edits. A request ends the turn."""
-        if self.transcript.started:
+        if (started := self.transcript.started) and not RunningCall.find(started):
             close_calls(self.transcript, self.ctx.word)
         for call in self.transcript.open_calls:
             if not issubclass(self.toolbox.find(call) or WorkTool, ControlTool):
@@ -55,18 +57,28 @@ class Calls:
             raise Problem(self.ctx.word("cause.disk_full", path=str(workspaces)))
 
     async def _run(self, call: Call) -> None:
+        running = RunningCall.find(self.transcript.started) if self.transcript.started else None
         try:
             tool = self.toolbox.parse(call)
             assert isinstance(tool, WorkTool)
-            said = await tool.run(self.ctx, partial(self._mark, call))
+            if running:
+                async with long_wait():
+                    said = await running.result()
+            elif tool.outlasts_attempt:
+                running = RunningCall(lambda kept: tool.run(self.ctx, partial(self._mark, call, kept=kept)))
+                said = await running.result()
+            else:
+                said = await tool.run(self.ctx, partial(self._mark, call))
             result = (
                 _result(call, said.text).but(unlocked=said.tools)
                 if isinstance(said, FoundTools)
-                else _result(call, said)
+                else _result(call, "\n".join([*tool.take_notes(self.ctx), said]))
             )
         except CallRefused as refusal:
             result = _result(call, str(refusal), refused=True)
         self._add(call, result)
+        if running:
+            running.forget()
 
     def record(self, call: Call, text: str) -> None:
         """Records the result of a call that an external agent ran itself."""
@@ -79,11 +91,12 @@ class Calls:
         if self.transcript.add_results([result], [] if result.refused else [digest]):
             self.repeats = Counter({(call.name, digest): 1})
 
-    def _mark(self, call: Call, summary: str, process: Process | None) -> None:
+    def _mark(self, call: Call, summary: str, process: Process | None, kept: RunningCall | None = None) -> None:
         now, summary = datetime.now(UTC), clip(summary, SUMMARY_LIMIT)
-        self.transcript.mark_started(
-            Started(name=call.name, summary=summary, since=now, call_id=call.id, process=process)
-        )
+        started = Started(name=call.name, summary=summary, since=now, call_id=call.id, process=process)
+        self.transcript.mark_started(started)
+        if kept:
+            kept.keep_as(started)
 
     def _request(self, calls: list[Call]) -> None:
         """Turns control calls into requests. One transaction stores results and stop, so no call is left open."""

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Self
 
+from a2d2.adapters.sandbox.timeouts import wait_while_awake
+
 KILLED = 137
 
 
@@ -53,7 +55,7 @@ class Job:
 
     async def wait(self, timeout_seconds: float | None) -> int | None:
         """The exit code, or None if it still runs."""
-        await asyncio.wait([self.ended], timeout=timeout_seconds)
+        await wait_while_awake(self.ended, timeout_seconds)
         return self.returncode
 
     def terminate(self) -> None:

@@ -11,6 +11,7 @@ from a2d2.adapters.sandbox.processes import Process, kill, kill_marked
 from a2d2.adapters.sandbox.project_env import in_project_env
 from a2d2.adapters.sandbox.sandbox import NO_VARIABLES, WORKSPACE_VARIABLE, Sandbox
 from a2d2.adapters.sandbox.session import SandboxSession
+from a2d2.adapters.sandbox.timeouts import wait_while_awake
 from a2d2.adapters.service.locks import long_wait
 from a2d2.domain.errors import Problem
 
@@ -67,7 +68,7 @@ class Shell:
         self, process: Process, transport: asyncio.SubprocessTransport, listener: "_Listener", timeout_seconds: float
     ) -> int | None:
         try:
-            await asyncio.wait([listener.exited], timeout=timeout_seconds)
+            await wait_while_awake(listener.exited, timeout_seconds)
         finally:
             code = transport.get_returncode()
             # A bubblewrap that ends by itself has taken everything with it, which saves a search of all processes.

@@ -23,9 +23,11 @@ class _RunningActivity:
     def __init__(self, home: Home, writing: ExitStack) -> None:
         self.home = home
         self.writing = writing
+        self.ended = False
+        """A command may outlast its activity, and nothing would release a lock that it took afterwards."""
 
     async def begin_writing(self) -> None:
-        while not self._may_write():
+        while not (self.ended or self._may_write()):
             await asyncio.sleep(POLL_SECONDS)
 
     def _may_write(self) -> bool:
@@ -44,7 +46,10 @@ async def step(home: Home) -> AsyncIterator[None]:
             await asyncio.sleep(POLL_SECONDS)
         _current.set(current := _RunningActivity(home, writing))
         await current.begin_writing()
-        yield
+        try:
+            yield
+        finally:
+            current.ended = True
 
 
 @asynccontextmanager

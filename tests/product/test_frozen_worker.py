@@ -1,6 +1,7 @@
 """A worker that is alive but does not answer, and a machine that sleeps."""
 
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
 import psutil
@@ -9,7 +10,9 @@ import pytest
 from a2d2.adapters.service.processes import is_alive
 from a2d2.adapters.service.record import last_record
 from a2d2.workers.supervisor.worker_process import Silence
+from tests.support.chaos.blows import FREEZE_SECONDS, process_of
 from tests.support.installed import A2d2
+from tests.support.product import HOLD, REST, Service
 from tests.support.waiting import wait_until
 
 
@@ -31,6 +34,35 @@ def test_a_frozen_worker_shows_in_status_doctor_and_up_and_is_replaced(tmp_path)
         assert not is_alive(worker)
         assert last_record(a2d2.home).info.pids.worker not in (None, worker.pid)
         assert "frozen" not in a2d2.run("status").stderr
+
+
+@pytest.mark.slow
+def test_a_sleep_costs_neither_the_worker_nor_a_command_nor_its_timeout(tmp_path, gitea, model_server):
+    less_than_the_sleep = FREEZE_SECONDS - 1
+    machine = {"frozen_after_seconds": less_than_the_sleep}
+    with Service(tmp_path, gitea, model_server, machine=machine) as service:
+        running = service.start(HOLD, REST)
+        running.holds()
+        finishing = service.start(HOLD, REST, runtime={"command_timeout_seconds": less_than_the_sleep})
+        supervisor, worker = process_of(service, "supervisor"), process_of(service, "worker")
+        go = finishing.clone.with_name("home") / "go"
+        finishing.holds()
+
+        with stopped(supervisor, *supervisor.children(recursive=True)):
+            go.touch()
+            time.sleep(FREEZE_SECONDS)
+        wait_until(lambda: is_retried(running))
+        running.release()
+
+        assert [task.asked(2).last.strip() for task in (finishing, running)] == ["released", "released"]
+        assert [task.rests(2).spend.calls for task in (finishing, running)] == [2, 2]
+        assert process_of(service, "worker") == worker
+        service.run("backup", tmp_path / "backup.tar.gz")  # no lock was left behind
+
+
+def is_retried(task):
+    run = task.service.complete(task.service.temporal().get_workflow_handle(task.ref.workflow_id).describe())
+    return any(each.attempt > 1 and each.HasField("last_heartbeat_time") for each in run.raw_description.pending_activities)
 
 
 @pytest.mark.parametrize(
@@ -57,9 +89,11 @@ def test_a_worker_is_not_silent_for_the_time_that_a_busy_machine_kept_it_waiting
 @contextmanager
 def stopped(*processes):
     for process in processes:
-        process.suspend()
+        with suppress(psutil.NoSuchProcess):
+            process.suspend()
     try:
         yield
     finally:
         for process in processes:
-            process.resume()
+            with suppress(psutil.NoSuchProcess):
+                process.resume()

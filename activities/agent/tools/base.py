@@ -54,8 +54,15 @@ Mark = Callable[[str, Process | None], None]
 class WorkTool(Tool):
     """A tool that runs at once, inside the turn."""
 
+    outlasts_attempt: ClassVar[bool] = False
+    """Whether `run` goes on when Temporal gives up the attempt. It must then use nothing that closes with the turn."""
+
     @abstractmethod
     async def run(self, ctx: ActivityContext, mark: Mark) -> str | FoundTools: ...
+
+    def take_notes(self, ctx: ActivityContext) -> list[str]:
+        """Returns lines to put before the result. Only an attempt that is about to record the result asks."""
+        return []
 
 
 class McpCall(WorkTool):

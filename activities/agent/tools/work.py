@@ -27,6 +27,7 @@ COMMAND_LIMIT_BYTES = 120_000
 
 class Bash(WorkTool):
     name = "bash"
+    outlasts_attempt = True
     command: str = Field(min_length=1)
     timeout_seconds: PositiveFloat | None = None
     background: bool = False
@@ -38,10 +39,11 @@ class Bash(WorkTool):
         run = self._start_in_background if self.background else self._run_to_end
         said = await run(ctx, standing, partial(mark, self.command), failures.append)
         notes = [ctx.word("result.service_failed", cause=str(failure)) for failure in failures]
-        if ended := standing.take_ended_commands():
-            commands = "; ".join(clip(command, QUOTED_CHARACTERS) for command in ended)
-            notes.append(ctx.word("result.background_ended", commands=commands))
         return "\n".join([*notes, said])
+
+    def take_notes(self, ctx: ActivityContext) -> list[str]:
+        ended = [clip(command, QUOTED_CHARACTERS) for command in StandingSandbox(ctx.sandbox).take_ended_commands()]
+        return [ctx.word("result.background_ended", commands="; ".join(ended))] if ended else []
 
     async def _run_to_end(
         self, ctx: ActivityContext, standing: StandingSandbox, on_start: OnStart, on_failure: OnServiceFailure
