@@ -639,6 +639,9 @@ model:
     # {title}
 
     {body}
+  comments_left_out: >-
+    [Left out here for their length: the first {count} of {total} comments. They may hold requirements or decisions.
+    Read them with `read_issue`, number {number}, which gives the whole thread in pages, oldest first.]
   no_body: (The issue has no description.)
   issue_by: the issue, by {author}
   comment_by: a comment by {author}, {standing}
@@ -1046,6 +1049,9 @@ result:
   too_many_watches: A task can watch at most {limit} other pull requests.
   issue_open: "Issue #{number} is open."
   issue_closed: "Issue #{number} is closed."
+  more_pages: "[Page {page} of {pages}. For later comments, call read_issue again with page {next}.]"
+  last_page: "[Page {page} of {pages}. No comment follows.]"
+  no_such_page: "The last page of issue #{number} is {pages}."
   no_match: Nothing matches.
   unlocked: |
     You can now call:
@@ -1141,7 +1147,8 @@ tool:
     does: Finds files by name, among those that git does not ignore.
     pattern: Such as src/**/*.py.
   read_issue:
-    does: Reads another issue of this repository, with its comments.
+    does: Reads an issue of this repository, with its comments.
+    page: A long thread comes in pages, oldest first.
   github_watch:
     does: Watches another pull request, so that you are told when it changes. The task's own is watched already.
     repo: owner/name, if it is in another repository.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from hashlib import sha256
 
-from a2d2.activities.agent.said import said_so_far, word_said
+from a2d2.activities.agent.said import limit_characters, said_so_far, word_said
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import describe_environment
@@ -14,6 +14,9 @@ from a2d2.domain.task.rules.switches import approved_text
 from a2d2.domain.task.state import Input
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry, Message, Reply
+
+ISSUE, OTHER_ISSUE = "issue", "other-issue"
+"""The IDs of the messages that hold an issue with its comments."""
 
 
 def word_input(ctx: ActivityContext, item: Input) -> Message:
@@ -37,7 +40,8 @@ def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[M
     """Returns the messages that every conversation starts with: the issue, and all that a person approved."""
     word, acceptance = ctx.word, read_acceptance(ctx)
     thread = thread_so_far(ctx, told_apart={each.comment for each in said_so_far(ctx).messages if each.comment})
-    texts = {"issue": word("model.issue", branch=ctx.assignment.branch, thread=thread)}
+    latest = thread.latest(ctx.assignment.ref.number, limit_characters(ctx), word)
+    texts = {ISSUE: word("model.issue", branch=ctx.assignment.branch, thread=latest)}
     if ctx.task.environment and (described := describe_environment(ctx, ctx.task.environment)):
         texts["environment"] = described
     for name in ctx.task.approved:

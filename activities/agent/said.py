@@ -58,7 +58,7 @@ def word_said(ctx: ActivityContext, entries: Sequence[Entry] = ()) -> list[Messa
     said = _untold(said_so_far(ctx), {entry.id for entry in entries if isinstance(entry, Message)})
     if not said.messages:
         return []
-    shown = said.within(_limit_characters(ctx))
+    shown = said.within(limit_characters(ctx))
     left_out = len(said.messages) - len(shown.messages)
     note = [ctx.word("model.said.left_out", count=left_out)] if left_out else []
     text = ctx.word("model.said.all", messages="\n\n---\n\n".join([*note, *(each.text for each in shown.sayings)]))
@@ -70,7 +70,8 @@ def _untold(said: Said, told: Collection[str]) -> Said:
     return Said(sayings=said.sayings[max(ends, default=0) :])
 
 
-def _limit_characters(ctx: ActivityContext) -> int:
+def limit_characters(ctx: ActivityContext) -> int:
+    """How much of a conversation may go to what people wrote in one place: their messages, or an issue's comments."""
     task, window = ctx.task, None
     with suppress(Problem):  # the turn will say what is wrong
         window = first_route(task.stage.role, task.choices, ctx.settings, ctx.secrets).context_window

@@ -4,6 +4,7 @@ Anyone may comment on a public issue, so only comments by its author, by writers
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.forges.forge import Forge
@@ -15,7 +16,7 @@ from a2d2.domain.forge.refs import Repository
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.rules.thread import is_still_to_come
 from a2d2.domain.text.lazy_text import Stored
-from a2d2.domain.text.sanitize_input import fence, strip_hidden
+from a2d2.domain.text.sanitize_input import fence, split_fenced, strip_hidden
 from a2d2.domain.value import Value
 
 THREAD = Stored(stored="thread")
@@ -27,9 +28,23 @@ class Thread(Value):
     issue: str
     comments: dict[int, str]
 
-    @property
-    def text(self) -> str:
-        return "\n\n".join([self.issue, *self.comments.values()])
+    def latest(self, number: int, limit: int, word: Wording) -> str:
+        """Returns the issue and as many of the latest comments as fit in `limit` characters, and counts the rest."""
+        comments = list(self.comments.values())
+        left_out = sum(total > limit for total in accumulate(map(len, reversed(comments))))
+        note = [word("model.comments_left_out", count=left_out, total=len(comments), number=number)] if left_out else []
+        return "\n\n".join([self.issue, *note, *comments[left_out:]])
+
+    def pages(self, limit: int) -> list[str]:
+        """Returns all of it, oldest first, in pages of about `limit` characters. Only a longer text is cut."""
+        pages: list[str] = []
+        for text in self.issue, *self.comments.values():
+            for part in split_fenced(text, limit):
+                if pages and len(pages[-1]) + len(part) <= limit:
+                    pages[-1] += f"\n\n{part}"
+                else:
+                    pages.append(part)
+        return pages
 
 
 def by_person(comment: Comment) -> bool:
@@ -78,14 +93,14 @@ def saved_thread(ctx: ActivityContext) -> Thread:
     return Thread.model_validate_json(ctx.read(THREAD))
 
 
-def thread_so_far(ctx: ActivityContext, told_apart: Collection[int]) -> str:
-    """Words the thread without the comments that reach the model in another way, unless they were edited since."""
+def thread_so_far(ctx: ActivityContext, told_apart: Collection[int]) -> Thread:
+    """Returns the thread without the comments that reach the model in another way, unless they were edited since."""
 
     def is_shown(id: int, text: str) -> bool:
         return ctx.find(_as_first_read(id)) != text if id in told_apart else not is_still_to_come(ctx.task, id)
 
     thread = saved_thread(ctx)
-    return thread.but(comments={id: text for id, text in thread.comments.items() if is_shown(id, text)}).text
+    return thread.but(comments={id: text for id, text in thread.comments.items() if is_shown(id, text)})
 
 
 def _as_first_read(comment: int) -> Stored:

@@ -1,7 +1,8 @@
 """Opens, interrupts and closes a side conversation."""
 
 from a2d2.activities.agent.calls import close_calls
-from a2d2.activities.agent.messages import background
+from a2d2.activities.agent.messages import OTHER_ISSUE, background
+from a2d2.activities.agent.said import limit_characters
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import read_thread
 from a2d2.activities.registry import register
@@ -40,8 +41,10 @@ async def _open_subagent(ctx: ActivityContext) -> None:
     if number := task.side.issue:
         async with ctx.forge() as forge:
             thread = await read_thread(forge, await forge.issue(number), await forge.comments(number), ctx.word)
-        text = ctx.word("model.other_issue", number=number, thread=thread.text)
-        messages.append(Message(id="other-issue", text=text))
+        text = ctx.word(
+            "model.other_issue", number=number, thread=thread.latest(number, limit_characters(ctx), ctx.word)
+        )
+        messages.append(Message(id=OTHER_ISSUE, text=text))
     prompt = system_prompt(task.stage.role, ctx.home, ctx.project)
     ctx.journal.create_conversation(ctx.assignment.id, task.conversation_id, prompt)
     if not (transcript := ctx.transcript()).entries:

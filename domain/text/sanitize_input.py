@@ -47,6 +47,13 @@ def fence(text: str, source: str) -> str:
     return f'<untrusted source="{html.escape(" ".join(source.split()))}">\n{body}\n</untrusted>'
 
 
+def split_fenced(fenced: str, limit: int) -> list[str]:
+    """Cuts what `fence` returned into parts with up to `limit` characters of its text, each marked like the whole."""
+    opening, _, rest = fenced.partition("\n")
+    body, _, closing = rest.rpartition("\n")
+    return [f"{opening}\n{body[start : start + limit]}\n{closing}" for start in range(0, len(body) or 1, limit)]
+
+
 def _visible_blocks(text: str) -> Iterator[str]:
     lines = re.findall(r".*\n|.+", text)
     blocks = _BLOCKS.parse(text)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from a2d2.domain.text.sanitize_input import fence, strip_hidden
+from a2d2.domain.text.sanitize_input import fence, split_fenced, strip_hidden
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 
@@ -78,3 +78,7 @@ def test_neither_text_nor_source_can_close_the_marking(text, source):
 
 def test_fenced_text_is_otherwise_unchanged():
     assert fence("if a < b: '&'", "the issue") == "<untrusted source=\"the issue\">\nif a < b: '&'\n</untrusted>"
+
+
+def test_each_part_of_a_text_that_is_cut_is_marked_as_untrusted():
+    assert split_fenced(fence("one\ntwo", "a comment"), 5) == [fence("one\nt", "a comment"), fence("wo", "a comment")]

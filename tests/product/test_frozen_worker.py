@@ -6,14 +6,20 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from temporalio.api.enums.v1 import PendingActivityState
+from temporalio.exceptions import ApplicationError
 
+from a2d2.activities.agent.running_calls import UNCLAIMED_SECONDS
 from a2d2.adapters.service.processes import is_alive
 from a2d2.adapters.service.record import last_record
 from a2d2.workers.supervisor.worker_process import Silence
 from tests.support.chaos.blows import FREEZE_SECONDS, process_of
 from tests.support.installed import A2d2
-from tests.support.product import HOLD, REST, Service
+from tests.support.model.answers import call
+from tests.support.product import HOLD, REST, Service, processes_with
 from tests.support.waiting import wait_until
+
+STARTED = PendingActivityState.PENDING_ACTIVITY_STATE_STARTED
 
 
 def test_a_frozen_worker_shows_in_status_doctor_and_up_and_is_replaced(tmp_path):
@@ -60,9 +66,32 @@ def test_a_sleep_costs_neither_the_worker_nor_a_command_nor_its_timeout(tmp_path
         service.run("backup", tmp_path / "backup.tar.gz")  # no lock was left behind
 
 
+def test_a_command_outlasts_an_attempt_that_temporal_gave_up_but_not_its_workflow(service):
+    """On a real sleep the worker's clock stands still, so it hears of the timeout only from Temporal."""
+    task = service.start(HOLD, call("bash", command="sleep 86399"))
+    task.holds()
+    workflow = service.temporal().get_workflow_handle(task.ref.workflow_id)
+    run = service.complete(workflow.describe())
+    [turn] = [each for each in run.raw_description.pending_activities if each.activity_type.name == "run_turn"]
+    attempt = service.temporal().get_async_activity_handle(
+        workflow_id=run.id, run_id=run.run_id, activity_id=turn.activity_id
+    )
+
+    service.complete(attempt.fail(ApplicationError("It timed out.")))
+    wait_until(lambda: is_retried(task))
+    task.release()
+
+    assert task.asked(2).last.strip() == "released"
+    [sleeper] = wait_until(lambda: processes_with("86399"))
+    service.complete(workflow.terminate())
+    wait_until(lambda: not is_alive(sleeper), timeout=UNCLAIMED_SECONDS / 2)
+
+
 def is_retried(task):
+    """Whether a later attempt is under way. Until it sends a heartbeat, Temporal shows that of the earlier one."""
     run = task.service.complete(task.service.temporal().get_workflow_handle(task.ref.workflow_id).describe())
-    return any(each.attempt > 1 and each.HasField("last_heartbeat_time") for each in run.raw_description.pending_activities)
+    retries = (each for each in run.raw_description.pending_activities if each.attempt > 1 and each.state == STARTED)
+    return any(each.last_heartbeat_time.ToDatetime() > each.last_started_time.ToDatetime() for each in retries)
 
 
 @pytest.mark.parametrize(

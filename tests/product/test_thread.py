@@ -1,6 +1,7 @@
 """Running a task from its issue."""
 
 import json
+import re
 from pathlib import Path
 
 from tests.support.loopback import LoopbackServer, Reply
@@ -83,6 +84,23 @@ def test_a_long_thread_is_read_whole_and_a_kill_leaves_one_status_comment(tmp_pa
 
         assert "It must round half up." in task.model.requests[0].text
         assert len([post for post in task.posts() if "keeps this comment up to date" in post.body]) == 1
+
+
+def test_a_thread_past_the_window_opens_with_its_latest_comments_and_the_model_reads_the_rest(service):
+    read = [call("read_issue", number=1, page=page) for page in (1, 99)]
+    task = service.prepare(*read, REST, window=32_000, tools={"bootstrap": True})
+    for number in range(1, 16):
+        task.comment(f"Comment {number} says:" + " and so on" * 1000)
+
+    task.start().rests(3)
+
+    opening, page, past_the_end = task.model.requests
+    assert re.findall(r"Comment (\d+) says", opening.text) == ["14", "15"]
+    assert ("Mend them." in opening.text, "the first 13 of 15 comments" in opening.text) == (True, True)
+    assert opening.tools == ["bash", "str_replace_editor", "read_issue"]
+    assert re.findall(r"Comment (\d+) says", page.last) == ["1", "2"]
+    assert "Page 1 of 8. For later comments, call read_issue again with page 2." in page.last
+    assert "The last page of issue #1 is 8." in past_the_end.last
 
 
 def test_a_block_is_one_comment_and_the_thread_can_ask_steer_and_end(service):

@@ -8,6 +8,7 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from a2d2.activities.agent.messages import ISSUE, OTHER_ISSUE
 from a2d2.activities.agent.tools import control
 from a2d2.activities.agent.tools.acceptance import CompleteTask, WorkOrganize, WorkReport
 from a2d2.activities.agent.tools.base import ControlTool, Tool, Toolbox
@@ -18,7 +19,7 @@ from a2d2.activities.agent.tools.team import DispatchSubagent, OpenSubtask
 from a2d2.activities.agent.tools.work import Bash, ReadIssue, StrReplaceEditor
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.models.routes import Route, binds_reasoning_to_tools
-from a2d2.domain.transcript import Entry, Phase, ToolSpec, is_promoted, unlocked_tools
+from a2d2.domain.transcript import Entry, Message, Phase, ToolSpec, is_promoted, unlocked_tools
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def offer_for(
     built_in = {spec.name: spec for spec in (toolbox or toolbox_for(ctx)).specs}
     try:
         phase, unlocked = _phase(ctx, entries, route), {spec.name: spec for spec in unlocked_tools(entries)}
-        names = dict.fromkeys([*_given(ctx, phase, list(built_in)), *unlocked])
+        names = dict.fromkeys([*_given(ctx, phase, list(built_in), entries), *unlocked])
         return ToolOffer(phase, [built_in.get(name) or unlocked[name] for name in names])
     except Exception:  # too many tools cost a few tokens, while too few could stall the task
         log.exception("Cannot work out the tools of %s, so it is offered all", ctx.task.conversation_id)
@@ -64,13 +65,21 @@ def _phase(ctx: ActivityContext, entries: Sequence[Entry], route: Route) -> Phas
     return "bootstrap"
 
 
-def _given(ctx: ActivityContext, phase: Phase, built_in: list[str]) -> list[str]:
+def _given(ctx: ActivityContext, phase: Phase, built_in: list[str], entries: Sequence[Entry]) -> list[str]:
     if phase == "open":
         return built_in
     after_handoff = ctx.task.conversation.number > 1 and not _is_subagent(ctx)
     first = [Bash.name, StrReplaceEditor.name, *(ctx.settings.tools.after_handoff if after_handoff else ())]
+    if ReadIssue.name in built_in and _is_told_to_read_the_issue(entries):
+        first.append(ReadIssue.name)
     locked = {tool.name for tool in FILE_TOOLS}
     return first if phase == "bootstrap" else [*first, *(name for name in built_in if name not in locked)]
+
+
+def _is_told_to_read_the_issue(entries: Sequence[Entry]) -> bool:
+    """Whether the opening names the tool, as it does where comments are left out."""
+    issues = (entry for entry in entries if isinstance(entry, Message) and entry.id in (ISSUE, OTHER_ISSUE))
+    return any(ReadIssue.name in issue.text for issue in issues)
 
 
 def _is_subagent(ctx: ActivityContext) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from a2d2.activities.agent.said import limit_characters
 from a2d2.activities.agent.tools.base import CallRefused, Mark, WorkTool, refusing
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import read_thread
@@ -19,7 +20,7 @@ from a2d2.domain.text.lazy_text import clip
 
 Given = TypeVar("Given")
 
-THREAD_CHARACTERS = 30_000
+PAGE_CHARACTERS = 30_000
 QUOTED_CHARACTERS = 200
 COMMAND_LIMIT_BYTES = 120_000
 """Linux takes no argument above 128 KiB."""
@@ -106,11 +107,17 @@ class StrReplaceEditor(WorkTool):
 class ReadIssue(WorkTool):
     name = "read_issue"
     number: PositiveInt
+    page: PositiveInt = 1
 
     async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         with refusing():
             async with ctx.forge() as forge:
                 issue = await forge.issue(self.number)
-                thread = (await read_thread(forge, issue, await forge.comments(self.number), ctx.word)).text
+                thread = await read_thread(forge, issue, await forge.comments(self.number), ctx.word)
+        pages = thread.pages(min(PAGE_CHARACTERS, limit_characters(ctx)))
+        if self.page > len(pages):
+            raise CallRefused(ctx.word("result.no_such_page", number=self.number, pages=len(pages)))
         state = ctx.word("result.issue_open" if issue.is_open else "result.issue_closed", number=self.number)
-        return f"{state}\n\n{clip(thread, THREAD_CHARACTERS)}"
+        where = "result.more_pages" if self.page < len(pages) else "result.last_page"
+        note = [ctx.word(where, page=self.page, pages=len(pages), next=self.page + 1)] if len(pages) > 1 else []
+        return "\n\n".join([state, pages[self.page - 1], *note])
