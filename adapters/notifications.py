@@ -1,7 +1,7 @@
 """Notifications, through Apprise.
 
 They are sent by this module as a process of its own, since Apprise takes a proxy and authorities only from its
-environment. It reads a `Message` on stdin, and prints a line for each failure.
+environment. It reads a `Message` on stdin, and prints Apprise's warnings and a line for each failure.
 """
 
 import io
@@ -61,8 +61,10 @@ def _send(message: Message) -> Iterator[str]:
     """Yields a line for each URL that failed."""
     from apprise import Apprise, NotifyFormat, NotifyType  # loads some two hundred plugins
 
-    # Only Apprise's debug log says why. It may quote the URL, so it is searched and never shown.
-    logging.basicConfig(stream=(log := io.StringIO()), level=logging.DEBUG)
+    # Only Apprise's debug log tells of a certificate. It may quote the URL, so it is searched and never shown.
+    log, warnings = io.StringIO(), logging.StreamHandler(sys.stdout)
+    warnings.setLevel(logging.WARNING)
+    logging.basicConfig(handlers=[logging.StreamHandler(log), warnings], level=logging.DEBUG, format="%(message)s")
     kind = NotifyType.WARNING if message.urgent else NotifyType.INFO
     for place, url in enumerate(message.urls, start=1):
         service, start = Apprise.instantiate(url), log.tell()

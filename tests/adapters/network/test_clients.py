@@ -107,8 +107,9 @@ class Company:
         await Stream(None)._connect("wss://inside.test/stream")
 
     async def notification(self):
+        self.caplog.clear()
         await asyncio.to_thread(notify, ["jsons://inside.test/secret-path"], "Title", "Body", urgent=False)
-        raise NetworkRefused(self.caplog.messages[-1])
+        raise NetworkRefused("\n".join(self.caplog.messages))
 
     async def conda(self):
         await install_prefix(self.folder / "prefix", ["bubblewrap"], lambda _: None)
