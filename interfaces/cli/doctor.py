@@ -31,7 +31,7 @@ async def doctor(as_json: bool) -> None:
         print_json([finding.model_dump() for finding in findings])
     else:
         for finding in findings:
-            label = Text.assemble((f"{finding.verdict:<9}", STYLES[finding.verdict]), f"{finding.subject:<11}")
+            label = Text.assemble((f"{finding.verdict:<9}", STYLES[finding.verdict]), f"{finding.subject:<14}")
             out.print(label + plain(finding.text).replace("\n", "\n" + " " * len(label)), soft_wrap=True)
     if failed := [finding.subject for finding in findings if finding.verdict == "failure"]:
         raise Problem(f"These would stop a task: {', '.join(failed)}.")
