@@ -676,6 +676,10 @@ model:
     CI failed on your last push.
 
     {logs}
+  merge_queue_failed: |
+    The merge queue dropped the pull request. These checks failed on your change together with the latest {base} and the pull requests ahead of it. If your change is not the cause, say so and change nothing.
+
+    {logs}
   base_conflicts: The pull request conflicts with {base}.
   diverged: Nothing was pushed, because commits that people have added to your branch conflict with yours.
   conflicts: >-

@@ -13,6 +13,7 @@ from a2d2.domain.text.sanitize_input import fence
 
 LOG_CHARACTERS = 6000
 LOGS_READ = 5
+QUEUED_POLL_PERIODS = 3
 BACKOFF_SHARE = 0.1
 """Checks that are still pending are read again after this share of the time since the push."""
 
@@ -39,6 +40,20 @@ async def find_ci_failures(ctx: ActivityContext, forge: Forge, pull: Pull) -> Ci
         return CiFailures(read_again_at=now + wait)
     names = listing([check.name for check in failed])
     return CiFailures(on_base_too=BaseFailures(head=head, checks=names) if failed else None)
+
+
+async def find_merge_queue_failures(ctx: ActivityContext, forge: Forge, pull: Pull) -> CiFailures:
+    """Finds the failed checks for which the merge queue dropped the pull request."""
+    queue, now = await forge.merge_queue(pull.number), datetime.now(UTC)
+    if queue.is_queued:  # leaving the queue changes nothing that the watch compares
+        return CiFailures(read_again_at=now + timedelta(seconds=ctx.settings.watch.poll_seconds * QUEUED_POLL_PERIODS))
+    if not queue.rejected or (id := f"merge-queue/{queue.rejected}") in ctx.task.fix.collected_ids:
+        return CiFailures()
+    if not (own := own_failures(await forge.checks(queue.rejected), await _base_checks(ctx, forge, pull))):
+        return CiFailures()
+    logs = ctx.store(Stored(stored=f"failures/{queue.rejected}"), await _logs(ctx, forge, own))
+    text = lazy_text("model.merge_queue_failed", base=pull.base, logs=logs)
+    return CiFailures((PrFeedback(id=id, kind="merge_queue", head=pull.head_sha, due=now, text=text),))
 
 
 async def _base_checks(ctx: ActivityContext, forge: Forge, pull: Pull) -> list[Check]:

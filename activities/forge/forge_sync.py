@@ -6,7 +6,7 @@ from itertools import chain
 from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
-from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures
+from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures, find_merge_queue_failures
 from a2d2.activities.forge.pr_feedback import find_kept_feedback, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in, read_new_comments, save_thread
 from a2d2.activities.registry import register
@@ -44,9 +44,10 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         new_comments, read_up_to, more = await read_new_comments(
             ctx, forge, issue, threads, addressing, COMMENTS_PER_SYNC
         )
-        ci, pr_feedback, kept_feedback = CiFailures(), [], []
+        ci, queue, pr_feedback, kept_feedback = CiFailures(), CiFailures(), [], []
         if pull and pull.state == "open":
             ci = await find_ci_failures(ctx, forge, pull)
+            queue = await find_merge_queue_failures(ctx, forge, pull)
             reviews = await new_reviews(ctx, forge, pull)
             pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number], reviews, addressing)
             kept_feedback = find_kept_feedback(ctx, reviews, addressing)
@@ -57,11 +58,11 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         followed=tuple([await _reread(ctx, each) for each in task.followed if each.is_open]),
         new_comments=new_comments,
         read_up_to=read_up_to,
-        pr_feedback=(*ci.feedback, *pr_feedback),
+        pr_feedback=(*ci.feedback, *queue.feedback, *pr_feedback),
         kept_feedback=tuple(kept_feedback),
         lifts_pauses=True,
         base_failures=ci.on_base_too,
-        sync_at=datetime.now(UTC) if more else checks_due or ci.read_again_at,
+        sync_at=datetime.now(UTC) if more else checks_due or ci.read_again_at or queue.read_again_at,
     )
 
 

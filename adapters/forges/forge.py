@@ -13,7 +13,7 @@ from pydantic import Field
 
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.issues import Comment, Issue, Standing
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, Obstacle, Pull, PullText
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
 from a2d2.domain.value import Value
@@ -171,6 +171,8 @@ class Forge(Protocol):
 
     async def pull(self, number: int) -> Pull:
         """Reads a pull request; one that is gone is `not_found`. Just after a push, its head may be the old one."""
+
+    async def merge_queue(self, pull: int) -> MergeQueueState: ...
 
     async def checks(self, sha: str) -> list[Check]:
         """The latest result of each check on a commit."""

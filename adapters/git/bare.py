@@ -24,8 +24,8 @@ from a2d2.adapters.git.reaching import aimed_at
 from a2d2.adapters.git.remote_failures import remote_failure
 from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
-from a2d2.domain.errors import ContentRefused, Fault, NotFound, Problem
-from a2d2.domain.forge.push_refusals import content_refusal, tidy
+from a2d2.domain.errors import ContentRefused, Fault, NotFound, Problem, Unavailable
+from a2d2.domain.forge.push_refusals import content_refusal, is_in_merge_queue, tidy
 from a2d2.domain.forge.refs import Repository
 
 MAX_FILE_BYTES = 1_000_000
@@ -126,6 +126,11 @@ class Bare:
             raise NotFastForward(f"{branch} has commits that this task lacks, so nothing was pushed.")
         if "branch is currently checked out" in reply.text:
             raise Problem(f"{branch} is checked out in {remote.url}. Switch to another branch there, then resume.")
+        if is_in_merge_queue(reply.complaint):
+            raise Unavailable(
+                f"{branch} takes no push while its pull request is in the merge queue. "
+                "To have the new commit in it, remove it from the queue."
+            )
         refusal = re.search(r"\[remote rejected\] \((.*)\)", reply.text)
         if words := content_refusal(refusal[1] if refusal else "", reply.complaint):
             raise ContentRefused(f"{remote.url} refused the push to {branch}:\n{words}")

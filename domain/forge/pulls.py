@@ -118,6 +118,14 @@ class Pull(Value):
         return f"{self.state} {self.head_sha} {self.checks} {self.review} {self.mergeable is False} {self.base}"
 
 
+class MergeQueueState(Value):
+    """Where a pull request stands with its base's merge queue."""
+
+    is_queued: bool = False
+    rejected: str | None = None
+    """The commit that the queue tested before it dropped the pull request, if nothing has been pushed since."""
+
+
 def verdict(checks: Iterable[Check]) -> Verdict:
     """The verdict on one commit. With no checks yet it is pending: only a clock can make that `none`.
 

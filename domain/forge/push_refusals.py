@@ -47,6 +47,11 @@ def content_refusal(reason: str, complaint: str) -> str | None:
     return tidy(said or reason) if is_content else None
 
 
+def is_in_merge_queue(complaint: str) -> bool:
+    """Whether GitHub refused a push only because the branch's pull request is in a merge queue."""
+    return "has been added to a merge queue" in " ".join(" ".join(_remote_lines(complaint)).split())
+
+
 def tidy(words: str) -> str:
     """A server's words, fit to be shown. A hook that finds a secret may well print it."""
     return clip(redact(plain(words), ()), MAX_WORDS_CHARACTERS, "\n…\n")

@@ -41,7 +41,7 @@ class Followed(Value):
 
 class PrFeedback(Value):
     id: str
-    kind: Literal["ci", "review", "conflict"]
+    kind: Literal["ci", "review", "conflict", "merge_queue"]
     text: LazyText
     due: datetime
     head: str | None = None

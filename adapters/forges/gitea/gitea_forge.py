@@ -12,12 +12,15 @@ from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GiteaReviews, Reviews
 from a2d2.adapters.forges.http.transport import Query, Rejected
 from a2d2.domain.errors import Forbidden, NotFound
-from a2d2.domain.forge.pulls import Check
+from a2d2.domain.forge.pulls import Check, MergeQueueState
 from a2d2.domain.forge.refs import Repository
 
 
 class Gitea(HostedForge):
     BLOCKERS = "dependencies"
+
+    async def merge_queue(self, pull: int) -> MergeQueueState:
+        return MergeQueueState()
 
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         return None

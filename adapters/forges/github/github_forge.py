@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from a2d2.adapters.forges.forge import Facts
 from a2d2.adapters.forges.github.checks import GitHubChecks
+from a2d2.adapters.forges.github.merge_queue import read_merge_queue
 from a2d2.adapters.forges.github.publishing import GitHubPublishing
 from a2d2.adapters.forges.github.rules import GitHubRules
 from a2d2.adapters.forges.http import schemas
@@ -17,7 +18,7 @@ from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
 from a2d2.adapters.forges.http.transport import Query, Rejected
 from a2d2.adapters.forges.tokens import FINE_GRAINED
 from a2d2.domain.errors import Forbidden, NotFound, Unavailable
-from a2d2.domain.forge.pulls import Check
+from a2d2.domain.forge.pulls import Check, MergeQueueState
 from a2d2.domain.forge.refs import Repository
 
 FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
@@ -45,6 +46,9 @@ class GitHub(HostedForge):
         if check.run_id is None:
             return None
         return await GitHubChecks(self._api, self._path).log_tail(check.run_id, limit_characters)
+
+    async def merge_queue(self, pull: int) -> MergeQueueState:
+        return await read_merge_queue(self._api, self._repository, pull)
 
     def _reviews(self, pull: int) -> Reviews:
         return GitHubReviews(self._threads, pull)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from a2d2.adapters.forges.github import graphql
 from a2d2.adapters.forges.hosts import forge_at
-from a2d2.adapters.forges.http.transport import UNSTATED_RATE_LIMIT_SECONDS, Transport, parse
+from a2d2.adapters.forges.http.transport import Transport, parse
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
@@ -56,7 +56,7 @@ class ProjectReader:
         for error in answer.errors:
             # An item that the token may not see is left blank. Any other error would make a partial list look complete.
             if not (error.type == "FORBIDDEN" and "nodes" in error.path):
-                raise await self._failure(error)
+                raise self._failure(error)
         owner = answer.data and answer.data.repository_owner
         if not (answer.data and owner and owner.project_v2):
             raise self._missing()
@@ -80,11 +80,9 @@ class ProjectReader:
         )
         return Card(title=issue.title, archived=item.is_archived, listed=listed)
 
-    async def _failure(self, error: graphql.Error) -> Problem:
+    def _failure(self, error: graphql.Error) -> Problem:
         if error.type == "NOT_FOUND":
             return self._missing()
-        if error.type.startswith("RATE_LIMIT"):
-            return (await self._api.traffic()).limit(UNSTATED_RATE_LIMIT_SECONDS)
         if error.type in ("INSUFFICIENT_SCOPES", "FORBIDDEN"):
             return BadCredentials(
                 f"The token may not read {self._project}: {error.message}\n"

@@ -15,12 +15,16 @@ from a2d2.domain.forge.pulls import Obstacle
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value
 
-# The last two are ordinary on a base. On the task's own branch they refuse the pushes of fix rounds.
+# All but the first two are ordinary on a base. On the task's own branch they refuse the pushes of fix rounds.
 RESTRICTIONS = {
     "creation": "restricts who may create it",
     "update": "restricts who may update it",
     "pull_request": "lets it change only through a pull request",
     "required_status_checks": "lets it take only commits whose checks have passed elsewhere",
+    "merge_queue": "lets it change only through a merge queue",
+    "required_deployments": "lets it take only commits that have been deployed",
+    "workflows": "lets it take only commits that have passed certain workflows",
+    "code_scanning": "lets it take only commits that have been scanned",
 }
 NAME_TESTS = {"starts_with": str.startswith, "ends_with": str.endswith, "contains": str.__contains__}
 

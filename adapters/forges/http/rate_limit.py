@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import lru_cache
+from typing import Literal
 
 import httpx
 from cachetools import LRUCache, TTLCache
@@ -17,6 +19,14 @@ MAX_KEPT_BYTES = 32 * 1024 * 1024
 REPLY_OVERHEAD_BYTES = 4096
 MEMORY_SECONDS = 30
 """How long accounts and write access are cached, and so how long a person may command after losing access."""
+UNSTATED_LIMIT_SECONDS = 60
+MAX_DOUBLINGS = 4
+
+Access = Literal["read", "write", "query"]
+"""The kinds of request. A query is GraphQL's: a2d2 sends it no mutation."""
+
+QUOTAS: dict[Access, str] = {"read": "core", "write": "core", "query": "graphql"}
+"""Each API has an hourly quota of its own. Any other limit holds for both."""
 
 
 class Traffic:
@@ -25,25 +35,38 @@ class Traffic:
         self.writers: TTLCache[tuple[str, str], bool] = TTLCache(1000, MEMORY_SECONDS)
         self._host = host
         self._kept: LRUCache[httpx.URL, httpx.Response] = LRUCache(MAX_KEPT_BYTES, _size)
-        self._limited_until = 0.0
+        self._limited_until = dict.fromkeys(QUOTAS.values(), 0.0)
+        self._refusals = Counter[Access]()
         self._write_gap_seconds = 1 if is_githubs_cloud(host) else 0
         self._writing = asyncio.Lock()
         self._next_write = 0.0
 
-    def limit(self, seconds: float) -> Unavailable:
-        self._limited_until = max(self._limited_until, time.monotonic() + seconds)
-        return Unavailable(f"{self._host} is limiting the rate of requests.", retry_after_seconds=seconds)
+    def limit(self, seconds: float, quota_of: Access | None = None) -> Unavailable:
+        """Holds back every request, or only those that share a quota that is spent."""
+        for quota in [QUOTAS[quota_of]] if quota_of else QUOTAS.values():
+            self._limited_until[quota] = max(self._limited_until[quota], time.monotonic() + seconds)
+        return self._limited(seconds)
+
+    def back_off(self, access: Access) -> Unavailable:
+        """Waits out a limit that names no time: twice as long each time, until a request of this kind gets through."""
+        if (seconds := self._seconds_left(access)) > 0:  # it was sent together with the one that was refused first
+            return self._limited(seconds)
+        self._refusals[access] += 1
+        return self.limit(UNSTATED_LIMIT_SECONDS * 2 ** min(self._refusals[access] - 1, MAX_DOUBLINGS))
+
+    def got_through(self, access: Access) -> None:
+        del self._refusals[access]
 
     @asynccontextmanager
-    async def turn(self, *, writes: bool) -> AsyncIterator[None]:
+    async def turn(self, access: Access) -> AsyncIterator[None]:
         """Spaces out writes, and refuses requests while rate-limited. GitHub may ban an account that does neither."""
-        self._require_no_limit()
-        if not (writes and self._write_gap_seconds):
+        self._require_no_limit(access)
+        if not (access == "write" and self._write_gap_seconds):
             yield
             return
         async with self._writing:
             await asyncio.sleep(self._next_write - time.monotonic())
-            self._require_no_limit()
+            self._require_no_limit(access)
             try:
                 yield
             finally:
@@ -59,9 +82,15 @@ class Traffic:
     def forget(self, url: httpx.URL) -> None:
         self._kept.pop(url, None)
 
-    def _require_no_limit(self) -> None:
-        if (seconds := self._limited_until - time.monotonic()) > 0:
-            raise self.limit(seconds)
+    def _require_no_limit(self, access: Access) -> None:
+        if (seconds := self._seconds_left(access)) > 0:
+            raise self._limited(seconds)
+
+    def _seconds_left(self, access: Access) -> float:
+        return self._limited_until[QUOTAS[access]] - time.monotonic()
+
+    def _limited(self, seconds: float) -> Unavailable:
+        return Unavailable(f"{self._host} is limiting the rate of requests.", retry_after_seconds=seconds)
 
 
 @lru_cache(maxsize=16)

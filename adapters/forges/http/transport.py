@@ -12,7 +12,7 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from a2d2.adapters.forges.hosts import api_url, host
-from a2d2.adapters.forges.http.rate_limit import Traffic, refreshed, traffic_of
+from a2d2.adapters.forges.http.rate_limit import Access, Traffic, refreshed, traffic_of
 from a2d2.adapters.forges.tokens import FINE_GRAINED, Credentials
 from a2d2.adapters.network.transport import NetworkTransport
 from a2d2.adapters.network.variables import NetworkRefused
@@ -25,7 +25,6 @@ HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "202
 FIRST_PAGE = {"page": 1, "per_page": 100, "limit": 50}  # GitHub's largest page, and Gitea's
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
-UNSTATED_RATE_LIMIT_SECONDS = 60
 # A secondary limit may show only in its message, and that on new issues and comments even as a failed validation.
 RATE_LIMIT_WORDS = {403: "rate limit|abuse detection|submitted too quickly", 422: "submitted too quickly"}
 
@@ -141,18 +140,20 @@ class Transport:
         kept = traffic.kept(request.url) if is_plain_read else None
         if kept:
             request.headers["If-None-Match"] = kept.headers["ETag"]
-        # a2d2 sends GraphQL only queries, never mutations.
-        async with traffic.turn(writes=request.method != "GET" and request.url != self._graphql):
+        access: Access = "query" if request.url == self._graphql else "read" if request.method == "GET" else "write"
+        async with traffic.turn(access):
             try:
                 response = await self._client.send(request)
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
-            if _is_rate_limit(response):
-                raise traffic.limit(_retry_after_seconds(response) or UNSTATED_RATE_LIMIT_SECONDS)
+            seconds, quota_of = _retry_after_seconds(response), None if "Retry-After" in response.headers else access
+            if _is_rate_limit(response) or (access == "query" and _reports_rate_limit(response)):
+                raise traffic.limit(seconds, quota_of) if seconds else traffic.back_off(access)
         if response.is_error:
             raise self._failure(response)
-        if seconds := _retry_after_seconds(response):  # that was the last request that the limit allows
-            traffic.limit(seconds)
+        traffic.got_through(access)
+        if seconds:  # that was the last request that the limit allows
+            traffic.limit(seconds, quota_of)
         if is_plain_read:
             traffic.keep(response)
         return refreshed(kept, response) if kept else response
@@ -267,6 +268,15 @@ def _is_rate_limit(response: httpx.Response) -> bool:
     if status == 429 or (status == 403 and _retry_after_seconds(response) is not None):
         return True
     return status in RATE_LIMIT_WORDS and bool(re.search(RATE_LIMIT_WORDS[status], _reason(response).lower()))
+
+
+def _reports_rate_limit(response: httpx.Response) -> bool:
+    """GraphQL reports a limit with the status 200, and a secondary one perhaps only in words."""
+    try:
+        errors = [f"{error.get('type')} {error.get('message')}" for error in response.json()["errors"]]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return False
+    return bool(re.search("rate[ _]limit", " ".join(errors), re.IGNORECASE))
 
 
 def _retry_after_seconds(response: httpx.Response) -> float | None:

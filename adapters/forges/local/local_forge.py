@@ -15,7 +15,7 @@ from a2d2.adapters.forges.local.issue_file import read_issue_file, title_and_bod
 from a2d2.adapters.forges.local.registry import Entry, LocalPull, open_registry
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.issues import Comment, Issue, Standing
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, Obstacle, Pull, PullText
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
 
@@ -138,6 +138,9 @@ class LocalForge:
 
     async def checks(self, sha: str) -> list[Check]:
         return []
+
+    async def merge_queue(self, pull: int) -> MergeQueueState:
+        return MergeQueueState()
 
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         return None

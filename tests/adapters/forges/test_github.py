@@ -6,6 +6,7 @@ import socket
 import time
 from contextlib import aclosing
 from hashlib import sha1
+from types import SimpleNamespace
 
 import pytest
 from pydantic import TypeAdapter
@@ -15,7 +16,7 @@ from a2d2.adapters.forges.http.rate_limit import Traffic
 from a2d2.adapters.forges.http.transport import Transport
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.domain.errors import Problem, Unavailable
-from a2d2.domain.forge.pulls import verdict
+from a2d2.domain.forge.pulls import MergeQueueState, verdict
 from tests.adapters.forges.samples import BRANCH, offer_a_fix, settings_with
 from tests.support.github.site import APP
 from tests.support.loopback import Reply
@@ -255,18 +256,73 @@ async def test_writes_to_githubs_cloud_go_a_second_apart(host):
     traffic, moments = Traffic(host), []
 
     async def write():
-        async with traffic.turn(writes=True):
+        async with traffic.turn("write"):
             moments.append(time.monotonic())
 
     await asyncio.gather(write(), write())
     assert moments[1] - moments[0] > 0.99
 
 
-async def test_a_graphql_query_does_not_queue_behind_writes(site, proxy, secrets, monkeypatch):
-    monkeypatch.setattr("a2d2.adapters.forges.http.rate_limit.is_githubs_cloud", bool)
+@pytest.fixture
+async def api(site, proxy, secrets):
     secrets.save(site.settings["token_env"], site.token("bot"))
     settings = settings_with(proxy.settings)
-    api = Transport(TokenSource.of(settings.forges[0], settings, secrets))
+    async with aclosing(Transport(TokenSource.of(settings.forges[0], settings, secrets))) as api:
+        yield api
 
-    async with aclosing(api), (await api.traffic()).turn(writes=True), asyncio.timeout(60):
+
+async def test_a_graphql_query_does_not_queue_behind_writes(api, monkeypatch):
+    monkeypatch.setattr("a2d2.adapters.forges.http.rate_limit.is_githubs_cloud", bool)
+
+    async with (await api.traffic()).turn("write"), asyncio.timeout(60):
         assert "bot" in (await api.graphql("{ viewer { login } }", {})).text
+
+
+async def seconds_to_wait(request):
+    with pytest.raises(Unavailable, match="limiting") as limit:
+        await request
+    return limit.value.retry_after_seconds
+
+
+async def test_a_spent_graphql_quota_holds_back_only_graphql(api, proxy):
+    spent = NOON | {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": NOON_SECONDS + 900}
+    proxy.replace_reply("POST", "/graphql", Reply(200, b'{"errors": [{"type": "RATE_LIMITED"}]}', spent))
+
+    assert await seconds_to_wait(api.graphql("{ viewer { login } }", {})) == 900
+    assert await seconds_to_wait(api.graphql("{ viewer { login } }", {})) > 800
+    assert (await api.get("/user", schemas.User)).login == "bot"
+
+
+async def test_a_limit_that_names_no_time_is_waited_out_twice_as_long_each_time(api, project, proxy, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr("a2d2.adapters.forges.http.rate_limit.time", clock)
+    now, waits, issues = 1, [], f"/repos/{project.repository}/issues"
+    for is_refused in (True, True, True, False, True):
+        await api.get(issues, object)  # as before each write; that it gets through says nothing about writes
+        write = api.write("POST", issues, object, {"title": "Totals"})
+        if not is_refused:
+            await write
+            continue
+        proxy.replace_reply("POST", "/issues", refusal(403, "You have exceeded a secondary rate limit."))
+        waits.append(await seconds_to_wait(write))
+        assert await seconds_to_wait(api.graphql("{ viewer { login } }", {})) == waits[-1]
+        now += waits[-1]
+
+    assert waits == [60, 120, 240, 60]
+
+
+async def test_only_the_queues_own_removal_since_the_last_push_is_a_rejection(project, forge):
+    number = (await offer_a_fix(project, forge)).number
+    for reason, tested, rejected in (
+        ("manual", "a1", None),
+        ("merge_conflict", None, None),
+        ("failed_checks", "b2", "b2"),
+    ):
+        project.enqueue(number)
+        assert await forge.merge_queue(number) == MergeQueueState(is_queued=True)
+        project.dequeue(number, reason, tested)
+        assert await forge.merge_queue(number) == MergeQueueState(rejected=rejected)
+
+    project.push(BRANCH, {"cart.py": ""})
+
+    assert await forge.merge_queue(number) == MergeQueueState()

@@ -144,3 +144,13 @@ def test_gitea_globs():
 )
 def test_github_name_patterns(operator, pattern, negate, refused):
     assert Parameters(operator=operator, pattern=pattern, negate=negate).refuses(BRANCH) == refused
+
+
+@on_github
+@pytest.mark.parametrize("rule", ["merge_queue", "required_deployments", "workflows", "code_scanning"])
+async def test_a_rule_for_merging_is_an_obstacle_only_on_the_tasks_own_branch(project, forge, rule):
+    project.protect("main", **{rule: None})
+    assert await blocked(forge) == []
+
+    project.protect("~ALL", **{rule: None})
+    assert await blocked(forge) == ["push"]

@@ -6,10 +6,18 @@ from datetime import timedelta
 from a2d2.domain.forge import sources
 from tests.support.github.routes import projects
 from tests.support.github.server import GitHubServer
-from tests.support.github.state import App, Board, Card, CheckRun, Protection, Ruleset, WorkflowRun
+from tests.support.github.state import App, Board, Card, CheckRun, Event, Protection, Ruleset, WorkflowRun
 from tests.support.people import USERS, InlineComment, Project, Site
 
 APP = "helper[bot]"
+QUEUED_HOOK = """#!/bin/sh
+[ "$1" = refs/heads/{branch} ] || exit 0
+echo "error: GH006: Protected branch update failed for $1.
+- A pull request for this branch has been added to a merge queue. Branches that
+  are queued for merging cannot be updated. To modify this branch, dequeue the
+  associated pull request." >&2
+exit 1
+"""
 
 
 class GitHubProject(Project):
@@ -71,6 +79,20 @@ class GitHubProject(Project):
     def merge(self, number, method="merge"):
         """merge, squash or rebase"""
         self.call("PUT", f"/pulls/{number}/merge", {"merge_method": method})
+
+    def enqueue(self, number):
+        """Adds a pull request to the merge queue, which locks its branch."""
+        projects.schema()
+        issue, hook = self.record.issues[number], self.record.folder / "hooks" / "update"
+        hook.parent.mkdir(exist_ok=True)
+        hook.write_text(QUEUED_HOOK.format(branch=issue.pull.branch))
+        hook.chmod(0o755)
+        issue.update(events=[*issue.events, Event("added_to_merge_queue")])
+
+    def dequeue(self, number, reason="manual", tested=None):
+        """It leaves `updated_at` alone, since GitHub does not say that this changes it."""
+        (self.record.folder / "hooks" / "update").unlink()
+        self.record.issues[number].events.append(Event("removed_from_merge_queue", reason=reason, tested=tested))
 
     def review(self, number, verdict, body="Reviewed.", by="maintainer", inline=()):
         """The verdict is approve, request_changes or comment. Each inline comment is (path, line, body)."""

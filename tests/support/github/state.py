@@ -85,6 +85,9 @@ class Event(Record):
     label: str | None = None
     reviewer: User | None = None
     team: str | None = None
+    reason: str | None = None
+    tested: str | None = None
+    """These two are for a removal from the merge queue."""
 
 
 @dataclass(eq=False)
@@ -218,7 +221,7 @@ class Repository(Record):
                     issue.update(state="closed")
                 elif issue.pull.head_sha != branches[issue.pull.branch]:
                     issue.pull.head_sha = base.take(self, issue.pull.branch)
-                    issue.update()
+                    issue.update(events=[*issue.events, Event("committed")])
 
     def take(self, source, branch):
         """Brings a branch's commits here, and returns its tip."""

@@ -13,11 +13,15 @@ RULE_SCHEMAS = {
     "update": 1,
     "deletion": 2,
     "required_linear_history": 3,
+    "merge_queue": 4,
+    "required_deployments": 5,
     "required_signatures": 6,
     "pull_request": 7,
     "required_status_checks": 8,
     "non_fast_forward": 9,
     "branch_name_pattern": 13,
+    "workflows": 15,
+    "code_scanning": 16,
 }
 
 

@@ -80,7 +80,19 @@ def _repository(call, owner, name):
         protection = repository.protections.get(arguments["qualifiedName"].removeprefix("refs/heads/"))
         return {"refUpdateRule": protection and {"requiresSignatures": protection.signed}}
 
-    return {"ref": ref}
+    def pull(_, number):
+        events = [it for it in repository.issues[number].events if it.kind == "removed_from_merge_queue"]
+        nodes = [
+            {
+                "__typename": "RemovedFromMergeQueueEvent",
+                "reason": it.reason,
+                "beforeCommit": it.tested and {"oid": it.tested},
+            }
+            for it in events
+        ]
+        return {"timelineItems": lambda _, last, **filters: {"nodes": nodes[-last:]}}
+
+    return {"ref": ref, "pullRequest": pull}
 
 
 def _viewer(call):

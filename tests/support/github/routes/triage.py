@@ -80,7 +80,13 @@ def withdraw_requests(call, number):
 
 @routes("GET", "{repo}/issues/{number}/events")
 def list_events(call, number):
-    return [_event(it) for it in call.page(call.issue(number).events)]
+    return [_event(it) for it in call.page([it for it in call.issue(number).events if it.kind != "committed"])]
+
+
+@routes("GET", "{repo}/issues/{number}/timeline")
+def list_timeline(call, number):
+    """A commit has no ID there."""
+    return [{"event": it.kind} if it.kind == "committed" else _event(it) for it in call.page(call.issue(number).events)]
 
 
 def _event(it):
