@@ -19,6 +19,12 @@ USERS = ("maintainer", "bot", "stranger")
 LFS_ATTRIBUTES = "*.bin filter=lfs diff=lfs merge=lfs -text\n"
 
 
+class SecretVariables(dict):
+    def __repr__(self):
+        """pytest prints the arguments of the functions in a failure."""
+        return "SecretVariables(…)"
+
+
 def git(folder, *arguments, by="maintainer", env=None):
     """Runs git without the developer's own settings, and returns the bytes that it printed."""
     identity = {
@@ -117,9 +123,9 @@ class Site:
         return self._tokens[user]
 
     def call(self, method, path, body=None, *, by="maintainer", check=True, headers=None, **query):
-        headers = {"Authorization": f"Bearer {self.token(by)}", "Content-Type": "application/json"} | (headers or {})
+        sent = {"Authorization": f"Bearer {self.token(by)}", "Content-Type": "application/json"} | (headers or {})
         content = None if body is None else json.dumps(body)  # Gitea garbles long bodies that are not ASCII
-        response = self._client.request(method, path, content=content, params=query or None, headers=headers)
+        response = self._client.request(method, path, content=content, params=query or None, headers=sent)
         assert response.is_success or not check, f"{method} {path} gave {response.status_code}: {response.text}"
         return response
 
@@ -324,4 +330,6 @@ class Project:
 
     def _git(self, *arguments, by="maintainer"):
         login = b64encode(f"{by}:{self.site.token(by)}".encode()).decode()
-        return git(self._clone, "-c", f"http.extraHeader=Authorization: Basic {login}", *arguments, by=by)
+        # Not as an argument, which `ps` and a failure's report would show: the token may be a real one.
+        header = {"GIT_CONFIG_KEY_0": "http.extraHeader", "GIT_CONFIG_VALUE_0": f"Authorization: Basic {login}"}
+        return git(self._clone, *arguments, by=by, env=SecretVariables(header, GIT_CONFIG_COUNT="1"))
