@@ -34,9 +34,9 @@ class GitHub(HostedForge):
         login = (await self.account()).login
         return facts.but(
             why_no_fork=f"{login} cannot push to {self._repository}, and a fine-grained token cannot work from a fork: "
-            "it writes to only one owner's repositories. Replace it with a classic token that has the scopes `repo` "
-            f"and `workflow`, from {self._repository.url}/settings/tokens/new?scopes=repo,workflow or remove it and "
-            "run `gh auth login`."
+            "it writes to only one owner's repositories. Remove it and run `gh auth login`, or replace it with a "
+            "classic token that has the scopes `repo` and `workflow`: "
+            f"{self._repository.url}/settings/tokens/new?scopes=repo,workflow"
         )
 
     async def checks(self, sha: str) -> list[Check]:
