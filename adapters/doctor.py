@@ -1,5 +1,6 @@
 """The checks of `a2d2 doctor`: whether this machine can run a task. They start no service and call no model."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -26,6 +27,7 @@ from a2d2.adapters.service.autostart import autostart_state
 from a2d2.adapters.service.control import describe_frozen_worker
 from a2d2.adapters.service.record import last_record, running
 from a2d2.adapters.temporal.connection import connect
+from a2d2.adapters.temporal.embedded.privacy import OPEN_SERVER, must_be_open
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings, settings_files
 from a2d2.config.secrets import Secrets
@@ -232,10 +234,14 @@ class SettingsDoctor:
             return "failure", frozen
         if service or self.settings.temporal.address:
             await connect(self.home, self.settings)
+        if not (service or self.settings.temporal.address):
+            await asyncio.to_thread(must_be_open, self.home, self.settings.temporal)
         if not service:
             return "warning", "Not running, so no task advances. Any task command starts it, as does: a2d2 up"
         if service.version != version("a2d2"):
             return "warning", f"It runs version {service.version}, but this is {version('a2d2')}. Run: a2d2 restart"
+        if service.temporal_is_open:
+            return "warning", OPEN_SERVER
         return "ok", f"version {service.version}, with Temporal at {service.temporal}"
 
     async def journal(self) -> Result:

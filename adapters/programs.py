@@ -39,13 +39,13 @@ def ensure_program(name: str) -> Path:
     return ensure_from_conda(name)
 
 
-def ensure_from_conda(name: str) -> Path:
-    prefix = cache_folder() / "programs" / name
+def ensure_from_conda(name: str, version: str | None = None) -> Path:
+    prefix = cache_folder() / "programs" / (f"{name}-{version.replace('.', '-')}" if version else name)
     program = prefix / "bin" / name
     if not (is_complete(prefix) and program.exists()):
         print(f"Installing {name} from conda-forge into {prefix} (only this once)...", file=sys.stderr)
         # On a thread, since the caller may be inside an event loop.
-        installing = install_prefix(prefix, [PACKAGES[name]], must_have=program)
+        installing = install_prefix(prefix, [PACKAGES[name] + (f"=={version}" if version else "")], must_have=program)
         try:
             with ThreadPoolExecutor(1) as thread:
                 thread.submit(asyncio.run, installing).result()

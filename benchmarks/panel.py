@@ -74,9 +74,10 @@ def report(link, pages):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(0)
         page.goto(link.replace("/?", "/static/icon.svg?"))  # starts the panel's process and logs in
+        root = page.url.removesuffix("/static/icon.svg")
         print("| Page | First, s | Median, s | Best, s |\n|---|---|---|---|")
         for name, path in pages.items():
-            seconds = [opening(page, link.partition("/?")[0] + path) for _ in range(OPENINGS)]
+            seconds = [opening(page, root + path) for _ in range(OPENINGS)]
             print(f"| {name} | {seconds[0]:.2f} | {statistics.median(seconds):.2f} | {min(seconds):.2f} |")
     print(f"\n{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}. The target is a median under 1 s.")
 

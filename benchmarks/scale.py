@@ -116,6 +116,7 @@ def measure_waiting(service, count):
     report(f"{count - earlier} more tasks were started and came to rest in {time.time() - began:.0f} s")
     pids = running(service.home).pids
     processes = [psutil.Process(pid) for pid in (pids.worker, pids.temporal, pids.supervisor)]
+    processes += processes[1].children()  # the forwarder
     time.sleep(IDLE_SECONDS)  # each wait's one reminder falls due after 30 s
     before, idle = percent_of_a_core(processes), percent_of_a_core(processes)
     while max(before, idle) > 1.5 * min(before, idle):  # it was still working off the starts

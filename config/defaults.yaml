@@ -51,6 +51,7 @@ notify: []
 temporal:
   address: null       # host:port of your cluster; null runs the embedded server
   namespace: default
+  accept_open_server: false  # true: where the embedded server cannot be kept from other users, run it anyway
 
 journal:
   url: null  # postgresql://USER@HOST:PORT/DATABASE; null is SQLite in the home folder

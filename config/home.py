@@ -40,6 +40,11 @@ class Home:
         return self.path / "temporal.db"
 
     @property
+    def temporal_version_file(self) -> Path:
+        """The version of the server that last opened `temporal_file`."""
+        return self.path / "temporal.version"
+
+    @property
     def machine_file(self) -> Path:
         return self.path / "machine"
 

@@ -170,6 +170,7 @@ class McpServer(Section):
 class TemporalSettings(Section):
     address: str | None
     namespace: str
+    accept_open_server: bool = False
 
 
 class JournalSettings(Section):

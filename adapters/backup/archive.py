@@ -32,6 +32,8 @@ class Manifest(Value):
     has_secrets: bool
     elsewhere: tuple[str, ...] = ()
     """The settings that keep some of the state outside the home, and so out of the backup."""
+    temporal_server: str | None = None
+    """The version of the server that wrote Temporal's database, if that is recorded."""
 
 
 class Packer:

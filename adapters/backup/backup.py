@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from a2d2.adapters.backup.archive import FORMAT, Manifest, Packer, is_backup, packing, unpack
 from a2d2.adapters.backup.sqlite import copy_database
 from a2d2.adapters.service.locks import hold
+from a2d2.adapters.temporal.embedded.program import recorded_version
 from a2d2.config.files import writing
 from a2d2.config.home import Home
 from a2d2.config.projects import claimed_documents
@@ -38,6 +39,7 @@ def back_up(home: Home, settings: Settings, path: Path, *, with_secrets: bool) -
         home=str(home.path),
         has_secrets=with_secrets and home.secrets_file.exists(),
         elsewhere=tuple(name for name, value in outside.items() if value),
+        temporal_server=recorded_version(home),
     )
     with (
         TemporaryDirectory(dir=path.parent, prefix=".a2d2-backup-") as scratch,

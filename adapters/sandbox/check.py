@@ -66,13 +66,17 @@ def _fix(settings: SandboxSettings, said: str) -> str:
         )
     if settings.kind == "none" or "bwrap:" not in said:
         return "Install bash and git, and put them on your PATH."
+    return f"{namespace_fix()}\n{_way_out()}"
+
+
+def namespace_fix() -> str:
+    """What lets bubblewrap make namespaces here."""
     # Before AppArmor: a container shows its host's switch, but cannot load a profile.
     for mark, (engine, options) in CONTAINER_OPTIONS.items():
         if mark.exists():
             flags = " ".join(f"--security-opt {option}" for option in options)
             return (
-                f"This {engine} container keeps bubblewrap from making namespaces. Start the container with:\n"
-                f"  {flags}\n{_way_out()}"
+                f"This {engine} container keeps bubblewrap from making namespaces. Start the container with:\n  {flags}"
             )
     if APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1":
         program = ensure_program("bwrap").resolve()
@@ -80,11 +84,9 @@ def _fix(settings: SandboxSettings, said: str) -> str:
         return (
             "AppArmor keeps bubblewrap from making namespaces. Allow it with:\n"
             f"  echo '{profile}' | sudo tee /etc/apparmor.d/a2d2-bwrap\n"
-            f"  sudo apparmor_parser -r /etc/apparmor.d/a2d2-bwrap\n{_way_out()}"
+            f"  sudo apparmor_parser -r /etc/apparmor.d/a2d2-bwrap"
         )
-    return (
-        f"bubblewrap needs user namespaces. Allow them with `sudo sysctl user.max_user_namespaces=15000`.\n{_way_out()}"
-    )
+    return "bubblewrap needs user namespaces. Allow them with `sudo sysctl user.max_user_namespaces=15000`."
 
 
 def _way_out() -> str:

@@ -6,10 +6,11 @@ import sys
 import time
 from importlib.metadata import version
 
-from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service.logs import Log
 from a2d2.adapters.service.processes import GRACE_SECONDS, end, end_children, find_supervisor, service_command
 from a2d2.adapters.service.record import Part, ServiceInfo, live_record, running
+from a2d2.adapters.temporal.embedded.privacy import must_be_open
+from a2d2.adapters.temporal.embedded.program import ensure_server_program
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
@@ -52,13 +53,15 @@ def stop_service(home: Home) -> bool:
 def _is_current(service: ServiceInfo, settings: Settings) -> bool:
     cluster = None if service.temporal_ui else service.temporal
     wanted = (version("a2d2"), settings.temporal.address or None, settings.temporal.namespace)
-    return (service.version, cluster, service.namespace) == wanted
+    is_accepted = settings.temporal.accept_open_server or not service.temporal_is_open
+    return is_accepted and (service.version, cluster, service.namespace) == wanted
 
 
 def _check_temporal(home: Home, settings: Settings) -> None:
     """Checks Temporal in the foreground, since in the background nobody would see a progress bar or a refused key."""
     if not settings.temporal.address:
-        ensure_program("temporal")
+        ensure_server_program(home)
+        must_be_open(home, settings.temporal)
         return
     import asyncio
     from concurrent.futures import ThreadPoolExecutor

@@ -28,7 +28,9 @@ class ServiceInfo(Value):
     temporal: str
     namespace: str
     temporal_ui: str | None
-    """Only the embedded server has one that we know of."""
+    """A login URL of the panel's. Only the embedded server has one that we know of."""
+    temporal_is_open: bool = False
+    """Every user of the machine can reach the embedded server, as `temporal.accept_open_server` allows."""
     panel: str | None = None
     """Its login URL."""
     pids: Pids

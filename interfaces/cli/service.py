@@ -60,9 +60,10 @@ def worker() -> None:
 
 def _bring_up(*, as_json: bool, afresh: bool) -> None:
     from a2d2.adapters.service.control import ensure_service, stop_service
+    from a2d2.adapters.temporal.embedded.privacy import OPEN_SERVER
     from a2d2.config.home import Home
     from a2d2.config.loading import load_settings
-    from a2d2.interfaces.cli.terminal import print_json
+    from a2d2.interfaces.cli.terminal import print_json, warn
 
     home = Home.locate()
     settings = load_settings(home)  # first, so that broken settings leave a running service alone
@@ -73,10 +74,12 @@ def _bring_up(*, as_json: bool, afresh: bool) -> None:
         print_json(service.model_dump(mode="json"))
         return
     click.echo("The service is running. Stop it with: a2d2 down", err=True)
+    if service.temporal_is_open:
+        warn(OPEN_SERVER)
     rows = {
         "Panel": service.panel,
         "Temporal": f"{service.temporal} (namespace {service.namespace})",
-        "Temporal UI": service.temporal_ui,
+        "Temporal UI": None if service.temporal_is_open else service.temporal_ui,
         "Logs": home.logs,
     }
     for label, value in rows.items():

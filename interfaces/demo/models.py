@@ -8,6 +8,7 @@ from typing import Any
 
 from a2d2.adapters.models.routes import routes_for
 from a2d2.adapters.sandbox.check import check_sandbox
+from a2d2.adapters.temporal.embedded.privacy import must_be_open, why_not_private
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.secrets import Secrets
@@ -27,9 +28,10 @@ def scripted_model(home: Home) -> Iterator[dict[str, Any]]:
         sandbox = {"kind": "none"}
         warn("There is no working sandbox here, so the script's few commands run without one. Your own tasks need it:")
         tell(str(problem), "dim")
+    temporal = _temporal_settings()
     os.environ["no_proxy"] = "*"  # the service talks only to loopback, which no proxy can reach
     with scripted_provider() as settings:
-        yield settings | {"sandbox": sandbox}
+        yield settings | {"sandbox": sandbox, "temporal": temporal}
 
 
 @contextmanager
@@ -39,7 +41,19 @@ def real_model(route: str) -> Iterator[dict[str, Any]]:
     settings, secrets = load_settings(home), Secrets(home)
     (usable,) = routes_for("ceo", settings, secrets, route=route)
     asyncio.run(check_sandbox(settings.sandbox))
+    must_be_open(home, settings.temporal)
     if variable := usable.provider.api_key_env:
         os.environ[variable] = secrets.get(variable) or ""  # the service inherits it, and no copy is written down
     tell(f"The model is {route}. Its calls are real, and so is what they cost.")
-    yield settings.model_dump(mode="json", include={"providers", "models", "sandbox"}) | {"model": route}
+    own = {"model": route, "temporal": {"accept_open_server": settings.temporal.accept_open_server}}
+    yield settings.model_dump(mode="json", include={"providers", "models", "sandbox"}) | own
+
+
+def _temporal_settings() -> dict[str, bool]:
+    if not why_not_private():
+        return {}
+    warn(
+        "Here the demo's Temporal server cannot be kept from this machine's other users. "
+        "For your own tasks, `a2d2 up` says why and what to do."
+    )
+    return {"accept_open_server": True}

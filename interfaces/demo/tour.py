@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from a2d2.adapters.forges.locate import enrol_issue_file
-from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service.control import ensure_service
 from a2d2.adapters.service.processes import find_marked, worker_mark
+from a2d2.adapters.temporal.embedded.program import ensure_server_program
 from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Problem
@@ -68,7 +68,7 @@ class Tour:
         self._show_bill(self._merge(status))
 
     def _start(self) -> None:
-        ensure_program("temporal")  # its progress bar and the spinner would overwrite each other
+        ensure_server_program(self.place.home)  # its progress bar and the spinner would overwrite each other
         with spinner("Starting Temporal and a worker"):
             service = ensure_service(self.place.home, self.tasks.settings, with_worker=True)
             # The sample's tests need a python3, and this is the one that is sure to exist.

@@ -12,9 +12,12 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.domain.errors import Problem
+from a2d2.interfaces.panel import temporal_ui
 from a2d2.interfaces.panel.failures import explain
 from a2d2.interfaces.panel.guard import Guard
+from a2d2.interfaces.panel.login import Login
 from a2d2.interfaces.panel.pages import account, issue, overview, queues, settings, sources, steering, task
+from a2d2.interfaces.panel.rendering import TEMPLATES
 
 PAGES = (overview, task, steering, sources, issue, queues, settings, account)
 
@@ -26,10 +29,13 @@ def create_app(home: Home, service: ServiceInfo) -> FastAPI:
     app.state.tasks = Tasks(home, current_settings(home, None)[0])
     app.state.service = service
     app.state.logins = {}
+    login = Login(service.panel)
+    app.state.root = TEMPLATES.globals["root"] = login.root  # a global, since macros do not see the request
+    app.include_router(temporal_ui.router)
     for page in PAGES:
         app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in Problem, HTTPException, RequestValidationError:
         app.add_exception_handler(kind, explain)
-    app.add_middleware(Guard, login_url=service.panel)
+    app.add_middleware(Guard, login=login)
     return app

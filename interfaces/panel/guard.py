@@ -1,18 +1,20 @@
-"""Checks every request's origin, login and size. Any website, and any user of the machine, can call loopback."""
+"""Checks every request's origin, user, login and size. Any website, and any user of the machine, can call loopback."""
 
-from secrets import compare_digest
-from urllib.parse import parse_qs, quote, urlsplit
+import os
+import sys
+from contextlib import suppress
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from a2d2.adapters.service.peers import Peers
 from a2d2.config.files import LIMIT_BYTES
+from a2d2.interfaces.panel.login import Login
 
 BODY_LIMIT_BYTES = 4 * LIMIT_BYTES
 """Room for the largest document and the longest message. A browser spells a byte in up to three."""
-LOGIN_SECONDS = 30 * 24 * 3600
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -27,13 +29,10 @@ HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, login_url: str) -> None:
-        url = urlsplit(login_url)
+    def __init__(self, app: ASGIApp, login: Login) -> None:
         self.app = app
-        self.token = parse_qs(url.query)["token"][0]
-        self.hosts = {url.netloc, f"localhost:{url.port}"}
-        # Browsers share cookies between ports, and each home has a panel of its own.
-        self.cookie = f"a2d2-{url.port}"
+        self.login = login
+        self.peers = _peers()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -41,9 +40,12 @@ class Guard:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
+        scope = _without_root(scope, self.login.root)
         request = Request(scope, receive)
         if answer := self._early_response(request):
             return await answer(scope, receive, send_guarded)
@@ -58,19 +60,35 @@ class Guard:
 
     def _early_response(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
-        if host not in self.hosts or request.headers.get("origin") not in (None, f"http://{host}"):
+        if host not in self.login.hosts or request.headers.get("origin") not in (None, f"http://{host}"):
             return PlainTextResponse("The panel answers only its own pages. Open it with: a2d2 panel", 403)
-        if request.method == "GET" and self._is_token(request.query_params.get("token", "")):
-            # The redirect takes the token out of the address bar.
-            welcome = RedirectResponse(quote("/" + request.scope["path"].lstrip("/"), safe="/:"), 303)
-            welcome.set_cookie(self.cookie, self.token, max_age=LOGIN_SECONDS, httponly=True, samesite="lax")
-            return welcome
-        if not self._is_token(request.cookies.get(self.cookie, "")):
+        if not self._is_from_owner(request.scope):
+            return PlainTextResponse("The panel answers only the user who runs its service.", 403)
+        if request.method == "GET" and self.login.has_token(request):
+            return self.login.welcome(request)
+        if not self.login.has_cookie(request):
             return PlainTextResponse("You are not logged in. Open the panel with: a2d2 panel", 401)
         return None
 
-    def _is_token(self, given: str) -> bool:
-        return compare_digest(given.encode(), self.token.encode())
+    def _is_from_owner(self, scope: Scope) -> bool:
+        """Others may learn the link, as from a browser's command line. Some SSH servers forward ports as root."""
+        return not self.peers or self.peers.user(scope["client"], scope["server"]) in (os.geteuid(), 0)
+
+
+def _peers() -> Peers | None:
+    """None where the system cannot name a connection's user. Under WSL, the browser is outside Linux."""
+    if sys.platform == "linux" and "microsoft" not in os.uname().release.lower():
+        with suppress(OSError):
+            if (peers := Peers()).can_tell():
+                return peers
+    return None
+
+
+def _without_root(scope: Scope, root: str) -> Scope:
+    """Routes know nothing of the root. It grants nothing either: only the cookie does."""
+    if not scope["raw_path"].startswith(f"{root}/".encode()):
+        return scope
+    return {**scope, "path": scope["path"].removeprefix(root), "raw_path": scope["raw_path"][len(root) :]}
 
 
 async def _read_body(request: Request) -> bytes | None:

@@ -46,7 +46,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals.update(settings_fault=settings_fault)
+TEMPLATES.globals.update(settings_fault=settings_fault, root="")
 TEMPLATES.filters.update(
     markdown=markdown,
     code_spans=code_spans,

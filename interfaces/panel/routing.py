@@ -93,7 +93,8 @@ class Router(APIRouter):
 
             async def submit(request: Request, **arguments: Any) -> HTMLResponse:
                 result = await submissions.once(request.headers.get(SUBMISSION_HEADER), lambda: act(**arguments))
-                onward = {"HX-Redirect": result.location} if isinstance(result, Notice) and result.location else {}
+                location = result.location if isinstance(result, Notice) else None
+                onward = {"HX-Redirect": request.app.state.root + location} if location else {}
                 return HTMLResponse(render(template, request, page=result), headers=onward)
 
             self.post(f"/api{path}")(act)

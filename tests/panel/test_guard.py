@@ -1,13 +1,16 @@
 import socket
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from a2d2.interfaces.panel.guard import BODY_LIMIT_BYTES
 from tests.panel.conftest import login_url
 from tests.support.product import REST
 
-PATHS = ["/", "/live/", "/api/tasks", "/api/openapi.json", "/static/panel.css", "/nowhere"]
+PATHS = ["/", "/live/", "/api/tasks", "/api/openapi.json", "/static/panel.css", "/temporal/", "/nowhere"]
 
 
 def test_only_the_link_logs_in(service, http):
@@ -59,3 +62,40 @@ def test_the_api_gives_what_the_command_line_does_and_describes_itself(service, 
     assert {"/api", "/api/tasks", "/api/sources", "/api/queues", "/api/settings", "/api/account"} <= paths.keys()
     assert all(http.get(path).raise_for_status().json() for path in paths if "{" not in path and "get" in paths[path])
     assert {method for path in paths.values() for method in path} <= {"get", "post"}
+
+
+def test_a_server_on_another_port_gets_nothing_of_the_login_from_a_browser(service, visit):
+    seen = []
+
+    class Listening(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(f"{self.path}\n{self.headers}")
+            self.send_error(404)
+
+    page = visit(service)
+    (cookie,) = page.context.cookies()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Listening) as server:
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        other = f"http://127.0.0.1:{server.server_port}"
+        with page.expect_navigation():
+            page.evaluate("url => location.assign(url)", other)  # as a link in an issue does
+        page.goto(f"{other}/api/tasks")
+        server.shutdown()
+
+    assert len(seen) >= 2
+    for secret in cookie["value"], cookie["path"].strip("/"), login_url(service).partition("token=")[2]:
+        assert secret not in "".join(seen)
+
+
+def test_temporals_web_interface_works_behind_the_login(service, visit):
+    task = service.start(REST)
+    task.rests(1)
+    page = visit(service, task)
+
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Temporal UI").click()
+
+    expect(opened.value.get_by_text(task.status.workflow_id).first).to_be_visible()
+    expect(opened.value.get_by_text("Running").first).to_be_visible()
+    answer = httpx.Client(follow_redirects=True, trust_env=False).get(service.json("up")["temporal_ui"])
+    assert "sveltekit" in answer.raise_for_status().text

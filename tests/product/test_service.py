@@ -1,9 +1,11 @@
 """The service, through the installed command, with a real Temporal server and real signals."""
 
+import json
 import os
 import signal
 import socket
 import subprocess
+import tarfile
 from datetime import timedelta
 
 import psutil
@@ -37,6 +39,10 @@ def processes_of(a2d2):
     }
 
 
+def with_forwarder(pids):
+    return {*pids.values(), *(child.pid for child in psutil.Process(pids["temporal"]).children())}
+
+
 def kill(pid):
     process = psutil.Process(pid)
     process.kill()
@@ -47,17 +53,15 @@ def port_of(address):
     return int(address.rpartition(":")[2])
 
 
-def test_two_ups_at_once_give_one_service_on_loopback_and_down_leaves_nothing(a2d2):
+def test_two_ups_at_once_give_one_service_and_down_leaves_nothing(a2d2):
     first, second = [a2d2.finish(up).stdout for up in [a2d2.popen("up", "--json"), a2d2.popen("up", "--json")]]
     service = a2d2.json("up")
 
     assert first == second
     assert {"temporal", "namespace", "temporal_ui", "panel", "pids"} <= service.keys()
-    wait_until(lambda: processes_of(a2d2) == set(service["pids"].values()))
+    wait_until(lambda: processes_of(a2d2) == with_forwarder(service["pids"]))
     server = psutil.Process(service["pids"]["temporal"])
     assert "--dynamic-config-value=frontend.enableServerVersionCheck=false" in server.cmdline()
-    sockets = server.net_connections()
-    assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert "already running" in a2d2.run("serve", check=False).stderr
 
     a2d2.run("down")
@@ -66,17 +70,21 @@ def test_two_ups_at_once_give_one_service_on_loopback_and_down_leaves_nothing(a2
     assert "not running" in a2d2.run("down").stderr
 
 
-def test_a_killed_worker_or_server_comes_back_at_the_same_address(a2d2):
+def test_a_killed_worker_server_or_forwarder_comes_back_at_the_same_address(a2d2):
     before = a2d2.json("up")
     for part in "worker", "temporal":
         kill(before["pids"][part])
         wait_until(lambda part=part: getattr(running(a2d2.home).pids, part) not in (None, before["pids"][part]))
+    server = a2d2.json("up")["pids"]["temporal"]
+    (forwarder,) = psutil.Process(server).children()
+    kill(forwarder.pid)
+    wait_until(lambda: running(a2d2.home).pids.temporal not in (None, server))
 
     after = a2d2.json("up")
 
     assert (after["temporal"], after["temporal_ui"]) == (before["temporal"], before["temporal_ui"])
     assert after["pids"]["supervisor"] == before["pids"]["supervisor"]
-    assert processes_of(a2d2) == set(after["pids"].values())
+    assert processes_of(a2d2) == with_forwarder(after["pids"])
 
 
 async def test_orphans_work_on_until_the_next_supervisor_or_down_ends_them(a2d2):
@@ -85,11 +93,11 @@ async def test_orphans_work_on_until_the_next_supervisor_or_down_ends_them(a2d2)
 
     client = await connect(a2d2.home, load_settings(a2d2.home))
     assert await client.service_client.check_health()
-    assert processes_of(a2d2) == {before["pids"]["temporal"], before["pids"]["worker"]}
+    assert processes_of(a2d2) == with_forwarder(before["pids"]) - {before["pids"]["supervisor"]}
 
     after = a2d2.json("up")
     assert after["temporal"] == before["temporal"]
-    assert processes_of(a2d2) == set(after["pids"].values())
+    assert processes_of(a2d2) == with_forwarder(after["pids"])
 
     kill(after["pids"]["supervisor"])
     os.kill(after["pids"]["worker"], signal.SIGSTOP)
@@ -146,6 +154,23 @@ def test_a_port_taken_while_the_service_was_down_is_replaced(a2d2):
 
     assert after["temporal"] != before["temporal"]
     assert after["temporal_ui"] == before["temporal_ui"]
+
+
+def test_the_stored_tasks_keep_their_server_when_the_path_gets_another(a2d2):
+    a2d2.run("up")
+    a2d2.run("down")
+    recorded = a2d2.home.temporal_version_file.read_text()
+    a2d2.home.temporal_version_file.unlink()  # as 0.1.0 left it
+    other = a2d2.folder / "temporal"
+    other.write_text("#!/bin/sh\necho 'temporal version 9.0.0 (Server 1.99.0, UI 9.0.0)'\n")
+    other.chmod(0o755)
+
+    a2d2.run("up", env={"PATH": f"{a2d2.folder}{os.pathsep}{os.environ['PATH']}"})
+    a2d2.run("backup", "saved.tgz")
+
+    with tarfile.open(a2d2.folder / "saved.tgz") as backup:
+        assert backup.extractfile("temporal.version").read().decode() == recorded
+        assert json.load(backup.extractfile("a2d2-backup.json"))["temporal_server"] == recorded.strip()
 
 
 def test_a_server_that_cannot_start_gives_the_cause_and_leaves_nothing(a2d2):

@@ -15,10 +15,11 @@ import yaml
 from temporalio.service import RPCError
 from temporalio.testing import WorkflowEnvironment
 
-from a2d2.adapters.programs import ensure_program
 from a2d2.adapters.service.record import running
 from a2d2.adapters.temporal.connection import connect
+from a2d2.adapters.temporal.embedded.program import ensure_server_program
 from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.forge.refs import IssueRef
@@ -136,7 +137,8 @@ class Task:
     def signal_with_temporal(self, name):
         address = self.service.json("up")["temporal"]
         command = ["workflow", "signal", "--workflow-id", self.ref.workflow_id, "--name", name, "--address", address]
-        subprocess.run([ensure_program("temporal"), *command], env=self.service.env, check=True, capture_output=True)
+        program = ensure_server_program(self.service.home).path
+        subprocess.run([program, *command], env=self.service.env, check=True, capture_output=True)
 
     @property
     def status(self):
@@ -235,9 +237,9 @@ class Task:
 
 
 @pytest.fixture
-async def cluster():
+async def cluster(tmp_path):
     """The address of a Temporal server that is none of a2d2's business."""
-    program = str(await asyncio.to_thread(ensure_program, "temporal"))
+    program = str((await asyncio.to_thread(ensure_server_program, Home(tmp_path))).path)
     async with await WorkflowEnvironment.start_local(dev_server_existing_path=program) as server:
         yield server.client.service_client.config.target_host
 

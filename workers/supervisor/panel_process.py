@@ -9,14 +9,16 @@ import secrets
 import socket
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
+from importlib.metadata import version
 from typing import BinaryIO
 from urllib.parse import urlsplit
 
 from a2d2.adapters.service.processes import panel_mark, service_command
 from a2d2.adapters.service.record import Part, last_record
+from a2d2.adapters.temporal.embedded.forwarder import LOOPBACK
 from a2d2.config.home import Home
 from a2d2.domain.errors import Problem
-from a2d2.workers.supervisor.temporal_server import LOOPBACK, PORTS
+from a2d2.workers.supervisor.temporal_server import PORTS
 from a2d2.workers.supervisor.worker_process import read_ready_line
 
 # Apart from the server's, which it has chosen but may not have opened yet.
@@ -57,9 +59,10 @@ class SupervisedPanel:
 def _listen(home: Home) -> tuple[socket.socket, str]:
     """Opens the panel's port and returns its login URL: the last run's if that port is free, so open pages recover.
 
-    Another port gets a new token, since whoever took the old port may know the old one.
+    Another port gets a new token, since whoever took the old port may know the old one. So does another version,
+    which may guard it better.
     """
-    if (record := last_record(home)) and record.info.panel:
+    if (record := last_record(home)) and record.info.panel and record.info.version == version("a2d2"):
         with suppress(OSError):
             return socket.create_server((LOOPBACK, urlsplit(record.info.panel).port)), record.info.panel
     for port in random.sample(PANEL_PORTS, 100):

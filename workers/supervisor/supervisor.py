@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from a2d2.adapters.service.logs import Log
 from a2d2.adapters.service.processes import end_children, lock_file
 from a2d2.adapters.service.record import Part, Pids, ServiceInfo, ServiceRecord
+from a2d2.adapters.temporal.embedded.ui import ui_login_url
 from a2d2.config.files import take_lock
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
@@ -53,14 +54,15 @@ class Supervisor:
         self.home = home
         self.lock = lock
         self.stopping = asyncio.Event()
-        server = None if temporal.address else TemporalServer(home, temporal.namespace)
+        server = None if temporal.address else TemporalServer(home, temporal)
         worker = SupervisedWorker(home, settings.machine.frozen_after_seconds, self._set_frozen)
         panel = SupervisedPanel(home)
         self.children: list[Child] = [child for child in (server, worker, panel) if child]
         self.info = ServiceInfo(
             temporal=server.address if server else str(temporal.address),
             namespace=temporal.namespace,
-            temporal_ui=server.ui_url if server else None,
+            temporal_ui=ui_login_url(panel.login_url) if server else None,
+            temporal_is_open=bool(server and server.is_open),
             panel=panel.login_url,
             pids=Pids(supervisor=os.getpid()),
             version=version("a2d2"),

@@ -10,6 +10,7 @@ from a2d2.adapters.forges.local.issue_file import FRONT_MATTER
 from a2d2.adapters.git.diff import diff_so_far
 from a2d2.adapters.journal.journal import Journal, Outline
 from a2d2.adapters.service.record import ServiceInfo
+from a2d2.adapters.temporal.embedded.ui import IN_PANEL
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets
@@ -118,5 +119,5 @@ def _gather(
         latest_conversation=latest,
         focus=focus_stacks(tasks.home, status).read(talk.id),
         transcript=read_stretch(journal, prefix + name, name, outlines.get(name, Outline()).length, before),
-        temporal_url=service.temporal_ui and service.temporal_ui + history,
+        temporal_url=IN_PANEL + history if service.temporal_ui and not service.temporal_is_open else None,
     )

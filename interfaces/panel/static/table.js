@@ -8,7 +8,7 @@ const make = (tag, properties, ...children) => {
 };
 
 const view = JSON.parse(byId("browser").dataset.view);
-const storageKey = `layout ${location.pathname}${byId("browser").dataset.table}`;
+const storageKey = `layout ${document.body.dataset.path}${byId("browser").dataset.table}`;
 const initial = () => ({ sort: view?.sort_by, descending: view?.descending, group: view?.group_by, shown: {}, filters: {} });
 const collator = new Intl.Collator(undefined, { numeric: true });
 

@@ -3,7 +3,7 @@
 // A box's ID names its review or question, so text only ever returns to the box that it was typed in. Once that box is
 // gone, the text shows in a card of its own.
 
-const PREFIX = `unsent ${location.pathname.toLowerCase()} `;
+const PREFIX = `unsent ${document.body.dataset.path.toLowerCase()} `;
 const restored = new WeakSet();
 const sending = new Map(); // by box ID, the text of the request under way
 
