@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import ClassVar
 from urllib.parse import quote, urlsplit
@@ -47,7 +48,7 @@ class HostedForge(ABC):
         self._outsiders: set[str] = set()
         self._unconfirmed: set[str] = set()
         """Those of them about whom the forge refused to answer."""
-        self._assignable: dict[str, bool] = {}
+        self._standings: dict[tuple[str, bool], Standing] = {}
         self._threads = Threads(self._api, self._path, self.account)
 
     @abstractmethod
@@ -227,18 +228,20 @@ class HostedForge(ABC):
         return True
 
     async def standing(self, written: Comment | Feedback) -> Standing:
-        login = written.author
+        """Asks once for each author: even a cached answer reads the token, which may run gh."""
+        author = written.author, written.associated
+        if author not in self._standings:
+            self._standings[author] = await self._ask_standing(*author)
+        return self._standings[author]
+
+    async def _ask_standing(self, login: str, associated: bool) -> Standing:
         if await self.can_write(login):
             return "writer"
-        if login not in self._unconfirmed:
-            return "outsider"
         # GitHub shows no association for a private member of an organisation, and Gitea none for anyone.
-        if not written.associated and login not in self._assignable:
-            try:
-                self._assignable[login] = await self._is_assignable(login)
-            except (NotFound, Forbidden):
-                self._assignable[login] = False
-        return "member" if written.associated or self._assignable[login] else "outsider"
+        with suppress(NotFound, Forbidden):
+            if login in self._unconfirmed and (associated or await self._is_assignable(login)):
+                return "member"
+        return "outsider"
 
     async def _ask_can_write(self, login: str, must_know: bool) -> bool:
         try:

@@ -242,6 +242,15 @@ async def test_a_permission_is_not_asked_for_each_comment(project, connect, prox
     assert [len(proxy.seen("GET", f"/{login}/permission")) for login in ("maintainer", "stranger")] == [1, 2]
 
 
+async def test_the_token_is_not_read_for_each_comment(project, forge, monkeypatch):
+    project.comment(project.open_issue("Totals"), "Round it.")
+    [comment] = await forge.comments(1)
+    assert await forge.standing(comment) == "writer"
+    monkeypatch.delattr(TokenSource, "read")
+
+    assert await forge.standing(comment.but(id=2)) == "writer"
+
+
 async def test_after_a_limit_nothing_is_sent_until_it_lifts(project, connect, proxy):
     proxy.replace_reply("GET", "/user", refusal(429, "Slow down", {"Retry-After": "600"}))
     for _ in range(2):
