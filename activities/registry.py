@@ -35,6 +35,7 @@ def register(
     needs_clone: On several machines, the task's clone is restored before it and checkpointed after it.
         False for one that changes no clone, and runs beside the workflow's steps or must not wait for a set-up.
     long_lived: It may last for days and leaves the home alone, so no backup waits for it and a shutdown cancels it.
+        Only for a watch's polling, which `workers/interceptors/polling.py` checks in place of frequent heartbeats.
     startup_seconds: How long it counts against the limit on starting activities. Less for one that mostly waits.
     """
 

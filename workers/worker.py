@@ -6,6 +6,7 @@ import signal
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from datetime import timedelta
+from functools import partial
 from typing import get_args
 
 from temporalio.client import Client
@@ -25,9 +26,10 @@ from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.task.stages import Role
-from a2d2.workers.interceptors.attempts import Attempts
+from a2d2.workers.interceptors.attempts import Attempts, machine_of
 from a2d2.workers.interceptors.locks import HomeLocks
 from a2d2.workers.interceptors.machine import Membership
+from a2d2.workers.interceptors.polling import PollingChecks
 from a2d2.workers.slot_supplier import worker_tuner
 from a2d2.workflows.preflight import PreflightWorkflow
 from a2d2.workflows.queue import QueueWorkflow
@@ -46,22 +48,31 @@ async def run_worker(home: Home, *, ready: Callable[[], None]) -> None:
     logging.getLogger("temporalio.activity").setLevel(logging.ERROR)  # it logs a traceback for every expected failure
     settings, _ = current_settings(home, None)
     client = await connect(home, settings, metrics_address=settings.machine.metrics_address)
-    attempts = Attempts(home)
+    membership = Membership(home, machine_name(home, settings), client) if settings.shared else None
+    attempts = Attempts(home, membership.name if membership else None)
+    polling = PollingChecks(client, attempts.identity, partial(_is_at_work, attempts, membership))
     stopping = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stopping.set)
-    workers = [_worker(client, TASK_QUEUE, attempts, HomeLocks(home))]
+    workers = [_worker(client, TASK_QUEUE, attempts, polling, HomeLocks(home))]
     async with AsyncExitStack() as running:
-        if settings.shared:
-            membership = Membership(home, machine_name(home, settings), client)
-            workers.append(_worker(client, membership.name, attempts, HomeLocks(home), membership))
+        running.callback(asyncio.create_task(attempts.keep_touching_lock()).cancel)
+        if membership:
+            workers.append(_worker(client, membership.name, attempts, polling, HomeLocks(home), membership))
             await membership.beat()
             running.callback(asyncio.create_task(membership.keep_beating()).cancel)
         for worker in workers:
             await running.enter_async_context(worker)
         await attempts.fail_orphans(client)
+        running.callback(asyncio.create_task(polling.keep_checking()).cancel)
         ready()
         await asyncio.to_thread(warm, _usual_apis(home, settings))
         await stopping.wait()
+
+
+async def _is_at_work(attempts: Attempts, membership: Membership | None, identity: str) -> bool:
+    if attempts.is_at_work_here(identity):
+        return True
+    return membership is not None and await membership.is_another_live_machine(machine_of(identity))
 
 
 def _worker(client: Client, task_queue: str, attempts: Attempts, *others: Interceptor) -> Worker:

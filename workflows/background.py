@@ -18,7 +18,7 @@ from a2d2.domain.task.rules.retries import backoff
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import state_of
 from a2d2.domain.task.status import Status
-from a2d2.workflows.runtime import Failed, WorkflowContext, signal, wait
+from a2d2.workflows.runtime import Failed, WorkflowContext, longer, signal, wait
 
 FLUSH_ATTEMPTS = 6
 
@@ -185,12 +185,13 @@ class ForgeSync(Reconciler):
 
 
 ASK_AGAIN = timedelta(minutes=10)
-"""How often a waiting task repeats its request. A terminated queue sends no signal, so this is how a task finds out."""
+"""When a waiting task first repeats its request. A terminated queue sends no signal, so this is how it finds out."""
 
 
 class SlotRequester(Reconciler):
     sent: Need | None = None
     sent_at: datetime | None = None
+    period = ASK_AGAIN
 
     def due(self) -> bool:
         slot, due_at = self.task.slot, self.due_at()
@@ -198,7 +199,7 @@ class SlotRequester(Reconciler):
 
     def due_at(self) -> datetime | None:
         waiting = self.task.lacks_slot and self.sent is not None and self.sent.wants_slot
-        return self.sent_at + ASK_AGAIN if waiting and self.sent_at else None
+        return self.sent_at + self.period if waiting and self.sent_at else None
 
     async def do(self) -> None:
         slot, queue = self.task.slot, self.task.assignment.queue
@@ -206,6 +207,7 @@ class SlotRequester(Reconciler):
         assert queue, "a slot comes from a queue"
         if not await signal(queue, NEED, slot.need):
             self.ctx.apply(slots.leave)
+        self.period = longer(self.period) if slot.need == self.sent else ASK_AGAIN
         self.sent, self.sent_at = slot.need, workflow.now()
 
 

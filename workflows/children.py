@@ -18,7 +18,7 @@ from a2d2.domain.task.rules.resuming import SharedResume
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
 from a2d2.workflows.background import Reconciler
-from a2d2.workflows.runtime import Failed, WorkflowContext, call, signal
+from a2d2.workflows.runtime import Failed, WorkflowContext, call, longer, signal
 
 
 async def open_subtask(ctx: WorkflowContext) -> None:
@@ -73,7 +73,7 @@ class BudgetSharer(Reconciler):
         self.ctx.apply(resuming.shared, totals)
 
 
-SEARCH_EVERY = timedelta(minutes=5)
+FIRST_SEARCH = timedelta(minutes=5)
 
 
 class SideConversationSync(Reconciler):
@@ -107,6 +107,7 @@ class LostChildFinder(Reconciler):
     def __init__(self, ctx: WorkflowContext) -> None:
         super().__init__(ctx)
         self.searched_at, self.commands_received = workflow.now(), self.task.commands_received
+        self.period = FIRST_SEARCH
 
     def due(self) -> bool:
         due_at, has_command = self.due_at(), self.task.commands_received != self.commands_received
@@ -114,9 +115,10 @@ class LostChildFinder(Reconciler):
 
     def due_at(self) -> datetime | None:
         expected = lost_children.open_subtasks(self.task) or lost_children.launched_side_conversations(self.task)
-        return self.searched_at + SEARCH_EVERY if expected else None
+        return self.searched_at + self.period if expected else None
 
     async def do(self) -> None:
         commands_received = self.task.commands_received
         self.ctx.apply(lost_children.on_found, await call(find_lost_children, self.task))
+        self.period = longer(self.period) if commands_received == self.commands_received else FIRST_SEARCH
         self.searched_at, self.commands_received = workflow.now(), commands_received

@@ -54,6 +54,7 @@ PICK_UP_TIMEOUT = timedelta(seconds=10)
 MOVED = "Moved"
 """The type of error with which a machine refuses a task that has moved to another."""
 
+LONGEST_PERIOD = timedelta(hours=1)
 NO_LIMIT = timedelta(days=3650)
 RETRY = RetryPolicy(
     initial_interval=timedelta(seconds=0.1), backoff_coefficient=1.3, maximum_interval=timedelta(seconds=5)
@@ -71,7 +72,13 @@ class Unanswered(Failed):
         super().__init__(Failure(kind="unavailable", message=message))
 
 
-async def call(activity: Callable[[Input], Awaitable[Result]], given: Input, *, machine: str | None = None) -> Result:
+async def call(
+    activity: Callable[[Input], Awaitable[Result]],
+    given: Input,
+    *,
+    machine: str | None = None,
+    heartbeat_timeout: timedelta = HEARTBEAT_TIMEOUT,
+) -> Result:
     try:
         return await workflow.execute_activity(
             activity,
@@ -79,7 +86,7 @@ async def call(activity: Callable[[Input], Awaitable[Result]], given: Input, *, 
             task_queue=machine,
             schedule_to_start_timeout=None if machine in (None, TASK_QUEUE) else PICK_UP_TIMEOUT,
             start_to_close_timeout=NO_LIMIT,
-            heartbeat_timeout=HEARTBEAT_TIMEOUT,
+            heartbeat_timeout=heartbeat_timeout,
             retry_policy=RETRY,
         )
     except ActivityError as error:
@@ -104,6 +111,11 @@ async def wait(condition: Callable[[], bool], *, until: datetime | None = None) 
     if until is None or until > workflow.now():
         with suppress(TimeoutError):
             await workflow.wait_condition(condition, timeout=until - workflow.now() if until else None)
+
+
+def longer(period: timedelta) -> timedelta:
+    """Returns the period for the next check on something that rarely happens. Temporal Cloud bills each check."""
+    return min(2 * period, LONGEST_PERIOD) if workflow.patched("longer-periods") else period
 
 
 def history_is_long(events: int = LONG_HISTORY_EVENTS) -> bool:

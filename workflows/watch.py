@@ -6,6 +6,7 @@ It wakes a task when its issue or pull request changes. Any other issue that cha
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from temporalio import workflow
@@ -17,6 +18,9 @@ from a2d2.domain.forge.watches import CommandWatch, IssueToRead, PollResult, Rea
 from a2d2.domain.names import POLL_RESULT, SUBSCRIBE, WAKE_UP, WATCH_COMMANDS, WATCH_WORKFLOW
 from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
 from a2d2.workflows.signals import Signal, as_bytes, json_as, receive
+
+POLLING_HEARTBEAT_TIMEOUT = timedelta(minutes=30)
+"""Temporal Cloud bills each heartbeat. `workers/interceptors/polling.py` finds a lost attempt much sooner."""
 
 PAUSE_AFTER_FAILURE_SECONDS = 10
 LONG_HISTORY_EVENTS = 250
@@ -68,7 +72,7 @@ class WatchWorkflow:
     async def poll_repository(self) -> None:
         """Polls until the set of pull requests to read changes, or this run closes."""
         before = self.watch.poll_request
-        polling = asyncio.create_task(call(poll_repository, before))
+        polling = asyncio.create_task(call(poll_repository, before, heartbeat_timeout=POLLING_HEARTBEAT_TIMEOUT))
         await wait(lambda: self.closing() or polling.done() or not self.watch.poll_request.same_pulls(before))
         if not polling.cancel() and (failure := polling.exception()):
             workflow.logger.warning("Polling failed: %s", failure)

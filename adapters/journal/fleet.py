@@ -26,6 +26,11 @@ class Fleet:
             if not (steady and connection.execute(update(tables.machines).filter_by(name=name).values(row)).rowcount):
                 self.database.upsert(connection, tables.machines, **row, steady_since=NOW)
 
+    def is_live(self, name: str) -> bool:
+        with self.database.transaction() as connection:
+            machine = _machines(connection).get(name)
+        return machine is not None and self._is_live(machine)
+
     def reserve(self) -> Machine:
         """Reserves room for one more task on a live machine, and returns that machine."""
         with self.database.alone() as connection:

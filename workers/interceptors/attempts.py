@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import socket
+import time
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
@@ -28,8 +29,10 @@ from a2d2.workflows.runtime import HEARTBEAT_TIMEOUT
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.5
-GIVEN_UP_SECONDS = HEARTBEAT_TIMEOUT.total_seconds() - 2
+HEARTBEAT_LAG_SECONDS = 2
 """The last heartbeat that reached Temporal may be that much older than the last one made."""
+HEARTBEATS_PER_LONG_TIMEOUT = 3
+TOUCH_SECONDS = 2
 
 RUNNING = f"ExecutionStatus = 'Running' AND TaskQueue = '{TASK_QUEUE}'"
 UNDER_WAY = (
@@ -45,8 +48,8 @@ class Attempts(Interceptor):
     knows at once, from the free lock, and fails that worker's attempts so that they are retried without the wait.
     """
 
-    def __init__(self, home: Home) -> None:
-        self.identity = f"{os.getpid()}@{socket.gethostname()}-{uuid4().hex[:8]}"
+    def __init__(self, home: Home, machine: str | None) -> None:
+        self.identity = f"{os.getpid()}-{uuid4().hex[:8]}@{machine or socket.gethostname()}"
         self.folder = home.run / "workers"
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = self.folder / f"{self.identity}.new"  # under its real name, it must never be seen unlocked
@@ -56,6 +59,19 @@ class Attempts(Interceptor):
 
     def intercept_activity(self, next: ActivityInboundInterceptor) -> ActivityInboundInterceptor:
         return _Attempt(next)
+
+    async def keep_touching_lock(self) -> None:
+        while True:
+            with suppress(OSError):
+                os.utime(self.lock.fileno())
+            await asyncio.sleep(TOUCH_SECONDS)
+
+    def is_at_work_here(self, identity: str) -> bool:
+        """Whether that is a worker of this home, and neither dead nor frozen."""
+        with suppress(OSError):
+            silent_seconds = time.time() - (self.folder / f"{identity}.lock").stat().st_mtime
+            return silent_seconds < HEARTBEAT_TIMEOUT.total_seconds()
+        return False
 
     async def fail_orphans(self, client: Client) -> None:
         """Fails dead workers' attempts. It asks Temporal for them, since a worker can die before it receives one."""
@@ -67,6 +83,10 @@ class Attempts(Interceptor):
             await asyncio.gather(*(_fail_attempts(client, run, dead) for run in runs))
             for lock in dead.values():
                 lock.unlink(missing_ok=True)
+
+
+def machine_of(identity: str) -> str:
+    return identity.partition("@")[2]
 
 
 def _is_free(lock: Path) -> bool:
@@ -116,14 +136,20 @@ class _Heartbeat:
     def __init__(self) -> None:
         self.attempt = asyncio.current_task()
         self.loop = asyncio.get_running_loop()
-        self.timer = self.loop.call_later(HEARTBEAT_SECONDS, self._beat)
+        timeout = activity.info().heartbeat_timeout or HEARTBEAT_TIMEOUT
+        seconds = timeout.total_seconds()
+        self.period_seconds = (
+            seconds / HEARTBEATS_PER_LONG_TIMEOUT if timeout > HEARTBEAT_TIMEOUT else HEARTBEAT_SECONDS
+        )
+        self.given_up_seconds = seconds - HEARTBEAT_LAG_SECONDS
+        self.timer = self.loop.call_later(self.period_seconds, self._beat)
 
     def stop(self) -> None:
         self.timer.cancel()
 
     def _beat(self) -> None:
-        if self.attempt and self.loop.time() - self.timer.when() > GIVEN_UP_SECONDS:
+        if self.attempt and self.loop.time() - self.timer.when() > self.given_up_seconds:
             self.attempt.cancel()
         else:
-            self.timer = self.loop.call_later(HEARTBEAT_SECONDS, self._beat)
+            self.timer = self.loop.call_later(self.period_seconds, self._beat)
             activity.heartbeat()

@@ -75,10 +75,15 @@ class Membership(Interceptor):
                 logger.info("This machine takes tasks as %s", self.name)
             self.steady, self.last_error = True, None
 
+    async def is_another_live_machine(self, name: str) -> bool:
+        return name != self.name and await asyncio.to_thread(lambda: self._fleet().is_live(name))
+
     def _record(self, tasks: int) -> None:
+        self._fleet().beat(self.name, path=os.environ.get("PATH", os.defpath), tasks=tasks, steady=self.steady)
+
+    def _fleet(self) -> Fleet:
         settings, _ = current_settings(self.home, None)
-        fleet = Fleet(Journal.open(self.home, settings), settings.machine)
-        fleet.beat(self.name, path=os.environ.get("PATH", os.defpath), tasks=tasks, steady=self.steady)
+        return Fleet(Journal.open(self.home, settings), settings.machine)
 
 
 class _OnThisMachine(ActivityInboundInterceptor):
