@@ -5,7 +5,6 @@
 
 # Where models are served. A route is `provider/model`. With no `model` or `roles`, the
 # `default_models` of the providers whose keys are set are tried in this order.
-# A coding agent of your own is a provider too, such as {api: acp, command: [opencode, acp]}.
 providers:
   anthropic:
     api: anthropic
@@ -30,6 +29,57 @@ providers:
   ollama:
     api: openai
     base_url: http://127.0.0.1:11434/v1
+  # Coding agents, as in `claude-code/default`. Each gets the first of its `login_env` that is set.
+  claude-code:
+    api: acp
+    command: [claude-agent-acp]
+    install: npm install -g @agentclientprotocol/claude-agent-acp  # on Node 22 or later
+    login_env: [CLAUDE_CODE_OAUTH_TOKEN, ANTHROPIC_API_KEY]
+    env:
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+      ENABLE_TOOL_SEARCH: "false"  # or it has to search for a2d2's tools
+    files:
+      # It then asks a2d2 for permissions, and pays no second model to decide them.
+      .claude/settings.json: '{"permissions": {"defaultMode": "default"}}'
+  codex:
+    api: acp
+    command: [codex-acp]
+    install: npm install -g @agentclientprotocol/codex-acp
+    login_env: [CODEX_API_KEY, OPENAI_API_KEY]
+    env:
+      DEFAULT_AUTH_REQUEST: '{"methodId": "api-key"}'
+      INITIAL_AGENT_MODE: agent-full-access  # a2d2's sandbox is already around it
+      NO_BROWSER: "1"
+    files:
+      .codex/config.toml: |
+        allow_login_shell = false                 # a login shell loses the project's PATH
+        cli_auth_credentials_store = "ephemeral"  # or it saves the key, and keeps it when you replace it
+        features.shell_snapshot = false           # a snapshot holds the key too
+        features.plugins = false
+        check_for_update_on_startup = false
+        analytics.enabled = false
+  gemini:
+    api: acp
+    command: [gemini, --acp]
+    install: npm install -g @google/gemini-cli
+    login_env: [GEMINI_API_KEY]
+    env:
+      GEMINI_CLI_TRUST_WORKSPACE: "true"  # or it loads none of a2d2's tools
+      GEMINI_CLI_NO_RELAUNCH: "true"      # or it starts twice
+    files:
+      .gemini/settings.json: |
+        {"privacy": {"usageStatisticsEnabled": false},
+         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
+  opencode:
+    api: acp
+    command: [opencode, acp]
+    install: npm install -g opencode-ai
+    login_env: [ANTHROPIC_API_KEY, OPENAI_API_KEY, DEEPSEEK_API_KEY, OPENROUTER_API_KEY]
+    env:
+      OPENCODE_DISABLE_AUTOUPDATE: "1"
+    files:
+      # Or its default model is a free one of its own service, whatever key it has.
+      .config/opencode/opencode.json: '{"disabled_providers": ["opencode"], "share": "disabled"}'
 
 # Forges other than github.com, such as {kind: gitea, url: "https://git.example.org", token_env: GITEA_TOKEN}.
 forges: []

@@ -93,7 +93,7 @@ def _combine_once(home: Home, texts: tuple[tuple[Path, str], ...]) -> Settings:
             merged = merged | {"roles": {}}
         if layer.get("stages"):
             merged = merged | {"stage_roles": {}}
-        merged = _merge(merged, layer)
+        merged = _merge(_without_replaced_agents(merged, layer), layer)
     try:
         return fill(Settings, merged)
     except Invalid as fault:
@@ -115,6 +115,16 @@ def _defaults() -> Layer:
     for stage in defaults["stages"]:
         stage["instruction"] = read_text(DEFAULTS_FILE.with_name("stages") / f"{stage['name']}.md").strip()
     return defaults
+
+
+def _without_replaced_agents(earlier: Layer, later: Layer) -> Layer:
+    """A provider with an `api` of its own takes nothing from the packaged agent of its name, such as `gemini`."""
+    providers = later.get("providers")
+    if not isinstance(providers, dict):
+        return earlier
+    whole = {name for name, provider in providers.items() if isinstance(provider, dict) and "api" in provider}
+    kept = {name: it for name, it in earlier["providers"].items() if not (name in whole and it["api"] == "acp")}
+    return earlier | {"providers": kept}
 
 
 def _merge(earlier: Any, later: Any) -> Any:

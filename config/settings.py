@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
@@ -68,6 +69,12 @@ def _allowed_host(text: str) -> str:
     return text.lower()
 
 
+def _home_files(files: dict[str, str]) -> dict[str, str]:
+    if any(not path or path.startswith(("/", "~")) or ".." in path.split("/") for path in files):
+        raise ValueError("should name paths inside the agent's home, such as .gemini/settings.json")
+    return files
+
+
 def _not_a_switch(given: object) -> object:
     # YAML reads `no` and `off` as false, which would pass for 0.
     if isinstance(given, bool):
@@ -80,6 +87,7 @@ CountOrZero = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
 AmountOrZero = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
 AllowedHost = Annotated[str, AfterValidator(_allowed_host)]
+HomeFiles = Annotated[dict[str, str], AfterValidator(_home_files)]
 ServerName = Annotated[str, AfterValidator(_server_name)]
 Route = Annotated[str, AfterValidator(_route)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -95,7 +103,13 @@ class Provider(Section):
     """Empty for an external agent, which has a `command` and an `env` instead."""
     command: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    files: HomeFiles = {}
+    """The text of files to put in an external agent's home, such as its settings."""
+    install: str | None = None
+    """The command that installs an external agent, to show when it is missing."""
     api_key_env: str | None = None
+    login_env: tuple[str, ...] = ()
+    """The variables that an external agent can log in with, if `api_key_env` names none. It gets only one."""
     default_models: dict[Role, str] = {}
     """What each role uses when no setting names a model and this provider's key is set."""
 
@@ -103,14 +117,23 @@ class Provider(Section):
     def external(self) -> bool:
         return self.api == "acp"
 
+    @property
+    def key_variables(self) -> tuple[str, ...]:
+        return (self.api_key_env,) if self.api_key_env else self.login_env
+
+    def key_variable(self, value_of: Callable[[str], str | None], model: str = "") -> str | None:
+        """The first variable that is set, or else the first. A model such as `openai/…` puts its maker's first."""
+        maker = f"{model.partition('/')[0].upper()}_"
+        return min(self.key_variables, key=lambda it: (not value_of(it), not it.startswith(maker)), default=None)
+
     @model_validator(mode="after")
     def _fits_its_api(self) -> Self:
         if self.external and (self.base_url or not self.command):
             raise ValueError("should have a `command`, such as [opencode, acp], and no `base_url`")
         if not self.external and not self.base_url:
             raise ValueError("should have a `base_url`")
-        if not self.external and (self.command or self.env):
-            raise ValueError("should have no `command` or `env`, which are only for `api: acp`")
+        if not self.external and (self.command or self.env or self.files or self.login_env):
+            raise ValueError("should have no `command`, `env`, `files` or `login_env`, which are only for `api: acp`")
         return self
 
 

@@ -241,7 +241,7 @@ warning:
   no_price: "{route} has no known price, so no budget in dollars limits it. Give it one under `models`."
   call_limit: "What does limit this task is `budget.task_calls`: it stops after {calls} model calls."
   no_call_limit: "`budget.task_calls` is null, so nothing limits this task's model calls. Set it to a number."
-  external_agent: "{route} is an external agent. Its sandbox has your network, and dollar budgets count only what it reports."
+  external_agent: "{route} is an external agent. Its sandbox has your network, a whole prompt counts as one call, and dollar budgets count only what it reports, which is nothing on a subscription."
   no_alerts: The forge account is your own, and forges do not notify you of your own comments, so nothing will alert you when the task waits. Set `notify`.
   bad_notify: Entry {place} of `notify` is not a URL that Apprise knows, so it will get nothing.
   same_model: The engineer and the reviewer are both {route}. A different model under `roles` finds more faults.

@@ -221,7 +221,7 @@ warning:
   no_price: "{route} 的价格未知，美元预算对它不起作用。可在 `models` 下设置价格。"
   call_limit: "限制此任务的是 `budget.task_calls`：调用模型 {calls} 次后即停止。"
   no_call_limit: "`budget.task_calls` 为 null，此任务的模型调用次数没有上限。请将它设为一个数字。"
-  external_agent: "{route} 是外部智能体。它的沙箱可以访问你的网络，美元预算只计入它自己报告的花费。"
+  external_agent: "{route} 是外部智能体。它的沙箱可以访问你的网络，每次提示只算一次调用，美元预算只计入它自己报告的花费（订阅不计美元）。"
   no_alerts: 所用的托管平台账号是你本人的，而平台不会就你自己的评论发通知，所以任务等待时你收不到提醒。请设置 `notify`。
   bad_notify: "`notify` 的第 {place} 项不是 Apprise 能识别的 URL，不会收到通知。"
   same_model: engineer 和 reviewer 用的都是 {route}。在 `roles` 下改用不同的模型，能发现更多问题。

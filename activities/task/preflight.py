@@ -111,7 +111,10 @@ class Preflight(RepositoryContext):
             if ctx.assignment.movable:
                 ctx.fleet.place(ctx.assignment)
             await save_thread(ctx, forge, issue, comments)
-        keys = (*self._token_variables(), *(route.provider.api_key_env for route in routes.values()))
+        keys = (
+            *self._token_variables(),
+            *(it.provider.key_variable(self.secrets.get, it.model) for it in routes.values()),
+        )
         return PreflightResult(
             task=ctx.task,
             status=render_status(ctx),

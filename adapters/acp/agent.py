@@ -2,41 +2,45 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from acp import Client, RequestError, schema
-from acp.client.connection import ClientSideConnection
-from pydantic import ValidationError
+from acp import RequestError, schema
+from acp.connection import Connection
+from pydantic import BaseModel, ValidationError
 
 from a2d2.adapters.acp.events import Event, PromptEnd
-from a2d2.adapters.acp.listener import Listener
+from a2d2.adapters.acp.failures import AgentError, explain
+from a2d2.adapters.acp.listener import Listener, moment
+from a2d2.adapters.acp.model_choice import model_choice
 from a2d2.adapters.acp.tool_server import serve_tools
+from a2d2.adapters.editor import Editor
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.sandbox.job import Job
 from a2d2.adapters.sandbox.processes import Process
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.config.secrets import Secrets
-from a2d2.domain.errors import BadCredentials, Fault, Problem
+from a2d2.domain.errors import Fault, Problem
 from a2d2.domain.text.redaction import redact
 from a2d2.domain.text.yaml_io import suggest
 from a2d2.domain.transcript import ToolSpec, Usage
 
-Response = TypeVar("Response")
+Response = TypeVar("Response", bound=BaseModel)
 
 PROTOCOL_VERSION = 1
 OWN_MODEL = "default"
 """As a route's model, it leaves the choice to the agent."""
+ANY_MODEL = "auto"
+"""Gemini CLI's name for choosing among its models at each prompt."""
 START_SECONDS = 120
 EXIT_SECONDS = 3
 STDERR_TAIL_BYTES = 1500
-AUTH_REQUIRED = RequestError.auth_required().code
 
 
 @asynccontextmanager
@@ -49,16 +53,20 @@ async def run_agent(
     on_refusals: Callable[[Sequence[str]], None] = lambda _: None,
 ) -> AsyncIterator["Agent"]:
     provider = route.provider
-    variable = provider.api_key_env
+    variable = provider.key_variable(secrets.get, route.model)
     login = {variable: secrets.get(variable) or ""} if variable else {}
     events: asyncio.Queue[Event | Exception] = asyncio.Queue()
+    listener = Listener(events.put_nowait, [tool.name for tool in tools])
+    listed = asyncio.Event()
+    for path, text in provider.files.items():
+        Editor(sandbox.home).create(path, text)  # it follows no link out of the folder
     async with (
-        serve_tools(tools, events.put_nowait) as server,
+        serve_tools(tools, events.put_nowait, listed.set) as server,
         StandingSandbox(_allowing(sandbox, server.url)).attach(
             provider.command, provider.env | login, on_start, on_refusals
         ) as child,
     ):
-        agent = Agent(route, secrets, child, server, events)
+        agent = Agent(route, secrets, child, server, events, listener, listed)
         try:
             yield agent
         finally:
@@ -78,13 +86,23 @@ class Agent:
         child: Job,
         server: schema.HttpMcpServer,
         events: asyncio.Queue[Event | Exception],
+        listener: Listener,
+        listed: asyncio.Event,
     ) -> None:
         self._route, self._secrets, self._child, self._server, self._events = route, secrets, child, server, events
-        self._listener = Listener(events.put_nowait)
-        self._connection = ClientSideConnection(cast(Client, self._listener), child.stdin, child.stdout)
+        self._listener, self._listed = listener, listed
+        assert child.stdin
+        # Not the library's client, which logs a traceback for each notification that it does not know.
+        self._connection = Connection(listener.handle, child.stdin, child.stdout)
         self._stderr_tail = b""
         self._tasks = [asyncio.create_task(self._read_stderr())]
         self.session = ""
+        self.models: list[str] = []
+        """The models that may answer in this session."""
+
+    @property
+    def subscribed(self) -> bool:
+        return self._listener.subscribed
 
     @property
     def silent_seconds(self) -> float:
@@ -92,30 +110,40 @@ class Agent:
 
     async def open(self, folder: Path, earlier: str | None) -> bool:
         """Restores the earlier session, or else opens a new one. Returns whether it was restored."""
-        info = schema.Implementation(name="a2d2", version=version("a2d2"))
-        hello = await self._ask(self._connection.initialize(PROTOCOL_VERSION, client_info=info))
+        info = {"name": "a2d2", "version": version("a2d2")}
+        greeting = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}, "clientInfo": info}
+        hello = self._read(schema.InitializeResponse, await self._ask("initialize", greeting))
         able = hello.agent_capabilities or schema.AgentCapabilities()
         if hello.protocol_version != PROTOCOL_VERSION or not (able.mcp_capabilities and able.mcp_capabilities.http):
             raise Problem(
                 f"`{self._route.name}` does not speak version 1 of the Agent Client Protocol with MCP over HTTP, "
                 "so it could not use a2d2's tools. Upgrade it, or choose another agent."
             )
-        opened: schema.LoadSessionResponse | schema.NewSessionResponse | None = None
+        server = self._server.model_dump(mode="json", by_alias=True, exclude_none=True)
+        place = {"cwd": str(folder), "mcpServers": [server]}
         if earlier and able.load_session:
             with suppress(Fault):  # it has lost the session
-                opened = await self._ask(self._connection.load_session(str(folder), earlier, [self._server]))
+                opened = await self._ask("session/load", place | {"sessionId": earlier}) or {}
                 self.session = earlier
-        if opened is None:
-            opened = await self._ask(self._connection.new_session(str(folder), mcp_servers=[self._server]))
-            self.session = opened.session_id
-        await self._choose_model(opened.config_options or ())
-        return isinstance(opened, schema.LoadSessionResponse)
+        if not (restored := bool(self.session)):
+            opened = await self._ask("session/new", place)
+            self.session = self._read(schema.NewSessionResponse, opened).session_id
+        await self._choose_model(opened)
+        return restored
 
     def prompt(self, text: str, *, permitting: bool) -> None:
         """Sends a prompt. Events follow, up to a `PromptEnd`."""
         self._listener.listening, self._listener.permitting = True, permitting
         self._listener.last_update_at = time.monotonic()
         self._tasks.append(asyncio.create_task(self._prompt(text)))
+
+    def require_tools(self) -> None:
+        """Raises if the agent has not asked for a2d2's tools. Without them it can only talk."""
+        if not self._listed.is_set():
+            raise Fault(
+                f"`{self._route.name}` did not load a2d2's tools. Let it use the MCP servers that its client names, "
+                f"in `providers.{self._route.provider_name}.env`. Gemini CLI needs GEMINI_CLI_TRUST_WORKSPACE=true."
+            )
 
     async def next_event(self, timeout_seconds: float) -> Event | None:
         with suppress(TimeoutError):
@@ -129,7 +157,7 @@ class Agent:
     async def cancel(self) -> None:
         self._listener.permitting = False
         with suppress(ConnectionError):  # the prompt will report it
-            await self._connection.cancel(self.session)
+            await self._connection.send_notification("session/cancel", {"sessionId": self.session})
 
     async def close(self) -> None:
         """Closes the agent's input, which asks it to exit, and gives it time to save its session."""
@@ -145,61 +173,67 @@ class Agent:
 
     async def _prompt(self, text: str) -> None:
         try:
-            block = schema.TextContentBlock(type="text", text=text)
-            response = await self._ask(self._connection.prompt(self.session, [block]), None)
-            self._events.put_nowait(PromptEnd(reason=response.stop_reason, usage=_usage(response.usage)))
+            request = {"sessionId": self.session, "prompt": [{"type": "text", "text": text}]}
+            response = self._read(schema.PromptResponse, await self._ask("session/prompt", request, None))
+            end = PromptEnd(reason=response.stop_reason, usage=_usage(response.usage), models=_models_used(response))
+            if (said := self._listener.failure) is not None:
+                raise explain(AgentError(said=self._quote(said) or "no explanation"), self._route, self._secrets)
+            self._events.put_nowait(end)
         except Exception as error:
             self._events.put_nowait(error)
 
-    async def _choose_model(self, options: Sequence[object]) -> None:
+    async def _choose_model(self, opened: dict[str, Any]) -> None:
         name, model = self._route.name, self._route.model
-        if model == OWN_MODEL:
-            return
-        selects = (option for option in options if isinstance(option, schema.SessionConfigOptionSelect))
-        option = next((option for option in selects if option.category == "model"), None)
-        fallback = f"`{self._route.provider_name}/{OWN_MODEL}` leaves the choice to the agent."
-        if option is None:
-            raise Problem(f"`{name}` names a model, but the agent offers no choice of one. {fallback}")
-        groups = (it.options if isinstance(it, schema.SessionConfigSelectGroup) else [it] for it in option.options)
-        if model not in (models := [each.value for group in groups for each in group]):
-            raise Problem(f"The agent of `{name}` has no model `{model}`. {suggest(model, models)} {fallback}")
-        if model != option.current_value:
-            await self._ask(self._connection.set_config_option(option.id, self.session, model))
+        choice = model_choice(self._read(schema.LoadSessionResponse, opened), opened)
+        if model != OWN_MODEL:
+            fallback = f"`{self._route.provider_name}/{OWN_MODEL}` leaves the choice to the agent."
+            if choice is None:
+                raise Problem(f"`{name}` names a model, but the agent offers no choice of one. {fallback}")
+            if model not in choice.offered:
+                raise Problem(
+                    f"The agent of `{name}` has no model `{model}`. {suggest(model, choice.offered)} {fallback}"
+                )
+            if model != choice.current:
+                method, params = choice.request(model)
+                await self._ask(method, params | {"sessionId": self.session})
+        if choice:
+            chosen = choice.current if model == OWN_MODEL else model
+            self.models = choice.offered if chosen == ANY_MODEL else [chosen]
 
-    async def _ask(self, request: Awaitable[Response], timeout_seconds: float | None = START_SECONDS) -> Response:
+    async def _ask(self, method: str, params: dict[str, Any], timeout_seconds: float | None = START_SECONDS) -> Any:
         name = f"`{self._route.name}`"
         try:
-            return await asyncio.wait_for(request, timeout_seconds)
+            return await asyncio.wait_for(self._connection.send_request(method, params), timeout_seconds)
         except RequestError as error:
-            said = self._quote(f"{error} {error.data or ''}")
-            if error.code == AUTH_REQUIRED:
-                raise self._no_login(said) from None
-            raise Fault(f"{name} failed: {said}") from None
+            raise explain(self._describe(error), self._route, self._secrets) from None
         except ConnectionError:
             code = await self._exit_code()
             how = "closed its output" if code is None else f"exited with code {code}"
             raise Fault(f"{name} {how}. {self._explain_failure()}") from None
         except TimeoutError:
             raise Fault(f"{name} did not answer within {timeout_seconds} s. {self._explain_failure()}") from None
-        except ValidationError as error:
-            raise Problem(f"{name} sent a malformed {error.title}. Upgrade it, or choose another agent.") from None
 
-    def _no_login(self, said: str) -> BadCredentials:
-        variable = self._route.provider.api_key_env
-        return BadCredentials(
-            f"`{self._route.name}` is not logged in ({said}). The sandbox hides your home folder, so put a working "
-            f"{variable or 'key or token'} in {self._secrets.home.secrets_file}"
-            + ("." if variable else f", and name it in `providers.{self._route.provider_name}.api_key_env`."),
-            variables=(variable,) if variable else (),
-        )
+    def _read(self, kind: type[Response], response: object) -> Response:
+        try:
+            return kind.model_validate(response)
+        except ValidationError as error:
+            name = self._route.name
+            raise Problem(f"`{name}` sent a malformed {error.title}. Upgrade it, or choose another agent.") from None
+
+    def _describe(self, error: RequestError) -> AgentError:
+        data = error.data if isinstance(error.data, dict) else {}
+        kind = data.get("errorKind")
+        said = str(error).removeprefix("Internal error: ") if kind else f"{error} {error.data or ''}"
+        resets_at = moment(data.get("resetsAt")) or self._listener.resets_at
+        return AgentError(said=self._quote(said), code=error.code, kind=kind and str(kind), resets_at=resets_at)
 
     def _explain_failure(self) -> str:
         said = self._quote(self._stderr_tail.decode(errors="replace"))
         return f"It said: {said}" if said else f"Check `providers.{self._route.provider_name}.command`."
 
     def _quote(self, text: str) -> str:
-        key = self._secrets.get(self._route.provider.api_key_env or "")
-        return " ".join(redact(text, [key] if key else []).split())
+        keys = filter(None, map(self._secrets.get, self._route.provider.key_variables))
+        return " ".join(redact(text, list(keys)).split())
 
     async def _read_stderr(self) -> None:
         while chunk := await self._child.stderr.read(2**16):
@@ -209,10 +243,19 @@ class Agent:
         return await self._child.wait(EXIT_SECONDS)
 
 
+def _models_used(response: schema.PromptResponse) -> tuple[str, ...]:
+    match response.field_meta:
+        case {"quota": {"model_usage": [*used]}}:
+            return tuple(str(each.get("model")) for each in used if isinstance(each, dict))
+    return ()
+
+
 def _usage(reported: schema.Usage | None) -> Usage | None:
     if reported is None or not reported.total_tokens:
         return None
-    # Agents differ on whether the input includes cached tokens, but not on the total.
-    output = reported.output_tokens + (reported.thought_tokens or 0)
+    # Agents differ on whether the input includes cached tokens, and on whether the output includes the reasoning.
+    cached, thought = reported.cached_read_tokens or 0, reported.thought_tokens or 0
+    parts = reported.input_tokens + cached + (reported.cached_write_tokens or 0) + reported.output_tokens
+    output = reported.output_tokens + (0 if parts == reported.total_tokens else thought)
     prompt = max(reported.total_tokens - output, reported.input_tokens)
-    return Usage(input_tokens=prompt, cached_tokens=reported.cached_read_tokens or 0, output_tokens=output)
+    return Usage(input_tokens=prompt, cached_tokens=cached, output_tokens=output)

@@ -21,7 +21,6 @@ def check_agent(route: Route, sandbox: SandboxSettings, path: str) -> None:
     program = route.provider.command[0]
     # A launcher brings programs of its own.
     if sandbox.kind != "command" and not shutil.which(program, path=f"{path}{os.pathsep}{os.defpath}"):
-        raise Problem(
-            f"`{route.name}` runs `{program}`, which is not on the PATH. Install it, "
-            f"or correct `providers.{route.provider_name}.command`."
-        )
+        fix = f"Install it, or correct `providers.{route.provider_name}.command`."
+        fix = f"Install it with: {route.provider.install}" if route.provider.install else fix
+        raise Problem(f"`{route.name}` runs `{program}`, which is not on the PATH. {fix}")

@@ -22,6 +22,8 @@ class OwnCall(Value):
 
     id: str
     name: str
+    task_tool: str | None = None
+    """Set if this only reports a `TaskCall`."""
     title: str = ""
     arguments: str = "{}"
     output: str = ""
@@ -55,6 +57,8 @@ class TaskCall:
 class PromptEnd(Value):
     reason: Literal["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"]
     usage: Usage | None
+    models: tuple[str, ...] = ()
+    """The models that it says it has used."""
 
 
 Event = Words | OwnCall | UsageUpdate | TaskCall | PromptEnd

@@ -21,9 +21,11 @@ from a2d2.domain.transcript import ToolSpec
 
 
 @asynccontextmanager
-async def serve_tools(tools: Sequence[ToolSpec], emit: Callable[[TaskCall], None]) -> AsyncIterator[HttpMcpServer]:
+async def serve_tools(
+    tools: Sequence[ToolSpec], emit: Callable[[TaskCall], None], on_listing: Callable[[], None] = lambda: None
+) -> AsyncIterator[HttpMcpServer]:
     authorization = f"Bearer {secrets.token_urlsafe()}"
-    sessions = StreamableHTTPSessionManager(_mcp_server(tools, emit), json_response=True, stateless=True)
+    sessions = StreamableHTTPSessionManager(_mcp_server(tools, emit, on_listing), json_response=True, stateless=True)
     app = _guard(sessions.handle_request, authorization)
     server = _EmbeddedServer(
         uvicorn.Config(app, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=1)
@@ -45,10 +47,13 @@ async def serve_tools(tools: Sequence[ToolSpec], emit: Callable[[TaskCall], None
             await serving
 
 
-def _mcp_server(tools: Sequence[ToolSpec], emit: Callable[[TaskCall], None]) -> Server[object]:
+def _mcp_server(
+    tools: Sequence[ToolSpec], emit: Callable[[TaskCall], None], on_listing: Callable[[], None]
+) -> Server[object]:
     listed = [types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters) for tool in tools]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
+        on_listing()
         return types.ListToolsResult(tools=listed)
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:

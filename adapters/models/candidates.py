@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Literal, get_args
 
-from a2d2.adapters.acp.trial import ask_once
+from a2d2.adapters.acp.trial import try_agent
 from a2d2.adapters.models import prices
 from a2d2.adapters.models.routes import Route, listed_routes
 from a2d2.config.secrets import Secrets
@@ -49,7 +49,7 @@ def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
     for role in ROLES:
         taken = False
         for route in listed_routes(role, settings):
-            variable = route.provider.api_key_env
+            variable = route.provider.key_variable(secrets.get)
             missing = variable if variable and not secrets.get(variable) else None
             price = route.price or (prices.listed_price(route.name, route.provider.base_url) if route.priced else None)
             offers.append(
@@ -71,7 +71,7 @@ async def _greet(route: Route, settings: Settings, secrets: Secrets) -> Reply:
     from a2d2.adapters.models.chat import Chat
 
     if route.provider.external:
-        return await ask_once(route, secrets, settings.sandbox, GREETING.text)
+        return await try_agent(route, secrets, settings.sandbox)
     async with aclosing(Chat(route, secrets, system="", cache_key="trial")) as chat:
         return await chat.ask([GREETING], tools=[])
 

@@ -11,6 +11,8 @@ from a2d2.domain.task.stages import Role
 from a2d2.domain.text.yaml_io import suggest
 from a2d2.domain.value import Value
 
+CLAUDE_PLAN_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
+
 
 class Route(Value):
     name: str
@@ -39,10 +41,10 @@ def routes_for(
 ) -> list[Route]:
     """The role's usable candidates, never none. A task's own `route` replaces them; its `effort` is for the first."""
     named = [(route, None)] if route else [(each.route, each.reasoning_effort) for each in _listed(role, settings)]
-    variables = [_provider(name, settings).api_key_env for name, _ in named]
-    usable = [each for each, key in zip(named, variables, strict=True) if key is None or secrets.get(key)]
+    variables = [_provider(name, settings).key_variables for name, _ in named]
+    usable = [each for each, keys in zip(named, variables, strict=True) if not keys or any(map(secrets.get, keys))]
     if not usable:
-        raise no_key(f"`{route}`" if route else f"the {role}'s model", tuple(filter(None, variables)), secrets)
+        raise no_key(f"`{route}`" if route else f"the {role}'s model", sum(variables, ()), secrets)
     if effort:
         usable[0] = usable[0][0], effort
     return [_route(name, level, settings) for name, level in usable]
@@ -62,15 +64,16 @@ def binds_reasoning_to_tools(route: Route) -> bool:
 
 def held_keys(settings: Settings, secrets: Secrets) -> list[str]:
     """The names, not the values, of the providers' key variables that are set."""
-    variables = dict.fromkeys(provider.api_key_env for provider in settings.providers.values())
-    return [variable for variable in variables if variable and secrets.get(variable)]
+    variables = dict.fromkeys(name for provider in settings.providers.values() for name in provider.key_variables)
+    return [variable for variable in variables if secrets.get(variable)]
 
 
 def no_key(subject: str, variables: tuple[str, ...], secrets: Secrets) -> BadCredentials:
     variables = tuple(dict.fromkeys(variables))
     return BadCredentials(
         f"There is no key for {subject}. Put {' or '.join(variables)} in {secrets.home.secrets_file}, "
-        "or name a model that needs none, such as `--model ollama/qwen3`.",
+        "or name a model that needs none, such as `--model ollama/qwen3`."
+        + (" For a subscription, `claude setup-token` prints the token." if CLAUDE_PLAN_TOKEN in variables else ""),
         variables=variables,
     )
 
@@ -107,7 +110,8 @@ def _route(name: str, effort: str | None, settings: Settings) -> Route:
     if provider.external:
         if effort:
             raise Problem(f"`{name}` is an external agent, which takes no reasoning effort. Leave the effort out.")
-        return Route(name=name, provider=provider, model=model, context_window=facts.context_window)
+        route = Route(name=name, provider=provider, model=model, context_window=facts.context_window)
+        return route.but(priced=facts.price is not None, price=facts.price)
     listing = None if facts.context_window and facts.price else prices.listing(name, provider.base_url)
     route = Route(
         name=name,

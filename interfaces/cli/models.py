@@ -17,15 +17,17 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--test", is_flag=True, help="Make one tiny call to each candidate that has its key.")
+@click.option("--model", metavar="ROUTE", help="List or test only this route, such as claude-code/default.")
 @json_option
 @asynchronous
-async def models(test: bool, as_json: bool) -> None:
+async def models(test: bool, model: str | None, as_json: bool) -> None:
     """List each role's models, with their windows and prices.
 
     A role uses the first candidate that has its key, marked with *, and falls back on the next. Prices are dollars per
     million tokens of input, cached input and output. In a checkout, its project's settings count.
 
     With --test, each is ok, refused (its key or quota), rate-limited or error, and the command fails unless all are ok.
+    An external agent is ok only if it calls one of a2d2's tools.
     """
     from a2d2.adapters.forges.locate import project_around
     from a2d2.adapters.models.candidates import list_offers, try_offers
@@ -37,6 +39,8 @@ async def models(test: bool, as_json: bool) -> None:
 
     home = Home.locate()
     settings, secrets = load_settings(home, project_around(Path.cwd(), home, load_settings(home))), Secrets(home)
+    if model:
+        settings = settings.but(model=model, roles={})
     offers = list_offers(settings, secrets)
     if test:
         with spinner("Calling each model"):
@@ -69,7 +73,7 @@ def _table(offers: "list[Offer]") -> "Table":
             "*" if offer.chosen else "",
             Text(one_line(route.name + (f" ({route.reasoning_effort})" if route.reasoning_effort else ""))),
             tokens(route.context_window) if route.context_window else "unknown",
-            _price(offer.price),
+            "as reported" if route.provider.external and not offer.price else _price(offer.price),
             offer.trial.outcome if offer.trial else "no key" if offer.missing_key else "",
             style="dim" if offer.missing_key else "",
         )

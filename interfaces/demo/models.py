@@ -42,11 +42,12 @@ def real_model(route: str) -> Iterator[dict[str, Any]]:
     (usable,) = routes_for("ceo", settings, secrets, route=route)
     asyncio.run(check_sandbox(settings.sandbox))
     must_be_open(home, settings.temporal)
-    if variable := usable.provider.api_key_env:
+    if variable := usable.provider.key_variable(secrets.get, usable.model):
         os.environ[variable] = secrets.get(variable) or ""  # the service inherits it, and no copy is written down
     tell(f"The model is {route}. Its calls are real, and so is what they cost.")
     own = {"model": route, "temporal": {"accept_open_server": settings.temporal.accept_open_server}}
-    yield settings.model_dump(mode="json", include={"providers", "models", "sandbox"}) | own
+    unset = {"providers": {name: {"base_url"} for name, provider in settings.providers.items() if provider.external}}
+    yield settings.model_dump(mode="json", include={"providers", "models", "sandbox"}, exclude=unset) | own
 
 
 def _temporal_settings() -> dict[str, bool]:

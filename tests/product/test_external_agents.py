@@ -2,25 +2,25 @@
 
 import json
 import os
-import socket
 import sys
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import pytest
 
 from a2d2.adapters.acp import checks
+from a2d2.adapters.acp.failures import AgentError, explain
 from a2d2.adapters.models.routes import routes_for
 from a2d2.config.loading import load_settings
 from a2d2.config.secrets import Secrets
-from a2d2.domain.errors import Problem
+from a2d2.domain.errors import BadCredentials, Fault, Problem, RateLimited, Unavailable
 from a2d2.domain.transcript import Reply, Result
 from tests.support import acp_agent
 from tests.support.installed import A2d2
 from tests.support.model.answers import call, in_order, refuse, reply, say
 from tests.support.product import FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST, Service
 
-OPENCODE = os.environ.get("A2D2_TEST_OPENCODE")
-SANDBOX = {"read": [acp_agent.__file__, sys.prefix, sys.base_prefix, *filter(None, [OPENCODE])]}
+SANDBOX = {"read": [acp_agent.__file__, sys.prefix, sys.base_prefix]}
 ASK = call("a2d2_ask_user_question", question="Which total?")
 
 
@@ -31,14 +31,6 @@ def sandbox_for(model_server):
 def small_agent(model_server, model, *options):
     env = {"MODEL": model.name, "MODEL_URL": model_server.url}
     return {"api": "acp", "command": [sys.executable, "-I", "-S", acp_agent.__file__, *options], "env": env}
-
-
-def opencode(model_server, model):
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{model_server.url}/v1", "apiKey": "none"}}
-    config = {"provider": {"scripted": provider | {"models": {model.name: {}}}}, "model": f"scripted/{model.name}"}
-    disabled = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
-    env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_PURE": "1"}
-    return {"api": "acp", "command": [OPENCODE, "acp"], "env": env | {f"OPENCODE_DISABLE_{it}": "1" for it in disabled}}
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +46,15 @@ def prepare(service, script, *options, agent=small_agent, choice="default", key=
     provider = agent(service.model_server, task.model, *options) | {"api_key_env": key}
     service.settings["providers"][name] = provider
     service.configure(service.settings)
+    return task
+
+
+def as_packaged(service, name, script):
+    """A task for a packaged provider, with the small agent in place of its program."""
+    task = service.prepare(script=script, model=f"{name}/default")
+    program = small_agent(service.model_server, task.model, f"--{name.removesuffix('-code')}")
+    service.settings["providers"][name] = {"command": program["command"], "env": program["env"]}
+    service.restore_settings()
     return task
 
 
@@ -74,13 +75,7 @@ def bash(command):
     return call("bash", command=command, description="A step")
 
 
-@pytest.mark.parametrize(
-    "agent",
-    [small_agent, pytest.param(opencode, marks=pytest.mark.skipif(not OPENCODE, reason="set A2D2_TEST_OPENCODE"))],
-)
-def test_an_agent_takes_an_issue_through_a_review_a_rotation_and_a_crash_to_a_pull_request(service, agent):
-    if agent is opencode:
-        assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run this as docs/development.md says."
+def test_an_agent_takes_an_issue_through_a_review_a_rotation_and_a_crash_to_a_pull_request(service):
     hold = json.loads(HOLD.calls[0].arguments)["command"]
     script = on(
         ("Write the handoff", HANDOFF),
@@ -90,7 +85,7 @@ def test_an_agent_takes_an_issue_through_a_review_a_rotation_and_a_crash_to_a_pu
         ("Current stage: plan", reply("Plan: write it.", call("a2d2_goto_stage", stage="build"))),
         ("released", bash("sleep 5")),
     )
-    task = prepare(service, script, agent=agent, stages=PLAN_AND_BUILD, reviews="always").start()
+    task = prepare(service, script, stages=PLAN_AND_BUILD, reviews="always").start()
 
     task.review("r1")
     task.send("approve")
@@ -122,9 +117,8 @@ def test_an_agent_takes_an_issue_through_a_review_a_rotation_and_a_crash_to_a_pu
     task.merge()
     assert task.project.read("main", "total.txt") == b"right\n"
     assert not task.model.violations
-    if agent is small_agent:
-        assert "model calls, tokens unknown" in task.project.pulls()[0].body
-        assert "tokens unknown" in task.run("status").stdout
+    assert "model calls, tokens unknown" in task.project.pulls()[0].body
+    assert "tokens unknown" in task.run("status").stdout
 
 
 def test_an_agent_that_exits_loses_nothing_and_a_built_in_model_can_take_over(service):
@@ -172,6 +166,44 @@ def test_an_agent_gets_its_login_from_the_secrets_file(service):
     assert task.until("waiting-human").spend.calls == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "variable", "usd"),
+    [
+        ("claude-code", "ANTHROPIC_API_KEY", 0.25),
+        ("codex", "OPENAI_API_KEY", (600 * 2.5 + 400 * 1.25 + 100 * 10) / 1e6),
+        ("gemini", "GEMINI_API_KEY", None),
+    ],
+)
+def test_a_packaged_agent_needs_only_a_key_and_each_call_is_shown_once_and_billed(service, name, variable, usd):
+    hold = bash(json.loads(HOLD.calls[0].arguments)["command"])
+    task = as_packaged(service, name, on(("Current stage", hold), ("released", ASK)))
+    service.save_secret(variable, "a-working-key")
+    task.start()
+
+    task.until(holds=lambda status: status.tool and "held" in status.tool.summary)
+    task.release()
+    spend = task.until("waiting-human", lambda status: status.spend.usd).spend
+
+    results = [(it.tool, it.text.strip()) for it in entries(task) if isinstance(it, Result)]
+    assert results == [("execute", "released"), ("ask_user_question", "Requested; the answer follows.")]
+    assert "held" in next(it for it in entries(task) if isinstance(it, Reply)).calls[0].arguments
+    assert usd is None or spend.usd == pytest.approx(usd)
+    assert (task.clone.with_name("home") / next(iter(load_settings(service.home).providers[name].files))).exists()
+
+
+def test_a_subscription_costs_no_dollars_and_its_limit_is_waited_out(service):
+    task = as_packaged(service, "claude-code", on(("Current stage", ASK), ("The grand", refuse(429, retry_after=7200))))
+    service.save_secret("CLAUDE_CODE_OAUTH_TOKEN", "a-working-token")
+    assert "budget.task_calls" in task.run("start", "--detach").stderr
+    task.until("waiting-human")
+    task.send("say", text="The grand one.")
+
+    status = task.until("waiting-event")
+    assert "5-hour limit" in status.reason
+    assert (status.spend.calls, status.spend.input_tokens, status.spend.usd) == (2, 100, None)
+    assert "Traceback" not in "".join(log.read_text() for log in service.home.path.rglob("*.log"))
+
+
 def test_an_agent_answers_a_consult(service):
     moves = [{"move": "continue", "reason": "Go on."}, {"move": "compact", "reason": "It is long."}]
     opinion = {"position": "road", "summary": "It asked.", "stage_finished": False, "next_stage": None}
@@ -190,17 +222,86 @@ def test_start_refuses_an_agent_that_is_not_installed(service):
 
 
 def test_models_tries_agents_and_doctor_looks_for_them(tmp_path, model_server):
-    a2d2, model = A2d2(tmp_path), model_server.add(in_order(say("ready")))
-    providers = {"small": small_agent(model_server, model), "absent": {"api": "acp", "command": ["no-such-agent"]}}
-    roles = {"ceo": ["small/default"], "engineer": ["absent/default"], "reviewer": ["small/third"]}
+    a2d2 = A2d2(tmp_path)
+    calling, talking = model_server.add(on(("report_ready", call("a2d2_report_ready")))), model_server.add(on())
+    providers = {
+        "small": small_agent(model_server, calling),
+        "absent": {"api": "acp", "command": ["no-such-agent"]},
+        "talking": small_agent(model_server, talking),
+        "untrusting": small_agent(model_server, talking, "--gemini"),
+        "limited": small_agent(model_server, model_server.add(lambda _: refuse(429)), "--codex"),
+        "codex": {"command": ["no-such-agent"]},
+    }
+    routes = ["small/third", "talking/default", "untrusting/second", "limited/default", "codex/default"]
+    roles = {"ceo": ["small/default"], "engineer": ["absent/default"], "reviewer": routes}
     a2d2.configure({"providers": providers, "roles": roles, "sandbox": sandbox_for(model_server)})
+    a2d2.save_secret("OPENAI_API_KEY", "a-working-key")
 
-    ceo, engineer, reviewer, _ = a2d2.json("models", "--test", check=False)
+    offers = a2d2.json("models", "--test", check=False)
 
-    assert (ceo["trial"]["outcome"], ceo["price"]) == ("ok", None)
-    assert "not on the PATH" in engineer["trial"]["cause"]
-    assert "has no model `third`" in reviewer["trial"]["cause"]
+    causes = {offer["route"]: offer["trial"]["cause"] for offer in offers}
+    assert (offers[0]["trial"]["outcome"], offers[0]["price"]) == ("ok", None)
+    assert "not on the PATH" in causes["absent/default"]
+    assert "has no model `third`" in causes["small/third"]
+    assert "did not call a2d2's tool" in causes["talking/default"]
+    assert "did not load a2d2's tools" in causes["untrusting/second"]
+    assert "is rate limited" in causes["limited/default"]
+    assert "npm install -g @agentclientprotocol/codex-acp" in causes["codex/default"]
     assert "no-such-agent" in a2d2.run("doctor", check=False).stdout
+
+
+@pytest.fixture
+def user(tmp_path, monkeypatch):
+    a2d2 = A2d2(tmp_path)
+    for provider in load_settings(a2d2.home).providers.values():
+        for variable in provider.key_variables:
+            monkeypatch.delenv(variable, raising=False)
+    return a2d2
+
+
+def route_of(user, name):
+    return routes_for("ceo", load_settings(user.home), Secrets(user.home), route=name)[0]
+
+
+def test_an_agent_gets_one_login_and_the_message_says_how_to_make_one(user):
+    def variable(name):
+        route = route_of(user, name)
+        return route.provider.key_variable(Secrets(user.home).get, route.model)
+
+    with pytest.raises(BadCredentials, match=r"CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY.*claude setup-token"):
+        variable("claude-code/default")
+    for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"):
+        user.save_secret(name, "a-working-key")
+
+    assert variable("claude-code/default") == "CLAUDE_CODE_OAUTH_TOKEN"
+    assert variable("opencode/default") == "ANTHROPIC_API_KEY"
+    assert variable("opencode/openai/gpt-4o") == "OPENAI_API_KEY"
+
+
+def test_a_provider_of_the_users_may_have_a_packaged_agents_name(user):
+    own = {"gemini": {"api": "openai", "base_url": "http://127.0.0.1"}, "opencode": {"api": "acp", "command": ["sh"]}}
+    user.configure({"providers": own})
+
+    assert not route_of(user, "gemini/flash").provider.external
+    assert not route_of(user, "opencode/default").provider.key_variables
+
+
+@pytest.mark.parametrize(
+    ("error", "kind"),
+    [
+        (AgentError(said="Rate limit exceeded.", code=429), RateLimited),
+        (AgentError(said="Usage limit", code=-32003, resets_at=datetime.now(UTC) + timedelta(days=1)), RateLimited),
+        (AgentError(said="Spend limit", code=-32003), BadCredentials),
+        (AgentError(said="API key not valid.", code=400), BadCredentials),
+        (AgentError(said="API Error: 503", code=-32603, kind="server_error"), Unavailable),
+        (AgentError(said="unexpected status 503 Service Unavailable"), Unavailable),
+        (AgentError(said="Unknown stream execution error.", code=500), Fault),
+    ],
+)
+def test_an_agents_error_says_whether_waiting_is_enough(user, error, kind):
+    user.save_secret("CODEX_API_KEY", "a-working-key")
+
+    assert type(explain(error, route_of(user, "codex/default"), Secrets(user.home))) is kind
 
 
 def test_without_the_extra_the_message_names_it(tmp_path, monkeypatch):
@@ -220,6 +321,7 @@ def test_without_the_extra_the_message_names_it(tmp_path, monkeypatch):
         ({"api": "acp"}, "command"),
         ({"api": "openai"}, "base_url"),
         ({"api": "openai", "base_url": "http://127.0.0.1", "command": ["sh"]}, "only for `api: acp`"),
+        ({"api": "acp", "command": ["sh"], "files": {"../x": ""}}, "inside the agent's home"),
     ],
 )
 def test_a_provider_needs_the_settings_of_its_kind(tmp_path, provider, fault):

@@ -1,5 +1,6 @@
 """Prompts an external agent in place of a model. One prompt covers many steps, and the agent runs its own tools."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,12 +19,13 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.task.network import store_refusal
 from a2d2.adapters.acp.agent import Agent, run_agent
 from a2d2.adapters.acp.events import Event, OwnCall, PromptEnd, TaskCall, UsageUpdate, Words
+from a2d2.adapters.acp.meter import Meter
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.sandbox.check import scratch_sandbox
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.service.locks import long_wait
-from a2d2.domain.errors import Fault
+from a2d2.domain.errors import Fault, Unavailable
 from a2d2.domain.transcript import Message, Usage
 
 TASK_TOOLS = (ControlTool, WorkOrganize, WorkReport, ReadIssue, FocusTask, FocusComplete, ReadFocus)
@@ -60,7 +62,6 @@ class Prompt:
         self.toolbox = task_toolbox(ctx)
         self.session = AgentSession(ctx, transcript, route.name)
         self.recorder = Recorder(ctx, transcript, self.toolbox, self.session, messages)
-        self.usage = Usage()
         self.waiting: list[tuple[TaskCall, float]] = []
         self.cancelled_at: float | None = None
 
@@ -68,7 +69,7 @@ class Prompt:
         try:
             with self._sandbox() as sandbox:
                 end = await self._converse(sandbox, count_call)
-        except Fault:
+        except (Fault, Unavailable):
             if not (self.transcript.stop or self.cancelled_at):
                 raise
             return  # it had done all that was wanted of it
@@ -96,19 +97,25 @@ class Prompt:
             async with long_wait():
                 restored = await agent.open(sandbox.clone_inside, session.id)
             text = session.resume(self.messages) if restored else session.begin(agent.session, self.messages)
-            self._bill(call := count_call(), Usage())
+            meter = await asyncio.to_thread(Meter, self.route, agent.models)  # the price list is slow to load
+            self.transcript.bill(call := count_call(), Usage())
             agent.prompt(text, permitting=self.should_stop is not None)
-            return await self._follow(agent, call)
+            end = await self._follow(agent, meter, call)
+            if self.should_stop and end and end.reason == "end_turn":
+                agent.require_tools()
+            return end
 
-    async def _follow(self, agent: Agent, call: int) -> PromptEnd | None:
+    async def _follow(self, agent: Agent, meter: Meter, call: int) -> PromptEnd | None:
         timeout = self.ctx.settings.runtime.command_timeout_seconds
         while not (self.cancelled_at and time.monotonic() - self.cancelled_at > CANCEL_SECONDS):
             async with long_wait():
                 event = await agent.next_event(POLL_SECONDS)
             if event:
-                self._take(event, call)
+                self._take(event, meter)
             elif agent.silent_seconds > timeout:
                 raise Fault(self.ctx.word("agent.silent", route=self.route.name, seconds=f"{timeout:g}"))
+            if isinstance(event, UsageUpdate | PromptEnd):
+                self.transcript.bill(call, meter.usage(subscribed=agent.subscribed))
             if isinstance(event, PromptEnd):
                 return event
             if self.waiting:
@@ -118,7 +125,7 @@ class Prompt:
                 await agent.cancel()
         return None
 
-    def _take(self, event: Event, call: int) -> None:
+    def _take(self, event: Event, meter: Meter) -> None:
         match event:
             case Words():
                 self.recorder.words += event.text
@@ -126,10 +133,10 @@ class Prompt:
                 self.recorder.follow(event)
             case TaskCall():
                 self.waiting.append((event, time.monotonic()))
-            case UsageUpdate() if usd := self.session.measure(event):
-                self._bill(call, self.usage.but(usd=(self.usage.usd or 0) + usd))
-            case PromptEnd() if event.usage:
-                self._bill(call, event.usage.but(usd=self.usage.usd))
+            case UsageUpdate():
+                meter.measure(event.context_tokens, self.session.measure(event))
+            case PromptEnd():
+                meter.end(event)
 
     async def _answer(self) -> None:
         """Answers the oldest waiting tool call, once the agent has reported it or the wait has run out.
@@ -140,10 +147,6 @@ class Prompt:
         if self.recorder.is_reported(asked) or time.monotonic() - since > REPORT_SECONDS:
             del self.waiting[0]
             asked.answer.set_result(await self.recorder.answer(asked, acting=self.should_stop is not None))
-
-    def _bill(self, call: int, usage: Usage) -> None:
-        self.usage = usage
-        self.transcript.bill(call, usage)
 
     def _must_stop(self) -> bool:
         if self.cancelled_at or self.recorder.busy:

@@ -1,5 +1,6 @@
 """Records an external agent's work in the journal, in the form of a model's replies and calls."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -7,7 +8,7 @@ from a2d2.activities.agent.calls import SUMMARY_LIMIT, Calls, close_calls
 from a2d2.activities.agent.external.session import AgentSession
 from a2d2.activities.agent.tools.base import Toolbox
 from a2d2.activities.context import ActivityContext
-from a2d2.adapters.acp.events import SERVER_NAME, OwnCall, TaskCall, ToolAnswer
+from a2d2.adapters.acp.events import OwnCall, TaskCall, ToolAnswer
 from a2d2.adapters.journal.transcript import Started, Transcript
 from a2d2.adapters.sandbox.processes import Process
 from a2d2.domain.text.lazy_text import clip
@@ -48,7 +49,7 @@ class Recorder:
         self._catch_up()
 
     def is_reported(self, asked: TaskCall) -> bool:
-        return any(self._is_ours(call) and asked.name in call.name for call in self.reported.values())
+        return any(call.task_tool == asked.name for call in self.reported.values())
 
     async def answer(self, asked: TaskCall, *, acting: bool) -> ToolAnswer:
         if self.transcript.stop:
@@ -83,10 +84,10 @@ class Recorder:
 
     def _catch_up(self) -> None:
         while call := self._next():
-            if self._is_ours(call):  # it is recorded when it reaches us
+            if call.task_tool:  # it is recorded when it reaches us
                 del self.reported[call.id]
                 continue
-            written = Call(id=call.id, name=call.name, arguments=call.arguments)
+            written = Call(id=call.id, name=call.name, arguments=_arguments(call))
             if self.open is None:
                 self.open = call.id
                 self._mark(call)  # first, or after a crash an open call named `bash` would be taken for ours, and run
@@ -102,12 +103,8 @@ class Recorder:
         """Picks the next call to record. A pending call may not have its arguments yet."""
         if self.open:
             return self.reported[self.open]
-        begun = (call for call in self.reported.values() if call.status != "pending" and not self._is_ours(call))
+        begun = (call for call in self.reported.values() if call.status != "pending" and not call.task_tool)
         return next((call for call in self.reported.values() if call.over), None) or next(begun, None)
-
-    def _is_ours(self, call: OwnCall) -> bool:
-        """Whether the call is to an a2d2 tool. Agents differ in how they join the server's name and the tool's."""
-        return SERVER_NAME in call.name and any(tool.name in call.name for tool in self.toolbox.tools)
 
     def _close_open_call(self) -> None:
         """Closes the open call. Waiting for it could deadlock, since it may be the one that is calling a2d2."""
@@ -128,3 +125,10 @@ class Recorder:
                 process=self.process,
             )
         )
+
+
+def _arguments(call: OwnCall) -> str:
+    """Gemini CLI reports no arguments. Its title has the command or the file."""
+    if call.arguments == "{}" and call.title not in ("", call.name):
+        return json.dumps({"title": call.title}, ensure_ascii=False)
+    return call.arguments

@@ -1,5 +1,6 @@
 """OpenAI's Responses, keeping nothing between requests."""
 
+import json
 from collections.abc import Iterator
 
 from tests.support.model.answers import Completion, Refusal
@@ -9,13 +10,18 @@ from tests.support.model.wire import event, openai_error, pieces, seal, unseal
 API = "openai-responses"
 PATH = "/v1/responses"
 EARLY_STOPS = {"truncated": "max_output_tokens", "filtered": "content_filter"}
+FREE_TEXT_TOOL = "exec"
+"""Codex's tool, which takes JavaScript in place of JSON. A script gives that as the argument `input`."""
 error = openai_error
 KEEP_ALIVE = event({"type": "keepalive", "sequence_number": 0})
 
 
 def read(body: dict) -> tuple[str, list[str], list[Message]]:
-    system, messages = body.get("instructions") or "", []
+    system, messages, tools = body.get("instructions") or "", [], list(body.get("tools", ()))
     for item in body["input"]:
+        if item.get("type") in ("additional_tools", "configuration_update"):
+            tools += [tool for group in item.get("tools", ()) for tool in group["tools"]]
+            continue
         if item.get("role") in ("system", "developer"):
             system += text_of(item["content"])
             continue
@@ -28,14 +34,17 @@ def read(body: dict) -> tuple[str, list[str], list[Message]]:
                 reasoning=start.reasoning + message.reasoning,
             )
         messages.append(message)
-    return system, [tool["name"] for tool in body.get("tools", ())], messages
+    return system, [tool["name"] for tool in tools], messages
 
 
 def _message(item: dict) -> Message:
     match item.get("type", "message"):
         case "function_call":
             return Message("assistant", calls=(Call(item["call_id"], item["name"], item["arguments"]),))
-        case "function_call_output":
+        case "custom_tool_call":
+            written = json.dumps({"input": item["input"]})
+            return Message("assistant", calls=(Call(item["call_id"], item["name"], written),))
+        case "function_call_output" | "custom_tool_call_output":
             return Message("tool", text_of(item["output"]), call_id=item["call_id"])
         case "reasoning":
             if not item.get("encrypted_content"):
@@ -95,7 +104,10 @@ def _items(answer: Completion, number: int) -> Iterator[dict]:
         yield {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed", "content": content}
     for index, call in enumerate(answer.calls):
         identity = {"type": "function_call", "id": f"fc_{number}_{index}", "call_id": call.id}
-        yield identity | {"name": call.name, "arguments": call.arguments, "status": "completed"}
+        if call.name == FREE_TEXT_TOOL:
+            yield identity | {"type": "custom_tool_call", "name": call.name, **json.loads(call.arguments)}
+        else:
+            yield identity | {"name": call.name, "arguments": call.arguments, "status": "completed"}
 
 
 def _item_events(item: dict, index: int) -> Iterator[dict]:

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import ModuleType
 from urllib.parse import urlsplit
 
-from tests.support.model import anthropic_messages, chat_completions, responses
+from tests.support.model import anthropic_messages, chat_completions, gemini_content, responses
 from tests.support.model.answers import Refusal, Script
 from tests.support.model.scripted import ScriptedModel, Stream
 
@@ -82,11 +82,13 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path == "/api/generate":
             self._load(json.loads(raw)["model"])
             return
-        protocol = PROTOCOLS.get(urlsplit(self.path).path)
+        protocol, implied = PROTOCOLS.get(path := urlsplit(self.path).path), {}
+        if found := gemini_content.PATH.fullmatch(path):
+            protocol, implied = gemini_content, {"model": found[1], "stream": True}
         if protocol is None:
             self._send(404, "text/plain", b"404 page not found")
             return
-        outcome = self._serve(protocol, raw, now)
+        outcome = self._serve(protocol, json.loads(raw) | implied, raw, now)
         if isinstance(outcome, Refusal):
             self._send(
                 outcome.status, "application/json", json.dumps(protocol.error(outcome)).encode(), outcome.headers
@@ -94,8 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._stream(outcome)
 
-    def _serve(self, protocol: ModuleType, raw: bytes, now: float) -> Stream | Refusal:
-        body = json.loads(raw)
+    def _serve(self, protocol: ModuleType, body: dict, raw: bytes, now: float) -> Stream | Refusal:
         if model := self.server.models.get(body["model"]):
             headers = {name.lower(): value for name, value in self.headers.items()}
             return model.serve(protocol, body, raw, headers, now)
