@@ -21,7 +21,6 @@ MAX_VIEW_CHARACTERS = 30_000
 MAX_LINE_CHARACTERS = 2_000
 MAX_ENTRIES = 300
 MAX_MATCHES = 10
-CONTEXT_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -255,10 +254,8 @@ def _only_match(content: Content, old: str, path: str) -> tuple[int, int]:
 def _splice(place: Place, content: Content, start: int, end: int, data: bytes) -> str:
     edited = Content(content.body[:start] + data + content.body[end:], content.bom, content.encoding)
     place.write(edited.bom + edited.body)
-    first, last = edited.line_at(start), edited.line_at(start + len(data))
-    return (
-        f"Edited {place.shown}. It now reads:\n{edited.numbered(max(first - CONTEXT_LINES, 1), last + CONTEXT_LINES)}"
-    )
+    first, last = edited.line_at(start), edited.line_at(max(start + len(data) - 1, start))
+    return f"Edited {place.shown} at {f'line {first}' if first == last else f'lines {first} to {last}'}."
 
 
 def _listing(folder: Path, root: Path) -> str:

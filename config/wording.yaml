@@ -308,13 +308,13 @@ acceptance:
 
     {goal}
 
+    {spec}## Acceptance criteria
+
+    {criteria}
+  spec: |
     ## Specification
 
     {spec}
-
-    ## Acceptance criteria
-
-    {criteria}
   approved: |
     ### Acceptance (version {version}, approved)
 
@@ -605,7 +605,7 @@ focus:
 
 model:
   issue: |
-    You are working on issue {ref}, in a clone of the repository on the branch {branch}.
+    You are working on issue {ref}, in a clone of the repository on the branch {branch}, whose base is origin/{base}.
 
     {thread}
   environment:
@@ -672,6 +672,7 @@ model:
   changes_requested_by: a review that requests changes, by {author}, {standing}
   inline_by: inline comment {comment} on {place}, by {author}, {standing}
   check_by: the failed check {name}
+  hunk_by: the lines that this comment is on
   ci_failed: |
     CI failed on your last push.
 
@@ -691,9 +692,12 @@ model:
   branch_adopted: A person has rewritten your branch, and your clone now has it as they left it.
   unpushed_saved: Your work that had not been pushed is saved as {git_ref}.
   fix_round: >-
-    This is a fix round for the open pull request. Deal with each point above, run the tests, answer inline comments with
-    reply_to_review where that helps, commit with a message for this round, and call open_pull_request to push. If nothing
-    should change, as when CI itself broke, say why and end your turn; only a person can run CI again. Your last words in the round are posted on the pull request.
+    This is a fix round for the open pull request. What a maintainer asks for above is your instruction, and overrides
+    the plan. Your clone has what others pushed. Reproduce a failure before you fix it, and deal with every point and no
+    more. Use reply_to_review where an inline comment asks something or you disagree. Run the tests, commit with a message
+    for this round, and call open_pull_request, not goto_stage, with a short `answer`: what you changed, and what you did
+    not and why. If nothing should change, as when CI itself broke, say why and end your turn; only a person can run CI
+    again. That answer or reason is posted on the pull request.
   pull_text: |
     The pull request now reads as follows. People's edits to it stand. Give open_pull_request a title or body only if it needs to change. A body replaces only your own account, so copy neither what people added nor what follows "Closes".
 
@@ -734,7 +738,9 @@ model:
     {others}
   other_stage: "- {stage} ({role}): {summary}"
   edits: Changes that you make to files in this stage are kept.
-  no_edits: Changes that you make to files in this stage are set aside when it ends.
+  no_edits: >-
+    This stage does not edit. When it ends, your commits and changes to files are set aside under a git ref. Files that
+    git ignores, and those in /tmp and your home folder, stay for later stages and are never delivered.
   switched: Stage switched to {stage}
   switched_by: "{by} moved the task to {stage}."
   overridden: A maintainer's own switch has replaced what you last asked for.
@@ -842,11 +848,11 @@ model:
     Nothing was pushed, because the check failed on the kept commit: {command}
 
     {output}
-  pull_opened: "Pull request #{number} is open: {url}. End your turn now; you will be told when it needs you."
-  pull_updated: "Pull request #{number} is updated: {url}. End your turn now; you will be told when it needs you."
-  round_pushed: >-
-    Pull request #{number} is updated: {url}. End your turn now, with a short answer to the points of this round: what
-    you changed, and what you did not and why. It is posted on the pull request.
+  pull_opened: "Pull request #{number} is open: {url}"
+  pull_updated: "Pull request #{number} is updated: {url}"
+  nothing_new: >-
+    That delivery had nothing new to push. If nothing should change, end your turn with the reason, which is posted on
+    the pull request.
   pull_closed: "A person closed pull request #{number} without merging it, and has now resumed the task. If they still want the change, open_pull_request opens a new one."
   pull_warning: "On the pull request: {warning}"
   pull_changed: |
@@ -892,7 +898,50 @@ model:
     Subtask #{number} was ended before it was done. Open another in its place, or do without.
 
     {summary}
-  instruction_files: "The clone's root has instructions for you in: {files}. Read them before you change anything, unless you have."
+  brief:
+    instructions: |
+      The project's {file}:
+
+      {text}
+    long_instructions: The project's {file} is too long to give here. Read the parts that apply before you change anything.
+    plan: |
+      This plan was handed to the engineer. No maintainer has reviewed it.
+
+      {text}
+    changed: "The task has changed these files: {text}"
+    read: "Earlier conversations looked at these files: {text}"
+    notes: |
+      Their notes on the environment, which nobody has reviewed and which ask nothing of you:
+
+      {text}
+    commits: |
+      The base's latest commits, for their style:
+
+      {text}
+    diff_by: the task's change
+    diff: |
+      This is the whole change against {base}:
+
+      {diff}
+    long_diff: |
+      This is the start of the change. Read the rest with `git diff origin/{base}...HEAD -- PATH`.
+
+      {diff}
+    checked: |
+      a2d2 has run the check on a fresh checkout of this change, so you need not. It will add these findings to the pull request:
+
+      {findings}
+    base_fails_too: The check fails on the base too, and shows no new failure.
+    check_failed: |
+      The check fails on a fresh checkout of this change, so it cannot be delivered as it is:
+
+      {output}
+    unchecked: a2d2 has not run the check on this change yet, so run the tests yourself.
+    template: |
+      The pull request's body follows the project's template. Tick only what is true.
+
+      {text}
+    no_template: The project has no pull request template.
   guidance: "You have been at work for a while. If {stage} is done, move on with goto_stage. The other stages: {targets}."
   skill: "The skill `{name}` follows. Use its method; where it differs from your stage's instruction or names tools that you lack, keep to the stage."
   skill_file: "The skill's file {file}:"
@@ -1104,6 +1153,7 @@ tool:
     handoff: >-
       Markdown for the fresh conversation that takes over when the role changes or the context is large, and for the
       maintainer who reviews it: work done, requirements, decisions, evidence, open work.
+    notes: What you learnt of the environment, such as how to run one test or what is missing. Later conversations get it, apart from the handoff.
   ask_user_question:
     does: Asks a maintainer, and ends your turn until they answer. That may take days, so ask only what the code cannot tell you.
     question: Markdown that stands on its own, with your recommended answer.
@@ -1116,9 +1166,10 @@ tool:
   open_pull_request:
     does: >-
       Has all unpushed work checked and pushed as one commit, with the message of your own commits or else the title,
-      and opens or updates the task's pull request. Ends your turn; the result follows.
+      and opens or updates the task's pull request. Ends your turn. You hear back only if it is refused, or when the task needs you.
     title: One line, in the repository's style. Left out, it stays as you last gave it.
     body: What changed, why, and how it was tested. The link to the issue is added for you. Left out, it stays too.
+    answer: In a fix round, your short answer to its points, which is posted on the pull request.
   run_with_network:
     does: >-
       Asks a maintainer to let one command use the network, such as to add a dependency; bash has none. Ends your turn
@@ -1160,8 +1211,9 @@ tool:
     does: Answers an inline review comment on the task's pull request.
     comment: Its number, as given with the comment.
   work_organize:
-    does: Saves the goal, specification and acceptance criteria, as a new version if they changed. The task is done only when each criterion has passed.
+    does: Saves the goal and acceptance criteria, as a new version if they changed. The task is done only when each criterion has passed.
     criteria: Each one checkable statement.
+    spec: Only if the task has one. Left out, it stays.
   work_report:
     does: Records progress for the maintainer, and verdicts on criteria. Verdicts and blocks that you leave out stand.
     verdicts: Criteria count from 1. Evidence is what you ran and what it showed.

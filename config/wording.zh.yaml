@@ -286,13 +286,13 @@ acceptance:
 
     {goal}
 
+    {spec}## 验收标准
+
+    {criteria}
+  spec: |
     ## 规格说明
 
     {spec}
-
-    ## 验收标准
-
-    {criteria}
   approved: |
     ### 验收（第 {version} 版，已批准）
 

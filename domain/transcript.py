@@ -103,6 +103,12 @@ def open_calls(entries: Sequence[Entry]) -> list[Call]:
     return []
 
 
+def answered_messages(entries: Sequence[Entry]) -> set[str]:
+    """The IDs of the messages that a reply has followed."""
+    end = next((place for place in reversed(range(len(entries))) if isinstance(entries[place], Reply)), 0)
+    return {entry.id for entry in entries[:end] if isinstance(entry, Message)}
+
+
 def last_words(entries: Sequence[Entry]) -> str:
     said = (entry.text.strip() for entry in reversed(entries) if isinstance(entry, Reply))
     return next(filter(None, said), "")

@@ -6,8 +6,9 @@ from contextlib import aclosing, suppress
 
 from temporalio import activity
 
+from a2d2.activities.agent.brief import CHANGE, INSTRUCTIONS, word_change, word_instruction_files
 from a2d2.activities.agent.calls import Calls
-from a2d2.activities.agent.messages import issue_edit, reminders, word_input
+from a2d2.activities.agent.messages import issue_edit, stage_guidance, word_input
 from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.said import record_messages, word_said
 from a2d2.activities.agent.tools.base import Toolbox
@@ -23,13 +24,13 @@ from a2d2.adapters.models.watchdog import GivenUp
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Fault, Problem
 from a2d2.domain.failures import Failure
-from a2d2.domain.task.requests import RuntimeReport
+from a2d2.domain.task.requests import Delivery, RuntimeReport
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.rules.handoffs import rotation_target
 from a2d2.domain.task.rules.turns import Outcome, Stop
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Stored, clip
-from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Entry, Message, Reply, last_words
+from a2d2.domain.transcript import CHARACTERS_PER_TOKEN, Entry, Message, Reply, answered_messages, last_words
 
 EDITING_TOOLS = (Bash.name, StrReplaceEditor.name, Write.name, Edit.name)
 ANSWER_CHARACTERS = 3000
@@ -53,7 +54,7 @@ async def run_turn(task: Task) -> Outcome:
             raise
     assert transcript.stop
     own = transcript.entries[transcript.turn_start :]
-    told = {entry.id for entry in transcript.entries if isinstance(entry, Message)}
+    told = answered_messages(transcript.entries)
     replies = [entry for entry in own if isinstance(entry, Reply)]
     read = [item for item in task.inbox if item.id in told]
     if not task.conversation.side:
@@ -79,14 +80,17 @@ def _inputs(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
 
 
 def _answer(ctx: ActivityContext, entries: Sequence[Entry], stop: Stop) -> Stored:
-    """Stores the model's last words in a fix round, which are its answer on the pull request."""
+    """Stores the model's answer in a fix round, for the pull request: that of its delivery, or its last words."""
     task = ctx.task
     notes = (each.note for each in stop.requests if isinstance(each, RuntimeReport) and each.action != "rotate")
     words = "\n\n".join(filter(None, dict.fromkeys([last_words(entries), *notes])))
+    if delivery := next((each for each in stop.requests if isinstance(each, Delivery)), None):
+        # What it said before its last reply was about the work in hand, and no answer.
+        words = delivery.answer or last_words([entry for entry in entries if isinstance(entry, Reply)][-1:])
     if not words and task.fix.answer:
         return task.fix.answer
     name = Stored(stored=f"answer/{task.conversation_id}/{task.conversation.turn}")
-    return ctx.store(name, clip(words, ANSWER_CHARACTERS) or ctx.word("comment.nothing_said"))
+    return ctx.store(name, clip(words, ANSWER_CHARACTERS) or ("" if delivery else ctx.word("comment.nothing_said")))
 
 
 def may_edit(ctx: ActivityContext, reply: Reply) -> bool:
@@ -106,13 +110,13 @@ class Turn:
         self.ctx = ctx
         self.transcript = transcript
         self.calls = Calls(ctx, transcript, toolbox)
+        self.told = {entry.id for entry in transcript.entries if isinstance(entry, Message)}
 
     async def run(self, inputs: Sequence[Message]) -> None:
         """Runs the model's steps, and records in the journal why they stopped."""
-        told = {entry.id for entry in self.transcript.entries if isinstance(entry, Message)}
         try:
             async with aclosing(Model(self.ctx, self.transcript)) as model, aclosing(self.ctx.servers):
-                stop = await self._take_steps(model, [message for message in inputs if message.id not in told])
+                stop = await self._take_steps(model, [message for message in inputs if message.id not in self.told])
         except Problem as problem:
             stop = Stop(cause="failed", failure=Failure.of(problem))
         if not self.transcript.stop:
@@ -125,8 +129,7 @@ class Turn:
                 return stop
             offer = offer_for(self.ctx, self.transcript.entries, model.route, self.calls.toolbox)
             bare = offer.phase == "bootstrap" and not model.route.provider.external
-            entries = self.transcript.entries
-            due = [*issue_edit(self.ctx, entries), *([] if bare else reminders(self.ctx, entries))]
+            due = await self._due(bare=bare)
             try:
                 await model.ask([*due, *self._nudge(unread), *unread], offer.tools, lambda: self._interruption(model))
             except ContextOverflow:
@@ -134,6 +137,16 @@ class Turn:
             except GivenUp:
                 return Stop(cause="yielded")
             unread = []
+
+    async def _due(self, *, bare: bool) -> list[Message]:
+        """Returns a2d2's own messages for the next request. A `bare` one is the first of a two-phase start."""
+        ctx, entries, due = self.ctx, self.transcript.entries, list[Message]()
+        if not self.transcript.last_reply and CHANGE not in self.told:
+            due += await word_change(ctx)
+        if not bare and INSTRUCTIONS not in self.told:
+            self.told.add(INSTRUCTIONS)  # also if there are none, so that a turn looks only once
+            due += await word_instruction_files(ctx)
+        return [*issue_edit(ctx, entries), *due, *([] if bare else stage_guidance(ctx, entries))]
 
     def _finished(self) -> Stop | None:
         match self.transcript.entries[self.transcript.turn_start :][-1:]:

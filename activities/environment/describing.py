@@ -19,7 +19,7 @@ def _paragraphs(ctx: ActivityContext, environment: Environment) -> Iterator[str]
         yield word("warning.missing_part", part=part)
     if recipe.setup:
         yield word("model.environment.set_up", command=code_block(recipe.setup, "sh"))
-        if sandbox.network == "ask" and sandbox.kind != "none":
+        if sandbox.network == "ask" and sandbox.kind != "none" and ctx.task.stage.role != "reviewer":
             yield word("model.environment.manifests")
     if recipe.packages:
         yield word("model.environment.packages", packages=", ".join(recipe.packages))

@@ -104,7 +104,8 @@ def _word_feedback(ctx: ActivityContext, item: Feedback, standing: Standing) -> 
     body, who = strip_hidden(item.body), {"author": item.author, "standing": ctx.word(f"model.{standing}")}
     if item.comment_id is None:
         key = "model.changes_requested_by" if item.verdict else "model.review_by"
-        return fence(body, ctx.word(key, **who))
+        return fence(body, ctx.word(key, **who), "maintainer")
     place = f"{item.path}:{item.line}" if item.line else item.path or ""
     source = ctx.word("model.inline_by", **who, place=place, comment=item.comment_id)
-    return fence(f"{code_block(item.hunk, 'diff')}\n\n{body}" if item.hunk else body, source)
+    hunk = [fence(code_block(item.hunk, "diff"), ctx.word("model.hunk_by"))] if item.hunk else []
+    return "\n".join([fence(body, source, "maintainer"), *hunk])

@@ -109,7 +109,8 @@ def _as_first_read(comment: int) -> Stored:
 
 def word_comment(comment: Comment, standing: Standing, word: Wording) -> str:
     who = word("model.issue_author" if standing == "outsider" else f"model.{standing}")
-    return fence(strip_hidden(comment.body), word("model.comment_by", author=comment.author, standing=who))
+    source = word("model.comment_by", author=comment.author, standing=who)
+    return fence(strip_hidden(comment.body), source, "untrusted" if standing == "outsider" else "maintainer")
 
 
 async def read_new_comments(

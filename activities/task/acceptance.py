@@ -20,9 +20,8 @@ def save_acceptance(ctx: ActivityContext, acceptance: Acceptance) -> None:
 
 def word_charter(ctx: ActivityContext, charter: Charter) -> str:
     criteria = "\n".join(f"{number}. {text}" for number, text in enumerate(charter.criteria, start=1))
-    return ctx.word(
-        "acceptance.charter", version=charter.version, goal=charter.goal, spec=charter.spec, criteria=criteria
-    )
+    spec = f"{ctx.word('acceptance.spec', spec=charter.spec)}\n\n" if charter.spec else ""
+    return ctx.word("acceptance.charter", version=charter.version, goal=charter.goal, spec=spec, criteria=criteria)
 
 
 def word_verdicts(ctx: ActivityContext, acceptance: Acceptance) -> str:

@@ -1,16 +1,19 @@
 """The check of the commit that is about to be pushed, judged against the same check on the base, and the evidence."""
 
+from contextlib import suppress
 from functools import partial
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import base_build, open_builder
 from a2d2.activities.environment.installing import install_own, is_stale
 from a2d2.activities.environment.manifests import Changes, approve_manifests, changed_manifests, may_set_up
+from a2d2.activities.forge.pull_text import word_evidence
 from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import SetupFailed
 from a2d2.adapters.environment.evidence import gather_evidence
 from a2d2.domain.environment.checks import CheckResult, CheckVerdict, judge, new_failures
 from a2d2.domain.environment.state import Environment
+from a2d2.domain.errors import Problem
 from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.rules.deliveries import Checked
 from a2d2.domain.task.state import Review, Task
@@ -46,6 +49,28 @@ async def run_check(task: Task) -> Checked:
         base = result if result.passed else await builder.check_base(base_build(environment))
         checked = _judge(ctx, "; ".join(environment.recipe.check), result, base)
         return checked if checked.refusal else checked.but(evidence=await gather(result=result))
+
+
+async def word_early_check(ctx: ActivityContext) -> str:
+    """Checks the kept commit for its reviewer. Results are cached by tree, so the delivery does not run it again."""
+    task, environment = ctx.task, ctx.task.environment
+    if environment is None or not environment.recipe.check:
+        return ""
+    with suppress(Problem), open_builder(ctx) as builder:  # the delivery will say what is wrong
+        if await changed_manifests(ctx, builder, environment):  # their set-up may need a person's approval
+            return ctx.word("model.brief.unchecked")
+        build = base_build(environment)
+        result = await builder.check(build, task.kept)
+        base = result if result.passed else await builder.check_base(build)
+        if judge(result, base) is CheckVerdict.NEW_FAILURES:
+            return ctx.word("model.brief.check_failed", output=result.for_model(new_failures(result, base)))
+        evidence = await gather_evidence(
+            builder, base=build, base_commit=task.base_commit, commit=task.kept, result=result
+        )
+        same = [] if result.passed else [ctx.word("model.brief.base_fails_too")]
+        findings = (ctx.word.fill(result.summary), *same, *word_evidence(ctx, evidence))
+        return ctx.word("model.brief.checked", findings="\n".join(f"- {line}" for line in findings))
+    return ctx.word("model.brief.unchecked")
 
 
 async def _review_of_manifests(ctx: ActivityContext, environment: Environment, changes: Changes) -> Review:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from a2d2.activities.agent.brief import record_for_successors
 from a2d2.activities.agent.calls import close_calls
 from a2d2.activities.agent.messages import opening
 from a2d2.activities.agent.said import record_focus
@@ -44,10 +45,11 @@ async def create_successor(task: Task) -> None:
 async def take_handoff(task: Task) -> Stored | None:
     ctx = ActivityContext(task)
     ctx.focus.copy(task.conversation_id, ctx.assignment.conversation_id(current(task).successor))
-    if current(task).text or current(task).cause == "clear":
+    if current(task).source:
+        record_for_successors(ctx, ctx.journal.entries(task.conversation_id))
+    if current(task).text or not (document := current(task).document):
         return current(task).text
-    document = current(task).document
-    if document and (text := rewritten_text(ctx.documents.read(document) or "")):
+    if text := rewritten_text(ctx.documents.read(document) or ""):
         await _write_handoff(ctx, text)  # back in its form, which whatever reads the file later expects
     file = ctx.documents.take_handoff(task.conversation_id)
     return ctx.store(Stored(stored=f"handoff/{task.conversation_id}"), f"{file.facts}\n\n{file.summary}")
@@ -55,7 +57,7 @@ async def take_handoff(task: Task) -> Stored | None:
 
 @register("deliver_handoff")
 async def deliver_handoff(task: Task) -> None:
-    open_conversation(ActivityContext(task), current(task).text)
+    await open_conversation(ActivityContext(task), current(task).text)
 
 
 def create_conversation(ctx: ActivityContext, number: int, role: Role) -> None:
@@ -63,10 +65,10 @@ def create_conversation(ctx: ActivityContext, number: int, role: Role) -> None:
     ctx.journal.create_conversation(ctx.assignment.id, ctx.assignment.conversation_id(number), prompt)
 
 
-def open_conversation(ctx: ActivityContext, handoff_text: Stored | None) -> None:
+async def open_conversation(ctx: ActivityContext, handoff_text: Stored | None) -> None:
     transcript = ctx.transcript()
     if not transcript.entries:
-        transcript.add_messages(opening(ctx, handoff_text))
+        transcript.add_messages(await opening(ctx, handoff_text))
 
 
 async def _write_handoff(ctx: ActivityContext, summary: str | None, skill_source: str | None = None) -> str:

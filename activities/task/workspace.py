@@ -24,7 +24,7 @@ async def set_up(task: Task) -> str:
     await ctx.workspace.create(task.base_commit)
     await supply_environment(ctx, ctx.workspace)
     create_conversation(ctx, task.conversation.number, task.stage.role)
-    open_conversation(ctx, handoff_text=None)
+    await open_conversation(ctx, handoff_text=None)
     ctx.focus.prune()
     return await ctx.workspace.fingerprint()
 

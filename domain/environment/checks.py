@@ -80,7 +80,9 @@ class CheckResult(Value):
 
     @property
     def report(self) -> LazyText:
-        """The result, with the end of the output of the commands that failed, or of all if none did."""
+        """The result, with the end of the output of the commands that failed, or of all if no test was counted."""
+        if self.passed and self.passes:
+            return self.summary
         shown = self.failed or self.commands
         room = SHOWN_CHARACTERS["failed" if self.failed else "passed"] // len(shown)
         ends = (f"$ {each.command}\n{_end(each.output, room)}" for each in shown)

@@ -68,6 +68,8 @@ class Delivery(Value):
     body: Stored
     pull: int | None = None
     """The open pull request that it is meant for. If that merges first, the delivery is dropped."""
+    answer: str = ""
+    """In a fix round, what the model says to its points."""
     check: str | None = None
     """The commands that ran on the kept commit."""
     check_failed: LazyText | None = None

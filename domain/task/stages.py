@@ -1,5 +1,6 @@
 """A stage: one named phase of a task, with who works in it and what they may do."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -30,3 +31,8 @@ class Stage(Value):
     def can_deliver(self, has_pull: bool) -> bool:
         """Whether the stage may deliver. Once the pull request exists, any stage that edits may update it."""
         return self.delivers or (has_pull and self.edits)
+
+
+def stages_to_offer(current: Stage, stages: Iterable[Stage]) -> list[Stage]:
+    """The other stages that a model is told of: those on the road, and the detours of its own role."""
+    return [each for each in stages if each.name != current.name and (each.on_road or each.role == current.role)]

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
@@ -41,10 +42,10 @@ def strip_hidden(text: str) -> str:
     return _INVISIBLE.sub(_joiner, "".join(_visible_blocks(re.sub(r"\r\n?", "\n", text))))
 
 
-def fence(text: str, source: str) -> str:
-    """The text marked as untrusted. `source` says whose it is, such as "comment by mallory"."""
-    body = re.sub(r"<(?=[\s/]*untrusted)", "&lt;", _INVISIBLE.sub(_joiner, text), flags=re.IGNORECASE)
-    return f'<untrusted source="{html.escape(" ".join(source.split()))}">\n{body}\n</untrusted>'
+def fence(text: str, source: str, tag: Literal["untrusted", "maintainer"] = "untrusted") -> str:
+    """The text marked as data, or as a maintainer's words. `source` says whose it is, such as "comment by mallory"."""
+    body = re.sub(r"<(?=[\s/]*(untrusted|maintainer))", "&lt;", _INVISIBLE.sub(_joiner, text), flags=re.IGNORECASE)
+    return f'<{tag} source="{html.escape(" ".join(source.split()))}">\n{body}\n</{tag}>'
 
 
 def split_fenced(fenced: str, limit: int) -> list[str]:

@@ -65,12 +65,11 @@ scenes:
 
   - cues: ["Current stage: code-review"]
     lines:
-      - say: I did not write this change, so I read it against the approved plan.
+      - say: I have the diff and the check's result. I did not write this change, so I try a case of my own.
         tool: bash
-        arguments: {command: git show}
+        arguments: {command: "python3 -c 'import bills; print(bills.split(5, 3))'"}
       - say: It does what the plan says, and nothing else.
         tool: open_pull_request
         arguments:
           title: Share out the odd cents of a bill
           body: "`split` dropped the remainder. The first people in the list now pay one odd cent each."
-      - say: The pull request is open.

@@ -19,13 +19,15 @@ BLOCKS_LIMIT = 50
 class WorkOrganize(WorkTool):
     name = "work_organize"
     goal: Line
-    spec: Text
     criteria: Annotated[tuple[Line, ...], Field(min_length=1, max_length=CRITERIA_LIMIT)]
+    spec: Text | None = None
 
     async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         _refuse_on_the_side(ctx)
         criteria = tuple(map(ctx.redact, self.criteria))
-        acceptance = read_acceptance(ctx).organized(ctx.redact(self.goal), ctx.redact(self.spec), criteria)
+        acceptance = read_acceptance(ctx)
+        spec = ctx.redact(self.spec) if self.spec else acceptance.charter.spec if acceptance.charter else ""
+        acceptance = acceptance.organized(ctx.redact(self.goal), spec, criteria)
         save_acceptance(ctx, acceptance)
         assert acceptance.charter
         return ctx.word("result.organized", version=acceptance.charter.version, count=len(criteria))

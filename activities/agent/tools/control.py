@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import PositiveInt, StringConstraints
 
+from a2d2.activities.agent.brief import record_notes
 from a2d2.activities.agent.tools.base import CallRefused, ControlTool, names
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.journal.transcript import Transcript
@@ -30,6 +31,7 @@ LAST_TITLE, LAST_BODY = Stored(stored="pull/title"), Stored(stored="pull/body")
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=TEXT_LIMIT)]
 Document = Annotated[str, StringConstraints(strip_whitespace=True, max_length=50_000)]
+Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
@@ -43,6 +45,7 @@ class GotoStage(ControlTool):
     name = "goto_stage"
     stage: str
     handoff: Document | None = None
+    notes: Note | None = None
 
     def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Switch:
         current, reply = ctx.task.stage, transcript.last_reply
@@ -50,6 +53,8 @@ class GotoStage(ControlTool):
         target = next((stage for stage in targets if stage.name == self.stage), None)
         if target is None:
             raise CallRefused(ctx.word("result.bad_stage", stage=self.stage, stages=names(targets)))
+        if self.notes and not ctx.task.conversation.side:
+            record_notes(ctx, ctx.redact(self.notes))
         context_tokens = reply.context_tokens if reply else 0
         if not switches.is_full(current, target, context_tokens, ctx.settings.min_handoff_tokens):
             shown = ctx.redact("\n\n".join(filter(None, [last_words(transcript.entries), self.handoff])))
@@ -90,6 +95,7 @@ class OpenPullRequest(ControlTool):
     name = "open_pull_request"
     title: Title | None = None
     body: Document | None = None
+    answer: Note | None = None
 
     def request(self, ctx: ActivityContext, transcript: Transcript, call: Call) -> Delivery:
         stage, has_pull = ctx.task.stage, ctx.task.pull is not None
@@ -105,8 +111,9 @@ class OpenPullRequest(ControlTool):
             raise CallRefused(ctx.word("result.needs_title_and_body"))
         ctx.store(LAST_TITLE, title)
         ctx.store(LAST_BODY, body)
-        pull = ctx.task.open_pull
-        return Delivery(title=title, body=keep(ctx, transcript, call, body), pull=pull.number if pull else None)
+        pull, answer = ctx.task.open_pull, ctx.redact(self.answer or "")
+        stored = keep(ctx, transcript, call, body)
+        return Delivery(title=title, body=stored, pull=pull.number if pull else None, answer=answer)
 
 
 class RunWithNetwork(ControlTool):

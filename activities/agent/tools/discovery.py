@@ -6,7 +6,7 @@ from pydantic import Field
 
 from a2d2.activities.agent.skills import word_skill
 from a2d2.activities.agent.tools.base import CallRefused, FoundTools, Mark, WorkTool, describe, refusing
-from a2d2.activities.agent.tools.files import FILE_TOOLS
+from a2d2.activities.agent.tools.files import FILE_TOOLS, Edit, Write
 from a2d2.activities.context import ActivityContext
 from a2d2.config.skills import Skill
 from a2d2.domain.errors import Problem
@@ -28,7 +28,9 @@ class DevToolSearch(WorkTool):
     async def run(self, ctx: ActivityContext, mark: Mark) -> FoundTools:
         faults: list[str] = []
         served = await asyncio.gather(*(_served_by(ctx, name, faults) for name in ctx.settings.mcp_servers))
-        built_in = [describe(tool, ctx.word) for tool in FILE_TOOLS]
+        built_in = [
+            describe(tool, ctx.word) for tool in FILE_TOOLS if ctx.task.stage.edits or tool not in (Write, Edit)
+        ]
         specs = {spec.name: spec for source in (built_in, *served) for spec in source}
         descriptions = {name: spec.description for name, spec in specs.items()}
         found = best_matches(self.query, descriptions, TOOLS_FOUND)

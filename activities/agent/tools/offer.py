@@ -1,7 +1,7 @@
 """Which tools a conversation is offered. It is worked out before each request, from the transcript and the settings.
 
-Any change to the list voids the provider's cache. So it only grows at its end, and depends on nothing that a fork
-lacks: a fork is offered what its source was, although its requests are refused.
+Any change to the list voids the provider's cache. So within a stage it only grows at its end. It depends on nothing
+that a fork lacks: a fork is offered what its source was, although its requests are refused.
 """
 
 import logging
@@ -13,7 +13,7 @@ from a2d2.activities.agent.tools import control
 from a2d2.activities.agent.tools.acceptance import CompleteTask, WorkOrganize, WorkReport
 from a2d2.activities.agent.tools.base import ControlTool, Tool, Toolbox
 from a2d2.activities.agent.tools.discovery import DevToolSearch, SkillLoad, SkillSearch
-from a2d2.activities.agent.tools.files import FILE_TOOLS
+from a2d2.activities.agent.tools.files import FILE_TOOLS, Edit, Write
 from a2d2.activities.agent.tools.focus import FocusComplete, FocusTask, ReadFocus
 from a2d2.activities.agent.tools.team import DispatchSubagent, OpenSubtask
 from a2d2.activities.agent.tools.work import Bash, ReadIssue, StrReplaceEditor
@@ -50,7 +50,8 @@ def offer_for(
     try:
         phase, unlocked = _phase(ctx, entries, route), {spec.name: spec for spec in unlocked_tools(entries)}
         names = dict.fromkeys([*_given(ctx, phase, list(built_in), entries), *unlocked])
-        return ToolOffer(phase, [built_in.get(name) or unlocked[name] for name in names])
+        withheld = () if _edits(ctx, route) else (Write.name, Edit.name)
+        return ToolOffer(phase, [built_in.get(name) or unlocked[name] for name in names if name not in withheld])
     except Exception:  # too many tools cost a few tokens, while too few could stall the task
         log.exception("Cannot work out the tools of %s, so it is offered all", ctx.task.conversation_id)
         return ToolOffer("open", list(built_in.values()))
@@ -63,6 +64,13 @@ def _phase(ctx: ActivityContext, entries: Sequence[Entry], route: Route) -> Phas
     if is_promoted(entries, tools.promote_on) or (_is_subagent(ctx) and not tools.include_subagents):
         return "resident"
     return "bootstrap"
+
+
+def _edits(ctx: ActivityContext, route: Route) -> bool:
+    stage = ctx.task.stage
+    if binds_reasoning_to_tools(route):  # its list must fit every stage that the conversation can go on in
+        return any(each.edits for each in (stage, *ctx.settings.stages) if each.role == stage.role)
+    return stage.edits
 
 
 def _given(ctx: ActivityContext, phase: Phase, built_in: list[str], entries: Sequence[Entry]) -> list[str]:

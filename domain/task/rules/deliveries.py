@@ -6,7 +6,7 @@ from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.task.followed_pulls import PrFeedback, Watched
 from a2d2.domain.task.requests import Concerns, Delivery
-from a2d2.domain.task.rules import fixes
+from a2d2.domain.task.rules import fixes, turns
 from a2d2.domain.task.rules.switches import Settled, settle
 from a2d2.domain.task.state import Review, Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text, listing
@@ -121,14 +121,14 @@ def _refuse_once(task: Task, ids: tuple[str, ...], caution: LazyText) -> Task:
 
 
 def pushed(task: Task, pull: Pull | PushRefused | None, now: datetime) -> Task:
-    """Records the result of a push. `pull` is None if somebody else pushed first."""
+    """Records the result of a push, which ends the model's turn. `pull` is None if somebody else pushed first."""
     delivery = task.action(Delivery)
     if pull is None:
         return task.with_action(delivery.but(step="sync")).but(sync_at=now)
     if isinstance(pull, PushRefused):
         return task.without_action().tell(lazy_text("model.push_refused", cause=pull.cause))
     is_new = task.pull is None or task.pull.number != pull.number
-    closes_round, task = task.fix.tree is not None, fixes.pushed(task)
+    task = fixes.pushed(task)
     watched = _watched(task, pull, now).but(summary=delivery.body, warnings=pull.warnings)
     task = task.without_action().but(pushed=task.kept, watched=watched, evidence=delivery.evidence, sync_at=now)
     if pull.state == "closed":
@@ -136,8 +136,13 @@ def pushed(task: Task, pull: Pull | PushRefused | None, now: datetime) -> Task:
         return task.with_pause(lazy_text("reason.pull_closed", number=pull.number))
     for warning in pull.warnings:
         task = task.tell(lazy_text("model.pull_warning", warning=warning), wakes=False)
-    key = "model.pull_opened" if is_new else "model.round_pushed" if closes_round else "model.pull_updated"
-    return task.tell(lazy_text(key, number=pull.number, url=pull.url))
+    if task.fix.tree is not None:
+        return task.tell(lazy_text("model.nothing_new"))
+    news = lazy_text("model.pull_opened" if is_new else "model.pull_updated", number=pull.number, url=pull.url)
+    if not task.rules_version:
+        return task.tell(news)
+    task = fixes.post_answer(task).tell(news, wakes=False, topic="delivered")
+    return turns.wait_for_events(task.but(conversation=task.conversation.but(idle=True)))
 
 
 def _watched(task: Task, pull: Pull, now: datetime) -> Watched:

@@ -71,7 +71,8 @@ def base_checked(task: Task, result: BaseResult) -> Task:
     still_passes = result.passed and environment.base is not None and environment.base.passed
     if in_the_opening or still_passes:
         return task
-    return task.tell(lazy_text("model.base_checked", report=result.report), wakes=False).interrupted()
+    news = lazy_text("model.base_checked", report=result.report)
+    return task.tell(news, wakes=False, topic="base_checked").interrupted()
 
 
 def base_check_failed(task: Task, check_id: str, failure: Failure) -> Task:

@@ -120,19 +120,23 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
     tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # conflict markers are no fix
     only_ci = not refreshed.conflicts and all(each.kind == "ci" for each in fix.pr_feedback)
     for_ci = only_ci and (fix.tree is None or fix.for_ci)
-    task = post_answer(task)  # of the round before, if its closing turn has yet to run
     task = task.but(fix=task.fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree, for_ci=for_ci))
+    task = task.but(inbox=tuple(item for item in task.inbox if item.topic != "delivered"))
     for each in fix.pr_feedback:
         task = task.tell(each.text, topic="writer" if each.kind == "review" else None)
     if refreshed.pull_text:
         task = task.tell(refreshed.pull_text)
     task = task.tell(lazy_text("model.fix_round"))
-    return task if task.stage.edits or not task.editing else handoffs.begin(task, "fix", stage=task.editing)
+    if task.stage.edits or not task.editing:
+        return task
+    if not task.rules_version:
+        return handoffs.begin(task, "fix", stage=task.editing)
+    return handoffs.begin_with(task, None, task.editing, "fix")  # the pull request says all that a handoff would
 
 
 def needs_answer(task: Task) -> bool:
-    """Whether a turn belongs to a fix round: one before its push, or the closing one after it."""
-    return task.fix.tree is not None or task.fix.answer is not None
+    """Whether a turn belongs to a fix round."""
+    return task.fix.tree is not None
 
 
 def with_answer(task: Task, words: Stored | None) -> Task:

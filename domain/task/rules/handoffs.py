@@ -78,8 +78,8 @@ def hold(task: Task) -> Task:
 
 def take(task: Task, text: Stored | None) -> Task:
     handoff = current(task)
-    # The successor's opening names its stage, so an unread stage message would be told twice.
-    inbox = tuple(item for item in task.inbox if item.topic not in ("stage", "switched"))
+    # The successor's opening has its stage and the base's result, so unread news of them would be told twice.
+    inbox = tuple(item for item in task.inbox if item.topic not in ("stage", "switched", "base_checked"))
     task = enter(task, handoff.stage).but(conversation=Conversation(number=handoff.successor), inbox=inbox)
     return advance(task, text=text)
 

@@ -71,7 +71,7 @@ def end(task: Task, outcome: Outcome, now: datetime) -> Task:
     for request in stop.requests:
         task = _take(task, request)
     if stop.cause == "finished" and task.outstanding:
-        task = _wait_for_events(task)
+        task = wait_for_events(task)
     return _guard(fixes.post_answer(task)) if stop.cause != "yielded" else task
 
 
@@ -117,7 +117,7 @@ def _report(task: Task, report: RuntimeReport) -> Task:
                 return fixes.end(task, changed=False, reason=reason)
             return task.but(wait=Wait(on="human", reason=reason))
         case "wait-event" if task.outstanding:
-            return _wait_for_events(task)
+            return wait_for_events(task)
         case "rotate":
             return handoffs.rotate(task, "model", report.note)
         case "pause":
@@ -130,7 +130,7 @@ def _report(task: Task, report: RuntimeReport) -> Task:
             assert_never(report.action)
 
 
-def _wait_for_events(task: Task) -> Task:
+def wait_for_events(task: Task) -> Task:
     if task.woken or task.fix.ready:
         return task
     if task.fix.tree is not None and not task.helped:  # nothing will come of a round before its push
