@@ -9,6 +9,7 @@ import pytest
 
 from a2d2.adapters.forges.forge import Remote
 from a2d2.adapters.git.bare import MAX_FILE_BYTES, MAX_FOLDER_FILES, NotFastForward
+from a2d2.adapters.git.project_files import read_named
 from a2d2.config.projects import SETTINGS_FILE
 from a2d2.domain.errors import BadCredentials, ContentRefused, Fault, NotFound, Problem, Unavailable
 from tests.adapters.workspace.origin import Origin
@@ -143,3 +144,12 @@ async def test_documents_beside_the_settings_count_towards_no_limit(bare, origin
     origin.commit({**documents, ".a2d2/handoffs/huge.md": "x" * (MAX_FILE_BYTES + 1), ".a2d2/agents/ceo.md": "Hi"})
     commit = await bare.fetch(origin.remote, "main")
     assert await bare.read_folder(commit, ".a2d2", only=SETTINGS_FILE) == {"agents/ceo.md": b"Hi"}
+
+
+async def test_files_known_by_name_are_read_in_any_letter_case_and_through_links_within_the_commit(bare, origin):
+    for link, target in {"AGENTS.md": "docs/rules.md", "CLAUDE.md": "AGENTS.md", "CONTEXT.md": "/etc/hostname"}.items():
+        (origin.path / link).symlink_to(target)
+    origin.commit({"docs/rules.md": "Rules\n", ".github/contributing.md": "\ufeffa\r\nb\r\n", "EMPTY.md": "\n"})
+    names = ["AGENTS.md", "CLAUDE.md", "CONTEXT.md", "EMPTY.md", "docs", "NONE.md", ".github/CONTRIBUTING.md"]
+    found = await read_named(bare, await bare.fetch(origin.remote, "main"), names)
+    assert found == {"AGENTS.md": "Rules", ".github/contributing.md": "a\nb"}
