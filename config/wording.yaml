@@ -78,7 +78,7 @@ cause:
   bad_advice: "{route} gave no valid answer in two tries ({fault}). Name another under `roles.consult`, or list the moves: a2d2 next {ref} --moves"
   declined: |-
     {cause}
-    Choose another model (a2d2 set {ref} --model ROUTE), or leave this conversation for a fresh one (a2d2 recover {ref}).
+    Choose another model with a2d2 set --model, or run a2d2 recover for a fresh conversation.
   empty_reply: "{route} gave an empty reply."
   truncated_reply: "{route} reached its output limit in mid-reply."
   setup_timed_out: "[stopped after {seconds} s, which is `workspace.setup_timeout_seconds`]"

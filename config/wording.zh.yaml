@@ -65,7 +65,7 @@ cause:
   bad_advice: "{route} 两次都没有给出有效的回答（{fault}）。请在 `roles.consult` 下换一个模型，或列出所有可选操作：a2d2 next {ref} --moves"
   declined: |-
     {cause}
-    请换用其他模型（a2d2 set {ref} --model ROUTE），或改用新对话（a2d2 recover {ref}）。
+    请用 a2d2 set --model 换用其他模型，或用 a2d2 recover 改用新对话。
   empty_reply: "{route} 的回复为空。"
   truncated_reply: "{route} 的回复未写完就达到了输出上限。"
   setup_timed_out: "[运行 {seconds} 秒后停止，这是 `workspace.setup_timeout_seconds` 的上限]"
