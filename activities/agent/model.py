@@ -13,6 +13,7 @@ from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.models.chat import Chat
+from a2d2.adapters.models.ollama import window_name
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.adapters.models.watchdog import NeverBegan, Stalled
 from a2d2.adapters.service.locks import long_wait
@@ -137,6 +138,8 @@ class Model:
             reply = await self.chats[route.name].ask(
                 [*transcript.entries, *messages], tools, bill=partial(transcript.bill, call), give_up=give_up
             )
+        if (window := self.chats[route.name].route.context_window) != route.context_window:
+            self.ctx.store(window_name(route), str(window))
         transcript.add_reply(messages, reply.but(fallbacks=tuple(self.fallbacks)), call, route.reasoning_effort)
 
     def _is_paused(self) -> bool:

@@ -9,6 +9,7 @@ from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, word_for_review
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.network import NETWORK_REFUSAL
+from a2d2.adapters.models.ollama import runs_on_ollama, window_name
 from a2d2.domain.documents.task_document import ConversationLink, IssueLink, PendingHandoff, TaskDocument
 from a2d2.domain.environment.evidence import Evidence
 from a2d2.domain.errors import Problem, Unavailable
@@ -119,7 +120,9 @@ def _conversation(ctx: ActivityContext) -> ConversationStatus:
     task, window = ctx.task, None
     parent = task.assignment.parent.number if task.assignment.parent else None
     with suppress(Problem):  # the next turn will say what is wrong
-        window = first_route(task.stage.role, task.choices, ctx.settings, ctx.secrets).context_window
+        route = first_route(task.stage.role, task.choices, ctx.settings, ctx.secrets)
+        found = ctx.find(window_name(route)) if runs_on_ollama(route) else None
+        window = int(found) if found else route.context_window
     return ConversationStatus(
         id=task.conversation_id,
         number=task.conversation.number,

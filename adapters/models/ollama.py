@@ -11,6 +11,7 @@ from httpx2 import AsyncClient, Response, TransportError
 
 from a2d2.adapters.models.routes import Route
 from a2d2.domain.errors import Problem
+from a2d2.domain.text.lazy_text import Stored
 
 PORT = 11434
 SMALLEST_WINDOW = 16_000
@@ -23,6 +24,11 @@ def runs_on_ollama(route: Route) -> bool:
     address = urlsplit(route.provider.base_url)
     in_cloud = address.hostname == "ollama.com" or route.model.endswith((":cloud", "-cloud"))
     return (route.provider_name.startswith("ollama") or address.netloc.endswith(f":{PORT}")) and not in_cloud
+
+
+def window_name(route: Route) -> Stored:
+    """Where a task keeps the window that was found, for its status."""
+    return Stored(stored=f"window/{route.name}/{route.context_window}")
 
 
 async def served_window(route: Route, http: AsyncClient, key: str | None) -> int | None:

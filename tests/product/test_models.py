@@ -1,9 +1,9 @@
-"""A model that declines, hangs or has no price."""
+"""A model that declines, hangs, has no price, or runs on Ollama."""
 
 import re
 
-from tests.support.model.answers import declined, in_order, refuse, stalled
-from tests.support.product import REST
+from tests.support.model.answers import call, declined, in_order, refuse, reply, stalled
+from tests.support.product import FIX, HANDOFF, REST
 from tests.support.waiting import wait_until
 
 
@@ -39,3 +39,15 @@ def test_a_hanging_request_shows_its_time_and_a_pause_cuts_in(service):
     assert re.search(rf"Waiting for {task.route} \(\d+ s\)", shown)
     assert (paused.request, paused.last_error) == (None, None)
     assert task.model.requests[0].raw == task.model.requests[1].raw
+
+
+def test_a_conversation_hands_off_within_the_window_that_ollama_gives_it(service):
+    providers = service.settings["providers"] | {"ollama": service.model_server.provider("openai")}
+    service.configure(service.settings | {"providers": providers})
+    large = reply("", call("bash", command="true"), input_tokens=16_000)
+    task = service.prepare(FIX, large, HANDOFF, REST, provider="ollama", window=20_000, models={})
+    task.model.as_ollama = True
+
+    status = task.start().rests(4)
+
+    assert (status.conversation.number, status.conversation.rotate_tokens) == (2, 15_000)
