@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 class Database(ABC):
     def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+        self.engine = self.unsynced_engine = engine
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self, *, synced: bool = True) -> Iterator[Connection]:
+        """One that is not `synced` survives any crash of a process, but a power cut only once a synced one follows."""
         try:
-            with self.engine.begin() as connection:
+            with (self.engine if synced else self.unsynced_engine).begin() as connection:
                 yield connection
         except DBAPIError as error:
             raise self._explain(error) from error

@@ -21,8 +21,8 @@ class Fenced(Database):
         self._assignment = assignment
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
-        with self._database.transaction() as connection:
+    def transaction(self, *, synced: bool = True) -> Iterator[Connection]:
+        with self._database.transaction(synced=synced) as connection:
             yield self._checked(connection)
 
     @contextmanager

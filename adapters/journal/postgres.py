@@ -44,7 +44,8 @@ class Postgres(Database):
         self._probing = threading.Lock()
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self, *, synced: bool = True) -> Iterator[Connection]:
+        """Always synced: a worker outlives its database's crash, and would go on from a commit that was lost."""
         if outage := self._outage:
             raise Unavailable(outage)
         with super().transaction() as connection:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, create_engine, event
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 
@@ -23,9 +23,9 @@ BUSY_SECONDS = 5
 
 class Sqlite(Database):
     def __init__(self, home: Home, url: URL) -> None:
-        super().__init__(create_engine(url, connect_args={"timeout": BUSY_SECONDS}))
+        super().__init__(_engine(url, synchronous="FULL"))
+        self.unsynced_engine = _engine(url, synchronous="NORMAL")
         self.home = home
-        event.listen(self.engine, "connect", _tune)
 
     def insert(self, table: Table) -> sqlite.Insert:
         return sqlite.insert(table)
@@ -55,7 +55,11 @@ class Sqlite(Database):
         return str(self.engine.url.database)
 
 
-def _tune(connection: Any, _: object) -> None:
-    """Configures SQLite so that readers never wait for the writer, and a commit survives a power cut."""
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA synchronous=FULL")
+def _engine(url: URL, *, synchronous: str) -> Engine:
+    def tune(connection: Any, _: object) -> None:
+        connection.execute("PRAGMA journal_mode=WAL")  # readers never wait for the writer
+        connection.execute(f"PRAGMA synchronous={synchronous}")
+
+    engine = create_engine(url, connect_args={"timeout": BUSY_SECONDS})
+    event.listen(engine, "connect", tune)
+    return engine

@@ -1,6 +1,9 @@
 """Writes a conversation for one attempt. Each method is one transaction, refused once a later attempt has claimed it.
 
 So a worker that was frozen, and wakes after its work has moved on, can neither record anything nor start a command.
+
+A step syncs to disk twice: before its request is sent, and before its command starts. Its reply and results reach the
+disk with the next of those, or with the turn's end, so nothing takes effect that a power cut could make it forget.
 """
 
 import time
@@ -119,7 +122,7 @@ class Transcript:
         An external agent gives many replies to one call, which is billed apart from them.
         """
         latest = {"route": reply.route, "effort": effort, "context_tokens": reply.context_tokens}
-        with self._writing([*messages, reply], **latest) as connection:
+        with self._writing([*messages, reply], synced=False, **latest) as connection:
             if call is not None:
                 connection.execute(_BILL, {"call": call, **reply.usage.model_dump()})
 
@@ -134,7 +137,7 @@ class Transcript:
     def add_results(self, results: Sequence[Result], findings: Sequence[str] = (), stop: Stop | None = None) -> bool:
         """Saves tool results. Says whether any of the findings, which are digests of results, is new to the task."""
         note = self.database.insert(tables.findings).on_conflict_do_nothing().returning(tables.findings.c.digest)
-        with self._writing(results, started=None) as connection:
+        with self._writing(results, synced=stop is not None, started=None) as connection:
             new = [connection.scalar(note, {"task": self.task, "digest": each, **self._turn}) for each in findings]
             if stop:
                 self.database.upsert(connection, tables.turns, **self._turn, stop=stop.model_dump_json())
@@ -147,13 +150,15 @@ class Transcript:
         self.stop = stop
 
     @contextmanager
-    def _writing(self, entries: Sequence[Entry] = (), **changes: object) -> Iterator[Connection]:
+    def _writing(
+        self, entries: Sequence[Entry] = (), *, synced: bool = True, **changes: object
+    ) -> Iterator[Connection]:
         hold = {"held": self.conversation, "at_turn": self.epoch.turn, "at_attempt": self.epoch.attempt}
         rows = [
             {**self._turn, "position": position, "version": tables.ENTRY_VERSION, "entry": entry.model_dump_json()}
             for position, entry in enumerate(entries, start=len(self.entries))
         ]
-        with self.database.transaction() as connection:
+        with self.database.transaction(synced=synced) as connection:
             if not connection.execute(_HOLD, {**hold, "turn": self.epoch.turn, **changes}).rowcount:
                 raise Superseded
             if rows:

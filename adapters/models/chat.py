@@ -59,6 +59,7 @@ class Chat:
         digest = sha256(clean(cache_key).encode()).hexdigest()[:32]  # OpenAI limits its length
         self._cache = PromptCache(digest, "1h" if waits else "5m")
         self._key: str | None = None
+        self._tools: Sequence[ToolSpec] = ()
         self._link: tuple[Connection, History] | None = None
 
     async def ask(
@@ -175,9 +176,10 @@ class Chat:
         # Cleared, so that a request which fails before it is written leaves nothing for the next to build on.
         http.earlier, http.sent = http.sent if added else b"", b""
         messages = [STAND_IN, *added] if added and http.earlier else mapped.messages
+        http.same_tools, self._tools = bool(http.earlier) and tools == self._tools, tools
         parameters = ModelRequestParameters(
             instruction_parts=[InstructionPart(self._system)] if self._system.strip() else None,
-            function_tools=[_definition(tool) for tool in tools],
+            function_tools=[_definition(tool) for tool in (tools[:1] if http.same_tools else tools)],
         )
         return model_request_stream(
             connection.model, messages, model_settings=SETTINGS, model_request_parameters=parameters

@@ -1,6 +1,6 @@
 """An HTTP client that sends a conversation's earlier messages as the bytes that they were last time.
 
-The library and the SDKs go over every message of every request, which in a long conversation takes most of the
+The library and the SDKs go over every message and tool of every request, which in a long conversation takes most of the
 time of a model's step. So they are shown only what is new, after a stand-in for the rest, which is replaced here.
 """
 
@@ -31,10 +31,16 @@ class Splicer(AsyncClient):
         """If set, it replaces the next request's messages up to the first user message, which is the stand-in."""
         self.sent = b""
         """All the messages of the last request."""
+        self.same_tools = False
+        """If set, the last request's tools replace those of the next."""
+        self._tools: object = None
 
     async def send(self, request: Request, **options: Any) -> Response:
         body = from_json(request.content)
         messages = body.pop(self._field)
+        if self.same_tools and "tools" in body:
+            body["tools"] = self._tools
+        self._tools = body.get("tools")
         if self.earlier:
             del messages[: [message.get("role") for message in messages].index("user") + 1]
         if self._adjust:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import event
 
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.tables import metadata
@@ -149,3 +150,17 @@ def test_a_journal_from_a_newer_version_is_left_alone(journal):
 
     with pytest.raises(Problem, match="newer a2d2"):
         journal.database.migrate()
+
+
+def test_a_step_is_synced_before_its_request_and_its_command_and_at_the_end_of_its_turn(tmp_path):
+    journal, synced = open_journal(tmp_path), []
+    journal.create_conversation("task", "conv", "Be brief.")
+    transcript = Transcript(journal, "conv", Epoch(1, 1))
+    for engine in (journal.database.engine, journal.database.unsynced_engine):
+        event.listen(engine, "commit", lambda it: synced.append(it.exec_driver_sql("PRAGMA synchronous").scalar() == 2))
+
+    transcript.add_reply([], REPLY, transcript.count_call("local/small"), None)
+    transcript.mark_started(STARTED)
+    transcript.add_results([RESULT])
+    transcript.add_results([RESULT.but(call_id="b")], stop=Stop(cause="requested"))
+    assert synced == [True, False, True, False, True]

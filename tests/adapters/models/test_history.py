@@ -205,3 +205,15 @@ async def test_a_request_may_offer_no_tools(model_server, open_chat, provider):
 
     assert (await open_chat(provider, model.name).ask([told("Hello.")], [])).text == "Hello."
     assert "tools" not in model.requests[0].body
+
+
+async def test_the_tools_stay_as_they_were_sent_until_the_offer_changes(model_server, open_chat, provider):
+    model = model_server.add(lambda request: say("Yes."))
+    chat, history = open_chat(provider, model.name), []
+    two, three = ([TOOLS[0].but(name=name) for name in names] for names in ("ab", "abc"))
+    for number, tools in enumerate([two, two, three, three, two]):
+        history.append(told(f"Question {number}"))
+        history.append(await chat.ask(history, tools))
+
+    assert ["".join(request.tools) for request in model.requests] == ["ab", "ab", "abc", "abc", "ab"]
+    assert split(model.requests[2])[1] == split(model.requests[3])[1]
