@@ -247,6 +247,7 @@ def test_models_tries_agents_and_doctor_looks_for_them(tmp_path, model_server):
     assert "did not load a2d2's tools" in causes["untrusting/second"]
     assert "is rate limited" in causes["limited/default"]
     assert "npm install -g @agentclientprotocol/codex-acp" in causes["codex/default"]
+    assert {offer["route"] for offer in a2d2.json("models", "--model", "gemini/default")} == {"gemini/default"}
     assert "no-such-agent" in a2d2.run("doctor", check=False).stdout
 
 

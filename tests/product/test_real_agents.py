@@ -150,9 +150,8 @@ def test_it_takes_an_issue_through_a_review_a_rotation_and_a_crash_to_a_merge(se
 def test_its_trial_needs_a_working_key_and_a_call_of_a_tool(service, program):
     def trial(script):
         service.model_server.add(script, window=10**6)
-        return service.json("models", "--test", check=False)[0]["trial"]
+        return service.json("models", "--test", "--model", f"{program.name}/default", check=False)[0]["trial"]
 
-    service.configure(service.settings | {"model": f"{program.name}/default"})
     service.save_secret(program.variable, KEY)
 
     assert trial(on(("MCP server `a2d2`", program.task_call("report_ready")))) == {"outcome": "ok", "cause": None}
