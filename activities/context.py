@@ -15,17 +15,18 @@ from temporalio import activity
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.environment.builder import with_recipe
 from a2d2.adapters.focus import FocusStacks
-from a2d2.adapters.forges.factory import held_tokens, open_forge
+from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Forge, Remote
 from a2d2.adapters.git.bare import Bare, open_bare
 from a2d2.adapters.git.signing import Signer, find_signer
 from a2d2.adapters.git.workspace import Workspace, open_workspace
+from a2d2.adapters.held_secrets import all_held
 from a2d2.adapters.journal.fence import Fenced
 from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
+from a2d2.adapters.lessons import Lessons
 from a2d2.adapters.mcp_servers import Servers
-from a2d2.adapters.models.routes import held_keys
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.adapters.temporal.tasks import Tasks
@@ -102,10 +103,7 @@ class HomeContext:
         return redact(text, self.held_secrets())
 
     def held_secrets(self) -> list[str]:
-        """The providers' keys, the MCP servers' variables, the forges' tokens and every saved secret."""
-        for_servers = (variable for server in self.settings.mcp_servers.values() for variable in server.env)
-        keys = filter(None, map(self.secrets.get, (*held_keys(self.settings, self.secrets), *for_servers)))
-        return [*keys, *held_tokens(self.settings, self.secrets), *self.secrets.saved().values()]
+        return all_held(self.settings, self.secrets)
 
 
 class RepositoryContext(HomeContext):
@@ -125,6 +123,10 @@ class RepositoryContext(HomeContext):
     @cached_property
     def documents(self) -> Documents:
         return Documents(self.project)
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        return Lessons(self.home, self.settings, self.repository, self.project)
 
     @cached_property
     def bare(self) -> Bare:

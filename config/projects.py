@@ -4,16 +4,20 @@ import json
 import re
 from pathlib import Path
 
-from a2d2.config.files import locked, project_file, read_if_present, write_bytes, write_text, writing
+from a2d2.config.files import locked, project_file, read_if_present, read_text, write_bytes, write_text, writing
 from a2d2.config.generated import ignore_generated
 from a2d2.config.home import Home
 from a2d2.config.skills import PROJECT_SKILLS
 from a2d2.domain.forge.refs import Repository
+from a2d2.domain.lessons import appended, lines_missing_from
 
 CLAIM = "checkout.json"
 
 # Slightly misnamed files match too, so that reading them can say how to rename them.
 SETTINGS_FILE = re.compile(r"(?:config|wording)\.ya?ml|SOUL\.md|agents/[\w-]+\.md", re.IGNORECASE)
+LESSONS = "lessons.md"
+BASE_FILE = re.compile(f"{SETTINGS_FILE.pattern}|{re.escape(LESSONS)}", re.IGNORECASE)
+"""What a project with no checkout takes from its base branch's `.a2d2/`."""
 
 
 def project_folder(home: Home, repository: Repository) -> Path:
@@ -59,6 +63,16 @@ def copy_base_settings(home: Home, repository: Repository, files: dict[str, byte
                 path.unlink()
         for relative, content in wanted.items():
             write_bytes(project_file(folder, relative), content)
+        # Outside `.a2d2/`, where the file of that name has the lessons that were added on this machine.
+        if LESSONS in files:
+            write_bytes(folder / LESSONS, files[LESSONS])
+        else:
+            (folder / LESSONS).unlink(missing_ok=True)
+
+
+def base_lessons(home: Home, repository: Repository) -> str | None:
+    """The lessons on the base branch of a project with no checkout, as of its latest task's start."""
+    return None if has_checkout(home, repository) else read_if_present(_own_folder(home, repository) / LESSONS)
 
 
 def claimed_documents(home: Home) -> dict[Path, Path]:
@@ -99,10 +113,17 @@ def _claimant(claim_file: Path) -> Path | None:
 
 
 def _copy_documents(folder: Path, checkout: Path) -> list[Path]:
-    """Copies documents to the checkout and returns the originals. A file that the checkout has already wins."""
+    """Copies documents to the checkout and returns the originals. A file that the checkout has already wins.
+
+    Lessons are merged, since both files may have some.
+    """
     copied = []
     for relative, original in _files(folder).items():
-        if not SETTINGS_FILE.fullmatch(relative) and not (target := project_file(checkout, relative)).exists():
+        if relative == LESSONS and (target := project_file(checkout, relative)).exists():
+            missing = lines_missing_from(read_text(target), read_text(original))
+            write_bytes(target, appended(target.read_bytes(), missing))
+            copied.append(original)
+        elif not SETTINGS_FILE.fullmatch(relative) and not (target := project_file(checkout, relative)).exists():
             ignore_generated(checkout)
             with writing(target):
                 write_bytes(target, original.read_bytes())

@@ -412,7 +412,8 @@ comment:
   no_answer: The model could not answer just now. If the task goes on, it gets your message.
   usage: >-
     That is not a command. Begin a comment with `/a2d2` and one of: `approve`, `reject TEXT`, `dismiss`, `say TEXT`, `pause`,
-    `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`. To write to other people only, add `[skip a2d2]`.
+    `resume [USD]`, `end`, `stage NAME`, `rotate`, `start [STAGE]`, `remember TEXT`, `keep ID`, `drop ID`.
+    To write to other people only, add `[skip a2d2]`.
   misplaced: >-
     Nothing was done: a command counts only if the comment begins with `/a2d2`, with no backticks. Post it that way, or
     begin with `/a2d2 say` if you meant a message. The text is kept for the model.
@@ -556,6 +557,51 @@ past:
     stalled_turns: The model made no progress in {count} turns in a row.
     stalled_rotations: "{count} conversations in a row made no progress."
 
+lessons:
+  source:
+    terminal: "{by} in the terminal"
+    panel: "{by} in the panel"
+    comment: "{by} in {thread}"
+    proposal: the model in {issue}, kept by {by}
+  added: Saved in {path}. Every conversation that begins from now on gets it.
+  known: The project has that lesson already, so nothing was added.
+  kept: "Kept in {path}: {text}"
+  dropped: "Dropped: {text}"
+  refused: Nothing was changed. {cause}
+  empty: The lesson is empty. Write it after `remember`.
+  too_long: A lesson may have {limit} characters, and this one has {characters}. Shorten it, or make it several.
+  has_source: A lesson may not hold `(source:`, which marks who added a line. Put that part in other words.
+  second_command: The comment holds a second command. Post each as a comment of its own.
+  full: >-
+    The lesson does not fit: `.a2d2/lessons.md` has {characters} of its {limit} characters. Remove or shorten some of
+    its lines, and try again. `a2d2 lessons` shows where the file is.
+  over_limit: "`.a2d2/lessons.md` is past its limit of {limit} characters, so tasks do not get its last lines ({count}). Shorten it."
+  unreadable: Tasks get no lessons. {cause}
+  no_proposal: This project has no proposed lesson with that ID. Copy the whole command from the proposal.
+  kept_already: "{by} has kept that lesson already. To remove it, delete its line from `.a2d2/lessons.md`."
+  comment:
+    open: |
+      ### Keep this lesson for later tasks?
+
+      {lesson}
+
+      ---
+      Comment `/a2d2 keep {id}` or `/a2d2 drop {id}`, or `/a2d2 remember` followed by your own words. The task does not wait for this, and you can decide after it is over.
+    kept: |
+      ### Lesson
+
+      {lesson}
+
+      ---
+      **Kept** by {by}.
+    dropped: |
+      ### Proposed lesson
+
+      {lesson}
+
+      ---
+      **Dropped** by {by}.
+
 notification:
   decision: "#{number} · Needs your decision"
   reply: "#{number} · Waiting for your reply"
@@ -657,6 +703,17 @@ model:
     The issue has been edited, and now reads:
 
     {issue}
+  lessons:
+    all: |
+      The project's maintainers keep these lessons for all its tasks. Follow those that apply, unless a maintainer tells this task otherwise.
+
+      {lessons}
+    left_out: "(The file is past its limit, so its last lines are left out: {count}.)"
+    invitation: >-
+      If a maintainer's feedback here states a rule that will hold for other tasks in this project too, and no lesson has it
+      yet, write `Proposed lesson: RULE` as a line of its own in your next reply, beside your tool calls. Make RULE one
+      sentence that stands alone, under {limit} characters. A maintainer decides on it later, so do not wait. Most feedback
+      states no such rule.
   said:
     all: |
       Maintainers have written the following to this task, word for word and oldest first. Earlier conversations may have acted on it already. Where they conflict, each message overrides the issue, the messages before it, and every text that was approved before it, including a plan, specification or criterion. A message that was addressed to other people overrides nothing.

@@ -376,7 +376,7 @@ comment:
   base_fails_too: 这里失败的检查在 {base} 上同样失败，因此 a2d2 不会为此开始修复：{checks}。如需修复，请留言说明。
   clone_kept: 任务已完成，但工作副本中有{unpushed}。工作副本已保留，位置见 `a2d2 status {ref}`。
   no_answer: 模型暂时无法回答。如果任务继续，你的消息会送达。
-  usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`dismiss`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`。若只是写给其他人，请加上 `[skip a2d2]`。
+  usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`dismiss`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`、`remember TEXT`、`keep ID`、`drop ID`。若只是写给其他人，请加上 `[skip a2d2]`。
   misplaced: 未执行任何操作：评论必须以 `/a2d2` 开头且不带反引号，才算命令。请照此重新发表；若想发消息，请以 `/a2d2 say` 开头。这段文字已为模型保留。
   misplaced_without_task: 未执行任何操作：评论必须以 `/a2d2` 开头且不带反引号，才算命令。请照此重新发表。
   member_cannot_command: 未执行任何操作：发命令需要写权限，而代码托管平台不向 a2d2 的账号透露谁有写权限。请让运行 a2d2 的人发出这条命令。任务运行期间，你的评审和普通评论仍会交给模型。
@@ -509,6 +509,49 @@ past:
       {cause}
     stalled_turns: 模型连续 {count} 轮没有进展。
     stalled_rotations: 连续 {count} 个会话没有进展。
+
+lessons:
+  source:
+    terminal: "{by}，在终端"
+    panel: "{by}，在面板"
+    comment: "{by}，在 {thread}"
+    proposal: 模型在 {issue} 中提出，由 {by} 保留
+  added: 已保存到 {path}。此后开始的每个对话都会得到它。
+  known: 项目已有这条经验，因此没有添加。
+  kept: 已保留到 {path}：{text}
+  dropped: 已放弃：{text}
+  refused: 未做任何更改。{cause}
+  empty: 经验内容为空。请写在 `remember` 之后。
+  too_long: 一条经验最多 {limit} 个字符，这条有 {characters} 个。请缩短，或拆成几条。
+  has_source: 经验中不能含有 `(source:`，它用来标明一行是谁添加的。请换一种写法。
+  second_command: 这条评论里还有第二条命令。请每条命令单独发一条评论。
+  full: 这条经验放不下：`.a2d2/lessons.md` 已有 {characters} 个字符，上限为 {limit}。请删除或缩短其中几行后重试。`a2d2 lessons` 会显示文件的位置。
+  over_limit: "`.a2d2/lessons.md` 超过了 {limit} 个字符的上限，任务得不到它的最后 {count} 行。请缩短它。"
+  unreadable: 任务得不到任何经验。{cause}
+  no_proposal: 本项目没有该 ID 的经验提议。请从提议中复制完整的命令。
+  kept_already: "{by} 已保留这条经验。若要移除，请从 `.a2d2/lessons.md` 中删除那一行。"
+  comment:
+    open: |
+      ### 为以后的任务保留这条经验吗？
+
+      {lesson}
+
+      ---
+      请评论 `/a2d2 keep {id}` 或 `/a2d2 drop {id}`，也可以评论 `/a2d2 remember` 并写上你自己的说法。任务不会为此等待，任务结束后你仍可决定。
+    kept: |
+      ### 经验
+
+      {lesson}
+
+      ---
+      已由 {by} **保留**。
+    dropped: |
+      ### 经验提议
+
+      {lesson}
+
+      ---
+      已由 {by} **放弃**。
 
 notification:
   decision: "#{number} · 需要你决定"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from a2d2.activities.agent.brief import PLAN, word_work_so_far
+from a2d2.activities.agent.lessons import word_lessons
 from a2d2.activities.agent.said import limit_characters, said_so_far, word_said
 from a2d2.activities.agent.skills import with_skill
 from a2d2.activities.context import ActivityContext
@@ -44,6 +45,7 @@ def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[M
     texts = {ISSUE: word("model.issue", branch=ctx.assignment.branch, base=ctx.assignment.base, thread=latest)}
     if ctx.task.environment and (described := describe_environment(ctx, ctx.task.environment)):
         texts["environment"] = described
+    texts |= word_lessons(ctx)
     for name in ctx.task.approved:
         if approved_text(name) != without and (text := ctx.find(approved_text(name))):
             texts[f"approved-{name}"] = word("model.approved", stage=name, text=text)

@@ -8,6 +8,7 @@ from temporalio import activity
 
 from a2d2.activities.agent.brief import CHANGE, INSTRUCTIONS, word_change, word_instruction_files
 from a2d2.activities.agent.calls import Calls
+from a2d2.activities.agent.lessons import invite_lessons, take_proposals
 from a2d2.activities.agent.messages import issue_edit, stage_guidance, word_input
 from a2d2.activities.agent.model import Model
 from a2d2.activities.agent.said import record_messages, word_said
@@ -59,6 +60,7 @@ async def run_turn(task: Task) -> Outcome:
     read = [item for item in task.inbox if item.id in told]
     if not task.conversation.side:
         record_messages(ctx, read)
+        take_proposals(ctx, transcript.entries)
     return Outcome(
         stop=transcript.stop,
         limits=ctx.settings.limits,
@@ -76,7 +78,7 @@ def _inputs(ctx: ActivityContext, entries: Sequence[Entry]) -> list[Message]:
     """Words the inbox. Nobody writes to a subagent, so each of its turns begins with what writers told its task."""
     side = ctx.task.conversation.side
     said = word_said(ctx, entries) if side and side.kind == "subagent" else []
-    return [*said, *(word_input(ctx, item) for item in ctx.task.inbox)]
+    return [*said, *invite_lessons(ctx), *(word_input(ctx, item) for item in ctx.task.inbox)]
 
 
 def _answer(ctx: ActivityContext, entries: Sequence[Entry], stop: Stop) -> Stored:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from a2d2.activities.context import RepositoryContext
+from a2d2.activities.forge.lessons import handle_lesson_command
 from a2d2.activities.forge.thread import addressing_in, by_person, received
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge, Reaction
@@ -101,6 +102,10 @@ class CommandReader:
             refusal = lazy_text("comment.member_cannot_command")
         elif line is None:
             refusal = lazy_text("comment.misplaced_without_task")
+        elif line.is_about_lessons:
+            await handle_lesson_command(self.ctx, self.forge, self.ref, comment, line)
+            self.ctx.journal.store(self.ref.workflow_id, received(comment), line.verb)
+            return
         elif over:
             refusal = await _ask(self.ctx.tasks, over, line, comment, self.ref.number)
         else:

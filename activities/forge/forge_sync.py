@@ -7,6 +7,7 @@ from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures, find_merge_queue_failures
+from a2d2.activities.forge.lessons import note_writers_reviews
 from a2d2.activities.forge.pr_feedback import find_kept_feedback, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in, read_new_comments, save_thread
 from a2d2.activities.registry import register
@@ -51,6 +52,7 @@ async def read_forge(task: Task) -> ForgeSnapshot:
             reviews = await new_reviews(ctx, forge, pull)
             pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number], reviews, addressing)
             kept_feedback = find_kept_feedback(ctx, reviews, addressing)
+            note_writers_reviews(ctx, pr_feedback, kept_feedback, reviews)
     return ForgeSnapshot(
         title=issue.title,
         issue_open=issue.is_open,

@@ -6,6 +6,7 @@ from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.comments import Comments
+from a2d2.activities.forge.lessons import show_proposals
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
@@ -44,6 +45,8 @@ async def send_notifications(task: Task) -> Notified:
             for notification in pending:
                 await _post(ctx, forge, notification)
                 posted.append(notification.id)
+            if not task.conversation.side:
+                await show_proposals(ctx, forge)
     except Problem as problem:
         return Notified(ids=tuple(posted), failure=Failure.of(problem), closes_comments=True)
     return Notified(ids=tuple(posted), closes_comments=True)

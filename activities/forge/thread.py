@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.lessons import handle_if_missed, handle_lesson_command
 from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
 from a2d2.domain.forge.addressing import Addressing
@@ -81,6 +82,8 @@ def _is_for_model(comment: Comment) -> bool:
     """Whether the model is shown a comment. A command needs text of its own; a deferred one's is shown when it runs."""
     if (line := command_line(comment.body)) is None:
         return True
+    if line.is_about_lessons:
+        return False
     command = line.command()
     return not isinstance(command, DeferredCommand) and bool(command.text if command else line.text)
 
@@ -130,6 +133,8 @@ async def read_new_comments(
             case [ctx.assignment.id, kind, name] if comment.own:
                 above[kind] = name
         if comment.id <= read_up_to.get(thread, 0):
+            if by_person(comment):
+                await handle_if_missed(ctx, forge, ctx.assignment.ref.but(number=thread), comment)
             continue
         if len(new_comments) == limit:
             return tuple(new_comments), read_up_to, True
@@ -144,6 +149,9 @@ async def _new_comment(
 ) -> NewComment | None:
     standing, line = await forge.standing(comment), command_line(comment.body)
     writer, member = standing == "writer", standing == "member"
+    if writer and line and line.is_about_lessons:
+        await handle_lesson_command(ctx, forge, ctx.assignment.ref.but(number=thread), comment, line)
+        return None
     intent = addressing.intent(comment.body)
     if thread == issue.number:
         counts = writer or member or (comment.author == issue.author and not line)

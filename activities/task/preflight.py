@@ -25,7 +25,7 @@ from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.adapters.service.locks import long_wait
 from a2d2.config.loading import load_settings
 from a2d2.config.machine import machine_name
-from a2d2.config.projects import SETTINGS_FILE, copy_base_settings, copy_base_skills, has_checkout
+from a2d2.config.projects import BASE_FILE, copy_base_settings, copy_base_skills, has_checkout
 from a2d2.config.settings import Settings
 from a2d2.config.skills import MARKDOWN_FILE, PROJECT_SKILLS
 from a2d2.domain.documents.handoff_file import HandoffFile
@@ -159,7 +159,7 @@ class Preflight(RepositoryContext):
         base = self.settings.workspace.base or default_branch
         commit = await self._fetch(remote, base)
         if not self.has_checkout:
-            files = await self.bare.read_folder(commit, ".a2d2", only=SETTINGS_FILE)
+            files = await self.bare.read_folder(commit, ".a2d2", only=BASE_FILE)
             copy_base_settings(self.home, self.repository, files)
             skills = await self.bare.read_folder(commit, PROJECT_SKILLS, only=MARKDOWN_FILE)
             copy_base_skills(self.home, self.repository, skills)

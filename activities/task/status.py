@@ -79,6 +79,7 @@ SUMMARY_LIMIT = 2000
 def render_status(ctx: ActivityContext) -> Status:
     task, assignment = ctx.task, ctx.assignment
     state, reason = state_and_reason(task)
+    own_error = task.last_error or task.forge_error or task.post_error
     return Status(
         ref=str(assignment.ref),
         title=task.title,
@@ -99,7 +100,7 @@ def render_status(ctx: ActivityContext) -> Status:
         branch=assignment.branch,
         workspace=str(ctx.workspace.clone) if task.set_up and (state != State.DONE or task.clone_kept) else None,
         document=str(ctx.documents.task_path(assignment.document_id)),
-        last_error=ctx.settings_error or ctx.word.fault or task.last_error or task.forge_error or task.post_error,
+        last_error=ctx.settings_error or ctx.word.fault or own_error or ctx.lessons.read()[1],
         network_refusal=_network_refusal(ctx),
         relay_error=task.relay_error,
         road=road(task, ctx.settings.stages),

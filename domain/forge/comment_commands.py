@@ -14,7 +14,8 @@ COMMAND_LINE = re.compile(r"\ufeff?(?:[ \t]*\n)* {0,3}/a2d2(?=\s|\Z)[^\S\n]*(.*)
 MAIL_ATTRIBUTION = re.compile(r"\n(?:On .+\s(?:.*\s)?wrote|.*\d{4}.*\u5199\u9053) ?[:\uff1a]\s*\Z")
 MAIL_SIGNATURE = re.compile(r"\n(?:Sent from my [\w ]{1,30}|\u53d1\u81ea\u6211\u7684[\w ]{1,30})\s*\Z")
 
-VERBS = ("start", *(verb for verb, kind in COMMANDS.items() if kind.in_comments))
+LESSON_VERBS = ("remember", "keep", "drop")
+VERBS = ("start", *LESSON_VERBS, *(verb for verb, kind in COMMANDS.items() if kind.in_comments))
 
 Intent = Literal["plain", "for_others", "misplaced_command"]
 
@@ -26,6 +27,10 @@ class CommandLine(Value):
     @property
     def first_word(self) -> str:
         return split_first_word(self.text)[0]
+
+    @property
+    def is_about_lessons(self) -> bool:
+        return self.verb in LESSON_VERBS
 
     def command(self) -> Command | None:
         """Returns the task command that the line gives. None for `start`, which no task takes, and for a bad line."""

@@ -42,6 +42,10 @@ def strip_hidden(text: str) -> str:
     return _INVISIBLE.sub(_joiner, "".join(_visible_blocks(re.sub(r"\r\n?", "\n", text))))
 
 
+def strip_invisible(text: str) -> str:
+    return _INVISIBLE.sub(_joiner, text)
+
+
 def fence(text: str, source: str, tag: Literal["untrusted", "maintainer"] = "untrusted") -> str:
     """The text marked as data, or as a maintainer's words. `source` says whose it is, such as "comment by mallory"."""
     body = re.sub(r"<(?=[\s/]*(untrusted|maintainer))", "&lt;", _INVISIBLE.sub(_joiner, text), flags=re.IGNORECASE)

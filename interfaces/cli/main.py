@@ -40,6 +40,8 @@ COMMANDS = {
     "next": ("consult", "next_", "Steering"),
     "queue": ("queue", "queue", "Repositories"),
     "watch": ("watch", "watch", "Repositories"),
+    "remember": ("lessons", "remember", "Repositories"),
+    "lessons": ("lessons", "lessons", "Repositories"),
     "up": ("service", "up", "Service"),
     "down": ("service", "down", "Service"),
     "restart": ("service", "restart", "Service"),

@@ -125,6 +125,7 @@ async def wait(ref: str, states: str, timeout: float | None, as_json: bool) -> N
 async def _show_task(ref: str, as_json: bool) -> None:
     from a2d2.domain.text.escapes import plain
     from a2d2.interfaces.cli.following import show_review
+    from a2d2.interfaces.cli.lessons import tell_of_proposals
     from a2d2.interfaces.cli.terminal import out, print_json
     from a2d2.interfaces.cli.views import task_page
 
@@ -137,6 +138,7 @@ async def _show_task(ref: str, as_json: bool) -> None:
         await show_review(tasks, task, out)
     if task.reason:
         out.print(f"\n{plain(task.reason)}", soft_wrap=True)
+    tell_of_proposals(tasks, task)
 
 
 def _parse_states(text: str) -> "list[State]":

@@ -125,12 +125,15 @@ def _follow(tasks: "Tasks", status: "Status") -> None:
     from functools import partial
 
     from a2d2.interfaces.cli.following import follow
+    from a2d2.interfaces.cli.lessons import tell_of_proposals
     from a2d2.interfaces.cli.prompts import PromptAborted, ask_person
     from a2d2.interfaces.cli.terminal import has_terminal
 
     decide = partial(ask_person, tasks) if has_terminal() else None
     try:
-        _conclude(asyncio.run(follow(tasks, status.assignment.ref, decide=decide, attended=has_terminal())))
+        status = asyncio.run(follow(tasks, status.assignment.ref, decide=decide, attended=has_terminal()))
+        tell_of_proposals(tasks, status)
+        _conclude(status)
     except (KeyboardInterrupt, PromptAborted):
         click.echo(f"\nDetached; the task goes on. Come back with: a2d2 start {status.ref}", err=True)
 
