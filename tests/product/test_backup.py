@@ -12,7 +12,7 @@ from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
 from a2d2.domain.failures import Failure
 from tests.support.installed import COMMAND, A2d2
-from tests.support.model.answers import call, reply, say
+from tests.support.model.answers import call, reply
 from tests.support.product import DELIVER, FIX, HOLD, PLAN_AND_BUILD, REST, Service
 from tests.support.waiting import wait_until
 
@@ -20,13 +20,12 @@ PLAN, BUILD = PLAN_AND_BUILD
 TWO_ROLES = [PLAN, BUILD | {"role": "engineer"}]
 TO_BUILD = call("goto_stage", stage="build", handoff="Round once.")
 COUNT = call("bash", command="echo ran >> ~/count")
-OPEN = say("It is open.")
 
 
 def test_a_backup_of_running_tasks_resumes_them_in_another_home(own_service, tmp_path):
     service = own_service
     reviewed = service.start(TO_BUILD, REST, stages=TWO_ROLES)
-    busy = service.start(reply("", FIX, COUNT, HOLD), DELIVER, OPEN)
+    busy = service.start(reply("", FIX, COUNT, HOLD), DELIVER)
     reviewed.review("r1")
     busy.holds()
 
@@ -57,7 +56,7 @@ def test_a_backup_of_running_tasks_resumes_them_in_another_home(own_service, tmp
 
 def test_a_service_of_another_version_is_replaced_between_steps_and_the_stage_stays(own_service):
     service = own_service
-    task = service.start(reply("", HOLD, COUNT), FIX, DELIVER, OPEN)
+    task = service.start(reply("", HOLD, COUNT), FIX, DELIVER)
     task.holds()
     task.configure(
         stages=[BUILD | {"instruction": "Only look.", "edits": False, "delivers": False}, BUILD | {"name": "mend"}]
@@ -119,7 +118,7 @@ def small_disks(tmp_path, gitea, model_server):
 def test_a_full_disk_blocks_the_task_with_the_cause_until_there_is_room(small_disks):
     service, journal, clones, documents = small_disks
     ask = call("ask_user_question", question="Go on?")
-    task = service.prepare(ask, COUNT, ask, TO_BUILD, FIX, ask, DELIVER, OPEN, stages=TWO_ROLES)
+    task = service.prepare(ask, COUNT, ask, TO_BUILD, FIX, ask, DELIVER, stages=TWO_ROLES)
 
     def blocks(disk, action, cause):
         disk.fill()

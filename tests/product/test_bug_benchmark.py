@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.installed import A2d2
-from tests.support.model.answers import call, in_order, say
+from tests.support.model.answers import call, in_order
 
 ROOT = Path(__file__).parents[2]
 
@@ -17,7 +17,6 @@ def road(edit):
         call("bash", command=edit),
         call("goto_stage", stage="code-review", handoff="Mended."),
         call("open_pull_request", title="Take a sign", body="As the issue describes."),
-        say("It is open."),
     )
 
 
@@ -37,8 +36,8 @@ def test_the_benchmark_tells_a_fix_from_a_delivery_that_is_none(tmp_path, model_
     assert run.returncode == 0, run.stderr
     rows = [line.strip("| ").split(" | ") for line in run.stdout.splitlines() if line.startswith("| parse")]
     assert [(*row[1:3], *row[7:]) for row in rows] == [
-        ("fixed", "6", "1", "1"),
-        ("not fixed: the hidden check fails", "5", "1", "0"),
+        ("fixed", "5", "1", "1"),
+        ("not fixed: the hidden check fails", "4", "1", "0"),
     ]
     assert all(float(row[6]) > 0 for row in rows)
     assert "Use your recommendation." in model.requests[1].text

@@ -17,7 +17,7 @@ def ended(task):
 
 def test_clean_removes_only_what_is_over_and_asks_before_losing_work(own_service):
     service = own_service
-    live, pushed, unpushed = service.start(FIX, REST), service.start(FIX, DELIVER, REST), service.start(FIX, REST)
+    live, pushed, unpushed = service.start(FIX, REST), service.start(FIX, DELIVER), service.start(FIX, REST)
     live.rests(2)
     unpushed.rests(2)
     wait_until(lambda: pushed.status.pull_request)

@@ -3,12 +3,11 @@
 import json
 import subprocess
 
-from tests.support.model.answers import call, say
+from tests.support.model.answers import call, reply, say
 from tests.support.people import git, git_line
 from tests.support.product import DELIVER, FIX, REST, SHOP
 from tests.support.waiting import wait_until
 
-OPEN = say("It is open.")
 AGAIN = call("open_pull_request")
 BRANCH = "a2d2/issue-1"
 QUICK = {"batch_seconds": 0}
@@ -20,16 +19,17 @@ def run(command):
 
 
 def pushed(task, calls):
-    task.asked(calls)
-    return task.until("waiting-event", lambda status: status.kept == task.project.branches()[status.branch])
+    status = task.delivered_again(calls)
+    assert status.kept == task.project.branches()[status.branch]
+    return status
 
 
 def test_each_push_is_one_commit_with_the_models_message_and_peoples_edits_stand(service):
     first = run("echo right > total.txt; echo 1 > new.log; git add -f new.log; git commit -qam 'fix: round totals'")
     merge = run("git merge -q origin/main && echo better > total.txt && git commit -qam 'fix: round better'")
-    rounds = [merge, AGAIN, say("Merged and improved."), run("echo best > total.txt"), AGAIN, OPEN]
+    rounds = [merge, reply("Merged and improved.", AGAIN), run("echo best > total.txt"), AGAIN]
     options = {"title": "[Bug]: totals are off", "files": SHOP | {".gitignore": "*.log\n"}, "watch": QUICK}
-    task = service.prepare(AGAIN, first, DELIVER, OPEN, *rounds, pull_request={"labels": ["nonesuch"]}, **options)
+    task = service.prepare(AGAIN, first, DELIVER, *rounds, pull_request={"labels": ["nonesuch"]}, **options)
     task.project.push("a2d2", {"other.txt": "x"})
     number = task.start().delivered().number
     project, branch = task.project, task.status.branch
@@ -43,26 +43,26 @@ def test_each_push_is_one_commit_with_the_models_message_and_peoples_edits_stand
     project.edit_pull(number, title="WIP: totals")
     project.edit_description(number, lambda body: f"A note of mine.\n\n{body}")
     project.comment(number, "Merge main, and do better.")
-    status = pushed(task, 7)
+    status = pushed(task, 5)
     answer = wait_until(lambda: [each.body for each in project.comments(number) if each.author == "bot"])
 
     (pull,), log = project.pulls(), project.log(branch)
     assert (log[0].message, len(log), base in [each.sha for each in log]) == ("fix: round better", 4, True)
     assert "base.txt" not in task.run("diff").stdout
     assert (pull.title, pull.draft, pull.body.startswith("A note of mine.")) == ("WIP: totals", True, True)
-    assert all(text in task.model.requests[4].text for text in ("# WIP: totals", "A note of mine."))
+    assert all(text in task.model.requests[3].text for text in ("# WIP: totals", "A note of mine."))
     assert "Merged and improved." in answer[0]
     assert f"pushed {status.kept[:10]}" in answer[0]
 
     project.comment(number, "Once more.")
-    pushed(task, 10)
+    pushed(task, 7)
     assert project.log(branch)[0].message == "Mend the total"
 
 
 def test_a_large_file_or_a_credential_goes_to_the_model_then_to_a_person_and_may_still_be_refused(service):
     key = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
     write = run(f"echo right > total.txt; head -c 11000000 /dev/zero > core.dump; echo token={key} > notes.txt")
-    task = service.prepare(write, DELIVER, run("rm notes.txt"), AGAIN, run("rm core.dump"), AGAIN, OPEN)
+    task = service.prepare(write, DELIVER, run("rm notes.txt"), AGAIN, run("rm core.dump"), AGAIN)
     task.project.limit_file_size(10_000_000)
 
     review = task.start().review("r1")
@@ -82,7 +82,7 @@ def test_the_pull_request_says_whether_the_tests_prove_the_change(service):
     files = SHOP | {"tests/test_old.sh": "test -f total.txt\n", "tests/test_gone.py": "def test_gone():\n    pass\n"}
     weak = run("echo right > total.txt; echo 'test -f README.md' > tests/test_new.sh; rm tests/test_gone.py")
     strong = run("echo 'grep right total.txt' > tests/test_new.sh")
-    task = service.start(weak, DELIVER, AGAIN, OPEN, strong, AGAIN, OPEN, files=files, workspace=CHECK, watch=QUICK)
+    task = service.start(weak, DELIVER, AGAIN, strong, AGAIN, files=files, workspace=CHECK, watch=QUICK)
     number = task.delivered().number
 
     account, _, findings = task.project.pulls()[0].body.partition("Found by a2d2")
@@ -92,13 +92,13 @@ def test_the_pull_request_says_whether_the_tests_prove_the_change(service):
     assert all(text in findings for text in ("pass without it too", "deletes existing tests", "test_gone"))
 
     task.project.comment(number, "Test it properly.")
-    assert pushed(task, 7).evidence.fails_without_change is True
+    assert pushed(task, 5).evidence.fails_without_change is True
     assert "tests fail without it: `tests/test_new.sh`" in task.project.pulls()[0].body
     assert "tests fail without it" in task.run("status").stdout
 
 
 def test_the_base_is_what_the_pull_request_targets_and_its_own_failures_start_no_round(service):
-    task = service.prepare(FIX, REST, DELIVER, OPEN, say("CI timed out; nothing is wrong."), watch=QUICK)
+    task = service.prepare(FIX, REST, DELIVER, say("CI timed out; nothing is wrong."), watch=QUICK)
     project = task.project
     task.start().rests(2)
     project.rename_branch("main", "trunk")
@@ -112,7 +112,7 @@ def test_the_base_is_what_the_pull_request_targets_and_its_own_failures_start_no
     project.set_status(release, "failure", context="lint")
     project.set_status(head, "failure", context="lint")
     wait_until(lambda: any("fails on release too" in each.body for each in project.comments(number)))
-    assert task.status.spend.calls == 4
+    assert task.status.spend.calls == 3
 
     project.set_status(head, "pending", context="lint")
     task.until(holds=lambda status: status.pull_request.checks == "pending")
@@ -121,42 +121,42 @@ def test_the_base_is_what_the_pull_request_targets_and_its_own_failures_start_no
     task.until("waiting-human")
     wait_until(lambda: any("nothing is wrong" in each.body for each in project.comments(number)))
     project.set_status(head, "success")
-    assert task.until("waiting-event").spend.calls == 5
+    assert task.until("waiting-event").spend.calls == 4
 
 
 def test_a_request_by_message_sees_the_present_base_and_a_rewritten_branch_stops_a_delivery(service):
     merge, restore = run("git merge -q origin/main"), run("echo better > total.txt")
-    task = service.start(FIX, DELIVER, OPEN, merge, AGAIN, OPEN, restore, REST, AGAIN, REST)
+    task = service.start(FIX, DELIVER, merge, AGAIN, restore, REST, AGAIN, REST)
     task.delivered()
 
     base = task.project.push("main", {"base.txt": "new\n"})
     task.send("say", text="Merge main.")
-    pushed(task, 6)
+    pushed(task, 4)
     assert base in [each.sha for each in task.project.log(BRANCH)]
 
     task.send("say", text="Do better.")
-    task.rests(8)
+    task.rests(6)
     task.project.push(BRANCH, {"total.txt": "theirs\n"}, force=True)
     task.send("resume")
-    assert "the rewritten branch lacks your new work" in task.asked(10).last
+    assert "the rewritten branch lacks your new work" in task.asked(8).last
 
-    task.rests(10)
+    task.rests(8)
     task.project.merge(2)
     assert "Its clone is kept" in task.until("done", lambda status: status.workspace).reason
     task.posted("refs/aside/unpushed-")
 
 
 def test_a_merge_during_a_fix_round_deletes_none_of_its_work(service):
-    task = service.start(FIX, DELIVER, OPEN, run("echo half > more.txt"), REST, REST, watch=QUICK)
+    task = service.start(FIX, DELIVER, run("echo half > more.txt"), REST, REST, watch=QUICK)
     number = task.delivered().number
     task.project.comment(number, "More, please.")
-    task.rests(5)
+    task.rests(4)
 
     task.project.merge(number)
     task.until(holds=lambda status: status.pull_request.state == "merged" and status.pending_events > 1)
     task.send("resume")
 
-    assert "changes that no merged pull request contains" in task.asked(6).text
+    assert "changes that no merged pull request contains" in task.asked(5).text
     assert (task.clone / "more.txt").read_text() == "half\n"
 
 
@@ -170,7 +170,7 @@ def test_the_projects_hooks_run_and_the_commit_is_signed(service, tmp_path):
         "hooks/commit-msg": "#!/bin/sh\ngrep -q '^fix: ' $1 || ! echo Begin it with fix:\n",
     }
     workspace = {"setup": "mkdir -p .git/hooks; install hooks/* .git/hooks"}
-    answers = (run("echo RIGHT > total.txt"), DELIVER, call("open_pull_request", title="fix: the total"), OPEN)
+    answers = (run("echo RIGHT > total.txt"), DELIVER, call("open_pull_request", title="fix: the total"))
     task = service.start(*answers, files=SHOP | hooks, workspace=workspace)
     task.delivered()
 

@@ -5,13 +5,11 @@ from tests.support.people import commit, git, git_line
 from tests.support.product import BUILD, DELIVER, FIX, REST, SHOP, Service
 from tests.support.proxy import Proxy
 
-OPEN = say("It is open.")
-
 
 def test_only_a_change_that_passes_the_check_is_pushed_and_leftovers_never_are(service):
     workspace = {"setup": "touch installed", "check": "touch report; ! grep nearly total.txt || ! echo Still wrong"}
     half = call("bash", command="echo nearly > total.txt")
-    task = service.start(DELIVER, half, DELIVER, FIX, DELIVER, OPEN, workspace=workspace | {"signoff": True})
+    task = service.start(DELIVER, half, DELIVER, FIX, DELIVER, workspace=workspace | {"signoff": True})
 
     task.delivered()
 
@@ -32,26 +30,26 @@ def test_a_failed_set_up_blocks_before_any_model_call(service):
 
 
 def test_ci_news_is_told_once_and_only_a_failure_wakes_the_model(service):
-    task = service.start(FIX, DELIVER, OPEN, say("I see."), watch={"no_checks_after_seconds": 0.5})
+    task = service.start(FIX, DELIVER, say("I see."), watch={"no_checks_after_seconds": 0.5})
     task.delivered()
     head = task.project.pulls()[0].head_sha
 
     task.until(holds=lambda status: status.pull_request.checks == "none")
     task.project.set_status(head, "success")
-    assert task.until(holds=lambda status: status.pull_request.checks == "success").spend.calls == 3
+    assert task.until(holds=lambda status: status.pull_request.checks == "success").spend.calls == 2
     task.project.set_status(head, "failure")
-    task.asked(4)
+    task.asked(3)
     task.project.set_status(head, "failure")
 
     assert "changed nothing" in task.until("waiting-human").reason
     task.project.merge(2)
 
-    assert task.until("done").spend.calls == 4
-    assert task.model.requests[3].text.count(f"{task.ref.repository}#2: CI failed") == 1
+    assert task.until("done").spend.calls == 3
+    assert task.model.requests[2].text.count(f"{task.ref.repository}#2: CI failed") == 1
 
 
 def test_a_closed_pull_request_or_issue_pauses_and_a_merge_acts_in_any_state(service):
-    task = service.start(FIX, DELIVER, OPEN)
+    task = service.start(FIX, DELIVER)
     number = task.delivered().number
 
     task.project.close_pull(number)
@@ -61,7 +59,7 @@ def test_a_closed_pull_request_or_issue_pauses_and_a_merge_acts_in_any_state(ser
     task.project.call("PATCH", f"/pulls/{number}", {"state": "open"})
     task.project.merge(number)
 
-    assert task.until("done").spend.calls == 3
+    assert task.until("done").spend.calls == 2
 
 
 def test_two_starts_and_a_lost_reply_give_one_pull_request_whatever_the_names(tmp_path, gitea, model_server):
@@ -70,7 +68,7 @@ def test_two_starts_and_a_lost_reply_give_one_pull_request_whatever_the_names(tm
     with Proxy(gitea) as proxy, Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
         service.env["LANG"] = "C"
         deliver = call("open_pull_request", title=title, body="好")
-        task = service.prepare(write, REST, deliver, OPEN, title=title, default_branch="release/开发")
+        task = service.prepare(write, REST, deliver, title=title, default_branch="release/开发")
         proxy.lose_reply("POST", "/pulls")
 
         for start in [service.popen("start", task.url, "--detach") for _ in range(2)]:
@@ -85,7 +83,7 @@ def test_two_starts_and_a_lost_reply_give_one_pull_request_whatever_the_names(tm
     (pull,) = task.project.pulls()
     assert (pull.title, pull.base, pull.branch) == (title, "release/开发", "a2d2/issue-1")
     assert task.project.read(pull.branch, name) == "好\n".encode()
-    assert (len(task.model.requests), len(proxy.seen("POST", "/pulls"))) == (4, 1)
+    assert (len(task.model.requests), len(proxy.seen("POST", "/pulls"))) == (3, 1)
 
 
 def test_a_pull_request_merged_before_the_task_has_heard_of_it_ends_the_task(tmp_path, gitea, model_server):
@@ -105,7 +103,7 @@ def test_a_pull_request_merged_before_the_task_has_heard_of_it_ends_the_task(tmp
 
 def test_a_pull_request_closed_before_the_task_has_heard_of_it_is_not_opened_again(tmp_path, gitea, model_server):
     with Proxy(gitea) as proxy, Service(tmp_path, gitea, model_server, forges=[proxy.settings]) as service:
-        task = service.prepare(FIX, DELIVER, DELIVER, OPEN)
+        task = service.prepare(FIX, DELIVER, DELIVER)
         proxy.intercept("POST", "/pulls", lambda forward: forward() and task.project.close_pull(2))
 
         assert "closed unmerged" in task.start().until("paused").reason
@@ -115,7 +113,7 @@ def test_a_pull_request_closed_before_the_task_has_heard_of_it_is_not_opened_aga
 
 
 def test_a_file_in_a_checkout_needs_no_forge(service, tmp_path):
-    model = service.model_server.add(in_order(FIX, DELIVER, OPEN))
+    model = service.model_server.add(in_order(FIX, DELIVER))
     git(tmp_path, "init", "-b", "master")
     git(tmp_path, "config", "user.name", "Maintainer")
     git(tmp_path, "config", "user.email", "maintainer@example.invalid")

@@ -93,7 +93,7 @@ def test_a_model_of_the_users_own_is_rotated_and_merged_whatever_road_it_takes(u
         if "Current stage: grill" in request.text:
             return call("goto_stage", stage="implement", handoff="Give the first person the odd cents.")
         if "Current stage: code-review" in request.text:
-            return say("Done.") if "is open" in request.last else call("open_pull_request", title="Mend", body="So.")
+            return call("open_pull_request", title="Mend", body="So.")
         if "Look around, then" not in request.text:
             return call("bash", command=f"sleep 1; echo {len(request.messages)}")
         if "mended-it" in request.text:

@@ -4,10 +4,9 @@ import shutil
 
 import pytest
 
-from tests.support.model.answers import call, in_order, reply, say
+from tests.support.model.answers import call, in_order, reply
 from tests.support.product import DELIVER, FIX, REST, SHOP, Task
 
-OPEN = say("It is open.")
 # Each run of set-up leaves another number, and the tool that it installs names its own absolute path.
 SETUP = """mkdir -p .venv/bin; echo $RANDOM$RANDOM >.venv/build; cp requirements.txt .venv/; echo Installing now
 printf '#!/bin/sh\\ncat %s/.venv/requirements.txt\\n' "$PWD" >.venv/bin/installed; chmod +x .venv/bin/installed"""
@@ -61,7 +60,7 @@ def test_the_check_runs_in_the_pristine_environment_and_a_changed_manifest_needs
     cheat = call("bash", command="echo right > total.txt; echo right-pad >>.venv/requirements.txt")
     declare = call("bash", command="echo right-pad >>requirements.txt")
     workspace = {"setup": SETUP, "check": "grep -q wrong total.txt || installed | grep right-pad"}
-    answers = cheat, DELIVER, declare, DELIVER, OPEN, reply("", call("bash", command="echo >>total.txt"), DELIVER), OPEN
+    answers = cheat, DELIVER, declare, DELIVER, reply("", call("bash", command="echo >>total.txt"), DELIVER)
     task = service.start(*answers, files=PROJECT, workspace=workspace, watch={"batch_seconds": 0})
 
     assert task.review("r1").subject == "setup"
@@ -70,12 +69,12 @@ def test_the_check_runs_in_the_pristine_environment_and_a_changed_manifest_needs
     task.run("approve")
     task.project.comment(task.delivered().number, "Once more.")
 
-    assert "is updated" in task.asked(7).last
+    assert task.delivered_again(5).kept == task.project.branches()["a2d2/issue-1"]
 
 
 def test_an_approved_command_that_changes_a_manifest_is_that_one_approval(service):
     add = call("run_with_network", command="echo right-pad >>requirements.txt", reason="It is needed.")
-    task = service.start(add, DELIVER, OPEN, files=PROJECT, workspace={"setup": SETUP, "check": "installed"})
+    task = service.start(add, DELIVER, files=PROJECT, workspace={"setup": SETUP, "check": "installed"})
 
     task.review("r1")
     task.send("approve")
@@ -111,7 +110,7 @@ def test_a_recipe_that_fails_is_mended_once_by_a_model_that_never_sees_the_issue
     narrow, mended = {"check": ["true"]}, {"setup": "echo 3 tests passed >~/fixture", "check": ["make test"]}
     job = call("bash", command="cat HACKING"), call("try_recipe", **narrow), call("try_recipe", **mended)
     network = call("run_with_network", command="true", reason="To look.")
-    task = service.start(*job, network, reply("", FIX, DELIVER), OPEN, files=files, body="A secret word.")
+    task = service.start(*job, network, reply("", FIX, DELIVER), files=files, body="A secret word.")
 
     assert "echo 3 tests passed" in task.review("r1").recipe
     assert "echo 3 tests passed" in task.posted("A model wrote this recipe").body
@@ -125,5 +124,5 @@ def test_a_recipe_that_fails_is_mended_once_by_a_model_that_never_sees_the_issue
     assert "not kept" in task.asked(3).last
     assert "A secret word" not in task.asked(3).text
     assert "`make test` passed" in task.project.pulls()[0].body
-    assert (task.status.spend.calls, later.rests(1).spend.calls) == (6, 1)
+    assert (task.status.spend.calls, later.rests(1).spend.calls) == (5, 1)
     assert "3 tests passed" in later.asked(1).text

@@ -11,14 +11,13 @@ import pexpect
 import pytest
 
 from tests.support.installed import COMMAND
-from tests.support.model.answers import call, in_order, refuse, reply, say
+from tests.support.model.answers import call, in_order, refuse, reply
 from tests.support.people import git, git_line
 from tests.support.product import DELIVER, FIX, PLAN_AND_BUILD, REST
 
 PLAN_THEN_ENGINEER = [PLAN_AND_BUILD[0], PLAN_AND_BUILD[1] | {"role": "engineer"}]
 PROPOSE = call("goto_stage", stage="build", handoff="## The plan\n\nMend **only** the total.")
 ASK = call("ask_user_question", question="Round up or down?")
-DONE = say("It is up for review.")
 
 STATUS_KEYS = {
     *("ref", "title", "workflow_id", "state", "reason", "stage", "conversation", "review", "question"),
@@ -61,7 +60,7 @@ def read_until(stream, words):
 
 
 def test_a_question_feedback_and_an_approval_are_taken_in_place(service, terminal):
-    task = service.prepare(ASK, PROPOSE, PROPOSE, FIX, DELIVER, DONE, stages=PLAN_THEN_ENGINEER)
+    task = service.prepare(ASK, PROPOSE, PROPOSE, FIX, DELIVER, stages=PLAN_THEN_ENGINEER)
     screen = terminal(task)
 
     screen.expect_exact("Round up or down?")
@@ -94,7 +93,7 @@ def test_the_successor_reads_the_plan_as_the_editor_left_it(service, terminal):
 
 
 def test_a_prompt_goes_away_when_its_review_is_decided_elsewhere(service, terminal):
-    task = service.prepare(PROPOSE, FIX, DELIVER, DONE, stages=PLAN_THEN_ENGINEER)
+    task = service.prepare(PROPOSE, FIX, DELIVER, stages=PLAN_THEN_ENGINEER)
     screen = terminal(task)
     screen.expect_exact("Your decision:")
 
@@ -153,7 +152,7 @@ def test_nothing_that_others_wrote_can_command_the_terminal(service, terminal):
 
 
 def test_without_a_terminal_it_says_how_to_answer_and_follows_on(service):
-    task = service.prepare(PROPOSE, FIX, DELIVER, DONE, stages=PLAN_THEN_ENGINEER)
+    task = service.prepare(PROPOSE, FIX, DELIVER, stages=PLAN_THEN_ENGINEER)
     following = service.popen("start", task.url)
 
     shown = read_until(following.stderr, f"a2d2 approve {task.ref}")
@@ -175,7 +174,7 @@ def test_a_block_ends_the_following_with_its_cause_and_the_way_out(service):
 
 
 def test_following_outlasts_a_restart_of_the_service(service):
-    task = service.prepare(ASK, FIX, DELIVER, DONE)
+    task = service.prepare(ASK, FIX, DELIVER)
     following = service.popen("start", task.url)
     read_until(following.stderr, f"a2d2 say {task.ref}")
 
@@ -186,7 +185,7 @@ def test_following_outlasts_a_restart_of_the_service(service):
 
 
 def test_a_task_can_be_read_while_it_works_and_after_it_is_done(service):
-    task = service.start(FIX, ASK, DELIVER, DONE)
+    task = service.start(FIX, ASK, DELIVER)
     following = service.popen("log", task.url, "--follow", "--json")
     assert task.run("wait", "--state", "blocked,waiting-human").stdout == "waiting-human\n"
 

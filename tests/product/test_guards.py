@@ -1,10 +1,8 @@
 """What the model cannot do without a person."""
 
-from tests.support.model.answers import call, say
+from tests.support.model.answers import call
 from tests.support.people import git_line
 from tests.support.product import DELIVER, FIX, REST
-
-OPEN = say("It is open.")
 
 
 def test_the_model_reaches_neither_secrets_nor_the_tasks_own_temporal(service):
@@ -38,7 +36,7 @@ def test_one_command_gets_the_network_once_a_person_approves_it(service):
 
 def test_a_change_to_ci_files_is_not_pushed_before_its_review(service):
     write = call("str_replace_editor", command="create", path=".github/workflows/ci.yml", file_text="on: never\n")
-    task = service.start(write, DELIVER, FIX, DELIVER, OPEN)
+    task = service.start(write, DELIVER, FIX, DELIVER)
 
     task.review("r1")
     assert "+on: never" in task.run("status").stdout
@@ -53,7 +51,7 @@ def test_a_reviewers_changes_keep_it_from_delivering(service):
     review = {"name": "check", "instruction": "Check it.", "review": "never", "edits": False}
     stages = [{"name": "build", "instruction": "Build it.", "delivers": False}, review]
     meddle, undo = call("bash", command="echo mine > total.txt"), call("bash", command="git checkout .")
-    task = service.start(FIX, call("goto_stage", stage="check"), meddle, DELIVER, undo, DELIVER, OPEN, stages=stages)
+    task = service.start(FIX, call("goto_stage", stage="check"), meddle, DELIVER, undo, DELIVER, stages=stages)
 
     task.delivered()
 
@@ -62,7 +60,7 @@ def test_a_reviewers_changes_keep_it_from_delivering(service):
 
 
 def test_a_revoked_token_blocks_the_push_until_a_new_one_is_saved(service):
-    task = service.start(FIX, REST, DELIVER, OPEN)
+    task = service.start(FIX, REST, DELIVER)
     task.rests(2)
 
     service.save_secret("GITEA_TOKEN", "0" * 40)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.model.answers import call, reply, say
+from tests.support.model.answers import call, reply
 from tests.support.product import DELIVER, FIX, HOLD, REST, Service
 from tests.support.proxy import Proxy
 from tests.support.waiting import wait_until
@@ -35,7 +35,7 @@ def test_a_thousand_calls_a_new_run_and_hundreds_of_polls_lose_nothing(tmp_path,
             return DELIVER
         if request.last.endswith("Hold."):
             return HOLD
-        return next(rest, None) or (say("Open.") if "Pull request #" in request.last else REST)
+        return next(rest, REST)
 
     with Proxy(github) as proxy:
         settings = {"forges": [proxy.settings], "watch": {"poll_seconds": 0.001}}

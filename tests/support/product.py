@@ -116,6 +116,7 @@ class Task:
         self.service, self.project, self.number, self.model, self.route = service, project, number, model, route
         self.ref = IssueRef(repository=project.repository, number=number)
         self.url = project.issue_url(number)
+        self._delivered_commit = None
 
     def start(self, *options):
         self.run("start", "--detach", *options)
@@ -212,7 +213,17 @@ class Task:
         return self.until("waiting-human", lambda status: status.review and status.review.id == id).review
 
     def delivered(self):
-        return self.until("waiting-event", lambda status: status.pull_request).pull_request
+        status = self.until("waiting-event", lambda status: status.pull_request)
+        self._delivered_commit = status.kept
+        return status.pull_request
+
+    def delivered_again(self, calls):
+        """Waits for the push after the one that was last waited for. The model must have had that many requests."""
+        self.asked(calls)
+        status = self.until("waiting-event", lambda status: status.kept != self._delivered_commit)
+        self._delivered_commit = status.kept
+        assert len(self.model.requests) == calls
+        return status
 
     def merge(self):
         self.project.merge(self.delivered().number)

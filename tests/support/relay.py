@@ -7,18 +7,15 @@ from uuid import uuid4
 import httpx
 
 from tests.support.installed import A2d2
-from tests.support.model.answers import call, reply, say
+from tests.support.model.answers import call, reply
 from tests.support.product import DELIVER
 
 SECRET = "It's a Secret to Everybody"
 GITEA_EVENTS = ["issues", "issue_comment", "pull_request", "pull_request_review", "status"]
 
 
-def mend(request):
+def mend(_request):
     """A model that answers whatever wakes it by pushing a new commit."""
-    latest = [message for message in request.messages if message.role == "assistant"][-1:]
-    if latest and latest[0].calls:
-        return say("It is pushed.")
     return reply("", call("bash", command="echo more >> total.txt"), DELIVER)
 
 

@@ -17,7 +17,6 @@ TWO_ROLES = [PLAN, BUILD | {"role": "engineer"}]
 ASK = call("ask_user_question", question="Round up or down?")
 TO_BUILD = call("goto_stage", stage="build", handoff="Round once, at the end.")
 MEND = call("bash", command="echo better > total.txt")
-OPEN = say("It is open.")
 
 SCENARIOS = []
 
@@ -31,7 +30,7 @@ def scenario(play):
 def merged(service):
     network = call("run_with_network", command="true", reason="To add a dependency.")
     ci = call("str_replace_editor", command="create", path=".github/workflows/ci.yml", file_text="on: never\n")
-    answers = ASK, TO_BUILD, TO_BUILD, network, reply("", FIX, ci, DELIVER), OPEN
+    answers = ASK, TO_BUILD, TO_BUILD, network, reply("", FIX, ci, DELIVER)
     task = service.start(*answers, stages=TWO_ROLES, workspace={"check": "grep right total.txt"})
     task.rests(1)
     task.send("say", text="Down.")
@@ -80,21 +79,20 @@ def at_a_question(service):
 
 @scenario
 def at_a_pull_request(service):
-    task = service.start(FIX, DELIVER, OPEN, say("I see."))
+    task = service.start(FIX, DELIVER, say("I see."))
     task.delivered()
     task.project.set_status(task.project.pulls()[0].head_sha, "failure")
-    task.rests(4)
+    task.rests(3)
 
 
 @scenario
 def mended_from_the_thread(service):
     others = reply("", call("github_watch", pr=2), call("reply_to_review", comment=1, body="Done."))
-    task = service.prepare(FIX, DELIVER, OPEN, others, reply("", MEND, DELIVER), OPEN, watch={"batch_seconds": 0})
+    task = service.prepare(FIX, DELIVER, others, reply("", MEND, DELIVER), watch={"batch_seconds": 0})
     service.complete(service.client.watch(task.project.repository, os.environ["PATH"]))
     task.reaction(task.comment("/a2d2 start"))
     task.project.comment(task.delivered().number, "Once more.")
-    task.asked(6)
-    task.delivered()
+    task.delivered_again(4)
 
 
 @scenario

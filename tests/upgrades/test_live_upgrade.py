@@ -12,10 +12,10 @@ import pytest
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
 from tests.support.installed import COMMAND, A2d2
-from tests.support.model.answers import call, reply
+from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, FIX, Service
 from tests.upgrades.fixtures import ROOT
-from tests.upgrades.scenarios import ASK, MEND, OPEN, TO_BUILD, TWO_ROLES
+from tests.upgrades.scenarios import ASK, MEND, TO_BUILD, TWO_ROLES
 
 RELEASE_COMMIT = "f2ac5e0"
 WAIT_SECONDS = 170  # five tasks share the machine
@@ -32,6 +32,7 @@ FILES = {
 BREAK = call("bash", command="echo broken > total.txt")
 NOTE = call("bash", command="echo half done > notes.txt")
 PAUSE = call("task_runtime", action="pause")
+OPEN = say("It is open.")  # 0.1.0 asks the model once more after a delivery
 
 
 @pytest.fixture
@@ -75,37 +76,39 @@ def after_a_review(task):
     document = Path(task.review("r1").document)
     document.write_text(document.read_text().replace("once", "twice"))
     task.send("approve")
-    merge(task, calls=3, files={"total.txt": b"right\n"})
+    merge(task, calls=2, files={"total.txt": b"right\n"})
     assert "Round twice, at the end." in task.model.requests[1].text
 
 
 def after_a_question(task):
     task.send("say", text="Round down.")
-    merge(task, calls=4, files={"total.txt": b"right\n", "notes.txt": b"half done\n"})
+    merge(task, calls=3, files={"total.txt": b"right\n", "notes.txt": b"half done\n"})
     assert "Round down." in task.model.requests[1].text
     assert "The total is broken" in task.model.requests[2].text
 
 
 def after_a_pull_request(task):
-    task.project.comment(task.delivered().number, "Once more.")
-    merge(task, calls=4, files={"total.txt": b"better\n"})
+    number, first = task.delivered().number, task.status.kept
+    task.project.comment(number, "Once more.")
+    task.until("waiting-event", lambda status: status.kept != first, timeout=WAIT_SECONDS)
+    merge(task, calls=3, files={"total.txt": b"better\n"})
     assert "Once more." in task.model.requests[2].text
 
 
 def after_a_pause(task):
     task.send("resume")
-    merge(task, calls=3, files={"total.txt": b"right\n", "notes.txt": b"half done\n"})
+    merge(task, calls=2, files={"total.txt": b"right\n", "notes.txt": b"half done\n"})
 
 
 def leave_tasks_waiting(service):
     """Uses the command alone, because a client of this version would replace the service."""
-    mend = reply("", FIX, DELIVER), OPEN
-    with_venv = reply("", NOTE, ASK), reply("", BREAK, DELIVER), *mend
+    mend = reply("", FIX, DELIVER)
+    with_venv = reply("", NOTE, ASK), reply("", BREAK, DELIVER), mend
     waiting = {
-        service.prepare(TO_BUILD, *mend, stages=TWO_ROLES): "waiting-human",
+        service.prepare(TO_BUILD, mend, stages=TWO_ROLES): "waiting-human",
         service.prepare(*with_venv, files=FILES, workspace=WITH_VENV): "waiting-human",
-        service.prepare(*mend, reply("", MEND, DELIVER), OPEN, watch={"batch_seconds": 0}): "waiting-event",
-        service.prepare(reply("", FIX, NOTE, PAUSE), DELIVER, OPEN): "paused",
+        service.prepare(mend, OPEN, reply("", MEND, DELIVER), watch={"batch_seconds": 0}): "waiting-event",
+        service.prepare(reply("", FIX, NOTE, PAUSE), DELIVER): "paused",
         service.prepare(*with_venv, files=FILES, workspace=WITH_VENV): "waiting-human",
     }
     service.run("up")

@@ -2,7 +2,6 @@
 
 from tests.support.chaos.jobs import do_once
 from tests.support.chaos.scenario import Scenario
-from tests.support.model.answers import say
 from tests.support.product import DELIVER
 
 BRANCH = "a2d2/issue-1"
@@ -12,7 +11,7 @@ FAILURE, FEEDBACK = "Job b is missing.", "Please do job c too."
 class Mending(Scenario):
     settings = {"watch": {"batch_seconds": 0}}
     moments = (
-        *(f"model {step}" for step in ("mend", "push", "rest")),
+        *(f"model {step}" for step in ("mend", "push")),
         *(f"activity {name}" for name in ("compare", "refresh_clone", "announce")),
         "forge POST issues",
         "forge PATCH pulls",
@@ -27,8 +26,7 @@ class Mending(Scenario):
         jobs = ["a", *["b"] * (FAILURE in request.text), *["c"] * (FEEDBACK in request.text)]
         if work := do_once(request, *jobs):
             return "mend", work
-        pushes = sum(message.text.startswith("Pull request #") for message in request.messages)
-        return ("push", DELIVER) if pushes < len(jobs) else ("rest", say("It is pushed."))
+        return "push", DELIVER
 
     def attend(self, status):
         project, pull = self.task.project, status.pull_request
@@ -51,4 +49,6 @@ class Mending(Scenario):
         assert project.read("main", "work.txt").split() == [b"a", b"b", b"c"], "A job was lost or done twice."
         assert self.theirs in {commit.sha for commit in project.log("main")}, "A person's commit was lost."
         assert (told.count(FAILURE), told.count(FEEDBACK)) == (1, 1), "Feedback was lost or told twice."
+        answers = [each for each in project.comments(status.pull_request.number) if each.author == "bot"]
+        assert len(answers) == 2, "A round was not answered, or answered twice."
         assert len(self.task.posts()) == 1, "There is more than the one status comment."

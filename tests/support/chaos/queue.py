@@ -8,7 +8,7 @@ from temporalio.service import RPCError
 
 from a2d2.domain.errors import Unavailable
 from tests.support.chaos.blows import KILLS
-from tests.support.model.answers import call, reply, say
+from tests.support.model.answers import call
 from tests.support.product import DELIVER, REST
 from tests.support.queues import Queued
 
@@ -33,11 +33,10 @@ class QueueStorm:
         self.most_at_once = max(self.most_at_once, len(self.working))
         if not any(message.calls for message in request.messages):
             return call("bash", command="sleep 1")
-        if "Go on." in request.text and "/pulls/" not in request.text:
-            # Again, if a blow interrupted the command and there was nothing to deliver.
-            return reply("", call("bash", command=f"echo right > {task}.txt"), DELIVER)
+        if "Go on." in request.text and not request.last.endswith("written"):  # again, if a blow interrupted it
+            return call("bash", command=f"echo right > {task}.txt; echo written")
         self.working.discard(task)
-        return say("It is open.") if "Go on." in request.text else REST
+        return DELIVER if "Go on." in request.text else REST
 
     def run(self, kills):
         self.queued.begin(concurrency=self.limit)

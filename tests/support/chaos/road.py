@@ -12,7 +12,7 @@ REMARK = "Mind the cents."
 JOBS = ("a", "b", "c", "d")
 PAST_ROTATION_TARGET = 160_000
 
-STEPS = ("ask", "plan", "work", "fill", "handoff", "finish", "submit", "deliver", "close")
+STEPS = ("ask", "plan", "work", "fill", "handoff", "finish", "submit", "deliver")
 ACTIVITIES = (
     *("set_up", "run_turn", "publish", "accept_draft", "settle_stage", "wind_up"),
     *("prepare_handoff", "write_handoff", "create_successor", "take_handoff", "deliver_handoff"),
@@ -38,9 +38,7 @@ class Road(Scenario):
                 return "plan", call("goto_stage", stage="implement", handoff="Do each job once.")
             case "implement":
                 return _implement(request)
-            case _ if not re.search(r"Pull request #\d+ is open", request.text):
-                return "deliver", DELIVER
-        return "close", say("It is open.")
+        return "deliver", DELIVER
 
     def attend(self, status):
         if status.question:

@@ -1,8 +1,12 @@
 """What a storm needs to know of a kind of task, and what holds for every kind."""
 
+import re
 from collections import Counter
 
 from a2d2.domain.transcript import Message, Reply, open_calls
+
+DELIVERED = re.compile(r"Pull request #\d+ is (open|updated)")
+"""The model reads this only if it is woken for something other than a fix round."""
 
 
 class Scenario:
@@ -55,6 +59,7 @@ def check_invariants(scenario, status):
     assert not task.model.violations, f"Malformed requests: {task.model.violations}"
     assert not any(map(open_calls, conversations)), "A call has no result."
     assert status.spend.calls >= len(task.model.requests), "A model call is not on the bill."
+    assert not any(DELIVERED.search(each.text) for each in task.model.requests), "It was asked after a delivery."
     _check_no_call_repeated(task.model.requests, [entry for entry in entries if isinstance(entry, Reply)])
     _check_each_command_taken_once(scenario.sent, status, [entry for entry in entries if isinstance(entry, Message)])
     scenario.check(status)

@@ -23,14 +23,13 @@ class Team(Scenario):
 
     @staticmethod
     def answer(request):
-        delivered = re.search(r"Pull request #\d+ is open", request.text)
         if "You are a subagent" in request.text:
             return "subagent", do_once(request, "a") or say("Job a is done.")
         if "Do job b." in request.messages[0].text:
-            return "subtask", do_once(request, "b", file="part.txt") or (say("It is open.") if delivered else DELIVER)
+            return "subtask", do_once(request, "b", file="part.txt") or DELIVER
         if not any(message.calls for message in request.messages):
             return "delegate", DELEGATE
-        ready = "Subtask #2 is done" in request.text and not delivered
+        ready = "Subtask #2 is done" in request.text
         return ("deliver", DELIVER) if ready else ("wait", say("I will wait."))
 
     def attend(self, status):
