@@ -166,7 +166,7 @@ async def run_pending_action(ctx: WorkflowContext) -> None:
         case WatchRequest():
             await _run_activity(ctx, requests.watch_pull, forge_sync.follow)
         case ReviewReply():
-            await _run_activity(ctx, requests.reply_to_review, lambda task, said: task.without_action().tell(said))
+            await _run_activity(ctx, requests.reply_to_review, fixes.replied)
         case Switch() | Withdrawal() | Delivery():
             raise AssertionError("the next-step table gives these actions steps of their own")
         case _:

@@ -5,9 +5,10 @@ from a2d2.domain.forge.comment_commands import NewComment, command_line
 from a2d2.domain.task.commands import TEXT_LIMIT, End, Pause, Say, SwitchStage
 from a2d2.domain.task.followed_pulls import Followed
 from a2d2.domain.task.next_step import Step, next_step
-from a2d2.domain.task.requests import NetworkCommand, Question, ReviewReply, RuntimeReport, Switch
+from a2d2.domain.task.requests import Delivery, NetworkCommand, Question, ReviewReply, RuntimeReport, Switch
 from a2d2.domain.task.rules import (
     deferred_commands,
+    fixes,
     network,
     notifications,
     retries,
@@ -96,6 +97,16 @@ def test_a_reply_to_a_reviewer_is_posted_although_the_model_then_waits_for_a_per
         Step.PENDING_ACTION,
         Step.AWAIT_PERSON,
     )
+
+
+def test_a_reply_to_a_reviewer_wakes_the_model_unless_it_was_posted_along_with_a_delivery():
+    text = Stored(stored="text")
+    reply, task = ReviewReply(comment=3, text=text), RUNNING.but(inbox=(), rules_version=1)
+    alone, along = ends_turn(task, reply), ends_turn(task, reply, Delivery(title="Round totals", body=text))
+
+    assert fixes.replied(alone, lazy_text("model.replied")).woken
+    assert not fixes.replied(along, lazy_text("model.replied")).woken
+    assert fixes.replied(along, lazy_text("model.no_such_comment")).woken
 
 
 def test_turns_that_only_waited_for_news_do_not_count_towards_a_block():

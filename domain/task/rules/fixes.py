@@ -5,6 +5,7 @@ from datetime import datetime
 
 from a2d2.domain.task.followed_pulls import BaseFailures, PrFeedback
 from a2d2.domain.task.notifications import Notification
+from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.state import Task, Wait
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
@@ -146,6 +147,13 @@ def with_answer(task: Task, words: Stored | None) -> Task:
 def is_unchanged(task: Task) -> bool:
     """Whether a round is under way in which the model has spoken and changed no file."""
     return task.fix.answer is not None and task.fix.tree is not None and task.tree == task.fix.tree
+
+
+def replied(task: Task, result: LazyText) -> Task:
+    """Tells the model of its reply to an inline comment. One posted along with a delivery is not worth a turn."""
+    delivers = any(isinstance(action, Delivery) for action in task.pending_actions)
+    quiet = delivers and result.key == "model.replied" and task.rules_version > 0
+    return task.without_action().tell(result, wakes=not quiet)
 
 
 def pushed(task: Task) -> Task:
