@@ -14,7 +14,6 @@ from temporalio.testing import WorkflowEnvironment
 
 from a2d2.adapters.programs import ensure_program
 from tests.support.gitea import running_gitea
-from tests.support.model.answers import say
 from tests.support.model.server import ModelServer
 from tests.support.product import DELIVER, FIX, REST, Service
 from tests.support.queues import Queued
@@ -48,7 +47,7 @@ def measure(address, metrics, seconds):
         Service(folder, site, models, temporal={"address": address}, watch={"no_checks_after_seconds": 1}) as service,
     ):
         service.start(REST).rests(1)
-        service.start(FIX, DELIVER, say("It is open.")).delivered()
+        service.start(FIX, DELIVER).delivered()
         time.sleep(2 * service.client.settings.watch.poll_seconds)  # the watches find what the tasks have just done
         count("Two repositories, with a task that waits for a person and one for a merge", metrics, seconds)
         Queued(service).begin(refresh_seconds=REFRESH_SECONDS)

@@ -3,7 +3,7 @@
 import pytest
 
 from a2d2.domain.environment.evidence import Evidence
-from a2d2.domain.task.commands import Approve, Reject
+from a2d2.domain.task.commands import Approve, Reject, Say
 from a2d2.domain.task.followed_pulls import BaseFailures
 from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import Concerns, Delivery, RuntimeReport
@@ -13,7 +13,7 @@ from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
 from a2d2.domain.task.states import state_and_reason, state_of
 from a2d2.domain.text.lazy_text import Stored, lazy_text
 from tests.domain.test_forge_sync import RED, REFRESHED, WAITING, see
-from tests.support.tasks import BUILD, LIMITS, NEW_TASK, NOON, PULL
+from tests.support.tasks import BUILD, CHECK, LIMITS, NEW_TASK, NOON, PULL
 
 TEXT = Stored(stored="text")
 DUMP = Concerns(ids=("dump",), text=TEXT)
@@ -65,6 +65,20 @@ def test_a_pull_request_that_was_closed_before_the_task_heard_of_it_pauses_the_t
     assert (state_of(task), told(task)) == ("paused", ["model.pull_closed"])
 
 
+def test_a_delivery_waits_with_no_turn_and_its_news_comes_with_the_next():
+    task = deliveries.pushed(delivering(WAITING.but(watched=None, wait=None)), PULL, NOON)
+    asked = steering.apply_command(task, Say(text="Why?"))
+
+    assert (state_of(task), next_step(task)) == ("waiting-event", Step.FOLLOW_PULL)
+    assert (next_step(asked), told(asked)) == (Step.TURN, ["model.pull_opened", "model.message"])
+
+
+def test_a_message_that_comes_during_a_push_gets_its_turn():
+    task = steering.apply_command(delivering(WAITING.but(watched=None, wait=None)), Say(text="Why?"))
+
+    assert next_step(deliveries.pushed(task, PULL, NOON)) == Step.TURN
+
+
 def round_for(*pr_feedback):
     task = see(WAITING.but(stage=BUILD, limits=LIMITS.but(max_fix_rounds=5)), checks="failure", pr_feedback=pr_feedback)
     return fixes.begin(task, REFRESHED)
@@ -73,7 +87,8 @@ def round_for(*pr_feedback):
 def turn(task, *requests, words="words"):
     stop = turns.Stop(cause="requested" if requests else "finished", requests=requests)
     read = tuple(item.id for item in task.inbox)
-    outcome = turns.Outcome(stop=stop, limits=task.limits, read=read, answered=True, words=Stored(stored=words))
+    answer = Stored(stored=words) if fixes.needs_answer(task) else None
+    outcome = turns.Outcome(stop=stop, limits=task.limits, read=read, answered=True, words=answer)
     return turns.end(turns.begin(task), outcome, NOON)
 
 
@@ -104,18 +119,20 @@ def pushed_round():
     return deliveries.pushed(task.but(kept="new"), PULL, NOON)
 
 
-def test_a_round_that_pushes_is_answered_once_with_the_words_of_its_closing_turn():
+def test_a_round_that_pushes_is_answered_once_with_the_words_of_its_delivery():
     pushed = pushed_round()
-    closed = turn(pushed, words="after")
 
-    assert (told(pushed), answers(pushed)) == (["model.round_pushed"], [])
-    assert (answers(closed), fixes.needs_answer(closed)) == ([(2, "comment.fix_pushed", "after")], False)
+    assert (state_of(pushed), next_step(pushed)) == ("waiting-event", Step.FOLLOW_PULL)
+    assert (answers(pushed), fixes.needs_answer(pushed)) == ([(2, "comment.fix_pushed", "before")], False)
+    assert answers(turn(pushed.but(outbox=()))) == []
 
 
 def test_a_round_whose_delivery_had_nothing_new_is_answered_with_the_models_reason():
     task = turn(round_for(RED), Delivery(title="Round totals", body=TEXT), words="before")
-    closed = turn(deliveries.pushed(task, PULL, NOON), words="after")
+    asked = deliveries.pushed(task, PULL, NOON)
+    closed = turn(asked, words="after")
 
+    assert (next_step(asked), told(asked), answers(asked)) == (Step.TURN, ["model.nothing_new"], [])
     assert (state_of(closed), answers(closed)) == ("waiting-human", [(2, "comment.fix_unchanged", "after")])
 
 
@@ -126,10 +143,18 @@ def test_a_merge_drops_the_delivery_that_was_meant_for_that_pull_request():
     assert (merged.pending_actions, merged.review, next_step(merged)) == ((), None, Step.TURN)
 
 
-def test_a_round_is_answered_even_if_the_next_begins_before_its_closing_turn():
-    task = fixes.collect_feedback(pushed_round(), [REVIEW.but(id="review-2")], NOON)
+def test_the_next_round_answers_nothing_again_and_drops_the_news_of_the_push():
+    pushed = pushed_round()
+    task = fixes.begin(fixes.collect_feedback(pushed.but(outbox=()), [REVIEW.but(id="review-2")], NOON), REFRESHED)
 
-    assert answers(fixes.begin(task, REFRESHED)) == [(2, "comment.fix_pushed", "before")]
+    assert (told(pushed), answers(task)) == (["model.pull_updated"], [])
+    assert told(task) == [REVIEW.text.key, "model.fix_round"]
+
+
+def test_a_round_goes_back_to_the_stage_that_edits_with_no_handoff_to_write():
+    task = fixes.begin(see(WAITING.but(stage=CHECK, editing=BUILD), pr_feedback=(REVIEW,)), REFRESHED)
+
+    assert (task.handoff.stage, task.handoff.text, "write" in task.handoff.steps) == (BUILD, None, False)
 
 
 def test_failures_of_the_base_are_explained_once_for_a_commit():

@@ -67,13 +67,17 @@ def test_a_long_repetitive_text_does_not_hang_it(unit):
     assert strip_hidden(f"a {unit * (65_000 // len(unit))}\n\nend").endswith("end")
 
 
-@seeded
-@given(*[texts("</untrusted>", "<untrusted>", "<", "/", " ", "\n", "\u200b", "UNTRUSTED", ">", '"', "é")] * 2)
-def test_neither_text_nor_source_can_close_the_marking(text, source):
-    fenced = fence(text, source)
+TAGS = ("</untrusted>", "<untrusted>", "UNTRUSTED", "</maintainer>", "<maintainer>", "MAINTAINER")
 
-    assert re.findall(r"(?i)<[\s/\u200b]*untrusted", fenced) == ["<untrusted", "</untrusted"]
-    assert re.fullmatch(r'<untrusted source="[^"<>\n]*">\n.*\n</untrusted>', fenced, re.DOTALL)
+
+@pytest.mark.parametrize("tag", ["untrusted", "maintainer"])
+@seeded
+@given(*[texts(*TAGS, "<", "/", " ", "\n", "\u200b", ">", '"', "é")] * 2)
+def test_neither_text_nor_source_can_close_the_marking_or_forge_a_maintainers(tag, text, source):
+    fenced = fence(text, source, tag)
+
+    assert re.findall(r"(?i)<[\s/\u200b]*(?:untrusted|maintainer)", fenced) == [f"<{tag}", f"</{tag}"]
+    assert re.fullmatch(rf'<{tag} source="[^"<>\n]*">\n.*\n</{tag}>', fenced, re.DOTALL)
 
 
 def test_fenced_text_is_otherwise_unchanged():

@@ -171,14 +171,14 @@ def test_the_page_shows_what_a2d2_found_out_about_the_tests(service, visit):
         "tests/test_gone.py": "def test_gone():\n    pass\n",
     }
     check = {"check": 'for test in tests/test_*.sh; do sh "$test" || exit 1; done'}
-    answers = weak, DELIVER, DELIVER, REST, strong, DELIVER, REST
+    answers = weak, DELIVER, DELIVER, strong, DELIVER
     task = service.start(*answers, files=files, workspace=check)
     page = visit(service, task)
     card = page.locator("#evidence")
 
     expect(card.locator(".badge")).to_have_text("not proved")
     expect(card.locator("code")).to_contain_text(["tests/test_<b>.sh", "test_gone"])
-    task.rests(4)
+    task.delivered()
     page.locator("#chat-text").fill("Test it properly.")
     press(page, "Send")
     expect(card.locator(".badge")).to_have_text("proved")

@@ -9,7 +9,7 @@ import pytest
 
 from a2d2.config.loading import load_settings
 from a2d2.config.machine import machine_name
-from tests.product.test_team import BUILD, OPEN, Cast, dispatch, until_told
+from tests.product.test_team import BUILD, Cast, dispatch, until_told
 from tests.support.chaos.blows import kill, process_of
 from tests.support.model.answers import call, say
 from tests.support.postgres import PASSWORD
@@ -57,12 +57,10 @@ def test_every_issue_ends_in_one_pull_request_though_a_machine_dies_for_good(mac
     second.run("up")
     plan = call("goto_stage", stage="build", handoff="Mend total.txt and add new.txt.")
     add, lose = call("bash", command="echo saved > new.txt"), call("bash", command="echo gone > lost.txt")
-    cut_short = first.start(
-        *(plan, FIX, add, REST, lose, HOLD, LOOK, DELIVER, OPEN), stages=PLAN_AND_BUILD, workspace=SET_UP
-    )
-    waiting = first.start(FIX, DELIVER, OPEN)
+    cut_short = first.start(*(plan, FIX, add, REST, lose, HOLD, LOOK, DELIVER), stages=PLAN_AND_BUILD, workspace=SET_UP)
+    waiting = first.start(FIX, DELIVER)
     main = until_told("Mended it.", then=DELIVER)
-    cast = Cast(main=[dispatch("build", "[mend]"), main, main, OPEN, OPEN], mend=[HOLD, FIX, say("Mended it.")])
+    cast = Cast(main=[dispatch("build", "[mend]"), main, main], mend=[HOLD, FIX, say("Mended it.")])
     helped = first.start(script=cast, stages=[BUILD])
 
     afar = seen_from(second, cut_short)
@@ -108,7 +106,7 @@ def test_a_task_outlasts_an_outage_of_the_journal_and_a_machine_that_returns_too
         metrics = f"127.0.0.1:{free.getsockname()[1]}"
     second.configure(second.settings | {"machine": second.settings["machine"] | {"metrics_address": metrics}})
     second.run("up")
-    task = first.start(REST, HOLD, REST, FIX, DELIVER, OPEN)
+    task = first.start(REST, HOLD, REST, FIX, DELIVER)
     afar = seen_from(second, task)
     task.rests(1)
     assert "temporal_" in httpx.get(f"http://{metrics}/metrics", trust_env=False).text
@@ -132,6 +130,6 @@ def test_a_task_outlasts_an_outage_of_the_journal_and_a_machine_that_returns_too
     afar.send("say", text="Deliver it.")
 
     delivered_once(afar)
-    assert afar.status.spend.calls <= len(task.model.requests) <= 6
+    assert afar.status.spend.calls <= len(task.model.requests) <= 5
     assert afar.status.assignment.machine == name_of(second)
     assert PASSWORD not in (first.home.logs / "worker.log").read_text()

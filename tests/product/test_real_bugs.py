@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.model.answers import call, say
+from tests.support.model.answers import call
 from tests.support.real_bugs import WITH_PYTEST, read_bugs
 from tests.support.shared_data import shared_data
 
@@ -47,7 +47,6 @@ def test_a_real_bug_goes_from_issue_to_merged_pull_request(service, tmp_path, pa
         call("str_replace_editor", command="str_replace", path=path, old_str=old, new_str=new),
         call("goto_stage", stage="code-review", handoff=f"Mended {path}."),
         call("open_pull_request", title=bug.title, body="As the issue describes."),
-        say("It is open."),
         files=bug.source(bug.buggy),
         title=bug.title,
         body=bug.issue,

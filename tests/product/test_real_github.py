@@ -15,7 +15,7 @@ from a2d2.config.loading import load_settings
 from a2d2.config.settings import ForgeSettings
 from tests.support.github.site import GitHubProject
 from tests.support.installed import A2d2
-from tests.support.model.answers import call, in_order, say
+from tests.support.model.answers import call, in_order
 from tests.support.people import SecretVariables, Site
 from tests.support.product import DELIVER, PLAN_AND_BUILD
 from tests.support.waiting import wait_until
@@ -136,7 +136,7 @@ def test_a_task_is_merged_on_the_real_github(tmp_path):
 
 @pytest.mark.slow
 def test_the_same_steps_pass_on_the_stand_ins_and_leave_nothing_open(tmp_path, github, model_server):
-    rounds = [(call("bash", command=f"echo {word} > {FILE}"), DELIVER, say("Pushed.")) for word in ("right", "RIGHT")]
+    rounds = [(call("bash", command=f"echo {word} > {FILE}"), DELIVER) for word in ("right", "RIGHT")]
     model = model_server.add(in_order(call("goto_stage", stage="build"), *rounds[0], *rounds[1]), key="sk-test")
     project, route = github.repository(), f"chat/{model.name}"
     before = project.branches()

@@ -1,9 +1,8 @@
 """Delivering when the check fails on the base too."""
 
-from tests.support.model.answers import call, reply, say
+from tests.support.model.answers import call, reply
 from tests.support.product import DELIVER, FIX, REST, SHOP
 
-OPEN = say("It is open.")
 # Each file in cases/ is a test, which fails if it says so.
 RUNNER = """
 for case in cases/*; do
@@ -16,7 +15,7 @@ RED = SHOP | {"run.sh": RUNNER, "cases/old": "fail", "cases/one": "pass", "cases
 
 def test_with_reports_only_a_new_failure_stops_a_delivery(service):
     break_one, mend = (call("bash", command=f"echo {word} >cases/one") for word in ("fail", "pass again"))
-    task = service.start(break_one, DELIVER, mend, DELIVER, OPEN, files=RED, workspace={"check": "sh run.sh"})
+    task = service.start(break_one, DELIVER, mend, DELIVER, files=RED, workspace={"check": "sh run.sh"})
 
     task.delivered()
 
@@ -29,7 +28,7 @@ def test_with_reports_only_a_new_failure_stops_a_delivery(service):
 
 
 def test_without_reports_a_person_decides_whether_to_open_it_anyway(service):
-    task = service.start(FIX, DELIVER, DELIVER, OPEN, workspace={"check": "echo No database; false"})
+    task = service.start(FIX, DELIVER, DELIVER, workspace={"check": "echo No database; false"})
 
     assert "Open it anyway?" in task.until("waiting-human").reason
     task.run("reject", "Try again.")
@@ -46,7 +45,7 @@ def test_without_reports_a_person_decides_whether_to_open_it_anyway(service):
 def test_a_mended_base_is_merged_in_and_its_new_manifest_is_installed(service):
     workspace = {"setup": "mkdir .venv; cp requirements.txt .venv", "check": "grep mended .venv/requirements.txt"}
     task = service.start(
-        reply("", FIX, REST), DELIVER, OPEN, files=SHOP | {"requirements.txt": "broken"}, workspace=workspace
+        reply("", FIX, REST), DELIVER, files=SHOP | {"requirements.txt": "broken"}, workspace=workspace
     )
     task.rests(1)
 
@@ -62,7 +61,7 @@ def test_a_mended_base_is_merged_in_and_its_new_manifest_is_installed(service):
 def test_a_base_on_which_set_up_fails_is_no_dead_end(service):
     workspace = {"setup": "grep sound requirements.txt", "check": "grep right total.txt"}
     files = SHOP | {"requirements.txt": "broken"}
-    task = service.start(reply("", FIX, REST), DELIVER, OPEN, files=files, workspace=workspace)
+    task = service.start(reply("", FIX, REST), DELIVER, REST, files=files, workspace=workspace)
     task.until("blocked")
 
     task.project.push("main", {"requirements.txt": "sound"})
@@ -70,6 +69,7 @@ def test_a_base_on_which_set_up_fails_is_no_dead_end(service):
     task.rests(1)
     task.project.push("main", {"requirements.txt": "broken again"})
     task.send("say", text="Deliver it.")
+    task.delivered()
+    task.send("say", text="Any news?")
 
-    assert task.delivered()
     assert "keeps the environment that it had" in task.asked(3).text

@@ -73,4 +73,4 @@ def test_nothing_is_missed_or_told_twice_while_the_relay_comes_and_goes(task, re
     task.merge()
 
     assert [task.model.requests[-1].text.count(words) for words in told] == [1] * len(told)
-    assert len(task.model.requests) == 2 * (1 + len(told))
+    assert len(task.model.requests) == 1 + len(told)

@@ -143,13 +143,13 @@ def test_a_stage_reviewed_once_is_entered_freely_afterwards(service):
 
 def test_what_is_written_before_approval_is_set_aside_and_never_delivered(service):
     early = call("bash", command="echo early > early.txt; echo early >> README.md; git commit -qam Early")
-    task = service.start(early, DELIVER, to_build(), FIX, DELIVER, REST, stages=PLAN_AND_BUILD)
+    task = service.start(early, DELIVER, to_build(), FIX, DELIVER, stages=PLAN_AND_BUILD)
 
     task.review("r1")
     assert "cannot be opened from plan" in task.model.requests[2].last
     assert "+early" in task.run("diff").stdout
     task.send("approve")
-    task.rests(6)
+    task.delivered()
 
     assert "saved as refs/aside/1-plan" in task.model.requests[3].text
     assert git_line(task.clone, "show", "refs/aside/1-plan:early.txt") == "early"

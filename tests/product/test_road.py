@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.model.answers import call, say
+from tests.support.model.answers import call
 from tests.support.product import DELIVER, FIX
 
 PLAN = "## Plan\n\nWrite `right` to total.txt."
@@ -19,7 +19,6 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
         FIX,
         call("goto_stage", stage="code-review", handoff="Wrote it."),
         DELIVER,
-        say("It is open."),
         stages=None,
         provider=provider,
         workspace={"check": "grep -q right total.txt"},
@@ -33,7 +32,7 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
     clone = task.clone
     status = task.merge()
 
-    first, answered, engineer, _, _, reviewer, _ = task.model.requests
+    first, answered, engineer, _, _, reviewer = task.model.requests
     assert "Totals are wrong" in first.messages[0].text
     assert first.last.startswith("Current stage: grill")
     assert "The grand one." in answered.last
@@ -50,7 +49,7 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
     assert "`grep -q right total.txt` passed" in pull.body
     assert "for 6 model calls" in pull.body
     assert task.project.read("main", "total.txt") == b"right\n"
-    assert (status.summary, status.spend.calls, clone.exists()) == ("It was wrong.", 7, False)
+    assert (status.summary, status.spend.calls, clone.exists()) == ("It was wrong.", 6, False)
     assert status.spend.cached_tokens > 0
     assert task.document["state"] == "done"
     assert [each.get("handoffFrom") for each in task.document["sessions"]] == [

@@ -30,7 +30,7 @@ def test_a_full_context_hands_off_through_a_redacted_file(service):
     assert "Changed files: total.txt" in written
     assert "The token [redacted 40 chars] works." in written
     assert "The token [redacted 40 chars] works." in successor.text
-    assert [message.role for message in successor.messages] == ["user"] * 3
+    assert [message.role for message in successor.messages] == ["user"] * 4
     assert task.document["issue"] == {"number": 1, "mainSession": status.conversation.id}
 
 

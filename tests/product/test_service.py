@@ -19,7 +19,7 @@ from a2d2.adapters.temporal.connection import connect
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
 from tests.support.installed import A2d2
-from tests.support.model.answers import call, say
+from tests.support.model.answers import call
 from tests.support.product import DELIVER, FIX, Service
 from tests.support.waiting import wait_until
 
@@ -202,7 +202,7 @@ def test_naming_a_cluster_moves_the_service_there_and_runs_no_server(a2d2, clust
 
 def test_a_worker_run_by_hand_carries_a_task_on_the_users_cluster(tmp_path, gitea, model_server, cluster):
     with Service(tmp_path, gitea, model_server, temporal={"address": cluster}) as service:
-        task = service.start(call("ask_user_question", question="Which total?"), FIX, DELIVER, say("It is open."))
+        task = service.start(call("ask_user_question", question="Which total?"), FIX, DELIVER)
         task.until("waiting-human")
         service.run("down")
         # A command would start the service again, and its worker with it.

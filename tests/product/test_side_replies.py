@@ -28,7 +28,7 @@ def test_a_paused_task_answers_from_a_copy_and_sees_the_exchange_when_it_resumes
 
 
 def test_a_retired_conversation_and_a_finished_task_answer_too(service):
-    answers = [say("I chose cents."), DELIVER, say("Open."), MEDDLE, say("It was merged.")]
+    answers = [say("I chose cents."), DELIVER, MEDDLE, say("It was merged.")]
     task = service.start(FIX, call("task_runtime", action="rotate"), HANDOFF, REST, *answers)
     task.rests(4)
 
@@ -41,7 +41,7 @@ def test_a_retired_conversation_and_a_finished_task_answer_too(service):
 
     assert task.run("say", "And now?").stdout.strip() == "It was merged."
     assert task.model.requests[-1].messages[-2].text == "right"
-    assert (task.status.state, task.status.spend.calls) == ("done", 9)
+    assert (task.status.state, task.status.spend.calls) == ("done", 8)
 
 
 def test_an_answer_that_is_terminated_in_temporal_is_explained(service):

@@ -7,7 +7,7 @@ from tests.support.model.answers import call, empty, refuse, reply, say
 from tests.support.product import DELIVER, FIX, HOLD, REST, Task, processes_with
 from tests.support.waiting import wait_until
 
-OPEN, WAIT = say("It is open."), say("I will wait.")
+WAIT = say("I will wait.")
 BUILD = {"name": "build", "instruction": "Build it.", "role": "engineer"}
 JUDGE = {"name": "judge", "instruction": "Judge it.", "role": "reviewer", "edits": False}
 PLAN = {"name": "plan", "instruction": "Plan it.", "review": "never", "edits": False, "delivers": False}
@@ -65,7 +65,7 @@ def test_subagents_read_side_by_side_on_copies_and_one_can_be_continued(service)
 
 
 def test_an_editing_subagent_has_the_clone_to_itself_pauses_with_the_task_and_survives_a_kill(service):
-    cast = Cast(main=[dispatch("build", "[one] Mend."), DELIVER, OPEN], one=[HOLD, HOLD, FIX, say("Mended.")])
+    cast = Cast(main=[dispatch("build", "[one] Mend."), DELIVER], one=[HOLD, HOLD, FIX, say("Mended.")])
     task = service.start(script=cast, stages=[BUILD])
 
     task.holds()
@@ -166,7 +166,6 @@ def test_a_feature_is_split_into_subtasks_and_completed_by_acceptance(service):
         return [
             call("bash", command=f"echo {name} > {name}.txt"),
             call("open_pull_request", title=name, body=f"Did {name}."),
-            OPEN,
         ]
 
     def subtask(name):
@@ -178,7 +177,7 @@ def test_a_feature_is_split_into_subtasks_and_completed_by_acceptance(service):
         )
 
     complete = call("complete_task", summary="All three are in.")
-    organize = call("work_organize", goal="Three files.", spec="One each.", criteria=["a and b exist", "d exists"])
+    organize = call("work_organize", goal="Three files.", criteria=["a and b exist", "d exists"])
     cast = Cast(
         main=[
             reply("", organize, subtask("a"), subtask("b"), subtask("c")),
@@ -223,7 +222,7 @@ def test_a_feature_is_split_into_subtasks_and_completed_by_acceptance(service):
     assert "was ended" in main[6].last
     assert "a.txt\nb.txt\nd.txt" in main[9].text
     assert main[9].last == "The task is not complete: criterion 2 (d exists) has no pass with evidence."
-    assert (status.summary, status.spend.calls) == ("All three are in.", 20)
+    assert (status.summary, status.spend.calls) == ("All three are in.", 17)
     assert [pull.state for pull in task.project.pulls()] == ["merged"] * 3
     assert ended.document["issue"]["parent"] == 1
 
@@ -233,15 +232,14 @@ def test_criteria_are_reviewed_handed_on_shown_in_the_pull_request_and_outlast_a
         verdicts = [{"criterion": number, "passed": True, "evidence": f"test {number} passed"}]
         return call("work_report", summary="Tested.", verdicts=verdicts)
 
-    organize = call(
-        "work_organize", goal="Right totals.", spec="Round  *once*.", criteria=["It is right", "It is fast"]
-    )
-    plan = reply("", organize, call("goto_stage", stage="build", handoff="Go."))
+    organize = call("work_organize", goal="Right totals.", spec="Round  *once*.", criteria=["It is right"])
+    with_no_spec = call("work_organize", goal="Right totals.", criteria=["It is right", "It is fast"])
+    plan = reply("", organize, with_no_spec, call("goto_stage", stage="build", handoff="Go."))
     finish = reply("", report(2), call("complete_task", summary="Both hold."))
-    task = service.start(plan, reply("", FIX, report(3), report(1), DELIVER), OPEN, finish, stages=[PLAN, BUILD])
+    task = service.start(plan, reply("", FIX, report(3), report(1), DELIVER), finish, stages=[PLAN, BUILD])
 
     task.review("r1")
-    assert "2. It is fast" in task.posted("Approve the move").body
+    assert all(text in task.posted("Approve the move").body for text in ("Round  *once*.", "2. It is fast"))
     assert "○ It is fast" in task.run("status").stdout
     task.send("approve")
     status = task.merge()
@@ -249,5 +247,5 @@ def test_criteria_are_reviewed_handed_on_shown_in_the_pull_request_and_outlast_a
     assert "Round  *once*." in task.model.requests[1].text
     assert "There are 2 criteria" in task.model.requests[2].text
     assert "- [x] It is right — test 1 passed\n- [ ] It is fast" in task.project.pulls()[0].body
-    assert "the task is not done: criterion 2" in task.model.requests[3].last
+    assert "the task is not done: criterion 2" in task.model.requests[2].last
     assert (status.summary, status.acceptance.approved, task.document["goal"]) == ("Both hold.", True, "Right totals.")

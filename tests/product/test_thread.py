@@ -16,7 +16,7 @@ TO_BUILD, TO_PLAN = call("goto_stage", stage="build"), call("goto_stage", stage=
 def test_a_maintainer_with_only_the_thread_takes_an_issue_to_its_merge(service):
     plan = reply("Ask @stranger, then fix #9. " + "Round once. " * 200, TO_BUILD)
     ask = call("ask_user_question", question="Which total?")
-    task = service.prepare(ask, TO_BUILD, plan, FIX, DELIVER, say("Open."), stages=PLAN_AND_BUILD)
+    task = service.prepare(ask, TO_BUILD, plan, FIX, DELIVER, stages=PLAN_AND_BUILD)
     service.run("watch", f"{service.site.url}/{task.ref.repository}")
 
     task.comment("/a2d2 start", by="stranger")
@@ -127,7 +127,7 @@ def test_a_block_is_one_comment_and_the_thread_can_ask_steer_and_end(service):
 
 
 def test_a_finished_task_answers_on_the_issue_and_its_old_commands_stay_answered(service):
-    task = service.start(FIX, DELIVER, say("Open."), say("Floats were to blame."), say("Cents, now."))
+    task = service.start(FIX, DELIVER, say("Floats were to blame."), say("Cents, now."))
     pull = task.delivered().number
     assert task.reaction(task.project.comment(pull, "/a2d2 pause")) == "+1"
     task.project.merge(pull)
@@ -137,7 +137,7 @@ def test_a_finished_task_answers_on_the_issue_and_its_old_commands_stay_answered
     assert task.reaction(task.comment("/a2d2 say What was wrong?")) == "+1"
     task.posted("Floats were to blame.")
 
-    assert "What was wrong?" in task.model.requests[3].last
+    assert "What was wrong?" in task.model.requests[2].last
     assert len(task.posts()) == 2  # status; answer
     task.posted("✅ Done")
     assert [each.body for each in task.project.comments(pull)] == ["/a2d2 pause", "Thanks!"]
@@ -227,7 +227,7 @@ def test_a_start_may_have_words_and_survives_a_403_and_a_misplaced_one_gets_a_hi
 
 def test_words_for_other_people_and_misplaced_commands_wake_no_model(service):
     ask = call("ask_user_question", question="Which total?")
-    task = service.start(ask, FIX, DELIVER, say("Open."), say("No change."), watch={"batch_seconds": 0})
+    task = service.start(ask, FIX, DELIVER, say("No change."), watch={"batch_seconds": 0})
     question = task.posted("Which total?")
     task.comment("@stranger do you know?")
     assert task.reaction(task.comment("No idea.\n/a2d2 resume")) == "confused"
@@ -243,10 +243,10 @@ def test_words_for_other_people_and_misplaced_commands_wake_no_model(service):
     task.project.close_issue(task.number)
     task.until("paused")
     task.project.edit_issue(task.number, state="open", body="Mend them in euros.")
-    assert task.until("waiting-event").spend.calls == 4
+    assert task.until("waiting-event").spend.calls == 3
     task.project.comment(pull, "Are you sure?")
 
-    told = task.asked(5).text
+    told = task.asked(4).text
     assert [told.count(text) for text in ("this one over", "Note to self", "cc @stranger", "in euros")] == [1] * 4
 
 
@@ -315,7 +315,7 @@ def test_each_wait_notifies_once_and_a_broken_target_harms_nothing(tmp_path, git
         ]
         with Service(tmp_path, gitea, model_server, notify=notify) as service:
             ask = call("ask_user_question", question=f"Is {gitea.token('bot')} mine?")
-            task = service.start(ask, REST, reply("x" * 400, REST), FIX, DELIVER, say("Open."))
+            task = service.start(ask, REST, reply("x" * 400, REST), FIX, DELIVER)
 
             task.posted("### Question")
             task.send("say", text="No.")

@@ -54,7 +54,7 @@ def test_a_conversation_bootstraps_and_unlocks_and_its_successor_begins_again(se
     ]
     assert successor.tools == [*BOOTSTRAP, "read", "write", "edit"]
     assert promoted.tools == successor.tools + resident.tools[2:]
-    told = [request.text.count("instructions for you in: AGENTS.md.") for request in task.model.requests]
+    told = [request.text.count("Use tabs.") for request in task.model.requests]
     assert told == [0, 1, 1, 1, 1, 0, 1]
 
 
@@ -147,4 +147,4 @@ def test_an_mcp_tool_stays_unlocked_through_a_kill_and_is_never_called_twice(ser
     assert (reserved, key) == ("Reserved: nut", "[redacted 17 chars] []")
     assert "interrupted by a restart" in order
     assert len((tmp_path / "orders").read_text().split()) == 1
-    assert after.text.count("instructions for you in: CLAUDE.md.") == 1
+    assert after.text.count("Use tabs.") == 1

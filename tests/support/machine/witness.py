@@ -10,8 +10,10 @@ MARK = re.compile(r"<\d+>")
 WORD = Wording(packaged_templates(), {"ref": "acme/shop#1"}, lambda stored: stored.stored)
 
 FOR_THE_MODEL = ("say", "approve", "reject", "dismiss", "resume", "stage")
-REPEATED_AFTER_HANDOFF = ("model.stage", "model.switched")
+REPEATED_AFTER_HANDOFF = ("model.stage", "model.switched", "model.base_checked")
 """Inputs that a handoff may drop, since the new conversation's first message repeats them."""
+REPLACED_BY_A_ROUND = ("model.pull_opened", "model.pull_updated")
+"""Inputs that a fix round drops, since it gives the pull request as it stands."""
 
 
 class Consent:
@@ -85,7 +87,10 @@ class Messages:
             assert self.inputs.setdefault(item.id, item) == item, "two inputs have one ID"
         waiting = {item.id for item in task.inbox}
         gone = [item for id, item in self.inputs.items() if id not in waiting | self.read]
-        assert all(item.lazy_text.key in REPEATED_AFTER_HANDOFF for item in gone), f"an input was lost: {gone}"
+        if any(item.lazy_text.key == "model.fix_round" for item in task.inbox):
+            self.read |= {item.id for item in gone if item.lazy_text.key in REPLACED_BY_A_ROUND}
+        lost = [item for item in gone if item.id not in self.read and item.lazy_text.key not in REPEATED_AFTER_HANDOFF]
+        assert not lost, f"an input was lost: {lost}"
         kept = set(MARK.findall(task.model_dump_json(include={"inbox", "deferred_commands", "pending_actions"})))
         assert set(self.expected.values()) <= kept | self.delivered, "a person's words were lost"
 
