@@ -54,7 +54,7 @@ def test_a_replacement_keeps_every_other_byte_and_the_mode(editor, file, before,
 )
 def test_an_insertion_is_whole_lines(editor, file, before, line, after):
     file.write_bytes(before)
-    assert editor.insert("file", line, "new") == f"Edited file at line {line + 1}."
+    assert re.fullmatch(rf"Edited file at (line|lines {line} to) {line + 1}\.", editor.insert("file", line, "new"))
     assert file.read_bytes() == after
 
 

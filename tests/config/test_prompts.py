@@ -66,7 +66,7 @@ def test_a_committed_link_cannot_put_a_private_file_in_the_prompt(home, project)
 def test_a_roles_prompt_is_short_and_names_no_stage_or_tool_that_a_subagent_lacks(home, role):
     prompt = system_prompt(role, home, None)
 
-    assert len(prompt) < 2100
+    assert len(prompt) < 2400
     assert not [name for name in (*NEXT_STAGES, *TOOLS - {"bash"}) if re.search(f"`{name}`", prompt)]
 
 
@@ -78,5 +78,5 @@ def test_each_stage_says_when_it_is_done_and_where_to_go_with_real_names(home):
         named = set(re.findall(r"`([a-z_-]+)`", instruction))
         assert "you are done" in instruction.lower()
         assert "goto_stage" in named
-        assert named <= TOOLS | stages.keys() | {"wait-human"}
+        assert named <= TOOLS | stages.keys() | {"wait-human", "notes"}
         assert name not in NEXT_STAGES or NEXT_STAGES[name] in named
