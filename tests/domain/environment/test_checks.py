@@ -57,6 +57,13 @@ def test_a_delivery_is_stopped_exactly_when_a_test_newly_fails(change, base):
     assert (judge(*results) == CheckVerdict.NEW_FAILURES) == bool(change - base)
 
 
+def test_a_check_that_passes_shows_its_output_only_if_no_test_was_counted():
+    counted, uncounted = check(ran(output="10 passed")), check(LINT.but(output="Nothing to do"))
+
+    assert counted.report == counted.summary
+    assert "Nothing to do" in uncounted.report.values["output"]
+
+
 def test_the_model_gets_the_new_failures_first_however_many_tests_fail():
     details = bounded_details({f"test_{number:03}": f"Why {number}\n" + "x" * 9000 for number in range(900)})
     failed = ran(*details, output="." * 20_000 + "\n900 failed").but(details=details)
