@@ -62,9 +62,9 @@ class Lessons:
         """Returns the text, redacted, and why tasks get less than all of the file, if they do."""
         try:
             text = self._text()
+            text = text and self._redact(text)
         except Problem as problem:
             return "", self.word("lessons.unreadable", cause=str(problem))
-        text = text and self._redact(text)
         if left_out := lessons.within_limit(text)[1]:
             return text, self.word("lessons.over_limit", count=left_out, limit=f"{FILE_CHARACTERS:,}")
         return text, None
