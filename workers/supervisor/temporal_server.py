@@ -15,6 +15,7 @@ from a2d2.adapters.service.processes import server_mark
 from a2d2.adapters.service.record import Part, last_record
 from a2d2.adapters.temporal.embedded.forwarder import LOOPBACK, is_listening
 from a2d2.adapters.temporal.embedded.launcher import UI_PORT
+from a2d2.adapters.temporal.embedded.liveness import kill_when_frozen
 from a2d2.adapters.temporal.embedded.privacy import launcher_command, must_be_open
 from a2d2.adapters.temporal.embedded.program import ensure_server_program
 from a2d2.adapters.temporal.embedded.ui import SERVED_AT, ui_socket
@@ -64,6 +65,7 @@ class TemporalServer:
             self.ui_listener = _listen_for_the_panel(home)
         self._forwarding = asyncio.Event()
         self._watching: asyncio.Task[None]
+        self._probing: asyncio.Task[None]
         # The user's Temporal variables and profiles (found through these two folders) are meant for another server.
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("TEMPORAL_")}
         self.environment |= {"HOME": str(home.run), "XDG_CONFIG_HOME": str(home.run)}
@@ -99,6 +101,7 @@ class TemporalServer:
         # A client that comes before the port is open waits out a second of back-off.
         while not (is_listening(self.port) and await self._raise_retention()):
             await asyncio.sleep(0.02)
+        self._probing = asyncio.create_task(kill_when_frozen(process, self.port))
         try:
             self.program.record(self.home)
         except OSError as error:  # a full disk is no reason to stay down
