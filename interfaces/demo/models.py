@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from a2d2.adapters.models.routes import routes_for
+from a2d2.adapters.network.variables import network_variables
 from a2d2.adapters.sandbox.check import check_sandbox
 from a2d2.adapters.temporal.embedded.privacy import must_be_open, why_not_private
 from a2d2.config.home import Home
@@ -29,7 +30,6 @@ def scripted_model(home: Home) -> Iterator[dict[str, Any]]:
         warn("There is no working sandbox here, so the script's few commands run without one. Your own tasks need it:")
         tell(str(problem), "dim")
     temporal = _temporal_settings()
-    os.environ["no_proxy"] = "*"  # the service talks only to loopback, which no proxy can reach
     with scripted_provider() as settings:
         yield settings | {"sandbox": sandbox, "temporal": temporal}
 
@@ -44,6 +44,7 @@ def real_model(route: str) -> Iterator[dict[str, Any]]:
     must_be_open(home, settings.temporal)
     if variable := usable.provider.key_variable(secrets.get, usable.model):
         os.environ[variable] = secrets.get(variable) or ""  # the service inherits it, and no copy is written down
+    os.environ.update(network_variables())  # the demo's own home has no .env
     tell(f"The model is {route}. Its calls are real, and so is what they cost.")
     own = {"model": route, "temporal": {"accept_open_server": settings.temporal.accept_open_server}}
     unset = {"providers": {name: {"base_url"} for name, provider in settings.providers.items() if provider.external}}
