@@ -5,7 +5,7 @@ import pytest
 from a2d2.config.wording import OPENINGS, PLACEHOLDER, load_wording, packaged_templates, translation
 from tests.support.saving import however_saved, put
 
-COMMAND = re.compile(r"/?a2d2 (?!keeps|finds|found|measured|starts|to )[a-z]+|--[a-z][a-z-]+|`[a-z_.]+`")
+COMMAND = re.compile(r"(?<!who runs )/?a2d2 (?!keeps|finds|found|measured|starts)[a-z]+|--[a-z][a-z-]+|`[a-z_.]+`")
 
 
 def test_the_chinese_has_the_placeholders_and_commands_of_the_english():
