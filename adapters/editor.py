@@ -7,13 +7,15 @@ import os
 import re
 import stat
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from uuid import uuid4
 
+from a2d2.adapters.images import SIGNATURE_BYTES, BadImage, is_image
+from a2d2.domain import images
 from a2d2.domain.errors import Problem
 
 MAX_FILE_BYTES = 10_000_000
@@ -28,11 +30,18 @@ class Editor:
     clone: Path
     clone_inside: Path | None = None
     """The path at which the model's commands see the clone."""
+    store_image: Callable[[bytes, str], str] | None = None
+    """Returns the tag of an image with that name. Without it, an image is a binary file like any other."""
 
     def view(self, path: str, view_range: Sequence[int] | None = None) -> str:
         with self._locate(path) as place:
             if place.is_folder():
                 return _listing(place.path, self.clone.resolve())
+            if self.store_image and is_image(place.read_bytes(SIGNATURE_BYTES)):
+                try:
+                    return self.store_image(place.read_bytes(images.MAX_FILE_BYTES + 1), path)
+                except BadImage as fault:
+                    raise Problem(f"{path} cannot be shown: {fault}. Look at it with `file` in bash.") from None
             content = place.read()
         if not content.body:
             return f"{path} is empty."
@@ -171,13 +180,16 @@ class Place:
     def is_folder(self) -> bool:
         return stat.S_ISDIR(self._mode() or 0)
 
-    def read(self) -> Content:
+    def read_bytes(self, limit: int) -> bytes:
         if not stat.S_ISREG(self._mode() or stat.S_IFREG):
             raise Problem(f"{self.shown} is not a regular file. Name a file.")
         with os.fdopen(
             os.open(self.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.folder), "rb"
         ) as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            return file.read(limit)
+
+    def read(self) -> Content:
+        data = self.read_bytes(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise Problem(f"{self.shown} is larger than {MAX_FILE_BYTES:,} bytes. Use grep, head or sed in bash.")
         if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):

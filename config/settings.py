@@ -243,6 +243,7 @@ class ModelFacts(Section):
     context_window: Count | None = None
     price: Price | None = None
     silence_seconds: Amount = SILENCE_SECONDS
+    images: bool | None = None
 
 
 class Candidate(Section):

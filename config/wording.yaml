@@ -227,7 +227,20 @@ refused:
   clear_alone: With --clear there is no handoff, so it takes neither a focus nor --hold.
   hold_in_review: A review is already open. Decide it first, or rotate without --hold.
 
+images:
+  left_out: "The model was not shown the image `{name}`: {cause}."
+  too_many_in_text: only the first {limit} images of a text are fetched
+  too_many_in_task: a task fetches at most {limit} images
+  not_taken: "`{route}` takes no images"
+  refused: "`{route}` refused a request that held it"
+  not_stored: the journal does not have it
+  conversation_full: the conversation holds as many images as a request can, until its next handoff
+  message_full: its message has more images than the model's context has room for
+
 warning:
+  no_images: >-
+    The issue has images, but `{route}` takes none, so it is told only that they are there. Describe them in words,
+    choose another model, or give this one `images: true` under `models`.
   network_refused: The sandbox refused to connect to {hosts}. To allow a host, add it to `sandbox.allow` in your own settings.
   fork: >-
     {account} cannot push to {repository}, so the branch goes to the fork {fork}. The forge may not tell that account
@@ -650,6 +663,7 @@ focus:
 # ---- For models.
 
 model:
+  image_left_out: "[You cannot see the image {name}: {cause}. Do not guess what it shows. If it matters, ask.]"
   issue: |
     You are working on issue {ref}, in a clone of the repository on the branch {branch}, whose base is origin/{base}.
 
@@ -1197,7 +1211,7 @@ tool:
     timeout_seconds: Lowers the project's time limit.
   str_replace_editor:
     does: >-
-      Views a file with line numbers or lists a folder, creates or overwrites a file, replaces one exact passage, or
+      Views a file with line numbers, an image or a folder, creates or overwrites a file, replaces one exact passage, or
       inserts lines. It keeps the file's encoding and line ends.
     path: Relative to the clone.
     file_text: For create.

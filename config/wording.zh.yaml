@@ -209,7 +209,18 @@ refused:
   clear_alone: 使用 --clear 时不写交接文档，因此不能同时指定重点或 --hold。
   hold_in_review: 已有事项待审批。请先处理，或在交接时去掉 --hold。
 
+images:
+  left_out: 模型没有看到图片 `{name}`：{cause}。
+  too_many_in_text: 每段文字只获取前 {limit} 张图片
+  too_many_in_task: 每个任务最多获取 {limit} 张图片
+  not_taken: "`{route}` 不接受图片"
+  refused: "`{route}` 拒绝了包含该图片的请求"
+  not_stored: 日志库中没有该图片
+  conversation_full: 对话中的图片已达到单次请求的上限，下次交接后恢复
+  message_full: 这条消息的图片超出了模型上下文的容量
+
 warning:
+  no_images: "该 issue 含有图片，但 `{route}` 不接受图片，只会被告知图片存在。请用文字描述、改用其他模型，或在 `models` 下为它设置 `images: true`。"
   network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号可能查不到谁有写权限。维护者的评审和评论仍会交给模型，但命令和批准请在这里发出。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。

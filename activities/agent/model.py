@@ -8,11 +8,13 @@ from importlib import import_module
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential
 
+from a2d2.activities.agent.images import ImageSelection
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.models.chat import Chat
+from a2d2.adapters.models.images import ImagesRefused
 from a2d2.adapters.models.ollama import window_name
 from a2d2.adapters.models.routes import Route, routes_for
 from a2d2.adapters.models.watchdog import NeverBegan, Stalled
@@ -33,6 +35,7 @@ class Model:
         self.transcript = transcript
         self.routes = _candidates(ctx, transcript)
         self.chats: dict[str, Chat] = {}
+        self.images: dict[str, ImageSelection] = {}
         self.failed: dict[str, str] = {}
         """The error of each candidate that failed, by route."""
         self.fallbacks: list[Fallback] = []
@@ -107,8 +110,14 @@ class Model:
         messages = [message for message in messages if message.id not in told]
         if route.provider.external:
             await self._ask_agent(route, messages, should_stop)
-        else:
-            await self._ask_model(route, messages, tools, self._is_paused if should_stop else None)
+            return None
+        ask = partial(self._ask_model, route, messages, tools, self._is_paused if should_stop else None)
+        while True:
+            try:
+                return await ask()
+            except ImagesRefused:  # each time it leaves out more of them
+                self.images[route.name].refuse_shown()
+                await self.chats.pop(route.name).aclose()
 
     async def _ask_agent(
         self, route: Route, messages: Sequence[Message], should_stop: Callable[[], object] | None
@@ -126,12 +135,14 @@ class Model:
     ) -> None:
         transcript = self.transcript
         if route.name not in self.chats:
+            self.images[route.name] = ImageSelection(self.ctx, transcript.conversation, route)
             self.chats[route.name] = Chat(
                 route,
                 self.ctx.secrets,
                 system=transcript.system_prompt,
                 cache_key=transcript.conversation,
                 waits=_may_wait(self.ctx),
+                images=self.images[route.name],
             )
         call = self._count_call(route)
         async with long_wait():

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from a2d2.activities.context import RepositoryContext
+from a2d2.activities.context import ActivityContext, RepositoryContext
+from a2d2.activities.forge.images import line_with_images
 from a2d2.activities.forge.lessons import handle_lesson_command
-from a2d2.activities.forge.thread import addressing_in, by_person, received
+from a2d2.activities.forge.thread import addressing_in, received
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge, Reaction
 from a2d2.adapters.journal.journal import Journal
@@ -73,7 +74,7 @@ class CommandReader:
     async def _commands(self, comments: Sequence[Comment]) -> list[Comment]:
         """Picks the recent commands, and the misplaced ones that no proper one has followed."""
         since, picked = self.command_watch.since - CLOCK_SKEW, list[Comment]()
-        recent = [comment for comment in comments if by_person(comment) and comment.created_at >= since]
+        recent = [comment for comment in comments if comment.by_person and comment.created_at >= since]
         if not any("a2d2" in comment.body.lower() for comment in recent):
             return []
         addressing = await addressing_in(self.forge, self.ref.repository, comments)
@@ -107,7 +108,9 @@ class CommandReader:
             self.ctx.journal.store(self.ref.workflow_id, received(comment), line.verb)
             return
         elif over:
-            refusal = await _ask(self.ctx.tasks, over, line, comment, self.ref.number)
+            refusal = await _ask(
+                self.ctx.tasks, over, await self._as_shown(over, line, comment), comment, self.ref.number
+            )
         else:
             refusal = await _start(self.ctx.tasks, self.ref, line, comment.id, self.command_watch.path)
         await self._react(comment, "confused" if refusal else "+1")
@@ -115,6 +118,11 @@ class CommandReader:
             logger.info("Comment %s on %s is refused: %s", comment.id, self.ref, self._word(refusal))
             await self._post(f"received/{comment.id}", refusal)
         self.ctx.journal.store(self.ref.workflow_id, received(comment), line.verb if line else "hint")
+
+    async def _as_shown(self, over: Status, line: CommandLine, comment: Comment) -> CommandLine:
+        if line.verb != "say" or (task := self.ctx.journal.last_task(over.workflow_id)) is None:
+            return line
+        return await line_with_images(ActivityContext(task), self.forge, line, comment)
 
     async def _react(self, comment: Comment, reaction: Reaction) -> None:
         try:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.describing import recipe_for_review
 from a2d2.activities.task.acceptance import word_for_review
+from a2d2.activities.task.image_notices import image_notices
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.notifications import Closing, Notification
 from a2d2.domain.task.road import road
@@ -52,7 +53,8 @@ class Comments:
         if task.subtasks:
             facts.insert(0, word("comment.subtasks", subtasks=", ".join(f"#{each.number}" for each in task.subtasks)))
         state = lazy_text(f"comment.state.{state_of(task)}")
-        return word("comment.status", state=state, road=" → ".join(stages), facts=" · ".join(facts))
+        status = word("comment.status", state=state, road=" → ".join(stages), facts=" · ".join(facts))
+        return "\n\n".join([status, *map(self._safe, image_notices(self.ctx))])
 
     def about(self, notification: Notification) -> str | None:
         task, word = self.task, self.word

@@ -51,7 +51,7 @@ async def read_forge(task: Task) -> ForgeSnapshot:
             queue = await find_merge_queue_failures(ctx, forge, pull)
             reviews = await new_reviews(ctx, forge, pull)
             pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number], reviews, addressing)
-            kept_feedback = find_kept_feedback(ctx, reviews, addressing)
+            kept_feedback = await find_kept_feedback(ctx, forge, pull, reviews, addressing)
             note_writers_reviews(ctx, pr_feedback, kept_feedback, reviews)
     return ForgeSnapshot(
         title=issue.title,

@@ -5,7 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.branches import fetch_branches
-from a2d2.activities.forge.thread import by_person, word_comment
+from a2d2.activities.forge.images import with_images
+from a2d2.activities.forge.thread import word_comment
 from a2d2.adapters.forges.forge import Forge
 from a2d2.domain.forge.addressing import Addressing
 from a2d2.domain.forge.comment_commands import Intent, KeptFeedback, command_line
@@ -13,7 +14,7 @@ from a2d2.domain.forge.issues import Comment, Standing
 from a2d2.domain.forge.pulls import Feedback, Pull
 from a2d2.domain.task.followed_pulls import PrFeedback
 from a2d2.domain.text.lazy_text import Stored, code_block, lazy_text
-from a2d2.domain.text.sanitize_input import fence, strip_hidden
+from a2d2.domain.text.sanitize_input import fence
 
 Reviews = Sequence[tuple[Feedback, Standing]]
 
@@ -30,11 +31,15 @@ async def new_reviews(ctx: ActivityContext, forge: Forge, pull: Pull) -> Reviews
     ]
 
 
-def find_kept_feedback(ctx: ActivityContext, reviews: Reviews, addressing: Addressing) -> list[KeptFeedback]:
+async def find_kept_feedback(
+    ctx: ActivityContext, forge: Forge, pull: Pull, reviews: Reviews, addressing: Addressing
+) -> list[KeptFeedback]:
     """Picks those that start no round. The note of an approving review is one."""
     return [
         KeptFeedback(
-            id=item.id, text=_store(ctx, item.id, _word_feedback(ctx, item, standing)), intent=_intent(item, addressing)
+            id=item.id,
+            text=_store(ctx, item.id, await _word_feedback(ctx, forge, pull, item, standing)),
+            intent=_intent(item, addressing),
         )
         for item, standing in reviews
         if not _needs_work(item, addressing)
@@ -61,7 +66,7 @@ async def find_pr_feedback(
         found.append(PrFeedback(id=f"conflict/{head}", kind="conflict", head=head, due=now, text=text))
     due = now + timedelta(seconds=ctx.settings.watch.batch_seconds)
     in_reviews = {
-        item.id: (_word_feedback(ctx, item, standing), standing)
+        item.id: (await _word_feedback(ctx, forge, pull, item, standing), standing)
         for item, standing in reviews
         if _needs_work(item, addressing)
     }
@@ -82,11 +87,11 @@ async def _comments(
 ) -> dict[str, tuple[str, Standing]]:
     """Words the plain comments. `read_new_comments` takes the others."""
     said: dict[str, tuple[str, Standing]] = {}
-    for comment in filter(by_person, comments):
+    for comment in (each for each in comments if each.by_person):
         if (id := f"comment-{comment.id}") in ctx.task.fix.collected_ids or command_line(comment.body):
             continue
         if addressing.intent(comment.body) == "plain" and (standing := await forge.standing(comment)) != "outsider":
-            said[id] = word_comment(comment, standing, ctx.word), standing
+            said[id] = await word_comment(ctx, forge, comment, standing), standing
     return said
 
 
@@ -100,8 +105,9 @@ def _store(ctx: ActivityContext, id: str, text: str) -> Stored:
     return ctx.store(Stored(stored=f"feedback/{id}"), text)
 
 
-def _word_feedback(ctx: ActivityContext, item: Feedback, standing: Standing) -> str:
-    body, who = strip_hidden(item.body), {"author": item.author, "standing": ctx.word(f"model.{standing}")}
+async def _word_feedback(ctx: ActivityContext, forge: Forge, pull: Pull, item: Feedback, standing: Standing) -> str:
+    body = await with_images(ctx, forge, item.body, item.origin(pull.number))
+    who = {"author": item.author, "standing": ctx.word(f"model.{standing}")}
     if item.comment_id is None:
         key = "model.changes_requested_by" if item.verdict else "model.review_by"
         return fence(body, ctx.word(key, **who), "maintainer")

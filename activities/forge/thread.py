@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.images import line_with_images, with_images
 from a2d2.activities.forge.lessons import handle_if_missed, handle_lesson_command
 from a2d2.adapters.forges.forge import Forge
 from a2d2.config.wording import Wording
@@ -48,11 +49,6 @@ class Thread(Value):
         return pages
 
 
-def by_person(comment: Comment) -> bool:
-    """Whether a person wrote it. a2d2 may post under a maintainer's name, so its comments are known by their marker."""
-    return not comment.by_bot and comment.key is None
-
-
 def received(comment: Comment) -> Stored:
     """Names the mark of a handled command. It is kept under the workflow ID that its thread would give a task."""
     return Stored(stored=f"received/{comment.id}")
@@ -63,15 +59,16 @@ async def addressing_in(forge: Forge, repository: Repository, comments: Iterable
     return addressing.knowing(comment.body for comment in comments if comment.own)
 
 
-async def read_thread(forge: Forge, issue: Issue, comments: Sequence[Comment], word: Wording) -> Thread:
-    body = strip_hidden(issue.body).strip() or word("model.no_body")
+async def read_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> Thread:
+    word = ctx.word
+    body = (await with_images(ctx, forge, issue.body, issue.origin, issue.attached)).strip() or word("model.no_body")
     text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
-    for_model = [comment for comment in comments if by_person(comment) and _is_for_model(comment)]
+    for_model = [comment for comment in comments if comment.by_person and _is_for_model(comment)]
     standings = {comment.id: await forge.standing(comment) for comment in for_model}
     return Thread(
         issue=fence(text, word("model.issue_by", author=issue.author)),
         comments={
-            comment.id: word_comment(comment, standings[comment.id], word)
+            comment.id: await word_comment(ctx, forge, comment, standings[comment.id])
             for comment in for_model
             if standings[comment.id] != "outsider" or comment.author == issue.author
         },
@@ -89,7 +86,7 @@ def _is_for_model(comment: Comment) -> bool:
 
 
 async def save_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> None:
-    ctx.store(THREAD, (await read_thread(forge, issue, comments, ctx.word)).model_dump_json())
+    ctx.store(THREAD, (await read_thread(ctx, forge, issue, comments)).model_dump_json())
 
 
 def saved_thread(ctx: ActivityContext) -> Thread:
@@ -110,10 +107,11 @@ def _as_first_read(comment: int) -> Stored:
     return Stored(stored=f"comment/{comment}")
 
 
-def word_comment(comment: Comment, standing: Standing, word: Wording) -> str:
-    who = word("model.issue_author" if standing == "outsider" else f"model.{standing}")
-    source = word("model.comment_by", author=comment.author, standing=who)
-    return fence(strip_hidden(comment.body), source, "untrusted" if standing == "outsider" else "maintainer")
+async def word_comment(ctx: ActivityContext, forge: Forge, comment: Comment, standing: Standing) -> str:
+    body = await with_images(ctx, forge, comment.body, comment.origin, comment.attached)
+    who = ctx.word("model.issue_author" if standing == "outsider" else f"model.{standing}")
+    source = ctx.word("model.comment_by", author=comment.author, standing=who)
+    return fence(body, source, "untrusted" if standing == "outsider" else "maintainer")
 
 
 async def read_new_comments(
@@ -133,13 +131,13 @@ async def read_new_comments(
             case [ctx.assignment.id, kind, name] if comment.own:
                 above[kind] = name
         if comment.id <= read_up_to.get(thread, 0):
-            if by_person(comment):
+            if comment.by_person:
                 await handle_if_missed(ctx, forge, ctx.assignment.ref.but(number=thread), comment)
             continue
         if len(new_comments) == limit:
             return tuple(new_comments), read_up_to, True
         read_up_to[thread] = comment.id
-        if by_person(comment) and (new_comment := await _new_comment(ctx, forge, issue, comment, thread, addressing)):
+        if comment.by_person and (new_comment := await _new_comment(ctx, forge, issue, comment, thread, addressing)):
             new_comments.append(new_comment.but(review=above.get("review"), question=above.get("question")))
     return tuple(new_comments), read_up_to, False
 
@@ -161,8 +159,8 @@ async def _new_comment(
         return None
     if thread != issue.number:  # or the watch would answer it again, once the task has left the pull request
         ctx.journal.store(ctx.assignment.ref.but(number=thread).workflow_id, received(comment), intent)
-    text = ctx.store(_as_first_read(comment.id), word_comment(comment, standing, ctx.word))
-    line = line and line.but(text=strip_hidden(line.text).strip())
+    text = ctx.store(_as_first_read(comment.id), await word_comment(ctx, forge, comment, standing))
+    line = line and await line_with_images(ctx, forge, line, comment)
     return NewComment(
         id=comment.id,
         thread=thread,

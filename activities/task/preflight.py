@@ -9,9 +9,10 @@ from secrets import token_hex
 from typing import NamedTuple
 
 from a2d2.activities.context import ActivityContext, HomeContext, RepositoryContext
-from a2d2.activities.forge.thread import save_thread
+from a2d2.activities.forge.thread import THREAD, save_thread
 from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
+from a2d2.activities.task.image_notices import image_notices
 from a2d2.activities.task.status import render_status
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.forges.forge import Account, Facts, Forge, Remote
@@ -34,6 +35,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.forge.branch_names import free_branch
 from a2d2.domain.forge.issues import Issue
 from a2d2.domain.forge.refs import Repository
+from a2d2.domain.images import tagged_images
 from a2d2.domain.queue.slots import Need, Slot
 from a2d2.domain.task.assignment import Assignment, StartRequest, branch_name, document_id
 from a2d2.domain.task.rules import handoffs
@@ -121,6 +123,7 @@ class Preflight(RepositoryContext):
             warnings=(
                 *(ctx.word("warning.cannot_merge", cause=text) for text in merge_obstacles),
                 *_warnings(ctx, routes),
+                *_image_warnings(ctx, routes),
                 *await _test_warnings(ctx),
                 *_alert_warnings(ctx, account, identity, issue),
             ),
@@ -245,6 +248,13 @@ def _begin_from_handoff(task: Task, handoff: HandoffFile) -> Task:
     text = ctx.word("model.imported", facts=handoff.facts, summary=handoff.summary or "")
     stored = ctx.store(Stored(stored=f"handoff/{handoff.source}"), text)
     return handoffs.begin_with(task.but(predecessor=handoff.source), stored, task.stage, "import")
+
+
+def _image_warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:
+    yield from image_notices(ctx)
+    if tagged_images(ctx.read(THREAD)):
+        for name in dict.fromkeys(route.name for route in routes.values() if not route.images):
+            yield ctx.word("warning.no_images", route=name)
 
 
 def _warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:

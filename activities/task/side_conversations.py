@@ -40,7 +40,7 @@ async def _open_subagent(ctx: ActivityContext) -> None:
     task, messages = ctx.task, background(ctx)
     if number := task.side.issue:
         async with ctx.forge() as forge:
-            thread = await read_thread(forge, await forge.issue(number), await forge.comments(number), ctx.word)
+            thread = await read_thread(ctx, forge, await forge.issue(number), await forge.comments(number))
         text = ctx.word(
             "model.other_issue", number=number, thread=thread.latest(number, limit_characters(ctx), ctx.word)
         )

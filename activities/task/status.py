@@ -8,6 +8,7 @@ from a2d2.activities.forge.pull_text import word_evidence
 from a2d2.activities.registry import register
 from a2d2.activities.task.acceptance import read_acceptance, word_for_review
 from a2d2.activities.task.deferred_commands import first_route
+from a2d2.activities.task.image_notices import image_notices
 from a2d2.activities.task.network import NETWORK_REFUSAL
 from a2d2.adapters.models.ollama import runs_on_ollama, window_name
 from a2d2.domain.documents.task_document import ConversationLink, IssueLink, PendingHandoff, TaskDocument
@@ -102,6 +103,7 @@ def render_status(ctx: ActivityContext) -> Status:
         document=str(ctx.documents.task_path(assignment.document_id)),
         last_error=ctx.settings_error or ctx.word.fault or own_error or ctx.lessons.read()[1],
         network_refusal=_network_refusal(ctx),
+        images_left_out=_images_left_out(ctx),
         relay_error=task.relay_error,
         road=road(task, ctx.settings.stages),
         doing=_doing(ctx) if state == State.RUNNING else None,
@@ -177,6 +179,12 @@ def _network_refusal(ctx: ActivityContext) -> str | None:
     with suppress(Problem):
         return ctx.find(NETWORK_REFUSAL)
     return None
+
+
+def _images_left_out(ctx: ActivityContext) -> tuple[str, ...]:
+    with suppress(Problem):
+        return image_notices(ctx)
+    return ()
 
 
 def _subagents(task: Task) -> tuple[SubagentStatus, ...]:

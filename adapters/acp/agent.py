@@ -14,6 +14,7 @@ from acp import RequestError, schema
 from acp.connection import Connection
 from pydantic import BaseModel, ValidationError
 
+from a2d2.adapters.acp.content import content_blocks
 from a2d2.adapters.acp.events import Event, PromptEnd
 from a2d2.adapters.acp.failures import AgentError, explain
 from a2d2.adapters.acp.listener import Listener, moment
@@ -27,6 +28,7 @@ from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import Fault, Problem
+from a2d2.domain.images import Part
 from a2d2.domain.text.redaction import redact
 from a2d2.domain.text.yaml_io import suggest
 from a2d2.domain.transcript import ToolSpec, Usage
@@ -97,6 +99,7 @@ class Agent:
         self._stderr_tail = b""
         self._tasks = [asyncio.create_task(self._read_stderr())]
         self.session = ""
+        self.takes_images = False
         self.models: list[str] = []
         """The models that may answer in this session."""
 
@@ -119,6 +122,7 @@ class Agent:
                 f"`{self._route.name}` does not speak version 1 of the Agent Client Protocol with MCP over HTTP, "
                 "so it could not use a2d2's tools. Upgrade it, or choose another agent."
             )
+        self.takes_images = bool(able.prompt_capabilities and able.prompt_capabilities.image)
         server = self._server.model_dump(mode="json", by_alias=True, exclude_none=True)
         place = {"cwd": str(folder), "mcpServers": [server]}
         if earlier and able.load_session:
@@ -131,11 +135,11 @@ class Agent:
         await self._choose_model(opened)
         return restored
 
-    def prompt(self, text: str, *, permitting: bool) -> None:
+    def prompt(self, text: str, images: Sequence[Part] = (), *, permitting: bool) -> None:
         """Sends a prompt. Events follow, up to a `PromptEnd`."""
         self._listener.listening, self._listener.permitting = True, permitting
         self._listener.last_update_at = time.monotonic()
-        self._tasks.append(asyncio.create_task(self._prompt(text)))
+        self._tasks.append(asyncio.create_task(self._prompt([text, *images])))
 
     def require_tools(self) -> None:
         """Raises if the agent has not asked for a2d2's tools. Without them it can only talk."""
@@ -171,9 +175,9 @@ class Agent:
             for task in self._tasks:
                 task.cancel()
 
-    async def _prompt(self, text: str) -> None:
+    async def _prompt(self, parts: Sequence[Part]) -> None:
         try:
-            request = {"sessionId": self.session, "prompt": [{"type": "text", "text": text}]}
+            request = {"sessionId": self.session, "prompt": content_blocks(parts)}
             response = self._read(schema.PromptResponse, await self._ask("session/prompt", request, None))
             end = PromptEnd(reason=response.stop_reason, usage=_usage(response.usage), models=_models_used(response))
             if (said := self._listener.failure) is not None:

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from typing import Literal
 
+from a2d2.domain.images import Part
 from a2d2.domain.transcript import Usage
 from a2d2.domain.value import Value
 
@@ -43,6 +44,7 @@ class UsageUpdate(Value):
 class ToolAnswer(Value):
     text: str
     refused: bool = False
+    images: tuple[Part, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from a2d2.adapters.acp.content import content_blocks
 from a2d2.adapters.acp.events import SERVER_NAME, TaskCall
 from a2d2.domain.transcript import ToolSpec
 
@@ -63,7 +64,8 @@ def _mcp_server(
         call = TaskCall(params.name, arguments, asyncio.get_running_loop().create_future())
         emit(call)
         answer = await asyncio.shield(call.answer)
-        return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.refused)
+        content = content_blocks([answer.text, *answer.images])
+        return types.CallToolResult.model_validate({"content": content, "isError": answer.refused})
 
     return Server(SERVER_NAME, on_list_tools=list_tools, on_call_tool=call_tool)
 

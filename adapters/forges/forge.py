@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from a2d2.domain.errors import Problem
-from a2d2.domain.forge.issues import Comment, Issue, Standing
+from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
@@ -135,6 +135,9 @@ class Forge(Protocol):
 
     async def comments(self, number: int) -> list[Comment]:
         """The whole thread, oldest first."""
+
+    async def image(self, address: str, origin: Origin) -> bytes:
+        """Downloads what a text shows as an image. Raises `BadImage` unless the forge itself holds it."""
 
     async def post(self, number: int, key: str, body: str) -> None:
         """Makes the account's comment with this key say this: one comment, or several if it is long. Safe to repeat.

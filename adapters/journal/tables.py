@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "0002"
+REVISION = "0003"
 
 ENTRY_VERSION = 1
 """The shape of an entry's JSON, stored with each so that old rows never need rewriting."""
@@ -80,6 +80,16 @@ calls = Table(
     Column("cached_tokens", Integer),
     Column("output_tokens", Integer),
     Column("usd", Double),
+)
+
+images = Table(
+    "images",
+    metadata,
+    Column("digest", String, primary_key=True),
+    Column("media_type", String, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("height", Integer, nullable=False),
+    Column("data", LargeBinary, nullable=False),
 )
 
 # The tables below stay empty unless several machines share the journal.

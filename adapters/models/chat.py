@@ -16,8 +16,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from a2d2.adapters.models import prices
 from a2d2.adapters.models.connection import NO_KEY, Connection, PromptCache
-from a2d2.adapters.models.failures import explain, refusal_in
+from a2d2.adapters.models.failures import explain, refusal_in, refuses_images
 from a2d2.adapters.models.history import History
+from a2d2.adapters.models.images import ImageSource, ImagesRefused
 from a2d2.adapters.models.ollama import runs_on_ollama, served_window
 from a2d2.adapters.models.replies import clean, reply_from
 from a2d2.adapters.models.routes import Route, no_key
@@ -49,12 +50,22 @@ def warm(apis: Iterable[str]) -> None:
 
 
 class Chat:
-    def __init__(self, route: Route, secrets: Secrets, *, system: str, cache_key: str, waits: bool = False) -> None:
+    def __init__(
+        self,
+        route: Route,
+        secrets: Secrets,
+        *,
+        system: str,
+        cache_key: str,
+        waits: bool = False,
+        images: ImageSource | None = None,
+    ) -> None:
         """`waits` says that more than five minutes may pass between two requests, which Claude's cache must outlast."""
         self._configured = route
         self.route = route
         """With the window that its server gives it, once that is known."""
         self._secrets = secrets
+        self._images = images
         self._system = clean(system)
         digest = sha256(clean(cache_key).encode()).hexdigest()[:32]  # OpenAI limits its length
         self._cache = PromptCache(digest, "1h" if waits else "5m")
@@ -79,6 +90,8 @@ class Chat:
         try:
             response = await self._request(history, tools, bill, give_up)
         except ModelAPIError as error:
+            if self._images and self._images.shows_any and refuses_images(error):
+                raise ImagesRefused(f"`{name}` refused an image.") from None
             # The cause would bring the provider's words, and any key in them, into logs and workflow histories.
             raise explain(error, self.route, self._key, self._secrets.home.secrets_file) from None
         except UnexpectedModelBehavior as error:
@@ -116,7 +129,7 @@ class Chat:
             connection = await asyncio.to_thread(
                 lambda: _load(self.route.provider.api).connect(self.route, key or NO_KEY, self._cache)
             )
-            self._key, self._link = key, (connection, History(self.route.name, connection.model))
+            self._key, self._link = key, (connection, History(self.route.name, connection.model, self._images))
         return self._link
 
     def _read_key(self) -> str | None:

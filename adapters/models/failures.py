@@ -19,6 +19,7 @@ from pydantic_ai.exceptions import (
 )
 from pydantic_ai.messages import ModelResponse
 
+from a2d2.adapters.models.images import ABOUT_IMAGES
 from a2d2.adapters.models.replies import clean
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.network.trust import causes
@@ -101,10 +102,22 @@ def explain(error: ModelAPIError, route: Route, key: str | None, secrets_file: P
     return Fault(f"{name} failed ({said}).")
 
 
+def refuses_images(error: ModelAPIError) -> bool:
+    """Whether the images of a request that has some are why it failed."""
+    if isinstance(error, ModelRateLimitError | ModelQuotaExceededError | ModelAuthenticationError):
+        return False
+    return _too_many_bytes(error) or (bool(ABOUT_IMAGES.search(str(error.body))) and not _overflowed(error))
+
+
+def _too_many_bytes(error: ModelAPIError) -> bool:
+    return isinstance(error, ModelHTTPError) and error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+
+
 def _overflowed(error: ModelAPIError) -> bool:
-    too_many_bytes = isinstance(error, ModelHTTPError) and error.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
     return (
-        too_many_bytes or isinstance(error, ModelContextWindowExceededError) or bool(OVERFLOW.search(str(error.body)))
+        _too_many_bytes(error)
+        or isinstance(error, ModelContextWindowExceededError)
+        or bool(OVERFLOW.search(str(error.body)))
     )
 
 

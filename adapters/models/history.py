@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelRequest,
     ModelResponse,
@@ -22,6 +23,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model
 from pydantic_core import from_json, to_json
 
+from a2d2.adapters.models.images import ImageSource
 from a2d2.adapters.models.replies import clean, replayed_parts, unused
 from a2d2.domain.transcript import Entry, Message, Reply, Result
 
@@ -33,9 +35,10 @@ NO_TEXT = "(empty)"
 
 
 class History:
-    def __init__(self, route: str, model: Model) -> None:
+    def __init__(self, route: str, model: Model, images: ImageSource | None = None) -> None:
         self._route = route
         self._model = model
+        self._images = images
         self._start_over()
 
     def _start_over(self) -> None:
@@ -43,6 +46,8 @@ class History:
         self._mapped: list[Entry] = []
         self._call_ids: set[str] = set()
         self._unanswered: dict[str, ToolReturnPart] = {}
+        if self._images:
+            self._images.start_over()
 
     def catch_up(self, entries: Sequence[Entry]) -> list[ModelMessage] | None:
         """Map what was added since the last time. Returns that, if no provider would join it to what came before."""
@@ -54,13 +59,21 @@ class History:
             match entry:
                 case Message():
                     self.messages.append(ModelRequest([UserPromptPart(_visible(entry.text))]))
+                    self._add_images(entry.text)
                 case Reply() if not entry.empty:
                     self._add_reply(entry)
                 case Result() if entry.call_id in self._unanswered:
                     self._unanswered.pop(entry.call_id).content = _visible(entry.text)
+                    self._add_images(entry.text)
         self._mapped = entries
         begins_with_reply = added and isinstance(added[0], Reply) and not added[0].empty
         return self.messages[known:] if known and begins_with_reply else None
+
+    def _add_images(self, text: str) -> None:
+        """Adds them as the user's, after all of a reply's results: Chat Completions takes none in a result."""
+        if self._images and (parts := self._images.parts_after(text)):
+            content = [it if isinstance(it, str) else BinaryContent(it.data, media_type=it.media_type) for it in parts]
+            self.messages.append(ModelRequest([UserPromptPart(content)]))
 
     def _add_reply(self, reply: Reply) -> None:
         calls = [

@@ -4,6 +4,7 @@ from typing import Literal
 
 from a2d2.adapters.models import prices
 from a2d2.adapters.models.efforts import efforts_of
+from a2d2.adapters.models.images import takes_images
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import SILENCE_SECONDS, Candidate, ModelFacts, Price, Provider, Settings
 from a2d2.domain.errors import BadCredentials, Problem
@@ -25,6 +26,7 @@ class Route(Value):
     price: Price | None = None
     """The user's own price, which overrides the published one."""
     silence_seconds: float = SILENCE_SECONDS
+    images: bool = True
 
     @property
     def provider_name(self) -> str:
@@ -107,10 +109,11 @@ def _provider(route: str, settings: Settings) -> Provider:
 def _route(name: str, effort: str | None, settings: Settings) -> Route:
     provider, model = _provider(name, settings), name.partition("/")[2]
     facts = settings.models.get(name, ModelFacts())
+    images = takes_images(name, settings)
     if provider.external:
         if effort:
             raise Problem(f"`{name}` is an external agent, which takes no reasoning effort. Leave the effort out.")
-        route = Route(name=name, provider=provider, model=model, context_window=facts.context_window)
+        route = Route(name=name, provider=provider, model=model, context_window=facts.context_window, images=images)
         return route.but(priced=facts.price is not None, price=facts.price)
     listing = None if facts.context_window and facts.price else prices.listing(name, provider.base_url)
     route = Route(
@@ -122,6 +125,7 @@ def _route(name: str, effort: str | None, settings: Settings) -> Route:
         priced=facts.price is not None or listing is not None,
         price=facts.price,
         silence_seconds=facts.silence_seconds,
+        images=images,
     )
     _check_effort(route)
     return route

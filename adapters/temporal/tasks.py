@@ -12,7 +12,9 @@ from typing import Literal
 from uuid import uuid4
 
 from a2d2.adapters.forges.factory import open_forge
+from a2d2.adapters.images import BadImage
 from a2d2.adapters.journal.checkpoints import Checkpoints
+from a2d2.adapters.journal.images import store_image
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.approvals import require_approvable
 from a2d2.adapters.temporal.receipts import POLL_SECONDS, Progress, wait_for_effect
@@ -191,6 +193,13 @@ class Tasks:
             if checkpoint and relative in checkpoint.documents:
                 return checkpoint.documents[relative]
         return await self.text(status, review.text) if review.text else ""
+
+    def attach(self, data: bytes, name: str) -> str:
+        """Stores an image, and returns the tag that shows it in a command's text."""
+        try:
+            return store_image(self._journal, data, name)
+        except BadImage as fault:
+            raise Problem(f"{name or 'The file'} cannot be attached: {fault}.") from None
 
     async def send(self, seen: Status, command: Command) -> Sent:
         """Signals the task and waits a while for the effect.

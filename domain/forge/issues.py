@@ -9,6 +9,14 @@ Standing = Literal["writer", "member", "outsider"]
 """A member belongs to the project, and the forge will not say whether with write access. Only a writer commands."""
 
 
+class Origin(Value):
+    """Which of a repository's texts shows an image."""
+
+    kind: Literal["issue", "comment", "review", "inline"]
+    id: int
+    pull: int | None = None
+
+
 class Issue(Value):
     number: int
     title: str
@@ -16,6 +24,13 @@ class Issue(Value):
     author: str
     is_open: bool
     url: str
+    labels: tuple[str, ...] = ()
+    attached: tuple[str, ...] = ()
+    """The addresses of the images that are attached to it, and that its body does not show."""
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(kind="issue", id=self.number)
 
 
 class Comment(Value):
@@ -30,3 +45,14 @@ class Comment(Value):
     """Whether it has a marker and a2d2's account wrote it."""
     associated: bool = False
     """Whether the forge marks its author as the owner, a member of the organisation, or a collaborator."""
+    attached: tuple[str, ...] = ()
+    """As for an issue."""
+
+    @property
+    def by_person(self) -> bool:
+        """a2d2 may post under a maintainer's name, so its comments are known by their marker."""
+        return not self.by_bot and self.key is None
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(kind="comment", id=self.id)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+from a2d2.domain.forge.issues import Origin
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value
 
@@ -94,6 +95,10 @@ class Feedback(Value):
     own: bool = False
     associated: bool = False
     """These three are as for a `Comment`."""
+
+    def origin(self, pull: int) -> Origin:
+        kind, _, id = self.id.partition("-")
+        return Origin(kind="inline" if kind == "inline" else "review", id=int(id), pull=pull)
 
 
 class Pull(Value):

@@ -161,6 +161,8 @@ class Status(Value):
     subagents: tuple[SubagentStatus, ...] = ()
     network_refusal: str | None = None
     """The hosts that its commands were last refused, and the setting that would allow them."""
+    images_left_out: tuple[str, ...] = ()
+    """The latest images that did not reach the model, each with the reason."""
     relay_error: str | None = None
     """Why polling has taken over from the relay."""
     assignment: Assignment

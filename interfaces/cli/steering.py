@@ -1,5 +1,6 @@
 """Commands that tell a task something. Each is the signal of the same name."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -54,18 +55,38 @@ async def dismiss(ref: str, review: str | None) -> None:
 
 @click.command(epilog=REF_HELP)
 @ref_argument
-@click.argument("text")
+@click.argument("text", required=False)
+@click.option(
+    "--attach",
+    "files",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Show the model this PNG, JPEG, GIF or WebP image. May be repeated.",
+)
 @click.option("--conversation", type=click.IntRange(1), metavar="N", help="Ask this earlier conversation instead.")
 @click.option("--aside", is_flag=True, help="Ask in a side conversation, which decides and answers nothing.")
 @asynchronous
-async def say(ref: str, text: str, conversation: int | None, aside: bool) -> None:
+async def say(ref: str, text: str | None, files: tuple[Path, ...], conversation: int | None, aside: bool) -> None:
     """Answer the open question, or send the model a message.
 
     The model reads it after its current step. While a review is open, a message refuses that review.
 
     A task that is paused, blocked or over answers in a side conversation, from a throwaway copy of its clone.
     """
-    await _send(*await open_task(ref), "say", text=text, conversation=conversation, aside=aside)
+    from a2d2.adapters.images import read_image_file
+    from a2d2.domain.images import MAX_PER_TEXT
+
+    if text is None and not files:
+        raise click.UsageError("Give TEXT, or an image with --attach.")
+    if len(files) > MAX_PER_TEXT:
+        raise click.UsageError(f"A message takes at most {MAX_PER_TEXT} images.")
+    tasks, status = await open_task(ref)
+    tags = "\n".join(tasks.attach(read_image_file(file), file.name) for file in files)
+    text = "\n\n".join(filter(None, (text, tags)))
+    if files and (route := status.conversation.model):
+        _warn_if_text_only(tasks, status, route)
+    await _send(tasks, status, "say", text=text, conversation=conversation, aside=aside)
 
 
 @click.command(epilog=REF_HELP)
@@ -199,6 +220,15 @@ async def _send(tasks: "Tasks", status: "Status", command: str, /, text: str = "
         tell(sent.status.reason or "")
     if sent.progress == "unconfirmed":
         raise click.exceptions.Exit(1)
+
+
+def _warn_if_text_only(tasks: "Tasks", status: "Status", route: str) -> None:
+    from a2d2.adapters.models.images import takes_images
+    from a2d2.config.loading import settings_of
+    from a2d2.interfaces.cli.terminal import warn
+
+    if not takes_images(route, settings_of(tasks.home, status.assignment.ref.repository)):
+        warn(f"`{route}` takes no images, so it is told only their names. Describe them in words too.")
 
 
 def _token_count(text: str) -> int:

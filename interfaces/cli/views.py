@@ -108,6 +108,7 @@ def task_page(status: Status) -> Text:
         "Branch": status.branch,
         "Workspace": status.workspace,
         "Network": status.network_refusal,
+        "Images": " ".join(status.images_left_out),
         "Relay": status.relay_error and f"Polling instead. {status.relay_error}",
         "Last error": status.last_error,
     }

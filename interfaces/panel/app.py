@@ -16,10 +16,21 @@ from a2d2.interfaces.panel import temporal_ui
 from a2d2.interfaces.panel.failures import explain
 from a2d2.interfaces.panel.guard import Guard
 from a2d2.interfaces.panel.login import Login
-from a2d2.interfaces.panel.pages import account, issue, lessons, overview, queues, settings, sources, steering, task
+from a2d2.interfaces.panel.pages import (
+    account,
+    images,
+    issue,
+    lessons,
+    overview,
+    queues,
+    settings,
+    sources,
+    steering,
+    task,
+)
 from a2d2.interfaces.panel.rendering import TEMPLATES
 
-PAGES = (overview, task, steering, sources, issue, queues, lessons, settings, account)
+PAGES = (overview, task, steering, images, sources, issue, queues, lessons, settings, account)
 
 
 def create_app(home: Home, service: ServiceInfo) -> FastAPI:

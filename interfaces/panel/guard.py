@@ -11,10 +11,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from a2d2.adapters.service.peers import Peers
 from a2d2.config.files import LIMIT_BYTES
+from a2d2.domain.images import MAX_FILE_BYTES
 from a2d2.interfaces.panel.login import Login
 
 BODY_LIMIT_BYTES = 4 * LIMIT_BYTES
 """Room for the largest document and the longest message. A browser spells a byte in up to three."""
+
+UPLOADS = "/api/images"
+TOO_LONG = f"That is too long. A document holds {LIMIT_BYTES // 1024:,} KiB at most."
+UPLOAD_TOO_LONG = f"That is too large. An image may have {MAX_FILE_BYTES // 1_000_000} MB at most."
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -49,12 +54,13 @@ class Guard:
         request = Request(scope, receive)
         if answer := self._early_response(request):
             return await answer(scope, receive, send_guarded)
+        is_upload = scope["path"] == UPLOADS
         try:
-            body = await _read_body(request)
+            body = await _read_body(request, MAX_FILE_BYTES if is_upload else BODY_LIMIT_BYTES)
         except ClientDisconnect:
             return None
         if body is None:
-            refusal = PlainTextResponse(f"That is too long. A document holds {LIMIT_BYTES // 1024:,} KiB at most.", 413)
+            refusal = PlainTextResponse(UPLOAD_TOO_LONG if is_upload else TOO_LONG, 413)
             return await refusal(scope, receive, send_guarded)
         return await self.app(scope, _replaying(body, receive), send_guarded)
 
@@ -91,14 +97,14 @@ def _without_root(scope: Scope, root: str) -> Scope:
     return {**scope, "path": scope["path"].removeprefix(root), "raw_path": scope["raw_path"][len(root) :]}
 
 
-async def _read_body(request: Request) -> bytes | None:
+async def _read_body(request: Request, limit_bytes: int) -> bytes | None:
     """Reads the body, or returns None if it is too long. Bytes are counted, since a chunked body has no length."""
-    if int(request.headers.get("content-length", 0)) > BODY_LIMIT_BYTES:
+    if int(request.headers.get("content-length", 0)) > limit_bytes:
         return None
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > BODY_LIMIT_BYTES:
+        if len(body) > limit_bytes:
             return None
     return bytes(body)
 

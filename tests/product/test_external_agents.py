@@ -18,7 +18,9 @@ from a2d2.domain.transcript import Reply, Result
 from tests.support import acp_agent
 from tests.support.installed import A2d2
 from tests.support.model.answers import call, in_order, refuse, reply, say
+from tests.support.pictures import GREEN, RED, colours, picture
 from tests.support.product import FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST, Service
+from tests.support.waiting import wait_until
 
 SANDBOX = {"read": [acp_agent.__file__, sys.prefix, sys.base_prefix]}
 ASK = call("a2d2_ask_user_question", question="Which total?")
@@ -331,3 +333,16 @@ def test_a_provider_needs_the_settings_of_its_kind(tmp_path, provider, fault):
 
     with pytest.raises(Problem, match=fault):
         load_settings(a2d2.home)
+
+
+@pytest.mark.parametrize("options", [["--sees"], []], ids=["it takes images", "it takes none"])
+def test_an_agent_gets_each_image_once_if_it_takes_any(service, options):
+    task = prepare(service, on(("And this", ASK), ("Mend them", ASK)), *options)
+    task.project.upload(task.number, picture(RED))
+    task.start().rests(1)
+
+    task.send("say", text=f"And this: {service.client.attach(picture(GREEN), 'new.png')}")
+
+    request = wait_until(lambda: next((each for each in task.model.requests if "And this" in each.last), None))
+    assert colours(request) == ([RED, GREEN] if options else [])
+    assert ("You cannot see the image new.png" in request.last) == (not options)

@@ -1,6 +1,7 @@
 """A small coding agent that speaks the Agent Client Protocol, written from the wire up so that it shares no code with
 the client. It thinks with a scripted model, has `bash` and its client's MCP tools, and keeps sessions in its home.
 
+`--sees` takes images.
 `--forgetful` cannot load sessions, `--metered` reports usage, and `--locked` wants the key AGENT_KEY=open-sesame.
 `--claude`, `--codex` and `--gemini` report calls, usage and errors as those programs do; test_real_agents.py runs them.
 """
@@ -58,12 +59,20 @@ def describe(id, name, arguments):
     return call | ({"status": "pending"} if CLAUDE or GEMINI else {})
 
 
+def as_part(block):
+    if block["type"] == "text":
+        return block
+    assert "--sees" in sys.argv, "An image came, though this agent did not offer to take any."
+    return {"type": "image_url", "image_url": {"url": f"data:{block['mimeType']};base64,{block['data']}"}}
+
+
 class Agent:
     def __init__(self):
         self.cancelled, self.responses = threading.Event(), Queue()
 
     def initialize(self, params):
         able = {"loadSession": "--forgetful" not in sys.argv, "mcpCapabilities": {"http": True}}
+        able["promptCapabilities"] = {"image": "--sees" in sys.argv}
         return {"protocolVersion": 1, "agentCapabilities": able}
 
     def new(self, params):
@@ -110,7 +119,7 @@ class Agent:
 
     def prompt(self, params):
         self.update("a_kind_of_a_later_version")
-        self.remember({"role": "user", "content": params["prompt"][0]["text"]})
+        self.remember({"role": "user", "content": list(map(as_part, params["prompt"]))})
         while not self.cancelled.is_set():
             response = self.ask_model()
             if response.status != 200:

@@ -53,6 +53,13 @@ class GiteaProject(Project):
         """read, write or admin"""
         self.call("PUT", f"/collaborators/{user}", {"permission": permission})
 
+    def upload(self, number, data, name="shot.png"):
+        """Attaches a file to the issue, and returns the address that the forge's editor would put in a text."""
+        url = f"{self.site.api_url}/repos/{self.repository}/issues/{number}/assets"
+        token = {"Authorization": f"Bearer {self.site.token('maintainer')}"}
+        made = httpx.post(url, files={"attachment": (name, data)}, headers=token, trust_env=False)
+        return f"/attachments/{made.raise_for_status().json()['uuid']}"
+
     def label(self, number, name):
         if name not in (label["name"] for label in self.call("GET", "/labels").json()):
             self.create_label(name)

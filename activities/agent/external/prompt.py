@@ -9,6 +9,7 @@ from functools import partial
 
 from a2d2.activities.agent.external.record import Recorder
 from a2d2.activities.agent.external.session import AgentSession
+from a2d2.activities.agent.images import ImageSelection
 from a2d2.activities.agent.tools.acceptance import WorkOrganize, WorkReport
 from a2d2.activities.agent.tools.base import ControlTool, Toolbox
 from a2d2.activities.agent.tools.control import RunWithNetwork
@@ -21,12 +22,14 @@ from a2d2.adapters.acp.agent import Agent, run_agent
 from a2d2.adapters.acp.events import Event, OwnCall, PromptEnd, TaskCall, UsageUpdate, Words
 from a2d2.adapters.acp.meter import Meter
 from a2d2.adapters.journal.transcript import Transcript
+from a2d2.adapters.models.images import ABOUT_IMAGES
 from a2d2.adapters.models.routes import Route
 from a2d2.adapters.sandbox.check import scratch_sandbox
 from a2d2.adapters.sandbox.sandbox import Sandbox
 from a2d2.adapters.service.locks import long_wait
 from a2d2.domain.errors import Fault, Unavailable
-from a2d2.domain.transcript import Message, Usage
+from a2d2.domain.images import Part
+from a2d2.domain.transcript import Message, Reply, Usage
 
 TASK_TOOLS = (ControlTool, WorkOrganize, WorkReport, ReadIssue, FocusTask, FocusComplete, ReadFocus)
 POLL_SECONDS = 0.25
@@ -62,6 +65,7 @@ class Prompt:
         self.toolbox = task_toolbox(ctx)
         self.session = AgentSession(ctx, transcript, route.name)
         self.recorder = Recorder(ctx, transcript, self.toolbox, self.session, messages)
+        self.images = ImageSelection(ctx, transcript.conversation, route)
         self.waiting: list[tuple[TaskCall, float]] = []
         self.cancelled_at: float | None = None
 
@@ -69,8 +73,11 @@ class Prompt:
         try:
             with self._sandbox() as sandbox:
                 end = await self._converse(sandbox, count_call)
-        except (Fault, Unavailable):
+        except (Fault, Unavailable) as problem:
             if not (self.transcript.stop or self.cancelled_at):
+                if self.images.shows_any and ABOUT_IMAGES.search(str(problem).replace(self.route.name, "")):
+                    self.images.refuse_shown()
+                    self.session.forget()
                 raise
             return  # it had done all that was wanted of it
         finally:
@@ -99,11 +106,22 @@ class Prompt:
             text = session.resume(self.messages) if restored else session.begin(agent.session, self.messages)
             meter = await asyncio.to_thread(Meter, self.route, agent.models)  # the price list is slow to load
             self.transcript.bill(call := count_call(), Usage())
-            agent.prompt(text, permitting=self.should_stop is not None)
+            agent.prompt(text, self._images_for(agent, restored=restored), permitting=self.should_stop is not None)
             end = await self._follow(agent, meter, call)
             if self.should_stop and end and end.reason == "end_turn":
                 agent.require_tools()
             return end
+
+    def _images_for(self, agent: Agent, *, restored: bool) -> list[Part]:
+        """Returns the images of the texts that are new to the agent's session."""
+        self.images.route = self.route.but(images=self.route.images and agent.takes_images)
+        parts: list[Part] = []
+        for entry in (*self.transcript.entries, *self.messages):
+            if not isinstance(entry, Reply):
+                parts += self.images.parts_after(entry.text)
+            elif restored:
+                parts = []
+        return parts
 
     async def _follow(self, agent: Agent, meter: Meter, call: int) -> PromptEnd | None:
         timeout = self.ctx.settings.runtime.command_timeout_seconds
@@ -146,7 +164,8 @@ class Prompt:
         asked, since = self.waiting[0]
         if self.recorder.is_reported(asked) or time.monotonic() - since > REPORT_SECONDS:
             del self.waiting[0]
-            asked.answer.set_result(await self.recorder.answer(asked, acting=self.should_stop is not None))
+            answer = await self.recorder.answer(asked, acting=self.should_stop is not None)
+            asked.answer.set_result(answer.but(images=tuple(self.images.parts_after(answer.text))))
 
     def _must_stop(self) -> bool:
         if self.cancelled_at or self.recorder.busy:

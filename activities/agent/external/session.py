@@ -62,6 +62,11 @@ class AgentSession:
             self.ctx.store(self._name, self._memo.model_dump_json())
             self._saved = self._memo
 
+    def forget(self) -> None:
+        """Has the next prompt begin a new session."""
+        self._memo = SavedSession(route=self.route)
+        self.answered()
+
     def measure(self, gauge: UsageUpdate) -> float | None:
         """Returns what has been spent since the last update. A total that falls has been reset to zero."""
         before, usd = self._memo.usd, gauge.usd

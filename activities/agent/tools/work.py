@@ -12,6 +12,7 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.thread import read_thread
 from a2d2.activities.task.network import store_refusal
 from a2d2.adapters.editor import Editor
+from a2d2.adapters.journal.images import store_image
 from a2d2.adapters.sandbox.background import NoBackground
 from a2d2.adapters.sandbox.output import describe_output
 from a2d2.adapters.sandbox.standing import OnServiceFailure, OnStart, ServiceFailed, StandingSandbox
@@ -83,7 +84,7 @@ class StrReplaceEditor(WorkTool):
         if self.command != "view":
             mark(f"{self.command} {self.path}", None)
         with refusing():
-            editor = Editor(ctx.sandbox.clone, ctx.sandbox.clone_inside)
+            editor = Editor(ctx.sandbox.clone, ctx.sandbox.clone_inside, partial(store_image, ctx.journal))
             return await asyncio.to_thread(self._apply, editor, ctx.word)
 
     def _apply(self, editor: Editor, word: Wording) -> str:
@@ -113,7 +114,7 @@ class ReadIssue(WorkTool):
         with refusing():
             async with ctx.forge() as forge:
                 issue = await forge.issue(self.number)
-                thread = await read_thread(forge, issue, await forge.comments(self.number), ctx.word)
+                thread = await read_thread(ctx, forge, issue, await forge.comments(self.number))
         pages = thread.pages(min(PAGE_CHARACTERS, limit_characters(ctx)))
         if self.page > len(pages):
             raise CallRefused(ctx.word("result.no_such_page", number=self.number, pages=len(pages)))

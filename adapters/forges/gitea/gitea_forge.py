@@ -1,23 +1,35 @@
 """The forge adapter for Gitea and Forgejo."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from a2d2.adapters.forges.gitea.publishing import GiteaPublishing
 from a2d2.adapters.forges.gitea.rules import GiteaRules
 from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.attachments import UUID, Attachments
 from a2d2.adapters.forges.http.branches import BranchRules
 from a2d2.adapters.forges.http.hosted import HostedForge
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GiteaReviews, Reviews
 from a2d2.adapters.forges.http.transport import Query, Rejected
 from a2d2.domain.errors import Forbidden, NotFound
+from a2d2.domain.forge.issues import Origin
 from a2d2.domain.forge.pulls import Check, MergeQueueState
 from a2d2.domain.forge.refs import Repository
 
 
 class Gitea(HostedForge):
     BLOCKERS = "dependencies"
+
+    async def image(self, address: str, origin: Origin) -> bytes:
+        """Asks for an upload under this repository's path, as Gitea's page does, whichever path the text gives."""
+        uploads = f"/{self._repository}/attachments/"
+        attachments = Attachments(self._repository.url, self._tokens.token, re.escape(uploads) + UUID)
+        url = attachments.locate(address, f"/{self._repository}/")
+        if upload := re.search(f"/attachments/({UUID})$", url.path):
+            url = attachments.locate(upload[1], uploads)
+        return await attachments.download(url)
 
     async def merge_queue(self, pull: int) -> MergeQueueState:
         return MergeQueueState()

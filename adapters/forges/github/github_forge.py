@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from a2d2.adapters.forges.forge import Facts
 from a2d2.adapters.forges.github.checks import GitHubChecks
+from a2d2.adapters.forges.github.images import download_image
 from a2d2.adapters.forges.github.merge_queue import read_merge_queue
 from a2d2.adapters.forges.github.publishing import GitHubPublishing
 from a2d2.adapters.forges.github.rules import GitHubRules
@@ -18,6 +19,7 @@ from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
 from a2d2.adapters.forges.http.transport import Query, Rejected
 from a2d2.adapters.forges.tokens import FINE_GRAINED
 from a2d2.domain.errors import Forbidden, NotFound, Unavailable
+from a2d2.domain.forge.issues import Origin
 from a2d2.domain.forge.pulls import Check, MergeQueueState
 from a2d2.domain.forge.refs import Repository
 
@@ -46,6 +48,9 @@ class GitHub(HostedForge):
         if check.run_id is None:
             return None
         return await GitHubChecks(self._api, self._path).log_tail(check.run_id, limit_characters)
+
+    async def image(self, address: str, origin: Origin) -> bytes:
+        return await download_image(self._api, self._repository, self._tokens, address, origin)
 
     async def merge_queue(self, pull: int) -> MergeQueueState:
         return await read_merge_queue(self._api, self._repository, pull)

@@ -156,6 +156,8 @@ class HostedForge(ABC):
             author=issue.user.login,
             is_open=issue.state == "open",
             url=issue.html_url,
+            labels=tuple(label.name for label in issue.labels or ()),
+            attached=issue.attached,
         )
 
     async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:

@@ -8,6 +8,8 @@ from pydantic import AliasChoices, BeforeValidator, Field
 
 from a2d2.domain.value import Value
 
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".bmp", ".avif", ".heic")
+
 Text = Annotated[str, BeforeValidator(lambda text: text or "")]
 
 
@@ -53,22 +55,42 @@ class Grant(Value):
     permission: str
 
 
-class Issue(Value):
+class Label(Value):
+    id: int = 0
+    name: str
+
+
+class Asset(Value):
+    name: str
+    uuid: str
+
+
+class WithAssets(Value):
+    body: Text = ""
+    assets: list[Asset] | None = None
+    """Gitea's attachments. Its page shows them under the text."""
+
+    @property
+    def attached(self) -> tuple[str, ...]:
+        images = (it for it in self.assets or () if it.name.lower().endswith(IMAGE_SUFFIXES))
+        return tuple(f"/attachments/{it.uuid}" for it in images if it.uuid not in self.body)
+
+
+class Rendered(Value):
+    body_html: Text = ""
+
+
+class Issue(WithAssets):
     id: int
     number: int
     title: str
-    body: Text = ""
     user: Author
     state: str
     html_url: str
     updated_at: datetime
     comments: int = 0
     pull_request: object = None
-
-
-class Label(Value):
-    id: int = 0
-    name: str
+    labels: list[Label] | None = None
 
 
 class Team(Value):
@@ -95,7 +117,6 @@ class Blocker(Value):
 
 class Row(Issue):
     created_at: datetime
-    labels: list[Label] | None = None
     assignees: list[User] | None = None
     issue_dependencies_summary: Dependencies | None = None
 
@@ -112,7 +133,7 @@ class Written(Value):
         return self.author_association in ("OWNER", "MEMBER", "COLLABORATOR")
 
 
-class Comment(Written):
+class Comment(Written, WithAssets):
     created_at: datetime
 
 

@@ -36,6 +36,7 @@ class Threads:
                 key=key_of(it.body),
                 own=await self.is_own(it.user, it.body),
                 associated=it.associated,
+                attached=it.attached,
             )
             for it in sorted(thread.values(), key=lambda comment: (comment.created_at, comment.id))
         ]

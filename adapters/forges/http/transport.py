@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from a2d2.adapters.forges.hosts import api_url, host
 from a2d2.adapters.forges.http.rate_limit import Access, Traffic, refreshed, traffic_of
+from a2d2.adapters.forges.http.schemas import Rendered
 from a2d2.adapters.forges.tokens import FINE_GRAINED, Credentials
 from a2d2.adapters.network.transport import NetworkTransport
 from a2d2.adapters.network.variables import NetworkRefused
@@ -22,6 +23,7 @@ T = TypeVar("T")
 Query = Mapping[str, str | int]
 
 HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "a2d2"}
+HTML = "application/vnd.github.full+json"
 FIRST_PAGE = {"page": 1, "per_page": 100, "limit": 50}  # GitHub's largest page, and Gitea's
 TIMEOUT_SECONDS = 30
 MAX_REDIRECTS = 5
@@ -51,6 +53,10 @@ class Transport:
 
     async def get(self, path: str, shape: type[T], query: Query | None = None) -> T:
         return parse(await self._send("GET", httpx.URL(self._api + path, params=query)), shape)
+
+    async def rendered(self, path: str) -> str:
+        """The HTML of an issue or a comment on GitHub. It is never cached, since its signed addresses expire."""
+        return parse(await self._send("GET", httpx.URL(self._api + path), as_html=True), Rendered).body_html
 
     async def confirms(self, path: str) -> bool:
         """Asks a question to which the forge answers 204 for yes. For no it raises `NotFound`."""
@@ -113,10 +119,13 @@ class Transport:
         etag: str | None = None,
         *,
         leaves: bool = False,
+        as_html: bool = False,
     ) -> httpx.Response:
         """Sends one request. With `leaves`, a redirect out of the API is returned to the caller."""
         token = await self._tokens.token()
         headers = {"Authorization": f"Bearer {token}"}
+        if as_html:
+            headers["Accept"] = HTML
         if etag:
             headers["If-None-Match"] = etag
         if body:
@@ -137,6 +146,7 @@ class Transport:
 
     async def _exchange(self, request: httpx.Request, traffic: Traffic) -> httpx.Response:
         is_plain_read = request.method == "GET" and "If-None-Match" not in request.headers
+        is_plain_read = is_plain_read and request.headers["Accept"] != HTML
         kept = traffic.kept(request.url) if is_plain_read else None
         if kept:
             request.headers["If-None-Match"] = kept.headers["ETag"]

@@ -1,8 +1,11 @@
 """A Markdown file as an issue."""
 
+import os
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
+from a2d2.adapters.images import BadImage, read_image_file
 from a2d2.config.files import read_text
 from a2d2.domain.errors import Problem
 from a2d2.domain.text.escapes import without_escapes
@@ -23,6 +26,16 @@ def read_issue_file(path: Path) -> str:
     if not text:
         raise Problem(f"{path} is empty. Write in it what you want done.")
     return text
+
+
+def read_linked_image(address: str, folder: Path, checkout: Path) -> bytes:
+    """Reads an image that the issue file in `folder` shows. Its text may be pasted, so it cannot name just any file."""
+    if re.match(r"[a-zA-Z][\w+.-]*:|//", address) or "%00" in address:
+        raise BadImage("it is not a file, and a2d2 fetches no images for an issue file")
+    path = Path(os.path.realpath(folder / unquote(address)))
+    if not any(path.is_relative_to(root.resolve()) for root in (folder, checkout)):
+        raise BadImage("it is neither in the checkout nor in the issue file's folder")
+    return read_image_file(path)
 
 
 def title_and_body(text: str) -> tuple[str, str]:

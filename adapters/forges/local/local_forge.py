@@ -11,10 +11,10 @@ from typing import Any, Literal, ParamSpec, TypeVar
 
 from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
 from a2d2.adapters.forges.local.checkout import Checkout
-from a2d2.adapters.forges.local.issue_file import read_issue_file, title_and_body
+from a2d2.adapters.forges.local.issue_file import read_issue_file, read_linked_image, title_and_body
 from a2d2.adapters.forges.local.registry import Entry, LocalPull, open_registry
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.forge.issues import Comment, Issue, Standing
+from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
@@ -91,6 +91,12 @@ class LocalForge:
 
     async def comments(self, number: int) -> list[Comment]:
         return []
+
+    @in_thread
+    def image(self, address: str, origin: Origin) -> bytes:
+        with open_registry(self._checkout) as entries:
+            folder = (self._checkout.path / self._entry(entries, origin.id).path).parent
+        return read_linked_image(address, folder, self._checkout.path)
 
     async def post(self, number: int, key: str, body: str) -> None:
         pass

@@ -1,31 +1,39 @@
-"""The issue page: its text, its task's acceptance criteria, and the form that starts the task."""
+"""The issue page: its text and comments, its task's acceptance criteria, and the form that starts the task."""
 
 import asyncio
 import os
 from contextlib import suppress
+from datetime import datetime
 from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Depends, Response
 
 from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.factory import open_forge
+from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.images import BadImage, prepare_image
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings
 from a2d2.config.projects import has_checkout, project_folder
 from a2d2.config.secrets import Secrets
-from a2d2.domain.errors import Problem
-from a2d2.domain.forge.issues import Issue
+from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.forge.issues import Comment, Issue
 from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.images import MAX_PER_TEXT
 from a2d2.domain.task.assignment import Choices, StartRequest, document_id
 from a2d2.domain.task.stages import Role
+from a2d2.domain.text.image_links import images_in_markdown
+from a2d2.domain.text.sanitize_input import strip_hidden
 from a2d2.domain.value import Value
 from a2d2.interfaces.panel.addresses import UserSettings, repository_named
+from a2d2.interfaces.panel.pages.images import image_response
 from a2d2.interfaces.panel.rendering import task_url
 from a2d2.interfaces.panel.routing import Client, Notice, PublicStatus, Router
 from a2d2.interfaces.panel.task.participants import route_of
 
 ISSUE = "/issues/{host}/{owner}/{repository}/{number}"
+COMMENTS_SHOWN = 30
 
 router = Router()
 
@@ -48,9 +56,23 @@ class Setup(Value):
     """What is wrong with the settings, in which case no task starts."""
 
 
+class ShownComment(Value):
+    id: int
+    author: str
+    created_at: datetime
+    text: str
+    is_heard: bool
+    """Whether its author's comments reach the model. No other comment's images are fetched."""
+    images: tuple[str, ...]
+
+
 class IssuePage(Value):
     ref: IssueRef
     issue: Issue
+    images: tuple[str, ...] = ()
+    comments: tuple[ShownComment, ...] = ()
+    """The latest that people wrote."""
+    earlier_comments: int = 0
     work: Work | None = None
     setup: Setup
 
@@ -72,7 +94,54 @@ async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePa
     """Reads the issue. As a dependency, it runs once per open page and not at every update."""
     async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
         found = await forge.issue(ref.number)
-    return IssuePage(ref=ref, issue=found, setup=await asyncio.to_thread(_setup, tasks.home, ref))
+        comments = [each for each in await forge.comments(ref.number) if each.by_person]
+        latest = tuple([await _shown(forge, found, each) for each in comments[-COMMENTS_SHOWN:]])
+    return IssuePage(
+        ref=ref,
+        issue=found,
+        images=_images_of(found),
+        comments=latest,
+        earlier_comments=len(comments) - len(latest),
+        setup=await asyncio.to_thread(_setup, tasks.home, ref),
+    )
+
+
+async def _shown(forge: Forge, issue: Issue, comment: Comment) -> ShownComment:
+    is_heard = await _is_heard(forge, issue, comment)
+    return ShownComment(
+        id=comment.id,
+        author=comment.author,
+        created_at=comment.created_at,
+        text=strip_hidden(comment.body),
+        is_heard=is_heard,
+        images=_images_of(comment) if is_heard else (),
+    )
+
+
+async def _is_heard(forge: Forge, issue: Issue, comment: Comment) -> bool:
+    return comment.by_person and (comment.author == issue.author or await forge.standing(comment) != "outsider")
+
+
+def _images_of(written: Issue | Comment) -> tuple[str, ...]:
+    return tuple([*images_in_markdown(strip_hidden(written.body)), *written.attached][:MAX_PER_TEXT])
+
+
+@router.get(f"{ISSUE}/images/{{index}}", include_in_schema=False)
+async def image(tasks: Client, ref: Ref, settings: UserSettings, index: int, comment: int | None = None) -> Response:
+    """Serves an image of the issue or of a comment, as the model would get it. It is not stored."""
+    async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
+        found = await forge.issue(ref.number)
+        texts: list[Issue | Comment] = [found]
+        if comment is not None:
+            named = [each for each in await forge.comments(ref.number) if each.id == comment]
+            texts = [each for each in named if await _is_heard(forge, found, each)]
+        if not texts or not 0 <= index < len(addresses := _images_of(texts[0])):
+            raise NotFound("The issue has no such image.")
+        try:
+            data = await forge.image(addresses[index], texts[0].origin)
+            return image_response(await asyncio.to_thread(prepare_image, data))
+        except BadImage as fault:
+            raise Problem(f"This image cannot be shown: {fault}.") from None
 
 
 @router.page(ISSUE, "issue.html", live=True)

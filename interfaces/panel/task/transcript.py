@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from a2d2.adapters.journal.journal import Journal
+from a2d2.domain.images import tagged_images
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import Call, Entry, Fallback, Message, Reply, Result
 from a2d2.domain.value import Value
@@ -21,6 +22,8 @@ class Use(Value):
     arguments: dict[str, str]
     result: str | None
     refused: bool
+    images: dict[str, str] = {}
+    """The names of the result's images, by digest."""
 
 
 class Line(Value):
@@ -29,6 +32,7 @@ class Line(Value):
     """The person or the model, or None for a2d2."""
     from_model: bool
     text: str
+    images: dict[str, str] = {}
     uses: tuple[Use, ...] = ()
     fallbacks: tuple[Fallback, ...] = ()
 
@@ -56,7 +60,7 @@ def _lines(entries: Sequence[Entry], start: int) -> Iterator[Line]:
         position, text = start + index, clip(entry.text, TEXT_CHARACTERS)
         match entry:
             case Message(by=by):
-                yield Line(position=position, by=by, from_model=False, text=text)
+                yield Line(position=position, by=by, from_model=False, text=text, images=tagged_images(entry.text))
             case Reply(route=route, calls=calls, fallbacks=fallbacks):
                 following = entries[index + 1 : index + 1 + len(calls)]
                 results = {each.call_id: each for each in following if isinstance(each, Result)}
@@ -72,6 +76,7 @@ def _use(call: Call, result: Result | None) -> Use:
         arguments={_shown(name, 80): _shown(value, OUTPUT_CHARACTERS) for name, value in arguments.items()},
         result=result and clip(result.text, OUTPUT_CHARACTERS),
         refused=bool(result and result.refused),
+        images=tagged_images(result.text) if result else {},
     )
 
 

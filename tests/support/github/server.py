@@ -7,13 +7,24 @@ import traceback
 from hashlib import sha256
 
 from tests.support.github.git_http import serve_git
-from tests.support.github.routes import apps, branches, checks, issues, projects, pulls, repositories, reviews, triage
+from tests.support.github.routes import (
+    apps,
+    branches,
+    checks,
+    issues,
+    projects,
+    pulls,
+    repositories,
+    reviews,
+    triage,
+    uploads,
+)
 from tests.support.github.routing import Call, Refusal, not_found
 from tests.support.github.schemas import shaped
 from tests.support.github.state import State, User
 from tests.support.loopback import LoopbackServer, Reply
 
-MODULES = (repositories, branches, issues, pulls, triage, reviews, checks, apps)
+MODULES = (uploads, repositories, branches, issues, pulls, triage, reviews, checks, apps)
 ROUTES = [route for module in MODULES for route in module.routes]
 API = "/api/v3"
 API_VERSION = "2022-11-28"
@@ -33,6 +44,8 @@ class GitHubServer(LoopbackServer):
             try:
                 if request.url.path.startswith(checks.STORAGE):
                     return checks.serve_log(self.state, request)
+                if request.url.path.startswith((uploads.ASSETS, uploads.SIGNED)):
+                    return uploads.serve(self.state, request)
                 if (request.method, request.url.path) == ("POST", projects.PATH):
                     return _json(200, projects.execute(Call(self.state, request, self._authenticate(request))), {})
                 return self._api(request) if request.url.path.startswith(f"{API}/") else serve_git(self.state, request)

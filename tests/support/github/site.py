@@ -2,11 +2,12 @@
 
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from uuid import UUID
 
 from a2d2.domain.forge import sources
 from tests.support.github.routes import projects
 from tests.support.github.server import GitHubServer
-from tests.support.github.state import App, Board, Card, CheckRun, Event, Protection, Ruleset, WorkflowRun
+from tests.support.github.state import App, Board, Card, CheckRun, Event, Protection, Ruleset, Upload, WorkflowRun
 from tests.support.people import USERS, InlineComment, Project, Site
 
 APP = "helper[bot]"
@@ -33,6 +34,13 @@ class GitHubProject(Project):
     @property
     def record(self):
         return self.site.server.state.repository_named(self.repository.owner, self.repository.name)
+
+    def upload(self, number, data, name="shot.png", moved_to=None):
+        """Returns the address that the forge's editor would put in a text."""
+        uploads = self.site.server.state.uploads
+        id = str(UUID(int=len(uploads) + 1))
+        uploads[id] = Upload(data, self.record.private, moved_to)
+        return f"{self.site.url}/user-attachments/assets/{id}"
 
     def associate(self, login, association):
         self.record.associations[self.site.server.state.users[login]] = association

@@ -256,12 +256,20 @@ class Board:
 
 
 @dataclass
+class Upload:
+    data: bytes
+    private: bool
+    moved_to: str | None = None
+
+
+@dataclass
 class State:
     url: str
     folder: Path
     users: dict[str, User]
     repositories: dict[int, Repository] = field(default_factory=dict)
     app: App | None = None
+    uploads: dict[str, Upload] = field(default_factory=dict)
     boards: dict[tuple[str, int], Board] = field(default_factory=dict)
 
     @property

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from tests.support.model.answers import Completion, Refusal
+from tests.support.model.images import pictures_in
 from tests.support.model.request import Call, Message, Usage, Violation, text_of
 from tests.support.model.wire import event, pieces, seal
 
@@ -46,7 +47,7 @@ def read(body: dict) -> tuple[str, list[str], list[Message]]:
 def _user(block: dict) -> Message:
     if block["type"] == "tool_result":
         return Message("tool", text_of(block.get("content")), call_id=block["tool_use_id"])
-    return Message("user", block["text"])
+    return Message("user", text_of([block]), images=pictures_in("user", [block]))
 
 
 def _assistant(blocks: list[dict]) -> Message:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tests.support.model.answers import Completion, Refusal
+from tests.support.model.images import pictures_in
 from tests.support.model.request import Call, Message, Usage, Violation, text_of
 from tests.support.model.wire import event, openai_error, pieces, seal
 
@@ -29,7 +30,8 @@ def read(body: dict) -> tuple[str, list[str], list[Message]]:
             Call(call["id"], call["function"]["name"], call["function"]["arguments"])
             for call in each.get("tool_calls", ())
         )
-        messages.append(Message(each["role"], text, calls, each.get("tool_call_id"), _reasoning(each)))
+        images = pictures_in(each["role"], each.get("content"))
+        messages.append(Message(each["role"], text, calls, each.get("tool_call_id"), _reasoning(each), images))
     return "\n".join(system), [tool["function"]["name"] for tool in body.get("tools", ())], messages
 
 

@@ -22,6 +22,12 @@ class Call(NamedTuple):
         return json.loads(self.written)
 
 
+class Picture(NamedTuple):
+    size: tuple[int, int]
+    colour: tuple[int, ...]
+    """Of its first pixel."""
+
+
 class Message(NamedTuple):
     """Each tool result and each text of the user is one message, however the protocol groups them."""
 
@@ -30,6 +36,7 @@ class Message(NamedTuple):
     calls: tuple[Call, ...] = ()
     call_id: str | None = None
     reasoning: str = ""
+    images: tuple[Picture, ...] = ()
 
     @property
     def content(self) -> str:
@@ -51,6 +58,10 @@ class Request:
     @cached_property
     def body(self) -> dict:
         return json.loads(self.raw)
+
+    @property
+    def images(self) -> list[Picture]:
+        return [image for message in self.messages for image in message.images]
 
     @property
     def last(self) -> str:
@@ -75,5 +86,7 @@ def tokens(text: str) -> int:
 
 
 def text_of(content: str | list[dict] | None) -> str:
-    """Every protocol takes either a string or a list of text parts."""
-    return "".join(part["text"] for part in content) if isinstance(content, list) else content or ""
+    """Every protocol takes either a string or a list of parts."""
+    if not isinstance(content, list):
+        return content or ""
+    return "".join(part["text"] for part in content if "image" not in part["type"])

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from tests.support.model.answers import Completion, Refusal
+from tests.support.model.images import pictures_in
 from tests.support.model.request import Call, Message, Usage, Violation, text_of
 from tests.support.model.wire import event, openai_error, pieces, seal, unseal
 
@@ -51,7 +52,7 @@ def _message(item: dict) -> Message:
                 raise Violation(f"Item with id '{item.get('id')}' not found. Items are not persisted.")
             return Message("assistant", reasoning=unseal(item["encrypted_content"]))
         case _:
-            return Message(item["role"], text_of(item["content"]))
+            return Message(item["role"], text_of(item["content"]), images=pictures_in(item["role"], item["content"]))
 
 
 def overflow(size: int, window: int) -> Refusal:

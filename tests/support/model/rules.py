@@ -21,7 +21,7 @@ def check(messages: list[Message]) -> None:
             continue
         if unanswered:
             break
-        if not message.calls and not message.text.strip():
+        if not (message.calls or message.images or message.text.strip()):
             raise Violation(f"messages.{index}: content must be non-empty.")
         for call in message.calls:
             _check_call(call, seen)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from types import ModuleType
 
-from tests.support.model import rules
+from tests.support.model import images, rules
 from tests.support.model.answers import Answer, Completion, Refusal, Script
 from tests.support.model.request import Message, Request, Usage, Violation, tokens
 
@@ -78,6 +78,7 @@ class ScriptedModel:
         if not body.get("stream"):
             raise Violation("This server only streams.")
         rules.check(request.messages)
+        images.check(request)
         self._check_reasoning(request)
         prefixes = list(_prefixes(request, body))
         self.loaded = True
@@ -138,4 +139,5 @@ def _prefixes(request: Request, body: dict) -> Iterator[tuple[int, int]]:
     key = size = 0
     for message in (opening, *request.messages):
         key, size = hash((key, message)), size + tokens(message.content)
+        size += sum(width * height // 750 for (width, height), _ in message.images)
         yield key, size

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from tests.support.github import views
+from tests.support.github.routes.uploads import rendered
 from tests.support.github.routing import Routes, invalid, limit_body, not_found
 from tests.support.github.schemas import body_of, shaped
 from tests.support.github.state import Comment
@@ -31,7 +32,7 @@ def open_issue(call):
 
 @routes("GET", "{repo}/issues/{number}")
 def get_issue(call, number):
-    return _issue(call, call.issue(number))
+    return _issue(call, call.issue(number)) | rendered(call, call.issue(number).body)
 
 
 @routes("PATCH", "{repo}/issues/{number}")
