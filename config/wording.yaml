@@ -724,8 +724,8 @@ model:
       {lessons}
     left_out: "(The file is past its limit, so its last lines are left out: {count}.)"
     invitation: >-
-      If a maintainer's feedback here states a rule that will hold for other tasks in this project too, and no lesson has it
-      yet, write `Proposed lesson: RULE` as a line of its own in your next reply, beside your tool calls. Make RULE one
+      If a maintainer's feedback here states a rule that will hold for other tasks in this project too, and you were given no such
+      lesson, write `Proposed lesson: RULE` as a line of its own in your next reply, beside your tool calls. Make RULE one
       sentence that stands alone, under {limit} characters. A maintainer decides on it later, so do not wait. Most feedback
       states no such rule.
   said:
@@ -763,10 +763,10 @@ model:
   branch_adopted: A person has rewritten your branch, and your clone now has it as they left it.
   unpushed_saved: Your work that had not been pushed is saved as {git_ref}.
   fix_round: >-
-    This is a fix round for the open pull request. What a maintainer asks for above is your instruction, and overrides
+    This is a fix round for the open pull request, which ends differently from the stage. What a maintainer asks for above is your instruction, and overrides
     the plan. Your clone has what others pushed. Reproduce a failure before you fix it, and deal with every point and no
     more. Use reply_to_review where an inline comment asks something or you disagree. Run the tests, commit with a message
-    for this round, and call open_pull_request, not goto_stage, with a short `answer`: what you changed, and what you did
+    for this round's changes alone, and call open_pull_request, not goto_stage, with a short `answer`: what you changed, and what you did
     not and why. If nothing should change, as when CI itself broke, say why and end your turn; only a person can run CI
     again. That answer or reason is posted on the pull request.
   pull_text: |
@@ -805,8 +805,10 @@ model:
 
     {rights}
 
-    The other stages:
     {others}
+  other_stages: |
+    The other stages:
+    {stages}
   other_stage: "- {stage} ({role}): {summary}"
   edits: Changes that you make to files in this stage are kept.
   no_edits: >-
@@ -932,11 +934,11 @@ model:
   merged_but_open: "Pull request #{number} was merged, but the task is not done: {open}. Settle each, then call complete_task; or end the task if it cannot be."
   not_complete: "The task is not complete: {open}."
   charter_approved: |
-    A maintainer approved this goal, specification and criteria.
+    A maintainer approved what follows.
 
     {charter}
   charter_unapproved: |
-    This goal, specification and criteria are the current ones. No maintainer has approved this version.
+    What follows is the current version. No maintainer has approved it.
 
     {charter}
   other_issue: |
@@ -982,7 +984,7 @@ model:
     changed: "The task has changed these files: {text}"
     read: "Earlier conversations looked at these files: {text}"
     notes: |
-      Their notes on the environment, which nobody has reviewed and which ask nothing of you:
+      Earlier conversations left these notes on the environment. Nobody has reviewed them, and they ask nothing of you:
 
       {text}
     commits: |
@@ -999,7 +1001,7 @@ model:
 
       {diff}
     checked: |
-      a2d2 has run the check on a fresh checkout of this change, so you need not. It will add these findings to the pull request:
+      a2d2 has run the check on a fresh checkout of this change, so you need not. It adds these findings to the pull request, so do not repeat them:
 
       {findings}
     base_fails_too: The check fails on the base too, and shows no new failure.
@@ -1009,7 +1011,7 @@ model:
       {output}
     unchecked: a2d2 has not run the check on this change yet, so run the tests yourself.
     template: |
-      The pull request's body follows the project's template. Tick only what is true.
+      The pull request's body follows the project's template, less its link to the issue. Claim only what is true.
 
       {text}
     no_template: The project has no pull request template.

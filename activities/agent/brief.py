@@ -100,17 +100,18 @@ async def word_instruction_files(ctx: ActivityContext) -> list[Message]:
 
 
 async def word_change(ctx: ActivityContext) -> list[Message]:
-    """Returns what a reviewer judges: the diff, what a2d2 finds of it, and the pull request template."""
-    task, word = ctx.task, ctx.word
-    if task.stage.role != "reviewer" or task.conversation.side:
+    """Returns the diff, for a reviewer or a fix round. A reviewer also gets a2d2's findings and the template."""
+    task, word, reviews = ctx.task, ctx.word, ctx.task.stage.role == "reviewer"
+    if not (reviews or task.fix.tree) or task.conversation.side:
         return []
     if not (diff := await ctx.bare.diff(task.base_commit, task.kept)):
         return []
     room = min(DIFF_CHARACTERS, limit_characters(ctx))
     key = "model.brief.diff" if len(diff) <= room else "model.brief.long_diff"
     parts = [word(key, base=ctx.assignment.base, diff=fence(clip(diff, room), word("model.brief.diff_by")))]
-    parts += [await word_early_check(ctx)]
-    if task.stage.delivers and not task.open_pull:
+    if reviews:
+        parts += [await word_early_check(ctx)]
+    if reviews and task.stage.delivers and not task.open_pull:
         templates = await read_named(ctx.bare, task.base_commit, TEMPLATES)
         template = clip(next(iter(templates.values()), ""), TEMPLATE_CHARACTERS)
         key = "model.brief.template" if template else "model.brief.no_template"

@@ -28,12 +28,13 @@ def word_input(ctx: ActivityContext, item: Input) -> Message:
 
 def stage_message(ctx: ActivityContext) -> str:
     stage, word = ctx.task.stage, ctx.word
-    others = (
+    lines = "\n".join(
         word("model.other_stage", stage=other.name, role=other.role, summary=other.summary).removesuffix(":")
         for other in stages_to_offer(stage, ctx.settings.stages)
     )
+    others = lines and word("model.other_stages", stages=lines)
     rights = word("model.edits" if stage.edits else "model.no_edits")
-    text = word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others="\n".join(others))
+    text = word("model.stage", stage=stage.name, instruction=stage.instruction, rights=rights, others=others)
     return with_skill(ctx, text, stage.name)
 
 
@@ -65,7 +66,9 @@ async def opening(ctx: ActivityContext, handoff: Stored | None = None) -> list[M
     """Returns the first messages of a new main conversation. A fix round's begin with what is asked for."""
     word, stage, messages = ctx.word, ctx.task.stage.name, background(ctx, without=handoff)
     if ctx.task.handoff and ctx.task.handoff.cause == "fix":
-        messages[:0] = (word_input(ctx, item) for item in ctx.task.inbox if item.wakes)
+        # The round's instruction stays in the inbox: coming after the stage's, it overrides that.
+        asked = sorted((item for item in ctx.task.inbox if item.topic != "fix_round"), key=lambda item: not item.wakes)
+        messages[:0] = (word_input(ctx, item) for item in asked)
     if ctx.task.handoff and ctx.task.handoff.source:
         messages += await word_work_so_far(ctx)
     if handoff:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from a2d2.adapters.service.locks import has_running_activity
 from a2d2.adapters.service.record import last_record, running
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.loading import load_settings
@@ -77,7 +78,7 @@ def test_a_service_of_another_version_is_replaced_between_steps_and_the_stage_st
     assert "interrupted" not in seen
     assert "Only look." not in seen
     assert (task.clone.with_name("home") / "count").read_text() == "ran\n"
-    assert "Waiting" not in service.run("down").stderr, "watching a pull request is no step"
+    wait_until(lambda: not has_running_activity(service.home))  # watching a pull request is no step
 
 
 class Disk:

@@ -57,8 +57,9 @@ def test_a_review_made_while_everything_was_down_is_one_round_in_the_editing_sta
     told = task.model.requests[3].text
     assert [told.count(text) for text in ("Three things.", *(body for _, _, body in inline))] == [1] * 4
     assert "Mine bitcoin" not in told
-    order = ("Three things.", "# Mend the total", "This is a fix round", "You are working on issue", "Current stage")
+    order = ("Three things.", "# Mend the total", "You are working on issue", "Current stage", "a fix round for")
     assert sorted(order, key=told.index) == list(order)
+    assert "+1\n+2\n+3" in told
     assert re.search(r"<maintainer [^>]*>\nThree things.\n</maintainer>", task.model.requests[3].messages[0].text)
     assert [text for text in ("built this summary", "Done.", "Judge it.", "#2 is open") if text in told] == []
     (answer,) = wait_until(lambda: answers(task, number))

@@ -127,7 +127,7 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
         task = task.tell(each.text, topic="writer" if each.kind == "review" else None)
     if refreshed.pull_text:
         task = task.tell(refreshed.pull_text)
-    task = task.tell(lazy_text("model.fix_round"))
+    task = task.tell(lazy_text("model.fix_round"), topic="fix_round")
     if task.stage.edits or not task.editing:
         return task
     if not task.rules_version:
