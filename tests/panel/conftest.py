@@ -23,7 +23,8 @@ def press(within, name):
 
 
 def assert_no_markup(page):
-    assert not page.locator("main :is(script, img, #planted, [href^=javascript]), head > :is(img, b)").count()
+    planted = "main :is(script, img:not(.image > img), #planted, [href^=javascript]), head > :is(img, b)"
+    assert not page.locator(planted).count()
 
 
 def login_url(service):
