@@ -3,7 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator, Mapping
+from base64 import b64decode
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from hashlib import sha256
 from importlib import import_module
@@ -11,9 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
+from a2d2.adapters.images import BadImage
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import McpServer
 from a2d2.domain.errors import Problem
+from a2d2.domain.images import MAX_PER_TEXT
 from a2d2.domain.text.lazy_text import clip
 from a2d2.domain.transcript import ToolSpec
 
@@ -28,6 +31,9 @@ START_SECONDS = 60
 LAST_OUTPUT_BYTES = 4000
 UNACCEPTED_AT_TOP = ("anyOf", "oneOf", "allOf", "not", "enum", "$schema")
 """Providers refuse a whole request for one such schema. The server still checks the arguments."""
+
+StoreImage = Callable[[bytes, str], str]
+"""Stores an image under a name, and returns its tag."""
 
 
 class Servers:
@@ -91,7 +97,9 @@ class Server:
             if self._holder.done():
                 self._holder.result()
 
-    async def call(self, tool: str, arguments: dict[str, Any], timeout_seconds: float) -> tuple[str, bool]:
+    async def call(
+        self, tool: str, arguments: dict[str, Any], timeout_seconds: float, store_image: StoreImage
+    ) -> tuple[str, bool]:
         """Calls a tool. Returns its output, and whether it failed."""
         from mcp import ConnectionClosedError, MCPError
 
@@ -102,7 +110,7 @@ class Server:
                 raise
             except MCPError as error:  # it has answered, so it may as well keep its state
                 return str(error), True
-        return _text(result), bool(result.is_error)
+        return await asyncio.to_thread(_text, result, store_image), bool(result.is_error)
 
     async def stop(self) -> None:
         self._holder.cancel()
@@ -156,10 +164,21 @@ def _spec(name: str, tool: "Tool") -> ToolSpec:
     return ToolSpec(name=name, description=description, parameters={"properties": {}, **schema, "type": "object"})
 
 
-def _text(result: "CallToolResult") -> str:
+def _text(result: "CallToolResult", store_image: StoreImage) -> str:
     if not result.content and result.structured_content is not None:
         return result.model_dump_json(include={"structured_content"})
-    return "\n".join(map(_shown, result.content))
+    images = [block for block in result.content if block.type == "image"]
+    tags = {id(block): _tag(block.data, store_image) for block in images[:MAX_PER_TEXT]}
+    return "\n".join(tags.get(id(block)) or _shown(block) for block in result.content)
+
+
+def _tag(encoded: str, store_image: StoreImage) -> str:
+    try:
+        return store_image(b64decode(encoded), "")
+    except ValueError:
+        return "[The image cannot be shown: it is not in base64.]"
+    except BadImage as fault:
+        return f"[The image cannot be shown: {fault}.]"
 
 
 def _shown(block: "ContentBlock") -> str:

@@ -12,6 +12,7 @@ from a2d2.config.files import blaming, project_file, read_optional, read_text
 from a2d2.config.home import Home
 from a2d2.config.projects import is_home
 from a2d2.domain.errors import Problem
+from a2d2.domain.text.disguises import without_maintainer_tags
 from a2d2.domain.text.lazy_text import Filler, LazyText, Stored
 from a2d2.domain.text.yaml_io import Invalid, parse_yaml, suggest
 
@@ -28,6 +29,13 @@ OPENINGS = {
     "model.write_handoff_again": "Write the handoff",
 }
 
+FOR_THE_MODEL = ("model.", "agent.you_")
+MAINTAINERS_WORDS = {
+    *(("model.issue", "thread"), ("model.other_issue", "thread"), ("model.said.all", "messages")),
+    *((f"model.{key}", "text") for key in ("comment", "comment_for_others", "message", "answer")),
+}
+"""The only places in a message that may hold `<maintainer>` tags. Elsewhere a model or a stranger wrote them."""
+
 
 @dataclass(frozen=True)
 class Wording:
@@ -41,7 +49,11 @@ class Wording:
     def __call__(self, key: str, /, **values: Filler) -> str:
         """Renders the template of that key. It is filled in one pass, so that braces in a value stay text."""
         known = {**self.common, **values}
-        return PLACEHOLDER.sub(lambda place: self.fill(known[place[1]]), self.templates[key]).strip()
+        return PLACEHOLDER.sub(lambda place: self._placed(key, place[1], known[place[1]]), self.templates[key]).strip()
+
+    def _placed(self, key: str, name: str, value: Filler) -> str:
+        is_data = key.startswith(FOR_THE_MODEL) and (key, name) not in MAINTAINERS_WORDS
+        return without_maintainer_tags(self.fill(value)) if is_data else self.fill(value)
 
     def fill(self, value: Filler) -> str:
         match value:

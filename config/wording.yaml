@@ -233,7 +233,6 @@ images:
   too_many_in_task: a task fetches at most {limit} images
   not_taken: "`{route}` takes no images"
   refused: "`{route}` refused a request that held it"
-  not_stored: the journal does not have it
   conversation_full: the conversation holds as many images as a request can, until its next handoff
   message_full: its message has more images than the model's context has room for
 

@@ -215,7 +215,6 @@ images:
   too_many_in_task: 每个任务最多获取 {limit} 张图片
   not_taken: "`{route}` 不接受图片"
   refused: "`{route}` 拒绝了包含该图片的请求"
-  not_stored: 日志库中没有该图片
   conversation_full: 对话中的图片已达到单次请求的上限，下次交接后恢复
   message_full: 这条消息的图片超出了模型上下文的容量
 

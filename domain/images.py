@@ -16,7 +16,7 @@ DIGEST_LENGTH = 32
 NAME_CHARACTERS = 200
 PIXELS_PER_TOKEN = 750
 
-_TAG = re.compile(rf"\[image ([0-9a-f]{{{DIGEST_LENGTH}}})(?:: ([^\[\]\n]{{1,{NAME_CHARACTERS}}}))?\]")
+_TAG = re.compile(rf"\[image ([0-9a-f]{{{DIGEST_LENGTH}}})(?:: ([^\[\]<>`\n]{{1,{NAME_CHARACTERS}}}))?\]")
 
 
 class Image(Value):
@@ -44,6 +44,11 @@ def plain_name(name: str) -> str:
     """A file's name or address on one short line, with nothing that could end a tag or be taken for markup."""
     printable = "".join(each if each.isprintable() else " " for each in name)
     return " ".join(re.sub(r"[\[\]<>`]", " ", printable).split())[-NAME_CHARACTERS:]
+
+
+def without_tags(text: str) -> str:
+    """The text with no tag in it. One that a person typed could name an image of another project."""
+    return re.sub(rf"\[image (?=[0-9a-f]{{{DIGEST_LENGTH}}})", "[image: ", text)
 
 
 def tagged_images(text: str) -> dict[str, str]:

@@ -11,8 +11,8 @@ from itertools import accumulate
 from typing import Literal
 
 from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.text.disguises import strip_invisible
 from a2d2.domain.text.escapes import without_escapes
-from a2d2.domain.text.sanitize_input import strip_invisible
 from a2d2.domain.value import Value
 
 LESSON_CHARACTERS = 500
@@ -54,6 +54,10 @@ def proposal_of(text: str, issue: IssueRef, thread: int) -> Proposal:
 
 def proposed_in(reply: str) -> list[str]:
     return PROPOSED.findall(reply)
+
+
+def without_proposals(reply: str) -> str:
+    return PROPOSED.sub("", reply).strip()
 
 
 def as_one_line(text: str) -> str:

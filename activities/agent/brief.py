@@ -108,7 +108,7 @@ async def word_change(ctx: ActivityContext) -> list[Message]:
         return []
     room = min(DIFF_CHARACTERS, limit_characters(ctx))
     key = "model.brief.diff" if len(diff) <= room else "model.brief.long_diff"
-    parts = [word(key, base=ctx.assignment.base, diff=fence(clip(diff, room), word("model.brief.diff_by")))]
+    parts = [word(key, base=ctx.assignment.base, diff=fence(diff[:room], word("model.brief.diff_by")))]
     if reviews:
         parts += [await word_early_check(ctx)]
     if reviews and task.stage.delivers and not task.open_pull:

@@ -42,9 +42,10 @@ class ImageSelection:
         """Returns what follows the conversation's next text. An image is shown once."""
         parts: list[Part] = []
         for digest, name in tagged_images(text).items():
-            if digest in self._shown:
+            # A tag that names no image is only text, which a file or a command's output can hold any number of.
+            if digest in self._shown or (image := find_image(self.ctx.journal, digest)) is None:
                 continue
-            chosen = self._choose(digest, [each for each in parts if isinstance(each, Image)])
+            chosen = self._choose(image, [each for each in parts if isinstance(each, Image)])
             if isinstance(chosen, Image):
                 self._shown[digest] = len(chosen.data)
                 parts += [image_tag(digest), chosen]
@@ -53,15 +54,13 @@ class ImageSelection:
             tell_maintainer(self.ctx, name, None if isinstance(chosen, Image) else chosen)
         return parts
 
-    def _choose(self, digest: str, beside: Sequence[Image]) -> Image | str:
+    def _choose(self, image: Image, beside: Sequence[Image]) -> Image | str:
         """Returns the image, or why it is left out."""
         word, route = self.ctx.word, self.route
         if not route.images:
             return word("images.not_taken", route=route.name)
-        if digest in self._refused():
+        if image.digest in self._refused():
             return word("images.refused", route=route.name)
-        if (image := find_image(self.ctx.journal, digest)) is None:
-            return word("images.not_stored")
         if len(self._shown) >= MAX_PER_REQUEST or sum(self._shown.values()) + len(image.data) > MAX_REQUEST_BYTES:
             return word("images.conversation_full")
         tokens = sum(each.tokens for each in (*beside, image))

@@ -14,6 +14,7 @@ from a2d2.activities.task.acceptance import read_acceptance, word_charter, word_
 from a2d2.domain.task.rules.switches import approved_text
 from a2d2.domain.task.stages import stages_to_offer
 from a2d2.domain.task.state import Input
+from a2d2.domain.text.disguises import without_maintainer_tags
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry, Message, Reply
 
@@ -58,7 +59,7 @@ def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[M
     if acceptance.charter and acceptance.charter != acceptance.approved:
         texts["new-charter"] = word("model.charter_unapproved", charter=word_charter(ctx, acceptance.charter))
     if acceptance.verdicts and ctx.task.stage.role != "reviewer":  # who judges each criterion afresh
-        texts["verdicts"] = word_verdicts(ctx, acceptance)
+        texts["verdicts"] = without_maintainer_tags(word_verdicts(ctx, acceptance))
     return [Message(id=name, text=text) for name, text in texts.items()]
 
 

@@ -25,6 +25,7 @@ from a2d2.adapters.models.watchdog import GivenUp
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.errors import ContextOverflow, Fault, Problem
 from a2d2.domain.failures import Failure
+from a2d2.domain.lessons import without_proposals
 from a2d2.domain.task.requests import Delivery, RuntimeReport
 from a2d2.domain.task.rules import fixes
 from a2d2.domain.task.rules.handoffs import rotation_target
@@ -89,6 +90,7 @@ def _answer(ctx: ActivityContext, entries: Sequence[Entry], stop: Stop) -> Store
     if delivery := next((each for each in stop.requests if isinstance(each, Delivery)), None):
         # What it said before its last reply was about the work in hand, and no answer.
         words = delivery.answer or last_words([entry for entry in entries if isinstance(entry, Reply)][-1:])
+    words = without_proposals(words)  # each gets a comment of its own
     if not words and task.fix.answer:
         return task.fix.answer
     name = Stored(stored=f"answer/{task.conversation_id}/{task.conversation.turn}")

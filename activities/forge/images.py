@@ -13,7 +13,7 @@ from a2d2.adapters.journal.images import store_image
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.comment_commands import CommandLine
 from a2d2.domain.forge.issues import Comment, Origin
-from a2d2.domain.images import MAX_PER_TEXT, plain_name
+from a2d2.domain.images import MAX_PER_TEXT, plain_name, without_tags
 from a2d2.domain.task.commands import TEXT_LIMIT
 from a2d2.domain.text.image_links import images_in_markdown
 from a2d2.domain.text.lazy_text import Stored, clip
@@ -38,7 +38,7 @@ async def with_images(
     ctx: ActivityContext, forge: Forge, body: str, origin: Origin, attached: Sequence[str] = ()
 ) -> str:
     """Returns the body as the model gets it: without what its page hides, and with a line for each image."""
-    text = strip_hidden(body)
+    text = without_tags(strip_hidden(body))
     if not (addresses := list(dict.fromkeys([*images_in_markdown(text), *attached]))):
         return text
     lines = await _lines(ctx, forge, addresses[:MAX_PER_TEXT], origin)

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.forge.images import with_images
 from a2d2.activities.task.acceptance import read_acceptance, word_verdicts
 from a2d2.domain.environment.evidence import Evidence
+from a2d2.domain.forge.issues import Origin
 from a2d2.domain.forge.pulls import Draft
 from a2d2.domain.task.requests import Delivery
 from a2d2.domain.text.lazy_text import LazyText, Stored, clip, lazy_text
-from a2d2.domain.text.sanitize_input import fence, strip_hidden
+from a2d2.domain.text.sanitize_input import fence
 from a2d2.domain.text.sanitize_output import code_span, sanitize_comment, sanitize_description, sanitize_plain
 
 NAMES_SHOWN = 5
@@ -78,6 +80,7 @@ async def word_pull_text(ctx: ActivityContext) -> LazyText | None:
         return None
     async with ctx.forge() as forge:
         present = await forge.pull_text(pull.number)
-    text = ctx.word("model.issue_text", title=present.title, body=clip(strip_hidden(present.body), TEXT_CHARACTERS))
+        body = await with_images(ctx, forge, present.body, Origin(kind="issue", id=pull.number))
+    text = ctx.word("model.issue_text", title=present.title, body=clip(body, TEXT_CHARACTERS))
     fenced = fence(text, ctx.word("model.pull_draft" if present.draft else "model.pull_ready", number=pull.number))
     return lazy_text("model.pull_text", text=ctx.store(Stored(stored=f"pull/{ctx.task.inputs_made}"), fenced))

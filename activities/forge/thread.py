@@ -15,6 +15,7 @@ from a2d2.domain.forge.addressing import Addressing
 from a2d2.domain.forge.comment_commands import NewComment, command_line
 from a2d2.domain.forge.issues import Comment, Issue, Standing
 from a2d2.domain.forge.refs import Repository
+from a2d2.domain.images import without_tags
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.rules.thread import is_still_to_come
 from a2d2.domain.text.lazy_text import Stored
@@ -62,7 +63,7 @@ async def addressing_in(forge: Forge, repository: Repository, comments: Iterable
 async def read_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments: Sequence[Comment]) -> Thread:
     word = ctx.word
     body = (await with_images(ctx, forge, issue.body, issue.origin, issue.attached)).strip() or word("model.no_body")
-    text = word("model.issue_text", title=strip_hidden(issue.title), body=body)
+    text = word("model.issue_text", title=without_tags(strip_hidden(issue.title)), body=body)
     for_model = [comment for comment in comments if comment.by_person and _is_for_model(comment)]
     standings = {comment.id: await forge.standing(comment) for comment in for_model}
     return Thread(

@@ -9,15 +9,10 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.token import Token
 
+from a2d2.domain.text.disguises import INVISIBLE, strip_invisible
+
 # Where code starts and ends must be judged as the forge judges it, or a false code block could hide an HTML comment.
 _BLOCKS = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").disable("inline")
-
-_INVISIBLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
-    r"\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
-    r"\U000e0000-\U000e0fff]+"
-)
-_JOINERS = ("\u200c", "\u200d", "\ufe0f", "\ufe0f\u200d")
 
 _ATTRIBUTE = r"""\s+ [A-Za-z_:][\w.:-]* (?: \s*=\s* (?: "[^"]*" | '[^']*' | [^\s"'=<>`]+ ) )?"""
 _MARKUP = rf"""
@@ -39,16 +34,12 @@ _HTML, _PROSE, _PROSE_WITHOUT_COMMENTS = (
 
 def strip_hidden(text: str) -> str:
     """The Markdown without what its rendering hides. Code loses only invisible characters."""
-    return _INVISIBLE.sub(_joiner, "".join(_visible_blocks(re.sub(r"\r\n?", "\n", text))))
-
-
-def strip_invisible(text: str) -> str:
-    return _INVISIBLE.sub(_joiner, text)
+    return strip_invisible("".join(_visible_blocks(re.sub(r"\r\n?", "\n", text))))
 
 
 def fence(text: str, source: str, tag: Literal["untrusted", "maintainer"] = "untrusted") -> str:
     """The text marked as data, or as a maintainer's words. `source` says whose it is, such as "comment by mallory"."""
-    body = re.sub(r"<(?=[\s/]*(untrusted|maintainer))", "&lt;", _INVISIBLE.sub(_joiner, text), flags=re.IGNORECASE)
+    body = re.sub(r"<(?=[\s/]*(untrusted|maintainer))", "&lt;", strip_invisible(text), flags=re.IGNORECASE)
     return f'<{tag} source="{html.escape(" ".join(source.split()))}">\n{body}\n</{tag}>'
 
 
@@ -97,13 +88,7 @@ def _strip(pattern: re.Pattern[str], source: str) -> str:
             attributes = re.findall(_ATTRIBUTE, part["attributes"], re.VERBOSE)
             return part["tag"] + "".join(each for each in attributes if re.match(r"\s+(href|src)=", each)) + ">"
         if part["entity"]:
-            return "" if _INVISIBLE.fullmatch(html.unescape(match[0])) else match[0]
+            return "" if INVISIBLE.fullmatch(html.unescape(match[0])) else match[0]
         return part.get("shown") or part.get("link") or ""
 
     return pattern.sub(shown, source)
-
-
-def _joiner(run: re.Match[str]) -> str:
-    """Keeps a single joiner where emoji and some scripts need one, after a character of their own."""
-    before = run.string[max(run.start() - 1, 0) : run.start()]
-    return run[0] if run[0] in _JOINERS and not before.isascii() else ""

@@ -8,13 +8,19 @@ import threading
 import pytest
 
 from a2d2.adapters.backup.backup import back_up, restore
+from a2d2.adapters.journal.images import find_image, store_image
+from a2d2.adapters.journal.journal import Journal
+from a2d2.adapters.lessons import Lessons, known_lessons
 from a2d2.adapters.service.locks import hold, long_wait, step
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.config.projects import claim_project, project_folder
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import Repository
+from a2d2.domain.images import tagged_images
+from tests.support.pictures import RED, picture
 from tests.support.saving import put
+from tests.support.tasks import NEW_TASK
 
 
 @pytest.fixture
@@ -74,6 +80,20 @@ def test_a_checkouts_documents_are_restored_for_when_it_is_gone(home, new, tmp_p
     shutil.rmtree(tmp_path / "shop")
 
     assert (project_folder(new, repository) / ".a2d2/handoffs/plan.md").read_text() == "Round once."
+
+
+def test_lessons_proposals_and_images_are_restored(home, new):
+    issue = NEW_TASK.assignment.ref
+    lessons = Lessons(home, load_settings(home), issue.repository)
+    lessons.add("Round once.", "ada")
+    lessons.propose("Use Decimal.", issue, issue.number)
+    (digest,) = tagged_images(store_image(Journal.open(home, load_settings(home)), picture(RED), "a.png"))
+
+    restore(saved(home), new)
+
+    (listing,) = (each.listing() for each in known_lessons(new, load_settings(new)))
+    assert [each.text for each in (*listing.lessons, *listing.proposals)] == ["Round once.", "Use Decimal."]
+    assert find_image(Journal.open(new, load_settings(new)), digest).width == 64
 
 
 def test_a_backup_replaces_only_a_backup_and_a_restore_nothing(home, tmp_path):

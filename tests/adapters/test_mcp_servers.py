@@ -25,11 +25,14 @@ async def test_a_server_outlasts_a_bad_call_and_is_replaced_after_a_crash_or_a_h
 
         async def call(tool, seconds=60, **arguments):
             name = offered_name("stock", tool)
-            return await (await servers.owner_of(name)).call(name, arguments, seconds)
+            return await (await servers.owner_of(name)).call(
+                name, arguments, seconds, lambda data, _: f"[{data.decode()}]"
+            )
 
         await call("items.reserve", item="nut")
         assert (await call("items.reserve"))[1]
         assert await call("items.reserve", item="bolt") == ("Reserved: nut, bolt", False)
+        assert await call("photos") == ("[shelf]\n" * 10 + "[The image cannot be shown.]", False)
         with pytest.raises(Problem, match=r"(?s)`stock` failed during the call.*out of shelves"):
             await call("crash")
         assert await call("items.reserve", item="pin") == ("Reserved: pin", False)

@@ -6,7 +6,7 @@ from typing import get_args
 import pytest
 import yaml
 
-from a2d2.activities.agent.brief import INSTRUCTION_CHARACTERS, word_instruction_files
+from a2d2.activities.agent.brief import DIFF_CHARACTERS, INSTRUCTION_CHARACTERS, word_change, word_instruction_files
 from a2d2.activities.agent.messages import stage_guidance
 from a2d2.activities.agent.tools import offer
 from a2d2.activities.context import ActivityContext
@@ -148,3 +148,16 @@ def test_guidance_waits_for_its_turn_and_is_not_repeated(desk_with):
     (told,) = due(3, after_turns=2)
     assert not due(4, told, after_turns=2)
     assert due(4, told, after_turns=2, text="Hurry.")[0].text == "Hurry."
+
+
+async def test_a_diff_that_is_too_long_is_given_from_its_start(desk_with, tmp_path):
+    origin, ctx = Origin(tmp_path / "origin"), desk_with()
+    origin.commit({"README": "A shop.\n"})
+    base = await ctx.bare.fetch(origin.remote, "main")
+    origin.commit({"a.txt": "first\n", "b.txt": "filler\n" * DIFF_CHARACTERS, "c.txt": "last\n"})
+    kept = await ctx.bare.fetch(origin.remote, "main")
+    task = ctx.task.but(base_commit=base, kept=kept, stage=BUILD.but(role="reviewer"))
+
+    (told,) = await word_change(ActivityContext(task))
+
+    assert [text in told.text for text in ("the start of the change", "+first", "+last")] == [True, True, False]

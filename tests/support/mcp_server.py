@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Image, MCPServer
 
 server = MCPServer("stock")
 folder = Path(sys.argv[1])
@@ -23,6 +23,12 @@ def reserve(item: str) -> str:
 def key() -> str:
     """Shows what it was given."""
     return f"{os.environ.get('STOCK_KEY')} {sorted(name for name in os.environ if 'TOKEN' in name)}"
+
+
+@server.tool(structured_output=False)
+def photos():
+    """Photographs eleven shelves."""
+    return [Image(data=b"shelf", format="png") for _ in range(11)]
 
 
 @server.tool()

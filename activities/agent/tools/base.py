@@ -4,12 +4,13 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from a2d2.activities.context import ActivityContext
+from a2d2.adapters.journal.images import store_image
 from a2d2.adapters.journal.transcript import Transcript
 from a2d2.adapters.mcp_servers import PREFIX
 from a2d2.adapters.sandbox.processes import Process
@@ -77,8 +78,9 @@ class McpCall(WorkTool):
         except Problem as problem:
             raise CallRefused(ctx.word("result.server_down", cause=ctx.redact(str(problem)))) from problem
         mark(self.tool, None)
+        seconds = ctx.settings.runtime.command_timeout_seconds
         try:
-            text, failed = await server.call(self.tool, self.arguments, ctx.settings.runtime.command_timeout_seconds)
+            text, failed = await server.call(self.tool, self.arguments, seconds, partial(store_image, ctx.journal))
         except Problem as problem:
             return ctx.word("result.server_died", cause=ctx.redact(str(problem)))
         text = clip(ctx.redact(text), MCP_RESULT_CHARACTERS) or ctx.word("result.no_output")
