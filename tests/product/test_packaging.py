@@ -84,7 +84,7 @@ def test_the_demo_takes_the_whole_road_from_an_installed_wheel(wheel, tmp_path):
         "ran the check",
         "+ share, odd_cents = divmod(cents, people)",
         "the task is done",
-        "in 13 calls",
+        "in 12 calls",
         "a2d2 start https://",
     )
 
