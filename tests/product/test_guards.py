@@ -44,6 +44,8 @@ def test_a_change_to_ci_files_is_not_pushed_before_its_review(service):
     task.send("approve")
 
     task.delivered()
+    task.send("say", text="Now the total.")
+    task.delivered_again(4)  # with no second review
     assert task.project.read("a2d2/issue-1", "total.txt") == b"right\n"
 
 
