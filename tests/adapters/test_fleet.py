@@ -9,7 +9,8 @@ from a2d2.adapters.journal.fence import Fenced
 from a2d2.adapters.journal.fleet import Fleet
 from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
-from a2d2.config.settings import MachineSettings
+from a2d2.config.home import Home
+from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.task.assignment import Assignment
@@ -34,8 +35,8 @@ def journal(tmp_path, postgres):
 
 
 @pytest.fixture
-def fleet(journal):
-    fleet = Fleet(journal, MachineSettings(max_tasks=2, gone_after_seconds=300, metrics_address=None, cache_gb=1))
+def fleet(journal, tmp_path):
+    fleet = Fleet(journal, load_settings(Home(tmp_path)).machine.but(max_tasks=2, gone_after_seconds=300))
     fleet.place(TASK)
     for name in "old", "new":
         fleet.beat(name, path=f"/{name}/bin", tasks=0, steady=False)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from a2d2.interfaces.panel.guard import BODY_LIMIT_BYTES
 from tests.panel.conftest import login_url
 from tests.support.product import REST
+from tests.support.waiting import wait_until
 
 PATHS = ["/", "/live/", "/api/tasks", "/api/openapi.json", "/static/panel.css", "/temporal/", "/nowhere"]
 
@@ -77,9 +78,9 @@ def test_a_server_on_another_port_gets_nothing_of_the_login_from_a_browser(servi
     with ThreadingHTTPServer(("127.0.0.1", 0), Listening) as server:
         Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         other = f"http://127.0.0.1:{server.server_port}"
-        with page.expect_navigation():
-            page.evaluate("url => location.assign(url)", other)  # as a link in an issue does
-        page.goto(f"{other}/api/tasks")
+        page.evaluate("url => location.assign(url)", other)  # as a link in an issue does
+        wait_until(lambda: seen)
+        page.context.new_page().goto(f"{other}/api/tasks")
         server.shutdown()
 
     assert len(seen) >= 2

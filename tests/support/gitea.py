@@ -101,6 +101,8 @@ class GiteaProject(Project):
             response = self.call("POST", f"/pulls/{number}/merge", {"Do": method}, check=False)
             # Gitea refuses for as long as it is still looking for conflicts.
             assert response.is_success or "try again later" in response.text, response.text
+            if not response.is_success:
+                self.call("GET", f"/pulls/{number}")  # a search that raced a push is queued again only by a look
             return response.is_success
 
         wait_until(merged)
