@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from functools import cache, lru_cache
 from hashlib import sha256
@@ -16,6 +17,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.text.yaml_io import Invalid, Key, fill, parse_yaml
 
+SAVE_SECONDS = 5
 DEFAULTS_FILE = Path(__file__).with_name("defaults.yaml")
 STARTER_FILE = Path(__file__).with_name("project.yaml")
 """What `a2d2 init` begins a project's settings with."""
@@ -46,7 +48,8 @@ def current_settings(home: Home, project: Path | None) -> tuple[Settings, str | 
             raise
         return _combine(home, dict(zip(_candidates(home, project), json.loads(last_good), strict=True))), str(problem)
     # The texts are kept, not the result, so that the copy still works over a later version's defaults.
-    if (good := json.dumps(list(texts.values()))) != last_good:
+    being_saved = any(_just_written(path) for path, text in texts.items() if not text)  # editors empty a file first
+    if (good := json.dumps(list(texts.values()))) != last_good and not being_saved:
         with suppress(Problem, OSError):  # a full disk must not stop `status` from saying so
             home.create()
             write_text(copy, good)
@@ -73,6 +76,12 @@ def _read(home: Home, project: Path | None) -> dict[Path, str]:
     if project is not None:
         project_file(project, "config.yaml")
     return {path: read_optional(path, LIMIT_BYTES) for path in _candidates(home, project)}
+
+
+def _just_written(path: Path) -> bool:
+    with suppress(OSError):
+        return time.time() - path.stat().st_mtime < SAVE_SECONDS
+    return False
 
 
 def _last_good_file(home: Home, project: Path | None) -> Path:

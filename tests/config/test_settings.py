@@ -217,3 +217,10 @@ def test_the_examples_in_the_docs_load(home):
     for example in examples:
         put(home.settings_file, example)
         load_settings(home)
+
+
+def test_a_file_that_is_read_in_the_middle_of_a_broken_save_keeps_its_last_good_settings(home):
+    for text in ("budget: {task_usd: 3}", "", "budget: {task_us: 4}"):
+        put(home.settings_file, text)
+        settings, error = current_settings(home, None)
+    assert (settings.budget.task_usd, "task_us" in error) == (3, True)

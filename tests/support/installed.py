@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 
 from a2d2.adapters.programs import cache_folder
+from a2d2.config.files import write_text
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
 from tests.support.preloaded import run_preloaded
@@ -51,7 +52,7 @@ class A2d2:
 
     def configure(self, settings):
         self.home.create()
-        self.home.settings_file.write_text(yaml.safe_dump(settings), encoding="utf-8")
+        write_text(self.home.settings_file, yaml.safe_dump(settings))
 
     def save_secret(self, variable, value):
         Secrets(self.home).save(variable, value)

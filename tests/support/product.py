@@ -19,6 +19,7 @@ from a2d2.adapters.service.record import running
 from a2d2.adapters.temporal.connection import connect
 from a2d2.adapters.temporal.embedded.program import ensure_server_program
 from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.config.files import write_text
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
@@ -244,7 +245,7 @@ class Task:
 
     def configure(self, **changes):
         file = self.folder / "config.yaml"
-        file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | changes))
+        write_text(file, yaml.safe_dump(yaml.safe_load(file.read_text()) | changes))  # the worker may be reading it
 
 
 @pytest.fixture
