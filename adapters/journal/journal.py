@@ -167,13 +167,7 @@ class Journal:
         query = select(tables.conversations).where(columns.id.in_(status.conversation.id for status in statuses))
         with self.database.transaction() as connection:
             rows = {row.id: row for row in connection.execute(query)}
-        requests = self._requests(
-            [
-                each
-                for each in statuses
-                if (each.state == State.RUNNING and not each.doing) or each.state == State.ROTATE
-            ]
-        )
+        requests = self._requests(statuses)
 
         def complete(status: Status) -> Status:
             status = status.but(spend=spends.get(status.assignment.id, Spend()))

@@ -41,7 +41,8 @@ class SandboxNetwork:
         is_useful = self._policy.open or self._policy.allow
         variables = (self._proxied if is_useful or not offline else self._direct).variables
         if self._policy.open and not self._sandbox.is_bubblewrap:  # "@" follows a login
-            users = {name: network_variables().get(name.lower(), "@") for name in USERS_PROXIES}
+            saved = network_variables()
+            users = {name: saved.get(name.lower(), "@") for name in USERS_PROXIES}
             variables = variables | {name: value for name, value in users.items() if "@" not in value}
         # The user has asked for these as they are, but no other proxy can be reached from bubblewrap.
         asked_for = set(self._sandbox.settings.env) - set(USERS_PROXIES if self._sandbox.is_bubblewrap else ())
