@@ -165,6 +165,10 @@ class Status(Value):
     """The latest images that did not reach the model, each with the reason."""
     relay_error: str | None = None
     """Why polling has taken over from the relay."""
+    reverted_at: datetime | None = None
+    """When a2d2 found that this run's merged change had been reverted."""
+    reopened_at: datetime | None = None
+    """When a2d2 found that the issue had been reopened after this run's merge."""
     assignment: Assignment
     base_commit: str
     kept: str
