@@ -65,6 +65,8 @@ class Assignment(Value):
     comment: int | None = None
     parent: Parent | None = None
     queue: str | None = None
+    adopted: bool = False
+    """Whether `ref` is someone's pull request and `branch` is theirs, so that the task has no issue of its own."""
 
     @property
     def account(self) -> str:
