@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from a2d2.config.files import read_text
 from a2d2.domain.errors import Problem
 from a2d2.domain.text.yaml_io import parse_yaml
@@ -89,6 +87,8 @@ def _real(path: Path) -> Path:
 
 
 def _local_links(text: str) -> Iterator[str]:
+    from markdown_it import MarkdownIt  # slow to import, and every command imports this module
+
     for block in MarkdownIt().parse(text):
         for token in block.children or ():
             target = unquote(str(token.attrGet("href") or "").partition("#")[0])

@@ -140,7 +140,7 @@ class Model:
                 route,
                 self.ctx.secrets,
                 system=transcript.system_prompt,
-                cache_key=transcript.conversation,
+                cache_key=self.ctx.assignment.id,  # forks, and conversations in one role, share their start
                 waits=_may_wait(self.ctx),
                 images=self.images[route.name],
             )

@@ -8,14 +8,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from uuid import uuid4
 
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.images import BadImage
-from a2d2.adapters.journal.checkpoints import Checkpoints
-from a2d2.adapters.journal.images import store_image
-from a2d2.adapters.journal.journal import Journal
 from a2d2.adapters.temporal.approvals import require_approvable
 from a2d2.adapters.temporal.receipts import POLL_SECONDS, Progress, wait_for_effect
 from a2d2.adapters.temporal.runs import Runs
@@ -53,6 +50,9 @@ from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
 
+if TYPE_CHECKING:
+    from a2d2.adapters.journal.journal import Journal
+
 OUTAGE_POLL_SECONDS = 1
 CLOSING_SECONDS = 30
 
@@ -89,7 +89,9 @@ class Tasks:
         self._runs = Runs(home, settings)
 
     @cached_property
-    def _journal(self) -> Journal:
+    def _journal(self) -> "Journal":
+        from a2d2.adapters.journal.journal import Journal  # slow to import, so `statuses` has Temporal list meanwhile
+
         return Journal.open(self.home, self.settings)
 
     @cached_property
@@ -144,7 +146,9 @@ class Tasks:
 
     async def statuses(self) -> list[Status]:
         """Lists all tasks: those that need a person first, those that are over last, otherwise the newest first."""
-        saved, current = await asyncio.gather(asyncio.to_thread(self._journal.last_statuses), self._runs.statuses())
+        current, saved = await asyncio.gather(
+            self._runs.statuses(), asyncio.to_thread(lambda: self._journal.last_statuses())
+        )
         statuses = list({status.workflow_id: status for status in (*saved, *current)}.values())
         statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
         statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
@@ -188,6 +192,8 @@ class Tasks:
             with suppress(FileNotFoundError):
                 return Path(review.document).read_text(encoding="utf-8-sig", errors="replace")
         elif review.document:
+            from a2d2.adapters.journal.checkpoints import Checkpoints
+
             checkpoint = await asyncio.to_thread(Checkpoints(self._journal, status.assignment.id).latest)
             relative = Path(review.document).relative_to(Path(status.document).parents[1]).as_posix()
             if checkpoint and relative in checkpoint.documents:
@@ -196,6 +202,8 @@ class Tasks:
 
     def attach(self, data: bytes, name: str) -> str:
         """Stores an image, and returns the tag that shows it in a command's text."""
+        from a2d2.adapters.journal.images import store_image
+
         try:
             return store_image(self._journal, data, name)
         except BadImage as fault:

@@ -7,11 +7,10 @@ _ESCAPES = r"""
     | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f]* (?:\x07|\x1b\\|\x9c)  # title, link, clipboard
     | \x1b [ -/]* [0-~]                                                           # reset, character set
 """
-_CHARACTERS = r"""
-      [\x00-\x08\x0b-\x1f\x7f-\x9f]  # all but tab and newline
-    | [\u202a-\u202e\u2066-\u2069]   # reordering of what follows
-"""
+# All controls but tab and newline, and the characters that reorder what follows them.
+_CHARACTERS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 ESCAPES = re.compile(_ESCAPES, re.VERBOSE)
+CONTROL_CHARACTER = re.compile(_CHARACTERS)
 CONTROLS = re.compile(f"{_ESCAPES}|{_CHARACTERS}", re.VERBOSE)
 
 

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 from rich.console import Console
 from rich.text import Text
 
-from a2d2.domain.text.escapes import CONTROLS, plain
+from a2d2.domain.text.escapes import CONTROL_CHARACTER, plain
 
 # Without markup, emoji and highlighting, "[red]" or ":bug:" in a title stays what its author typed.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -32,7 +32,7 @@ def print_json(data: object, *, indent: int | None = 2) -> None:
     """Prints plain data, such as a value's `model_dump(mode="json")`, to stdout."""
     text = json.dumps(data, indent=indent, ensure_ascii=False)
     # JSON leaves the controls above ASCII as they are; escaped, they parse to the same text.
-    print(CONTROLS.sub(lambda control: json.dumps(control[0])[1:-1], text), flush=True)
+    print(CONTROL_CHARACTER.sub(lambda control: json.dumps(control[0])[1:-1], text), flush=True)
 
 
 def has_terminal() -> bool:

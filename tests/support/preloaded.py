@@ -20,6 +20,7 @@ from a2d2.domain.value import Value
 # Nothing here may read the environment or look at the terminal as it is imported.
 MODULES = (
     "a2d2.adapters.forges.gitea.gitea_forge",
+    "a2d2.adapters.journal.journal",
     "a2d2.adapters.service.control",
     "a2d2.adapters.temporal.queues",
     "a2d2.adapters.temporal.runs",
