@@ -32,6 +32,7 @@ from a2d2.domain.task.rules import (
     slots,
     steering,
     subtasks,
+    tallies,
     thread,
 )
 from a2d2.domain.task.rules.resuming import SharedResume
@@ -151,7 +152,7 @@ class WorkflowContext:
         """Applies a rule to the task. Every change comes through here, so notifications are queued here too."""
         before = _with_current_rules(self.task)
         after = thread.acknowledge(before, rule(before, *args, **kwargs))
-        self.task = notifications.queue_for_changes(before, after, workflow.now())
+        self.task = notifications.queue_for_changes(before, tallies.note_times(after, workflow.now()), workflow.now())
 
     def on_signal(self, name: str, arguments: Sequence[bytes]) -> None:
         receive(TASK_SIGNALS, name, arguments, self.apply)

@@ -42,6 +42,7 @@ from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.stages import Role, Stage
 from a2d2.domain.task.state import RULES_VERSION, Task
 from a2d2.domain.task.status import PreflightResult
+from a2d2.domain.task.tally import Tally
 from a2d2.domain.text.lazy_text import Stored
 
 
@@ -229,6 +230,7 @@ class Preflight(RepositoryContext):
             assignment=assignment,
             title=issue.title,
             rules_version=RULES_VERSION,
+            tally=Tally(),
             limits=self.settings.limits,
             choices=start_request.choices,
             stage=stage,

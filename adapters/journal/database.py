@@ -1,12 +1,12 @@
 """The database under the journal: transactions and migrations. `sqlite` and `postgres` are its two kinds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, Engine, Table, inspect, text
+from sqlalchemy import Connection, Engine, Table, func, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from a2d2.adapters.journal.tables import REVISION
@@ -36,10 +36,11 @@ class Database(ABC):
     @abstractmethod
     def insert(self, table: Table) -> "sqlite.Insert | postgresql.Insert": ...
 
-    def upsert(self, connection: Connection, table: Table, **row: object) -> None:
-        """Inserts the row, or sets the given columns of the one that has its key."""
+    def upsert(self, connection: Connection, table: Table, set_once: Collection[str] = (), /, **row: object) -> None:
+        """Inserts the row, or sets the given columns of the one that has its key: those `set_once` only if null."""
         changes = {name: value for name, value in row.items() if name not in table.primary_key.columns}
         statement = self.insert(table).values(row)
+        changes |= {name: func.coalesce(table.c[name], statement.excluded[name]) for name in set_once}
         connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes))
 
     def migrate(self) -> None:

@@ -1,5 +1,6 @@
 """The journal: all that is too long for Temporal, or must outlast it. `Transcript` writes the conversations."""
 
+import time
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
@@ -13,6 +14,8 @@ from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.queue.rosters import Roster
+from a2d2.domain.report.recording import run_of
+from a2d2.domain.report.runs import SET_ONCE
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import RequestStatus, Spend, Status, ToolStatus
@@ -122,6 +125,8 @@ class Journal:
         row = {"workflow_id": status.workflow_id, "task": task.model_dump_json(), "status": status.model_dump_json()}
         with self.database.transaction() as connection:
             self.database.upsert(connection, tables.tasks, **row)
+            run = run_of(task, status, time.time())
+            self.database.upsert(connection, tables.runs, SET_ONCE, **run._asdict())
 
     def last_task(self, workflow_id: str) -> Task | None:
         with self.database.transaction() as connection:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Boolean, Column, Double, Integer, LargeBinary, MetaData, String, Table, Text
 
-REVISION = "0003"
+REVISION = "0004"
 
 ENTRY_VERSION = 1
 """The shape of an entry's JSON, stored with each so that old rows never need rewriting."""
@@ -15,6 +15,29 @@ tasks = Table(
     Column("workflow_id", String, primary_key=True),
     Column("task", Text, nullable=False),
     Column("status", Text, nullable=False),
+)
+
+# `tasks` has only an issue's latest run. This has a row for every run, with the fields of `Run`.
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("started_at", Double, nullable=False),
+    Column("workflow_id", String),
+    Column("repository", String),
+    Column("repository_name", String),
+    Column("adopted", Boolean, nullable=False),
+    Column("state", String),
+    Column("over_at", Double),
+    Column("pull_opened_at", Double),
+    Column("merged_at", Double),
+    Column("fix_rounds", Integer),
+    Column("reverted_at", Double),
+    Column("reopened_at", Double),
+    Column("approvals", Integer),
+    Column("answers", Integer),
+    Column("waited_seconds", Double),
+    Column("waiting_since", Double),
 )
 
 # Free text is stored as JSON, which can hold the NUL that PostgreSQL's text cannot.

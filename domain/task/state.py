@@ -20,6 +20,7 @@ from a2d2.domain.task.notifications import Kind, Notification
 from a2d2.domain.task.older_values import Topic
 from a2d2.domain.task.requests import Delivery, PendingAction
 from a2d2.domain.task.stages import Stage
+from a2d2.domain.task.tally import Tally
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 from a2d2.domain.value import Value
 
@@ -252,6 +253,8 @@ class Task(Value):
     relay_error: str | None = None
 
     counters: Counters = Counters()
+    tally: Tally | None = None
+    """None for a task that 0.1.0 began."""
     last_error: str | None = None
     receipts: tuple[Receipt, ...] = ()
     seen: tuple[str, ...] = ()

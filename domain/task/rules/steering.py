@@ -21,7 +21,7 @@ from a2d2.domain.task.commands import (
     SwitchStage,
 )
 from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
-from a2d2.domain.task.rules import deliveries, handoffs, resuming, side_conversations, switches
+from a2d2.domain.task.rules import deliveries, handoffs, resuming, side_conversations, switches, tallies
 from a2d2.domain.task.rules.receipts import Applied, CommandRefused, delivered, with_what_is_open
 from a2d2.domain.task.state import Decision, Ending, Receipt, Review, Task, Verdict, Wait
 from a2d2.domain.task.states import State, state_of
@@ -115,7 +115,7 @@ def _was_seen(review: Review, command: Command) -> bool:
 
 def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> Applied:
     decision = Decision(id=review.id, verdict=VERDICTS[command.command], by=command.by)
-    task = reset_stall_counters(task).but(review=None, decision=decision)
+    task = tallies.decide(reset_stall_counters(task).but(review=None), decision)
     subject = lazy_text(f"subject.{review.subject}", to=review.to or "")
     if isinstance(command, Approve):
         return Applied(
@@ -208,7 +208,7 @@ def answer(task: Task, by: str, text: Filler) -> Task:
     key = "model.answer" if task.question else "model.message"
     said = lazy_text(key, by=by, text=text, question=clip(task.question or "", 2000))
     if task.question_id:
-        task = task.but(decision=Decision(id=task.question_id, verdict="answered", by=by))
+        task = tallies.decide(task, Decision(id=task.question_id, verdict="answered", by=by))
     return reset_stall_counters(task).but(question=None, wait=None).tell(said, by=by)
 
 
