@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 
+from a2d2.adapters.models.claude import NEWEST
 from a2d2.interfaces.demo.provider import THINKING_SECONDS
 from a2d2.interfaces.demo.script import Message, next_line
 from tests.support.demo import Newcomer
@@ -13,19 +14,21 @@ from tests.support.model.server import PROVIDERS, ModelServer
 
 def main():
     print("| Protocol | Requests | Input tokens | Cached |\n|---|---|---|---|")
-    for provider, api in PROVIDERS.items():
-        usages = play(provider)
+    rows = {api: (provider, None) for provider, api in PROVIDERS.items()}
+    rows[f"anthropic, as {NEWEST}, which has no bootstrap"] = ("claude", NEWEST)
+    for row, (provider, name) in rows.items():
+        usages = play(provider, name)
         prompt, cached = sum(usage.prompt for usage in usages), sum(usage.cached for usage in usages)
-        print(f"| {api} | {len(usages)} | {prompt:,} | {cached / prompt:.0%} |", flush=True)
+        print(f"| {row} | {len(usages)} | {prompt:,} | {cached / prompt:.0%} |", flush=True)
 
 
-def play(provider):
+def play(provider, name):
     with (
         tempfile.TemporaryDirectory(prefix="a2d2-caching-") as folder,
         ModelServer() as server,
         Newcomer(folder) as user,
     ):
-        model = server.add(as_in_the_demo)
+        model = server.add(as_in_the_demo, name=name)
         user.configure({"providers": server.providers})
         user.run("demo", "--model", f"{provider}/{model.name}")
     return model.usages

@@ -45,7 +45,7 @@ def report(storm):
         if aims := [aim for aim in storm.struck if aim.blow is blow]:
             print(row(aims[0].name, aims))
     print(row("all kills", [aim for aim in storm.struck if aim.blow in KILLS]))
-    print("\nA failure after a task's last model request is not timed. The target for kills: median 3 s, worst 15 s.")
+    print("\nA failure after a task's last model request is not timed.")
 
 
 def row(name, aims):

@@ -79,7 +79,7 @@ def report(link, pages):
         for name, path in pages.items():
             seconds = [opening(page, root + path) for _ in range(OPENINGS)]
             print(f"| {name} | {seconds[0]:.2f} | {statistics.median(seconds):.2f} | {min(seconds):.2f} |")
-    print(f"\n{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}. The target is a median under 1 s.")
+    print(f"\n{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}.")
 
 
 def opening(page, url):
