@@ -139,8 +139,10 @@ class RepositoryContext(HomeContext):
         signing, checkout = self.settings.signing, self.project if has_checkout(self.home, self.repository) else None
         return await find_signer(signing.key, checkout) if signing.enabled else None
 
-    def wording(self, ref: IssueRef, read: Callable[[Stored], str] = str) -> Wording:
-        return load_wording(self.home, self.project, self.settings.language, ref=str(ref), read=read)
+    def wording(
+        self, ref: IssueRef, read: Callable[[Stored], str] = str, local: dict[str, str] | None = None
+    ) -> Wording:
+        return load_wording(self.home, self.project, self.settings.language, ref=str(ref), read=read, local=local)
 
 
 class ActivityContext(RepositoryContext):
@@ -150,7 +152,8 @@ class ActivityContext(RepositoryContext):
         super().__init__(task.assignment.ref.repository)
         self.task = task
         self.assignment = task.assignment
-        self.word = self.wording(task.assignment.ref, self.read)
+        names = {"branch": self.assignment.branch, "base": self.assignment.base}
+        self.word = self.wording(task.assignment.ref, self.read, names if self.repository.traits.is_checkout else None)
 
     @cached_property
     def journal(self) -> Journal:

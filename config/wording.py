@@ -17,6 +17,7 @@ from a2d2.domain.text.lazy_text import Filler, LazyText, Stored
 from a2d2.domain.text.yaml_io import Invalid, parse_yaml, suggest
 
 WORDING_FILE = Path(__file__).with_name("wording.yaml")
+LOCAL = "local."
 LIMIT_BYTES = 256 * 1024
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
@@ -66,18 +67,34 @@ class Wording:
         return str(value)
 
 
-def load_wording(home: Home, project: Path, language: str, *, ref: str, read: Callable[[Stored], str] = str) -> Wording:
-    """Loads the wording. A broken file is skipped, not raised: a task needs wording even to report an error."""
-    templates, fault = packaged_templates() | translation(language), None
+def load_wording(
+    home: Home,
+    project: Path,
+    language: str,
+    *,
+    ref: str,
+    read: Callable[[Stored], str] = str,
+    local: Mapping[str, str] | None = None,
+) -> Wording:
+    """Loads the wording. A broken file is skipped, not raised: a task needs wording even to report an error.
+
+    `local` is for a task with no forge: its `branch` and `base`. Each file's section `local` then replaces its keys.
+    """
+    layer = _with_local if local else dict
+    templates, fault = layer(packaged_templates()) | layer(translation(language)), None
     for folder in home.path, project:
         try:
             users = folder == home.path or is_home(home, folder)
             path = home.path / WORDING_FILE.name if users else project_file(folder, WORDING_FILE.name)
             with blaming(path):
-                templates |= _overrides(read_optional(path, LIMIT_BYTES))
+                templates |= layer(_overrides(read_optional(path, LIMIT_BYTES)))
         except Problem as problem:
             fault = fault or str(problem)
-    return Wording(templates, {"ref": ref}, read, fault)
+    return Wording(templates, {"ref": ref, **(local or {})}, read, fault)
+
+
+def _with_local(templates: Mapping[str, str]) -> dict[str, str]:
+    return {**templates, **{key.removeprefix(LOCAL): text for key, text in templates.items() if key.startswith(LOCAL)}}
 
 
 @cache

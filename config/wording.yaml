@@ -569,6 +569,69 @@ past:
     stalled_turns: The model made no progress in {count} turns in a row.
     stalled_rotations: "{count} conversations in a row made no progress."
 
+# For a task with no forge, these replace the messages of the same key. It delivers a branch, not a pull request.
+local:
+  reason:
+    review:
+      check: 'The check fails, and fails on the base too. Deliver it anyway? a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+    wait_pull: The branch {branch} is in your checkout, and waits for you to merge it into {base}. Waiting costs nothing.
+    wait_others: Waiting for a subagent. Waiting costs nothing.
+    pull_closed: "The branch {branch} was deleted unmerged. To go on: a2d2 resume {ref}; to stop for good: a2d2 end {ref}"
+    merged: The branch {branch} was merged.
+  doing:
+    push: Pushing the branch to your checkout
+  subject:
+    check: delivering the branch with a failing check
+  review:
+    check: |
+      The check fails on this change and on the base, and its reports do not show whether for the same reason. Deliver the branch anyway?
+
+      **On the change.** {change}
+
+      **On the base.** {base}
+  receipt:
+    ended: Ended. Its clone and the branch {branch} are kept.
+  acceptance:
+    unmerged: the clone has changes that are not merged
+  change:
+    state: {open: restored, closed: deleted without merging}
+  notification:
+    pull: "To accept it, on {base}: git merge {branch}"
+  handoff:
+    facts: |
+      - Issue: {ref}
+      - Stage: {stage}
+      - Branch: {branch}
+      - Changed files: {files}
+      - Delivered: {pull}
+      - Subagents: {helpers}
+  model:
+    issue: |
+      You are working on issue {ref}, in a clone of the repository on the branch {branch}, whose base is origin/{base}.
+
+      This task has no forge. open_pull_request delivers the branch to the maintainer's checkout, where they merge it. Wherever your instructions name the pull request, that branch is meant, so call it the branch.
+
+      {thread}
+    no_change: Nothing was pushed, because nothing differs from the base branch.
+    unkept_changes: >-
+      Nothing was pushed: these files hold changes made in {stage}, which keeps none: {files}.
+      Undo them, or go to a stage that edits and make them there.
+    pull_opened: The branch {branch} is now in the maintainer's checkout.
+    pull_updated: The branch {branch} is updated in the maintainer's checkout.
+    nothing_new: That delivery had nothing new to push. If nothing should change, end your turn with the reason.
+    pull_closed: A person deleted the branch {branch} without merging it, and has now resumed the task. If they still want the change, open_pull_request delivers it again.
+    pull_changed: "The branch {branch}: {changes}"
+    merged_but_open: "The branch {branch} was merged, but the task is not done: {open}. Settle each, then call complete_task; or end the task if it cannot be."
+    brief:
+      checked: |
+        a2d2 has run the check on a fresh checkout of this change, so you need not. It shows the maintainer these findings, so do not repeat them:
+
+        {findings}
+      no_template: The project has no template for the description of a change.
+  result:
+    cannot_deliver: "The branch cannot be delivered from {stage}. These stages can: {stages}."
+    needs_title_and_body: Give both `title` and `body`. They can be left out only once they have been given.
+
 lessons:
   source:
     terminal: "{by} in the terminal"
@@ -620,6 +683,7 @@ notification:
   ready: "#{number} · Ready to merge"
   done: "#{number} · Done"
   review: Approve {subject}?
+  pull: "{checks}: {url}"
   body: |
     {title} ({stage})
 

@@ -520,6 +520,32 @@ past:
     stalled_turns: 模型连续 {count} 轮没有进展。
     stalled_rotations: 连续 {count} 个会话没有进展。
 
+local:
+  reason:
+    review:
+      check: '检查未通过，但基线分支上同样未通过。仍要交付吗？a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    wait_pull: 分支 {branch} 已在你的本地仓库中，等待你将它合并到 {base}。等待不产生费用。
+    wait_others: 正在等待子代理。等待不产生费用。
+    pull_closed: "分支 {branch} 未合并即被删除。如需继续：a2d2 resume {ref}；如要彻底终止：a2d2 end {ref}"
+    merged: 分支 {branch} 已合并。
+  doing:
+    push: 正在将分支推送到你的本地仓库
+  subject:
+    check: 在检查未通过时交付分支
+  review:
+    check: |
+      检查在此改动和基线分支上都未通过，而报告无法说明原因是否相同。仍要交付此分支吗？
+
+      **在此改动上。** {change}
+
+      **在基线分支上。** {base}
+  receipt:
+    ended: 已终止。它的克隆和分支 {branch} 均已保留。
+  change:
+    state: {open: 已恢复, closed: 未合并即被删除}
+  notification:
+    pull: "如要接受，请在 {base} 上运行：git merge {branch}"
+
 lessons:
   source:
     terminal: "{by}，在终端"
@@ -564,6 +590,7 @@ lessons:
       已由 {by} **放弃**。
 
 notification:
+  pull: "{checks}：{url}"
   decision: "#{number} · 需要你决定"
   reply: "#{number} · 等你回复"
   ready: "#{number} · 可以合并"

@@ -7,6 +7,7 @@ from a2d2.domain.text.escapes import plain
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Sent
+    from a2d2.domain.task.status import Status
     from a2d2.domain.transcript import Call
 
 CHECKS = {"success": "checks passed", "failure": "checks failed", "pending": "checks pending", "none": "no checks"}
@@ -26,6 +27,14 @@ def tokens(count: int) -> str:
     if count >= 1_000_000:
         return f"{count / 1_000_000:.1f}M"
     return f"{count / 1000:.0f}K" if count >= 1000 else str(count)
+
+
+def local_delivery(status: "Status") -> str | None:
+    """What has become of the branch of a task with no forge, which people see in place of a pull request."""
+    if not (status.pull_request and status.assignment.ref.repository.traits.is_checkout):
+        return None
+    states = {"open": f"ready to merge into {status.assignment.base}", "merged": "merged"}
+    return states.get(status.pull_request.state, "deleted")
 
 
 def acknowledgement(sent: "Sent") -> str:

@@ -91,7 +91,8 @@ def _excerpt(ctx: ActivityContext, notification: Notification) -> str:
         case "done" if task.ending and task.ending.summary:
             return clip(ctx.read(task.ending.summary), 1000)
         case "ready" if task.pull:
-            return f"{ctx.word(f'change.checks.{task.pull.checks}')}: {task.pull.url}"
+            checks = ctx.word(f"change.checks.{task.pull.checks}")
+            return ctx.word("notification.pull", checks=checks, url=task.pull.url)
         case "review" if task.review:
             return ctx.word("notification.review", subject=Comments(ctx).subject)
         case "question":

@@ -34,7 +34,7 @@ from a2d2.domain.environment.detection.rules import has_tests
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.branch_names import free_branch
 from a2d2.domain.forge.issues import Issue
-from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.refs import NOT_FILED, Repository
 from a2d2.domain.images import tagged_images
 from a2d2.domain.queue.slots import Need, Slot
 from a2d2.domain.task.assignment import Assignment, StartRequest, branch_name, document_id
@@ -86,7 +86,7 @@ class Preflight(RepositoryContext):
         first_run = self._first_free_run()
         handoff = self._inherited_handoff() if first_run == 1 else None
         async with self.forge() as forge:
-            issue = await self._open_issue(forge)
+            issue = None if self.ref.number == NOT_FILED else await self._open_issue(forge)
             facts = await self._workable_facts(forge)
             base, commit = await self.fetch_base(await forge.remote(), facts.default_branch)
             routes = self._routes()
@@ -101,6 +101,8 @@ class Preflight(RepositoryContext):
             run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
             target = Target(free_branch(branch_name(self.ref, run), taken), fork, base)
             merge_obstacles = await self._check_branch_rules(forge, target)
+            if issue is None:  # all that can be checked before the issue is filed
+                return PreflightResult()
             account, identity = await forge.account(), await user_identity(self.project if self.has_checkout else None)
             comments = await forge.comments(issue.number)
             author = identity or Identity(name=account.name, email=account.email)

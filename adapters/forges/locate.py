@@ -8,10 +8,10 @@ from urllib.parse import SplitResult, urlsplit
 from a2d2.adapters.forges.hosts import default_forge, known_forges, unknown_forge
 from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.local.issue_file import read_issue_file
-from a2d2.adapters.forges.local.registry import Entry, open_registry
+from a2d2.adapters.forges.local.registry import enrol
 from a2d2.adapters.forges.ssh_aliases import ssh_hostname
 from a2d2.config.home import Home
-from a2d2.config.projects import has_checkout, project_folder
+from a2d2.config.projects import claim_project, has_checkout, project_folder
 from a2d2.config.settings import ForgeSettings, Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import IssueRef, Repository
@@ -60,6 +60,12 @@ def project_around(cwd: Path, home: Home, settings: Settings) -> Path | None:
         return None
     repositories = checkout_repositories(cwd, settings)
     return project_folder(home, repositories[0]) if repositories and has_checkout(home, repositories[0]) else root
+
+
+def claim_checkout(home: Home, repository: Repository, cwd: Path, settings: Settings) -> None:
+    """Makes the checkout around `cwd` the repository's project folder, if it is a checkout of that repository."""
+    if (root := checkout_root(cwd)) and repository.key in (each.key for each in checkout_repositories(cwd, settings)):
+        claim_project(home, repository, root)
 
 
 def locate_issue(text: str, cwd: Path, settings: Settings) -> IssueRef:
@@ -121,11 +127,7 @@ def enrol_issue_file(path: Path, cwd: Path) -> IssueRef:
     file = (cwd / path).resolve()
     text = read_issue_file(file)
     checkout = _local_checkout(cwd, str(path))
-    name = str(file.relative_to(checkout.path) if file.is_relative_to(checkout.path) else file)
-    with open_registry(checkout) as entries:
-        number = next((number for number, entry in entries.items() if entry.path == name), max(entries, default=0) + 1)
-        entries[number] = entries[number].but(text=text) if number in entries else Entry(path=name, text=text)
-    return IssueRef(repository=checkout.repository, number=number)
+    return IssueRef(repository=checkout.repository, number=enrol(checkout, file, text))
 
 
 def _local_checkout(cwd: Path, issue: str) -> Checkout:

@@ -109,7 +109,7 @@ class Runs:
             except WorkflowFailureError as error:
                 cause = f"checking it failed: {error.cause}"
         raise Problem(
-            f"{start_request.ref} was not started, because {cause}\n"
+            f"{start_request.ref if start_request.ref.number else 'The task'} was not started, because {cause}\n"
             f"Read the logs in {self._home.logs}, run `a2d2 restart`, and start it again."
         )
 

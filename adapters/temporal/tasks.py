@@ -45,7 +45,7 @@ from a2d2.domain.task.commands import (
 from a2d2.domain.task.effects import has_taken_effect, is_stuck, was_in_vain
 from a2d2.domain.task.rules import side_conversations
 from a2d2.domain.task.state import Task
-from a2d2.domain.task.status import ReceiptStatus, ReviewStatus, Status
+from a2d2.domain.task.status import PreflightResult, ReceiptStatus, ReviewStatus, Status
 from a2d2.domain.text.lazy_text import Stored
 from a2d2.domain.transcript import Entry
 from a2d2.domain.value import Value
@@ -105,16 +105,21 @@ class Tasks:
             if not start_request.again:
                 return Start(status=earlier, created=False)
             await self._wait_until_closed(earlier)
-        if ref.repository.traits.is_checkout:
-            start_request = start_request.but(machine=self._machine)
-        preflight_result = await self._runs.preflight(start_request)
-        if preflight_result.refusal:
-            raise preflight_result.refusal.error()
+        preflight_result = await self.preflight(start_request)
         created = await self._runs.begin(preflight_result, again=start_request.again)
         status = await self.status(ref)
         return Start(
             status=status, created=created, warnings=preflight_result.warnings, variables=preflight_result.variables
         )
+
+    async def preflight(self, start_request: StartRequest) -> PreflightResult:
+        """Has a worker check that the task can start, and raises if it cannot."""
+        if start_request.ref.repository.traits.is_checkout:
+            start_request = start_request.but(machine=self._machine)
+        preflight_result = await self._runs.preflight(start_request)
+        if preflight_result.refusal:
+            raise preflight_result.refusal.error()
+        return preflight_result
 
     async def watch(self, repository: Repository, path: str | None) -> None:
         """Enables comment commands on the repository's issues, for tasks that get this PATH. None disables them."""

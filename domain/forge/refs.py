@@ -59,6 +59,10 @@ class Repository(Value):
         return "local" if self.traits.is_checkout else f"{self.owner}/{self.name}"
 
 
+NOT_FILED = 0
+"""The number of an issue that is yet to be filed."""
+
+
 class IssueRef(Value):
     repository: Repository
     number: int

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 
-REF_HELP = "REF is an issue's URL, owner/repo#12, or 12 inside its checkout; a task from a file is local#1."
+REF_HELP = "REF is an issue's URL, owner/repo#12, or 12 inside its checkout; a task with no forge is local#1."
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 budget_usd_option = click.option(

@@ -1,12 +1,28 @@
 """Finds API keys that only the caller's shell has. The service outlives that shell, and may not have them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
+from a2d2.domain.errors import BadCredentials
 from a2d2.interfaces.cli.keyboard import confirm
 from a2d2.interfaces.cli.terminal import interactive
+
+T = TypeVar("T")
+
+
+def offering_keys(home: Home, attempt: Callable[[], T]) -> T:
+    """Makes the attempt. If it lacks a key that this shell has, offers to save that, and tries again."""
+    while True:
+        try:
+            return attempt()
+        except BadCredentials as refusal:
+            if not (variables := only_in_shell(home, refusal.variables)):
+                raise
+            if not offer_to_save(home, variables):
+                raise BadCredentials(f"{refusal}\n{unsaved(home, variables)}") from None
 
 
 def only_in_shell(home: Home, variables: Iterable[str]) -> list[str]:

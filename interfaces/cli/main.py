@@ -19,6 +19,7 @@ from a2d2.domain.errors import BadCredentials, Problem
 # Name: (module in this package, attribute, section of the help). The help keeps this order.
 COMMANDS = {
     "start": ("start", "start", "Tasks"),
+    "new": ("new", "new", "Tasks"),
     "demo": ("demo", "demo", "Tasks"),
     "panel": ("panel", "panel", "Tasks"),
     "status": ("reading", "status", "Tasks"),

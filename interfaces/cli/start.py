@@ -44,7 +44,7 @@ def start(
     While it follows, type a message and press Enter to send it, as `say` does. Alt-Enter begins a new line, and Ctrl-U
     clears it. A message never decides a review or answers a question. What is unsent at the end is printed.
 
-    In a git checkout, a Markdown file can stand for the issue. The pull request is then a branch in that checkout.
+    In a git checkout, a Markdown file can stand for the issue. The result is then a branch in that checkout.
     """
     from contextlib import nullcontext
 

@@ -15,7 +15,7 @@ from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import PullStatus, Spend, Status
 from a2d2.domain.text.escapes import plain
-from a2d2.interfaces.formatting import CHECKS, one_line, tokens
+from a2d2.interfaces.formatting import CHECKS, local_delivery, one_line, tokens
 
 STATE_STYLES = {
     State.RUNNING: "cyan",
@@ -86,7 +86,7 @@ def document(text: str, title: str) -> RenderableType:
 
 
 def task_page(status: Status) -> Text:
-    spend, pull = status.spend, status.pull_request
+    spend, pull, local = status.spend, status.pull_request, local_delivery(status)
     rows: dict[str, Text | str | None] = {
         "State": Text(status.state, STATE_STYLES[status.state]),
         "Stage": road(status) or status.stage,
@@ -102,10 +102,10 @@ def task_page(status: Status) -> Text:
         "Subtasks": "\n".join(f"#{each.number} {each.state}: {one_line(each.title)}" for each in status.subtasks),
         "Subagents": "\n".join(f"{each.id} ({each.role}, {each.stage})" for each in status.subagents),
         "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
-        "Pull request": f"{pull.url} ({_pull(pull)})" if pull else None,
+        "Pull request": f"{pull.url} ({_pull(pull)})" if pull and not local else None,
         "Evidence": "\n".join(status.findings),
         "Not applied": "\n".join(pull.warnings) if pull else None,
-        "Branch": status.branch,
+        "Branch": f"{status.branch} ({local})" if local else status.branch,
         "Workspace": status.workspace,
         "Network": status.network_refusal,
         "Images": " ".join(status.images_left_out),
@@ -128,7 +128,7 @@ def task_table(statuses: Sequence[Status]) -> Table:
             Text(status.ref),
             Text(status.state, STATE_STYLES[status.state]),
             status.stage,
-            f"#{status.pull_request.number}" if status.pull_request else "",
+            "branch" if local_delivery(status) else f"#{status.pull_request.number}" if status.pull_request else "",
             "" if status.spend.usd is None else f"${status.spend.usd:.2f}",
             Text(one_line(status.title)),
         )

@@ -64,7 +64,7 @@ class Tour:
         status = self._follow(_has_stopped)
         if status.state != State.WAITING_EVENT or not at_a_stop(status):
             self._show_bill(status)
-            raise Problem(f"The demo ends here, without a pull request. {_why_stopped(status)}")
+            raise Problem(f"The demo ends here, with no branch to merge. {_why_stopped(status)}")
         self._show_bill(self._merge(status))
 
     def _start(self) -> None:
@@ -118,7 +118,7 @@ class Tour:
             )
 
     def _merge(self, status: Status) -> Status:
-        _narrate(f"a2d2 itself ran the check ({CHECK}), then pushed. Here, the pull request is a local branch:")
+        _narrate(f"a2d2 itself ran the check ({CHECK}), then pushed. The sample has no forge, so you get a branch:")
         patch = self.place.git("diff", f"main...{status.branch}")
         err.print(views.coloured_patch(f"{patch}\n"), soft_wrap=True)
         if self.attended and not confirm("Merge it?", default=True):
@@ -184,4 +184,4 @@ def _show_next_steps() -> None:
         "a2d2 start https://github.com/OWNER/REPO/issues/12",
     ):
         tell(f"  {row}")
-    tell("\nWith no forge, write the issue in a file, and in your checkout: a2d2 start issue.md")
+    tell('\nWith no issue yet, or no forge, in your checkout: a2d2 new "TEXT"')

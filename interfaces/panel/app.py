@@ -21,6 +21,7 @@ from a2d2.interfaces.panel.pages import (
     images,
     issue,
     lessons,
+    new,
     overview,
     queues,
     settings,
@@ -30,7 +31,7 @@ from a2d2.interfaces.panel.pages import (
 )
 from a2d2.interfaces.panel.rendering import TEMPLATES
 
-PAGES = (overview, task, steering, images, sources, issue, queues, lessons, settings, account)
+PAGES = (overview, new, task, steering, images, sources, issue, queues, lessons, settings, account)
 
 
 def create_app(home: Home, service: ServiceInfo) -> FastAPI:

@@ -10,7 +10,7 @@ from a2d2.config.loading import current_settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.status import Status
-from a2d2.interfaces.formatting import CHECKS, tokens
+from a2d2.interfaces.formatting import CHECKS, local_delivery, tokens
 from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.markdown import code_spans, markdown
 
@@ -53,6 +53,7 @@ TEMPLATES.filters.update(
     with_buttons=with_buttons,
     task_url=task_url,
     issue_url=issue_url,
+    local_delivery=local_delivery,
     tokens=tokens,
     usd=usd,
     checks=CHECKS.get,

@@ -35,6 +35,21 @@ def test_the_project_goes_over_the_user_over_the_language_over_the_english(home,
     assert word("model.switched", stage="build") == "Stage switched to build"
 
 
+@pytest.mark.parametrize(("language", "merged"), [("en", "The branch fix was merged."), ("zh", "分支 fix 已合并。")])
+def test_a_task_with_no_forge_has_words_of_its_own_unless_a_person_has_set_others(home, project, language, merged):
+    put(home.path / "wording.yaml", "reason.wait_pull: Mine")
+    local = {"branch": "fix", "base": "main"}
+
+    word = load_wording(home, project, language, ref="local#1", local=local)
+
+    assert (word("reason.merged", number=1), word("reason.wait_pull", number=1)) == (merged, "Mine")
+    english = packaged_templates()
+    for name in (name for name in english if name.startswith("local.")):
+        key = name.removeprefix("local.")
+        assert set(PLACEHOLDER.findall(english[name])) <= {*PLACEHOLDER.findall(english[key]), *local}, key
+        assert (name in translation("zh")) == (key in translation("zh")), key
+
+
 @pytest.mark.parametrize(
     ("text", "fault"),
     [

@@ -116,7 +116,7 @@ def test_a_model_that_is_refused_ends_the_demo_with_the_cause(user, model_server
     result = user.run("demo", "--model", route, check=False)
 
     assert result.returncode == 1
-    assert_in_order(result.stderr, "without a pull request", "OWN_KEY")
+    assert_in_order(result.stderr, "with no branch to merge", "OWN_KEY")
     assert not user.leftovers()
 
 

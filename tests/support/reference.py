@@ -15,7 +15,7 @@ OPENING = """\
 
 <!-- Written by bin/reference from each command's --help. -->
 
-`REF` names a task: its issue's URL, `owner/repo#12`, or `12` inside the repository's checkout. A task from a file is
+`REF` names a task: its issue's URL, `owner/repo#12`, or `12` inside the repository's checkout. A task with no forge is
 `local#1`, inside its checkout.
 
 - A command that needs the service starts it in the background.

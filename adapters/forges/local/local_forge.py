@@ -12,7 +12,8 @@ from typing import Any, Literal, ParamSpec, TypeVar
 from a2d2.adapters.forges.forge import Account, Changes, Facts, Reaction, Remote
 from a2d2.adapters.forges.local.checkout import Checkout
 from a2d2.adapters.forges.local.issue_file import read_issue_file, read_linked_image, title_and_body
-from a2d2.adapters.forges.local.registry import Entry, LocalPull, open_registry
+from a2d2.adapters.forges.local.registry import Entry, LocalPull, enrol, open_registry
+from a2d2.config.files import write_text
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
@@ -101,8 +102,13 @@ class LocalForge:
     async def post(self, number: int, key: str, body: str) -> None:
         pass
 
-    async def open_issue(self, key: str, title: str, body: str) -> int:
-        raise Problem("A checkout with no forge has nowhere to keep a sub-issue.")
+    @in_thread
+    def open_issue(self, key: str, title: str, body: str) -> int:
+        """Keeps the issue in a file inside .git, where a person can edit it and git does not see it."""
+        file = (self._checkout.common_folder() / "a2d2" / "issues" / f"{key.replace('/', '-')}.md").resolve()
+        if not file.exists():
+            write_text(file, f"# {title}\n\n{body}\n")
+        return enrol(self._checkout, file, read_issue_file(file))
 
     async def link_sub_issue(self, parent: int, number: int) -> None:
         pass
@@ -168,7 +174,7 @@ class LocalForge:
 
     def _entry(self, entries: dict[int, Entry], number: int) -> Entry:
         if number not in entries:
-            raise NotFound(f"{self._checkout.path} has no issue local#{number}. Start one with `a2d2 start FILE.md`.")
+            raise NotFound(f"{self._checkout.path} has no issue local#{number}. Start one with `a2d2 new TEXT`.")
         return entries[number]
 
     def _reread(self, entry: Entry) -> Entry:

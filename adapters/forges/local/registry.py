@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -44,3 +45,12 @@ def open_registry(checkout: Checkout) -> Iterator[dict[int, Entry]]:
         yield entries
         if entries != saved:
             write_atomically(file, shape.dump_json(entries, indent=2))
+
+
+def enrol(checkout: Checkout, file: Path, text: str) -> int:
+    """Returns the number of the issue in that file. The same file always gets the same number."""
+    name = str(file.relative_to(checkout.path) if file.is_relative_to(checkout.path) else file)
+    with open_registry(checkout) as entries:
+        number = next((number for number, entry in entries.items() if entry.path == name), max(entries, default=0) + 1)
+        entries[number] = entries[number].but(text=text) if number in entries else Entry(path=name, text=text)
+    return number
