@@ -15,6 +15,7 @@ reason:
     setup: 'Approve set-up with the changed manifests: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
     check: 'The check fails, and fails on the base too. Open it anyway? a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
     content: 'Approve pushing a large file, many files or what looks like a credential: a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
+    duplicate: "An open pull request already addresses this issue. To work on it anyway: a2d2 approve {ref}; to stop: a2d2 end {ref}"
   reopened: The approved file was empty or missing, so write it and approve again. {reason}
   question: 'Answer the question: a2d2 say {ref} "ANSWER"'
   wait_human: |
@@ -40,6 +41,9 @@ reason:
   merged: "Pull request #{number} was merged."
   clone_kept: "{reason} Its clone is kept, since it holds {unpushed}."
   ended: "Ended by {by}. To start over: a2d2 start {ref} --again"
+  gave_way: "Ended by {by}, since another pull request addresses the issue. To start over: a2d2 start {ref} --again"
+  stood_down: "The merge of #{number} closed the issue, so the task has ended."
+  stood_down_with_pull: "The merge of #{number} closed the issue, so the task has ended. Its own pull request, #{own}, is still open, for you to close or merge."
   ended_by_model: |
     Ended by the model. To start over: a2d2 start {ref} --again
     {note}
@@ -139,6 +143,7 @@ subject:
   setup: set-up with the changed manifests
   check: opening the pull request with a failing check
   content: pushing files that may not belong in the repository
+  duplicate: working on an issue that has an open pull request
 
 # What a commit holds that does not go out unasked.
 concern:
@@ -149,6 +154,13 @@ concern:
 
 # What a review shows, where that is not the model's own document.
 review:
+  duplicate: |
+    Already open for this issue:
+
+    {pulls}
+
+    No model has been called yet. To have one of them finished instead, end this task and adopt that pull request: `a2d2 start {url}`, or comment `/a2d2 start` on it.
+  duplicate_pull: "- {url} by {author}: {title}"
   network: |
     {command}
 
@@ -203,6 +215,7 @@ receipt:
   not_stopped: The task was not stopped, so there was nothing to resume.
   still_delayed: The task is waiting out a rate limit or an outage, and goes on by itself.
   ended: Ended. Its clone and the branch {branch} are kept, and the issue stays open.
+  gave_way: Ended the task, and the issue stays open. To adopt the other pull request, run `a2d2 start` with its address.
   ordered: Saved. It applies after the current step.
   switched: Switching to {stage}.
   same_stage: The task is already in {stage}.
@@ -222,6 +235,7 @@ refused:
   review_closed: "Review {review} is no longer open. See where the task stands: a2d2 status {ref}"
   review_replaced: "Review {review} was replaced by {current}. Read that one first: a2d2 status {ref}"
   resume_review: "A review is open, and resume decides none. Use a2d2 approve {ref}, or a2d2 reject {ref} \"FEEDBACK\""
+  dismiss_duplicate: "The task has yet to begin, so there is nothing to dismiss. To go on: a2d2 approve {ref}; to stop: a2d2 end {ref}"
   not_set_up: The task has no conversation yet, so there is nothing to hand off.
   mid_succession: "A handoff is in progress. Let it finish first: a2d2 resume {ref}"
   clear_alone: With --clear there is no handoff, so it takes neither a focus nor --hold.
@@ -237,6 +251,7 @@ images:
   message_full: its message has more images than the model's context has room for
 
 warning:
+  duplicates_unknown: "The search for an open pull request that already addresses the issue failed, and the task goes on without it. {cause}"
   no_images: >-
     The issue has images, but `{route}` takes none, so it is told only that they are there. Describe them in words,
     choose another model, or give this one `images: true` under `models`.
@@ -380,6 +395,15 @@ comment:
 
     ---
     Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+  duplicate: |
+    ### Work on this anyway?
+
+    {document}
+
+    ---
+    Comment `/a2d2 approve` to go on, or `/a2d2 end` to stop.
+  during_duplicate: Kept for the model. The task still waits, so comment `/a2d2 approve` to go on, or `/a2d2 end` to stop.
+  left_open: "Issue #{issue} was closed by the merge of #{number}, so its task has ended and no longer follows this pull request. It is left open, for you to close or merge."
   nothing_said: _The model gave no explanation._
   folded: |
     <details><summary>Read it ({words} words)</summary>
@@ -543,6 +567,7 @@ thread:
     review_closed: That review had been decided already, so this decides nothing.
     review_replaced: That review has been replaced, so this decides nothing. Read the newer one.
     resume_review: A review is open, and `resume` decides none. Comment `/a2d2 approve`, or `/a2d2 reject` followed by what to change.
+    dismiss_duplicate: The task has yet to begin, so there is nothing to dismiss. Comment `/a2d2 approve` to go on, or `/a2d2 end` to stop.
     mid_succession: A handoff is in progress. Comment `/a2d2 resume` to let it finish first.
   receipt:
     kept: The message is kept for when the task goes on.
@@ -682,6 +707,7 @@ notification:
   reply: "#{number} · Waiting for your reply"
   ready: "#{number} · Ready to merge"
   done: "#{number} · Done"
+  stood_down: "#{number} · Closed by another pull request"
   review: Approve {subject}?
   pull: "{checks}: {url}"
   body: |

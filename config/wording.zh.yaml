@@ -12,6 +12,7 @@ reason:
     setup: '依赖清单有改动，请审批是否重新安装：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     check: '检查未通过，但基线分支上同样未通过。仍要创建 PR 吗？a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     content: '提交中有大文件、大量文件或疑似凭据，推送前请审批：a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+    duplicate: "已有未关闭的 pull request 在处理该 issue。仍要处理：a2d2 approve {ref}；终止：a2d2 end {ref}"
   reopened: 已批准的文件为空或不存在，请写好后重新批准。{reason}
   question: '请回答问题：a2d2 say {ref} "回答"'
   wait_human: |
@@ -36,6 +37,9 @@ reason:
   merged: "PR #{number} 已合并。"
   clone_kept: "{reason}工作副本已保留，因为其中有{unpushed}。"
   ended: 已由 {by} 终止。如需重新开始：a2d2 start {ref} --again
+  gave_way: "已由 {by} 终止，因为另一个 pull request 在处理该 issue。如需重新开始：a2d2 start {ref} --again"
+  stood_down: "该 issue 已因 #{number} 的合并而关闭，任务已终止。"
+  stood_down_with_pull: "该 issue 已因 #{number} 的合并而关闭，任务已终止。任务自己的 pull request #{own} 仍未关闭，请自行关闭或合并。"
   ended_by_model: |
     已由模型终止。如需重新开始：a2d2 start {ref} --again
     {note}
@@ -124,6 +128,7 @@ subject:
   setup: 按改动后的依赖清单安装
   check: 在检查未通过时创建 PR
   content: 推送可能不应进入仓库的文件
+  duplicate: 处理已有未关闭 pull request 的 issue
 
 concern:
   large_file: "- {path} 有 {amount} MB。"
@@ -132,6 +137,13 @@ concern:
   more: "- 还有更多同类内容未列出。"
 
 review:
+  duplicate: |
+    该 issue 已有未关闭的 pull request：
+
+    {pulls}
+
+    尚未调用任何模型。如果想改为接手完成某个 pull request，请终止本任务，然后运行 `a2d2 start {url}`，或在它下面评论 `/a2d2 start`。
+  duplicate_pull: "- {url} ，作者 {author}：{title}"
   network: |
     {command}
 
@@ -186,6 +198,7 @@ receipt:
   not_stopped: 任务并未停止，无需恢复。
   still_delayed: 任务正在等待限流或服务故障结束，届时会自动继续。
   ended: 已终止。工作副本和分支 {branch} 均保留，issue 不会关闭。
+  gave_way: 任务已终止，issue 保持打开。要接手另一个 pull request，请用它的地址运行 `a2d2 start`。
   ordered: 已保存，当前步骤结束后生效。
   switched: 正在切换到 {stage} 阶段。
   same_stage: 任务已处于 {stage} 阶段。
@@ -204,6 +217,7 @@ refused:
   nobody_to_ask: 任务的会话尚未开始，暂时无法提问。请稍后再试。
   review_replaced: 审批 {review} 已被 {current} 取代，请先阅读后者：a2d2 status {ref}
   resume_review: '有事项待审批，resume 不能代替审批。请用 a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
+  dismiss_duplicate: "任务尚未开始，没有可搁置的内容。继续：a2d2 approve {ref}；终止：a2d2 end {ref}"
   not_set_up: 任务还没有会话，无可交接。
   mid_succession: 交接正进行到一半，请先让它完成：a2d2 resume {ref}
   clear_alone: 使用 --clear 时不写交接文档，因此不能同时指定重点或 --hold。
@@ -219,6 +233,7 @@ images:
   message_full: 这条消息的图片超出了模型上下文的容量
 
 warning:
+  duplicates_unknown: "无法查询是否已有 pull request 在处理该 issue，任务将直接继续。{cause}"
   no_images: "该 issue 含有图片，但 `{route}` 不接受图片，只会被告知图片存在。请用文字描述、改用其他模型，或在 `models` 下为它设置 `images: true`。"
   network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号可能查不到谁有写权限。维护者的评审和评论仍会交给模型，但命令和批准请在这里发出。"
@@ -345,6 +360,15 @@ comment:
 
     ---
     批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+  duplicate: |
+    ### 仍要处理吗？
+
+    {document}
+
+    ---
+    评论 `/a2d2 approve` 继续，或评论 `/a2d2 end` 终止。
+  during_duplicate: 已为模型保留。任务仍在等待，请评论 `/a2d2 approve` 继续，或评论 `/a2d2 end` 终止。
+  left_open: "Issue #{issue} 已因 #{number} 的合并而关闭，其任务已终止，不再跟进这个 pull request。它仍未关闭，请自行关闭或合并。"
   nothing_said: _模型没有给出说明。_
   folded: |
     <details><summary>展开全文（约 {words} 词）</summary>
@@ -497,6 +521,7 @@ thread:
     review_closed: 该审批已有结论，因此这条评论不生效。
     review_replaced: 该审批已被取代，因此这条评论不生效。请阅读最新的一条。
     resume_review: 有事项待审批，`resume` 不能代替审批。批准请评论 `/a2d2 approve`；驳回请评论 `/a2d2 reject`，并在其后写明要改什么。
+    dismiss_duplicate: 任务尚未开始，没有可搁置的内容。评论 `/a2d2 approve` 继续，或评论 `/a2d2 end` 终止。
     mid_succession: 交接正进行到一半。请先评论 `/a2d2 resume` 让它完成。
   receipt:
     kept: 消息已保存，任务继续后送达。
@@ -595,6 +620,7 @@ notification:
   reply: "#{number} · 等你回复"
   ready: "#{number} · 可以合并"
   done: "#{number} · 已完成"
+  stood_down: "#{number} · 已被另一个 pull request 关闭"
   review: 请审批：{subject}
   body: |
     {title}（{stage}）

@@ -13,7 +13,7 @@ from temporalio.common import RawValue
 
 from a2d2.domain.names import STATUS, TASK_WORKFLOW
 from a2d2.domain.task.next_step import Step, next_step
-from a2d2.domain.task.rules import slots
+from a2d2.domain.task.rules import duplicates, slots
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.status import Status
 from a2d2.workflows import steps
@@ -79,6 +79,8 @@ async def take_next_step(ctx: WorkflowContext) -> None:
     """Runs one workflow step. The cases are in the order in which a task usually meets them."""
     match step := next_step(ctx.task):
         # Set up.
+        case Step.ASK_ABOUT_DUPLICATES:
+            ctx.apply(duplicates.ask)
         case Step.PREPARE_ENVIRONMENT:
             await steps.prepare_environment(ctx)
         case Step.AWAIT_BASE_CHECK:

@@ -66,7 +66,8 @@ class Comments:
                 charter = word_for_review(self.ctx) if review.subject == "switch" else ""
                 shown = Shown(text=text, notes=(charter, recipe_for_review(self.ctx)))
                 self.ctx.store(_shown_in(notification.id), shown.model_dump_json())
-                return word("comment.review", subject=self.subject, document=self._document(shown))
+                key = "comment.duplicate" if review.subject == "duplicate" else "comment.review"
+                return word(key, subject=self.subject, document=self._document(shown))
             case "question":
                 return word("comment.question", question=self._safe(task.question or ""))
             case "block" if task.block:

@@ -7,6 +7,7 @@ from temporalio import activity
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures, find_merge_queue_failures
+from a2d2.activities.forge.duplicates import find_closer
 from a2d2.activities.forge.lessons import note_writers_reviews
 from a2d2.activities.forge.pr_feedback import find_kept_feedback, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in, read_new_comments, save_thread
@@ -37,6 +38,7 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         # The issue first: a merge closes it, and that must not be seen without the merge.
         issue = await forge.issue(number)
         pull, checks_due = await _own_pull(ctx, forge)
+        closer = None if issue.is_open else await find_closer(ctx, forge, pull)
         threads = {number: await forge.comments(number)}
         if pull and pull.state != "not_found":
             threads[pull.number] = await forge.comments(pull.number)
@@ -56,6 +58,7 @@ async def read_forge(task: Task) -> ForgeSnapshot:
     return ForgeSnapshot(
         title=issue.title,
         issue_open=issue.is_open,
+        closer=closer,
         pull=pull,
         followed=tuple([await _reread(ctx, each) for each in task.followed if each.is_open]),
         new_comments=new_comments,

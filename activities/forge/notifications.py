@@ -26,6 +26,7 @@ TITLES = {
     "reminder": "reply",
     "ready": "ready",
     "done": "done",
+    "stood_down": "stood_down",
 }
 EXCERPT_CHARACTERS = 300
 

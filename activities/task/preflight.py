@@ -9,6 +9,7 @@ from secrets import token_hex
 from typing import NamedTuple
 
 from a2d2.activities.context import ActivityContext, HomeContext, RepositoryContext
+from a2d2.activities.forge.duplicates import with_duplicates
 from a2d2.activities.forge.thread import THREAD, save_thread
 from a2d2.activities.registry import register
 from a2d2.activities.task.deferred_commands import first_route
@@ -116,6 +117,8 @@ class Preflight(RepositoryContext):
             if ctx.assignment.movable:
                 ctx.fleet.place(ctx.assignment)
             await save_thread(ctx, forge, issue, comments)
+            task, lookup_warnings = await with_duplicates(ctx, forge, earlier)
+            ctx = ActivityContext(task)
         keys = (
             *self._token_variables(),
             *(it.provider.key_variable(self.secrets.get, it.model) for it in routes.values()),
@@ -125,6 +128,7 @@ class Preflight(RepositoryContext):
             status=render_status(ctx),
             warnings=(
                 *(ctx.word("warning.cannot_merge", cause=text) for text in merge_obstacles),
+                *lookup_warnings,
                 *_warnings(ctx, routes),
                 *_image_warnings(ctx, routes),
                 *await _test_warnings(ctx),

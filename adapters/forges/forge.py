@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from a2d2.domain.errors import Problem
+from a2d2.domain.forge.issue_history import IssueHistory
 from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
@@ -123,6 +124,9 @@ class Forge(Protocol):
 
     async def issue(self, number: int) -> Issue:
         """Reads an issue. Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
+
+    async def issue_history(self, number: int, key: str = "") -> IssueHistory:
+        """The pull requests that offer to close an issue, and its closings. `key` is that of this run's drafts."""
 
     async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
         """Lists the open issues that have these labels. The list may also hold other issues, and pull requests."""

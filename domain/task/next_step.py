@@ -23,13 +23,14 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from a2d2.domain.task.requests import Delivery, ReviewReply, Switch, Withdrawal
-from a2d2.domain.task.rules import environments, subtasks
+from a2d2.domain.task.rules import duplicates, environments, subtasks
 from a2d2.domain.task.state import Task
 
 
 class Step(Enum):
     """A workflow step. `take_next_step` in `workflows/task.py` runs each."""
 
+    ASK_ABOUT_DUPLICATES = auto()
     PREPARE_ENVIRONMENT = auto()
     AWAIT_BASE_CHECK = auto()
     SET_UP = auto()
@@ -49,7 +50,7 @@ class Step(Enum):
     @property
     def is_idle(self) -> bool:
         """Whether the task has no work during this step, and so needs no slot."""
-        return self in (Step.AWAIT_PERSON, Step.FOLLOW_PULL, Step.WAIT)
+        return self in (Step.ASK_ABOUT_DUPLICATES, Step.AWAIT_PERSON, Step.FOLLOW_PULL, Step.WAIT)
 
 
 def _merged(task: Task) -> bool:
@@ -94,6 +95,9 @@ NEXT_STEP: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     (Step.DEFERRED_COMMAND, lambda task: task.deferred_commands),
     # The task is stopped, its handoff is held, or a subagent is editing its clone.
     (Step.WAIT, lambda task: task.block or task.handoff or task.pause or task.delay or task.editing_subagent),
+    # Nothing is spent on an issue that another pull request addresses. Even the environment may take a model.
+    (Step.AWAIT_PERSON, lambda task: duplicates.is_undecided(task) and task.review),
+    (Step.ASK_ABOUT_DUPLICATES, duplicates.is_undecided),
     # All work below counts against the queue's limit.
     (Step.WAIT, lambda task: task.lacks_slot),
     # Commands need the environment. It is not built again while the task only waits for a person.

@@ -6,7 +6,9 @@ from typing import Literal
 from a2d2.domain.text.lazy_text import LazyText, Stored
 from a2d2.domain.value import Value
 
-Kind = Literal["review", "question", "block", "wait", "pause", "reminder", "ready", "done", "response", "closed"]
+Kind = Literal[
+    "review", "question", "block", "wait", "pause", "reminder", "ready", "done", "stood_down", "response", "closed"
+]
 
 
 class Closing(Value):

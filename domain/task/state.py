@@ -68,7 +68,7 @@ class Working(Value):
 
 class Review(Value):
     id: str
-    subject: Literal["switch", "rotation", "network", "ci", "setup", "check", "content"]
+    subject: Literal["switch", "rotation", "network", "ci", "setup", "check", "content", "duplicate"]
     to: str | None = None
     text: Stored | None = None
     document: str | None = None
@@ -197,6 +197,8 @@ class Task(Value):
     subtasks: tuple[Subtask, ...] = ()
 
     review: Review | None = None
+    duplicates: Stored | None = None
+    """The open pull requests that addressed its issue when it started, until a person lets it go on anyway."""
     question: str | None = None
     decision: Decision | None = None
     """The latest."""

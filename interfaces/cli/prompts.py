@@ -30,9 +30,21 @@ class PromptAborted(Exception):
 
 async def ask_person(tasks: Tasks, status: Status) -> Command:
     """Asks the person for a decision. It is the `decide` hook of `follow`."""
+    if status.review and status.review.subject == "duplicate":
+        return await _decide_duplicate()
     if status.review:
         return await _decide_review(tasks, status, status.review)
     return Say().but(text=await _read("Your answer: " if status.question else "Your message: "))
+
+
+async def _decide_duplicate() -> Command:
+    while True:
+        tell("Type a to work on it anyway, or end to end the task. Ctrl-C leaves it for later.", "yellow")
+        match (await _read("Your decision: ")).lower():
+            case "a" | "approve" | "y" | "yes":
+                return Approve()
+            case "end" | "n" | "no" | "r" | "reject":
+                return Reject()
 
 
 async def _decide_review(tasks: Tasks, status: Status, review: ReviewStatus) -> Command:

@@ -31,9 +31,9 @@ PAYLOAD_LIMIT_BYTES = 256 * 1024
 class TaskMachine(RuleBasedStateMachine):
     driver = None
 
-    @initialize(stage=one_of(*STAGES))
-    def start(self, stage):
-        task = NEW_TASK.but(stage=stage)
+    @initialize(stage=one_of(*STAGES), duplicates=one_of(*[None] * 7, Stored(stored="duplicates")))
+    def start(self, stage, duplicates):
+        task = NEW_TASK.but(stage=stage, duplicates=duplicates)
         self.numbers, self.witness = count(1), Witness(task)
         self.driver = Driver(task, self.witness)
         self.driver.run()

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from a2d2.adapters.forges.forge import Facts
 from a2d2.adapters.forges.github.checks import GitHubChecks
 from a2d2.adapters.forges.github.images import download_image
+from a2d2.adapters.forges.github.links import read_linked_pulls
 from a2d2.adapters.forges.github.merge_queue import read_merge_queue
 from a2d2.adapters.forges.github.publishing import GitHubPublishing
 from a2d2.adapters.forges.github.rules import GitHubRules
@@ -16,12 +17,13 @@ from a2d2.adapters.forges.http.branches import BranchRules
 from a2d2.adapters.forges.http.hosted import HostedForge
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GitHubReviews, Reviews
+from a2d2.adapters.forges.http.timeline import Entry, Referrer
 from a2d2.adapters.forges.http.transport import Query, Rejected
 from a2d2.adapters.forges.tokens import FINE_GRAINED
 from a2d2.domain.errors import Forbidden, NotFound, Unavailable
 from a2d2.domain.forge.issues import Origin
 from a2d2.domain.forge.pulls import Check, MergeQueueState
-from a2d2.domain.forge.refs import Repository
+from a2d2.domain.forge.refs import IssueRef, Repository
 
 FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
 
@@ -54,6 +56,9 @@ class GitHub(HostedForge):
 
     async def merge_queue(self, pull: int) -> MergeQueueState:
         return await read_merge_queue(self._api, self._repository, pull)
+
+    async def _linked_by_hand(self, ref: IssueRef, entries: Sequence[Entry]) -> list[Referrer]:
+        return await read_linked_pulls(self._api, ref) if any(each.kind == "connected" for each in entries) else []
 
     def _reviews(self, pull: int) -> Reviews:
         return GitHubReviews(self._threads, pull)

@@ -16,9 +16,11 @@ from a2d2.adapters.forges.http.polling import poll
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import Reviews
 from a2d2.adapters.forges.http.threads import Threads
+from a2d2.adapters.forges.http.timeline import Entry, Referrer, closing_pulls, state_changes
 from a2d2.adapters.forges.http.transport import Query, Rejected, Transport
 from a2d2.adapters.forges.tokens import Credentials
 from a2d2.domain.errors import Forbidden, NotFound, Problem
+from a2d2.domain.forge.issue_history import IssueHistory
 from a2d2.domain.forge.issues import Comment, Issue, Standing
 from a2d2.domain.forge.pulls import Check, CheckOutcome, Draft, Feedback, Obstacle, Opinion, Pull, PullText, verdict
 from a2d2.domain.forge.refs import IssueRef, Repository
@@ -159,6 +161,22 @@ class HostedForge(ABC):
             labels=tuple(label.name for label in issue.labels or ()),
             attached=issue.attached,
         )
+
+    async def issue_history(self, number: int, key: str = "") -> IssueHistory:
+        ref, entries = IssueRef(repository=self._repository, number=number), await self._timeline(number)
+        if found := list(closing_pulls(entries, ref)):
+            here = schemas.Identified(id=(await self._read_repository()).id)
+            found = [pull for pull in found if pull.repository == here]
+        pulls = {pull.number: pull for pull in (*found, *await self._linked_by_hand(ref, entries))}
+        login = (await self.account()).login if pulls else ""
+        linked = (pull.as_linked(login, key) for pull in pulls.values())
+        return IssueHistory(pulls=tuple(linked), changes=tuple(state_changes(entries)))
+
+    async def _timeline(self, number: int) -> list[Entry]:
+        return await self._api.every(f"{self._path}/issues/{number}/timeline", Entry)
+
+    async def _linked_by_hand(self, ref: IssueRef, entries: Sequence[Entry]) -> list[Referrer]:
+        return []
 
     async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
         await self._read_repository()  # raises if the repository is missing

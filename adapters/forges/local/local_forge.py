@@ -15,6 +15,7 @@ from a2d2.adapters.forges.local.issue_file import read_issue_file, read_linked_i
 from a2d2.adapters.forges.local.registry import Entry, LocalPull, enrol, open_registry
 from a2d2.config.files import write_text
 from a2d2.domain.errors import NotFound, Problem
+from a2d2.domain.forge.issue_history import IssueHistory
 from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
 from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
 from a2d2.domain.forge.refs import Repository
@@ -80,6 +81,9 @@ class LocalForge:
         title, body = title_and_body(entry.text)
         url = (self._checkout.path / entry.path).as_uri()
         return Issue(number=number, title=title, body=body, author=OWNER, is_open=True, url=url)
+
+    async def issue_history(self, number: int, key: str = "") -> IssueHistory:
+        return IssueHistory()
 
     async def open_issues(self, labels: Sequence[str] = ()) -> list[Listed]:
         return []

@@ -6,11 +6,12 @@ from pydantic import Field
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.forge.comment_commands import KeptFeedback, NewComment
+from a2d2.domain.forge.issue_history import LinkedPull
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.watches import CommandWatch, Subscription, WakeUp
 from a2d2.domain.task.followed_pulls import BaseFailures, Followed, PrFeedback, Watched
-from a2d2.domain.task.rules import fixes, thread
+from a2d2.domain.task.rules import duplicates, fixes, thread
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
@@ -28,6 +29,8 @@ PULL_CHANGES_KEPT = 50
 class ForgeSnapshot(Value):
     title: str
     issue_open: bool
+    closer: LinkedPull | None = None
+    """Another pull request, whose merge has closed the issue."""
     pull: Pull | None = None
     followed: tuple[Followed, ...] = ()
     new_comments: tuple[NewComment, ...] = Field(default=(), alias="remarks")
@@ -70,6 +73,8 @@ def apply_snapshot(task: Task, snapshot: ForgeSnapshot, now: datetime) -> Task:
         task = _apply_pull(task, task.watched, snapshot.pull, now)
     for followed in snapshot.followed:
         task = _apply_followed(task, followed)
+    if snapshot.closer:
+        return duplicates.stand_down(task.but(issue_open=False), snapshot.closer)
     task = _apply_issue(task, is_open=snapshot.issue_open)
     if snapshot.lifts_pauses:
         task = _pause_only_while_closed(before, task)

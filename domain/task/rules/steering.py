@@ -21,7 +21,7 @@ from a2d2.domain.task.commands import (
     SwitchStage,
 )
 from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
-from a2d2.domain.task.rules import deliveries, handoffs, resuming, side_conversations, switches, tallies
+from a2d2.domain.task.rules import deliveries, duplicates, handoffs, resuming, side_conversations, switches, tallies
 from a2d2.domain.task.rules.receipts import Applied, CommandRefused, delivered, with_what_is_open
 from a2d2.domain.task.state import Decision, Ending, Receipt, Review, Task, Verdict, Wait
 from a2d2.domain.task.states import State, state_of
@@ -114,6 +114,8 @@ def _was_seen(review: Review, command: Command) -> bool:
 
 
 def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Say) -> Applied:
+    if review.subject == "duplicate" and isinstance(command, Dismiss):
+        raise CommandRefused("dismiss_duplicate")
     decision = Decision(id=review.id, verdict=VERDICTS[command.command], by=command.by)
     task = tallies.decide(reset_stall_counters(task).but(review=None), decision)
     subject = lazy_text(f"subject.{review.subject}", to=review.to or "")
@@ -121,6 +123,8 @@ def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Sa
         return Applied(
             message(_approve(task, review, command), command), lazy_text("receipt.approved", subject=subject)
         )
+    if review.subject == "duplicate":
+        return Applied(duplicates.give_way(task, command.by), lazy_text("receipt.gave_way"), noteworthy=True)
     task = _refuse(task, review)
     if isinstance(command, Dismiss):
         task = message(task.tell(lazy_text("model.dismissed", by=command.by, subject=subject)), command)
@@ -147,6 +151,8 @@ def _approve(task: Task, review: Review, command: Approve) -> Task:
             return task.with_action(task.action(Delivery).but(step="review"))
         case "content":
             return deliveries.approve_concerns(task)
+        case "duplicate":
+            return task.but(duplicates=None)
         case "ci":
             return task.with_action(task.action(Delivery).but(step="push"))
         case _:
@@ -169,6 +175,8 @@ def _say(task: Task, command: Say) -> Applied:
         return Applied(_reply_on_the_side(task, command), lazy_text("receipt.on_the_side"))
     if command.aside:
         return _ask_on_the_side(task, command)
+    if duplicates.is_asking(task):  # there is no work to give feedback on, and words must not end the task
+        return with_what_is_open(_pass_on(task, command))
     if _is_feedback(task, command):
         return _decide(task, _bound_review(task, command), command)._replace(noteworthy=True)
     if task.question and command.question in (None, task.question_id):

@@ -4,7 +4,7 @@ from a2d2.domain.forge.comment_commands import CommandLine, Intent, KeptFeedback
 from a2d2.domain.task import older_values
 from a2d2.domain.task.commands import Approve, Dismiss, Reject, Resume, Say, SwitchStage
 from a2d2.domain.task.notifications import Notification
-from a2d2.domain.task.rules import fixes, steering
+from a2d2.domain.task.rules import duplicates, fixes, steering
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 
@@ -56,7 +56,8 @@ def _apply_comment(task: Task, new_comment: NewComment) -> Task:
     if new_comment.intent == "for_others":
         return kept
     if task.review:
-        hint = Notification(id=f"hint/{task.review.id}", kind="response", text=lazy_text("comment.during_review"))
+        text = lazy_text("comment.during_duplicate" if duplicates.is_asking(task) else "comment.during_review")
+        hint = Notification(id=f"hint/{task.review.id}", kind="response", text=text)
         return kept.queue_notification(hint)
     if task.question and new_comment.question != task.question_id:
         return kept  # its writer had not seen the question

@@ -88,6 +88,12 @@ class GitHubProject(Project):
         """merge, squash or rebase"""
         self.call("PUT", f"/pulls/{number}/merge", {"merge_method": method})
 
+    def link(self, pull, number):
+        """Links a pull request to an issue, as the sidebar does."""
+        projects.schema()
+        issue = self.record.issues[number]
+        issue.update(linked=[*issue.linked, self.record.issues[pull]], events=[*issue.events, Event("connected")])
+
     def enqueue(self, number):
         """Adds a pull request to the merge queue, which locks its branch."""
         projects.schema()

@@ -121,8 +121,12 @@ class Issue(Record):
     assignees: list[User] = field(default_factory=list)
     blockers: list["Issue"] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+    linked: list["Issue"] = field(default_factory=list)
+    """The pull requests that people linked to it by hand."""
 
     def update(self, **changes):
+        if changes.get("state", self.state) != self.state:
+            self.events.append(Event("reopened" if changes["state"] == "open" else "closed"))
         vars(self).update(changes, updated_at=now())
 
 

@@ -46,6 +46,7 @@ class Consent:
         self.stage = task.stage
 
     def began(self, activity, task):
+        assert not task.duplicates or activity in ("find_stage", "check_choices"), "it worked beside a duplicate"
         if activity == "run_with_network":
             assert task.action(NetworkCommand).text in self.given, "a command got the network unapproved"
         elif activity == "open_pull_request" and (changes := task.action(Delivery).ci_changes):

@@ -21,18 +21,18 @@ def list_issues(call):
         issues = [it for it in issues if wanted <= set(map(str.lower, it.labels))]
     moment = f"{call.query.get('sort', 'created')}_at"
     issues.sort(key=lambda it: (getattr(it, moment), it.number), reverse=call.query.get("direction") != "asc")
-    return [_issue(call, it) for it in call.page(issues)]
+    return [issue_view(call, it) for it in call.page(issues)]
 
 
 @routes("POST", "{repo}/issues", 201)
 def open_issue(call):
     body = limit_body("Issue", body_of(call, "ReposOwnerRepoIssuesPostBody"))
-    return _issue(call, call.repository.add_issue(call.user, body["title"], body.get("body")))
+    return issue_view(call, call.repository.add_issue(call.user, body["title"], body.get("body")))
 
 
 @routes("GET", "{repo}/issues/{number}")
 def get_issue(call, number):
-    return _issue(call, call.issue(number)) | rendered(call, call.issue(number).body)
+    return issue_view(call, call.issue(number)) | rendered(call, call.issue(number).body)
 
 
 @routes("PATCH", "{repo}/issues/{number}")
@@ -41,18 +41,20 @@ def edit_issue(call, number):
     if issue.user is not call.user:
         call.require("triage")
     issue.update(**limit_body("Issue", body_of(call, "ReposOwnerRepoIssuesIssueNumberPatchBody")))
-    return _issue(call, issue)
+    return issue_view(call, issue)
 
 
 @routes("GET", "{repo}/issues/{number}/dependencies/blocked_by")
 def list_blockers(call, number):
-    return [_issue(call, it) for it in call.page(call.issue(number).blockers)]
+    return [issue_view(call, it) for it in call.page(call.issue(number).blockers)]
 
 
 @routes("GET", "{repo}/issues/{number}/sub_issues")
 def list_sub_issues(call, number):
     parent = call.issue(number).number
-    return [_issue(call, it) for it in call.page([it for it in call.repository.issues.values() if it.parent == parent])]
+    return [
+        issue_view(call, it) for it in call.page([it for it in call.repository.issues.values() if it.parent == parent])
+    ]
 
 
 @routes("POST", "{repo}/issues/{number}/sub_issues", 201)
@@ -62,7 +64,7 @@ def add_sub_issue(call, number):
     if child is None or child.parent:
         raise invalid("Issue", field="sub_issue_id")
     child.parent = call.issue(number).number
-    return _issue(call, call.issue(number))
+    return issue_view(call, call.issue(number))
 
 
 @routes("GET", "{repo}/issues/{number}/comments")
@@ -118,7 +120,7 @@ def _reaction(user, content, number):
     return shaped("Reaction", id=number, user=views.user(user), content=content)
 
 
-def _issue(call, it):
+def issue_view(call, it):
     fields = views.issue_fields(call, it)
     if it.pull:
         pull = shaped("IssuePropPullRequest", html_url=fields["html_url"], merged_at=it.pull.merged_at)

@@ -92,7 +92,14 @@ def _repository(call, owner, name):
         ]
         return {"timelineItems": lambda _, last, **filters: {"nodes": nodes[-last:]}}
 
-    return {"ref": ref, "pullRequest": pull}
+    def issue(_, number):
+        def linked(_, **options):
+            pulls = (it for it in repository.issues[number].linked if it.state == "open" or options["includeClosedPrs"])
+            return {"nodes": [{"number": it.number, "repository": {"databaseId": repository.id}} for it in pulls]}
+
+        return {"closedByPullRequestsReferences": linked}
+
+    return {"databaseId": repository.id, "ref": ref, "pullRequest": pull, "issue": issue}
 
 
 def _viewer(call):

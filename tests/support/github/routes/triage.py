@@ -1,6 +1,10 @@
 """Labels, requests for review, and the events that record them."""
 
+import re
+from dataclasses import replace
+
 from tests.support.github import views
+from tests.support.github.routes.issues import issue_view
 from tests.support.github.routes.pulls import pull_view
 from tests.support.github.routing import Refusal, Routes
 from tests.support.github.schemas import body_of, shaped
@@ -86,7 +90,20 @@ def list_events(call, number):
 @routes("GET", "{repo}/issues/{number}/timeline")
 def list_timeline(call, number):
     """A commit has no ID there."""
-    return [{"event": it.kind} if it.kind == "committed" else _event(it) for it in call.page(call.issue(number).events)]
+    events = [{"event": it.kind} if it.kind == "committed" else _event(it) for it in call.issue(number).events]
+    return call.page([*_references(call, number), *events])
+
+
+def _references(call, number):
+    """An event does not say whether its source would close the issue, or only names it."""
+    for repository in call.state.repositories.values():
+        name = f"({call.repository.full_name})" + ("?" if repository is call.repository else "")
+        there = replace(call, repository=repository)
+        for it in repository.issues.values():
+            if re.search(rf"{name}#{number}\b", f"{it.title} {it.body}"):
+                source = issue_view(there, it) | {"repository": views.repository(there, "Repository")}
+                event = {"event": "cross-referenced", "created_at": it.created_at, "updated_at": it.updated_at}
+                yield shaped("TimelineCrossReferencedEvent", **event, source={"type": "issue", "issue": source})
 
 
 def _event(it):
@@ -95,4 +112,5 @@ def _event(it):
         "requested_reviewer": it.reviewer and views.user(it.reviewer),
         "requested_team": it.team and views.team(it.team),
     }
-    return shaped("IssueEvent", id=it.id, event=it.kind, **{name: shown for name, shown in details.items() if shown})
+    details = {name: shown for name, shown in details.items() if shown}
+    return shaped("IssueEvent", id=it.id, event=it.kind, created_at=it.created_at, **details)
