@@ -264,6 +264,9 @@ watch:
   no_checks_after_seconds: 120  # a commit with no CI result after this long has "no checks"
   batch_seconds: 30             # how long to collect a reviewer's comments before working on them
   max_fix_rounds: 5             # further rounds of fixing the pull request each wait for a person
+  bots: []                      # review bots whose findings start a fix round, such as "coderabbitai[bot]"
+  remind_after_days: 3          # reviewers are reminded, once, of a green pull request; null for never
+  merge_check_seconds: 3600     # when the base moves, the check runs on the merge at most this often; null for never
 
 # Of reviews, comments and notifications: en or zh.
 language: en

@@ -69,6 +69,12 @@ def _allowed_host(text: str) -> str:
     return text.lower()
 
 
+def _login(text: str) -> str:
+    if not re.fullmatch(r"@?[\w.-]+(\[bot\])?", text, re.ASCII | re.IGNORECASE):
+        raise ValueError('should be a login, such as "coderabbitai[bot]"')
+    return text
+
+
 def _home_files(files: dict[str, str]) -> dict[str, str]:
     if any(not path or path.startswith(("/", "~")) or ".." in path.split("/") for path in files):
         raise ValueError("should name paths inside the agent's home, such as .gemini/settings.json")
@@ -88,6 +94,7 @@ Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
 AmountOrZero = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
 AllowedHost = Annotated[str, AfterValidator(_allowed_host)]
 HomeFiles = Annotated[dict[str, str], AfterValidator(_home_files)]
+Login = Annotated[str, AfterValidator(_login)]
 ServerName = Annotated[str, AfterValidator(_server_name)]
 Route = Annotated[str, AfterValidator(_route)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -297,6 +304,9 @@ class WatchSettings(Section):
     no_checks_after_seconds: AmountOrZero
     batch_seconds: AmountOrZero
     max_fix_rounds: CountOrZero
+    bots: tuple[Login, ...]
+    remind_after_days: Annotated[Amount, Field(le=365)] | None
+    merge_check_seconds: Annotated[AmountOrZero, Field(le=365 * 86_400)] | None
 
 
 class ToolSettings(Section):

@@ -97,12 +97,24 @@ check:
   not_run: 无法运行：{cause}
   new_failures: 这些测试失败，而在基线分支上没有失败：{tests}
 
+merge_check:
+  running: "{base} 有新提交，正在检查"
+  passed: 与 {base}（{commit}）合并后通过
+  failed: 与 {base}（{commit}）合并后失败
+  fails_on_base: 与 {base}（{commit}）合并后失败，{base} 本身也同样失败
+  conflict: 未运行：分支与 {base}（{commit}）冲突
+  no_check: 未运行：{base}（{commit}）没有检查命令
+  manifests: 未运行：与 {base}（{commit}）合并后的依赖清单尚未获批准
+  interrupted: "{base}（{commit}）没有结果：环境搭建失败，或检查未能完成"
+  not_run: 未能运行，稍后重试：{cause}
+
 setup_log:
   setting_up: |
     正在搭建环境
     $ {command}
   checking: 正在检查基线分支，{commit}
   checking_change: 正在检查改动，{commit}
+  checking_merge: 正在检查与 {base} 的合并结果，{commit}
   checking_tests: 正在检查基线分支 {commit}，仅加入本次改动的测试
   checked_before: 这些文件已检查过，沿用当时的结果。
   repairing: 配方未通过验证，由 {route} 修正，最多调用 {calls} 次。
@@ -408,6 +420,10 @@ comment:
 
     <sub>第 {round} 轮修复：没有改动。</sub>
   base_fails_too: 这里失败的检查在 {base} 上同样失败，因此 a2d2 不会为此开始修复：{checks}。如需修复，请留言说明。
+  unmerged:
+    ready: 此 PR 自 {since} 起一直在等待评审。仅提醒这一次。
+    approved: 此 PR 已获批准，自 {since} 起一直在等待合并。仅提醒这一次。
+    to: "{mentions} {text}"
   clone_kept: 任务已完成，但工作副本中有{unpushed}。工作副本已保留，位置见 `a2d2 status {ref}`。
   no_answer: 模型暂时无法回答。如果任务继续，你的消息会送达。
   usage: 这不是有效的命令。请以 `/a2d2` 开头，后接以下之一：`approve`、`reject TEXT`、`dismiss`、`say TEXT`、`pause`、`resume [USD]`、`end`、`stage NAME`、`rotate`、`start [STAGE]`、`remember TEXT`、`keep ID`、`drop ID`。若只是写给其他人，请加上 `[skip a2d2]`。
@@ -619,6 +635,7 @@ notification:
   decision: "#{number} · 需要你决定"
   reply: "#{number} · 等你回复"
   ready: "#{number} · 可以合并"
+  unmerged: "#{number} · 仍未合并"
   done: "#{number} · 已完成"
   stood_down: "#{number} · 已被另一个 pull request 关闭"
   review: 请审批：{subject}

@@ -1,5 +1,6 @@
 """The detail of each workflow step in `task.py`: which activity does it, and which rule applies its result."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar, assert_never
 
@@ -8,7 +9,7 @@ from temporalio import workflow
 from a2d2.activities.agent.turn import run_turn
 from a2d2.activities.environment import preparing
 from a2d2.activities.forge import requests
-from a2d2.activities.task import delivery, handoff, reviews, workspace
+from a2d2.activities.task import delivery, handoff, merge_check, reviews, workspace
 from a2d2.activities.task.acceptance import find_open, find_open_after_merge
 from a2d2.activities.task.checking import run_check
 from a2d2.activities.task.children import take_in_base
@@ -17,6 +18,7 @@ from a2d2.activities.task.network import run_with_network
 from a2d2.activities.task.side_conversations import open_side_conversation
 from a2d2.activities.task.syncing import refresh_clone
 from a2d2.domain.task.commands import Recover, Rotate, Set, SwitchStage
+from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import (
     Completion,
     Delivery,
@@ -35,6 +37,7 @@ from a2d2.domain.task.rules import (
     fixes,
     forge_sync,
     handoffs,
+    merge_checks,
     network,
     retries,
     slots,
@@ -139,6 +142,25 @@ async def deliver(ctx: WorkflowContext) -> None:
             )
         case _:
             assert_never(action.step)
+
+
+async def check_merge(ctx: WorkflowContext) -> None:
+    """Checks the pull request's merge with its base, and stops as soon as the task has anything else to do."""
+    checking = asyncio.create_task(
+        ctx.do(
+            merge_check.check_merge,
+            lambda task, result: merge_checks.checked(task, result, workflow.now()),
+            lambda task, failure: merge_checks.failed(task, failure, workflow.now()),
+        )
+    )
+    try:
+        await wait(lambda: checking.done() or next_step(ctx.task) != Step.CHECK_MERGE)
+    finally:
+        is_unfinished = checking.cancel()
+    if is_unfinished:
+        ctx.apply(merge_checks.put_off, workflow.now())
+    else:
+        checking.result()
 
 
 async def begin_fix(ctx: WorkflowContext) -> None:

@@ -102,6 +102,8 @@ async def take_next_step(ctx: WorkflowContext) -> None:
             await steps.deliver(ctx)
         case Step.FOLLOW_PULL:
             await steps.wait_for_change(ctx)
+        case Step.CHECK_MERGE:
+            await steps.check_merge(ctx)
         case Step.FIX:
             await steps.begin_fix(ctx)
         case Step.CONCLUDE:

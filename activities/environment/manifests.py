@@ -5,6 +5,7 @@ import json
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.environment.builder import Builder
 from a2d2.domain.environment.detection.rules import manifests
+from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.environment.state import Environment
 from a2d2.domain.text.lazy_text import Stored
 
@@ -16,10 +17,14 @@ Changes = dict[str, str]
 
 async def changed_manifests(ctx: ActivityContext, builder: Builder, environment: Environment) -> Changes:
     """Those of the kept commit."""
-    if ctx.task.kept == environment.commit:
+    return await manifests_between(builder, environment.recipe, environment.commit, ctx.task.kept)
+
+
+async def manifests_between(builder: Builder, recipe: Recipe, base: str, commit: str) -> Changes:
+    if commit == base:
         return {}
-    base, kept = [await builder.manifests(environment.recipe, each) for each in (environment.commit, ctx.task.kept)]
-    return {path: kept.get(path, "") for path in base | kept if base.get(path) != kept.get(path)}
+    old, new = [await builder.manifests(recipe, each) for each in (base, commit)]
+    return {path: new.get(path, "") for path in old | new if old.get(path) != new.get(path)}
 
 
 def may_set_up(ctx: ActivityContext, changes: Changes) -> bool:

@@ -9,9 +9,10 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures, find_merge_queue_failures
 from a2d2.activities.forge.duplicates import find_closer
 from a2d2.activities.forge.lessons import note_writers_reviews
-from a2d2.activities.forge.pr_feedback import find_kept_feedback, find_pr_feedback, new_reviews
+from a2d2.activities.forge.pr_feedback import find_bot_findings, find_kept_feedback, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in, read_new_comments, save_thread
 from a2d2.activities.registry import register
+from a2d2.activities.task.merge_check import see_base
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.temporal.runs import tell_watch
 from a2d2.domain.errors import Forbidden
@@ -48,11 +49,14 @@ async def read_forge(task: Task) -> ForgeSnapshot:
             ctx, forge, issue, threads, addressing, COMMENTS_PER_SYNC
         )
         ci, queue, pr_feedback, kept_feedback = CiFailures(), CiFailures(), [], []
+        base, days = None, ctx.settings.watch.remind_after_days
         if pull and pull.state == "open":
             ci = await find_ci_failures(ctx, forge, pull)
             queue = await find_merge_queue_failures(ctx, forge, pull)
-            reviews = await new_reviews(ctx, forge, pull)
+            feedback, base = await forge.feedback(pull.number), await see_base(ctx, forge, pull)
+            reviews = await new_reviews(ctx, forge, feedback)
             pr_feedback = await find_pr_feedback(ctx, forge, pull, threads[pull.number], reviews, addressing)
+            pr_feedback += find_bot_findings(ctx, feedback)
             kept_feedback = await find_kept_feedback(ctx, forge, pull, reviews, addressing)
             note_writers_reviews(ctx, pr_feedback, kept_feedback, reviews)
     return ForgeSnapshot(
@@ -67,6 +71,8 @@ async def read_forge(task: Task) -> ForgeSnapshot:
         kept_feedback=tuple(kept_feedback),
         lifts_pauses=True,
         base_failures=ci.on_base_too,
+        base=base,
+        remind_after=timedelta(days=days) if days and pull else None,
         sync_at=datetime.now(UTC) if more else checks_due or ci.read_again_at or queue.read_again_at,
     )
 

@@ -7,6 +7,7 @@ from temporalio import activity
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.comments import Comments
 from a2d2.activities.forge.lessons import show_proposals
+from a2d2.activities.forge.reminders import word_reminder
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
@@ -25,6 +26,7 @@ TITLES = {
     "block": "decision",
     "reminder": "reply",
     "ready": "ready",
+    "unmerged": "unmerged",
     "done": "done",
     "stood_down": "stood_down",
 }
@@ -35,10 +37,13 @@ EXCERPT_CHARACTERS = 300
 async def send_notifications(task: Task) -> Notified:
     """Notifies first and posts second, since the forge may be the very thing that has stopped the task."""
     ctx, pending, posted = ActivityContext(task), due(task, activity.info().scheduled_time), []
+    if ctx.settings.watch.remind_after_days is None:  # turned off since the task last read the forge
+        posted = [notification.id for notification in pending if notification.kind == "unmerged"]
+        pending = [notification for notification in pending if notification.id not in posted]
     for notification in pending:
         await _notify(ctx, notification)
     if not ctx.repository.traits.has_threads:
-        return Notified(ids=tuple(notification.id for notification in pending))
+        return Notified(ids=(*posted, *(notification.id for notification in pending)))
     try:
         async with ctx.forge() as forge:
             if not task.conversation.side:
@@ -58,7 +63,8 @@ async def _post(ctx: ActivityContext, forge: Forge, notification: Notification) 
         await _close(ctx, forge, notification.closing)
     if notification.comment and notification.reaction:
         await forge.react(notification.comment, notification.reaction)
-    if body := Comments(ctx).about(notification):
+    is_reminder = notification.kind == "unmerged"
+    if body := await word_reminder(ctx, forge, notification) if is_reminder else Comments(ctx).about(notification):
         await forge.post(
             notification.thread or ctx.assignment.ref.number, f"{ctx.assignment.id}/{notification.id}", body
         )
@@ -91,7 +97,7 @@ def _excerpt(ctx: ActivityContext, notification: Notification) -> str:
     match notification.kind:
         case "done" if task.ending and task.ending.summary:
             return clip(ctx.read(task.ending.summary), 1000)
-        case "ready" if task.pull:
+        case "ready" | "unmerged" if task.pull:
             checks = ctx.word(f"change.checks.{task.pull.checks}")
             return ctx.word("notification.pull", checks=checks, url=task.pull.url)
         case "review" if task.review:

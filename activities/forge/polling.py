@@ -66,6 +66,8 @@ class Poller:
                 changes = await forge.changes(self.cursor.listing, self.poll_request.since)
                 pulls = self.poll_request.pulls_to_read(self.cursor.periods)
                 states = {number: (await forge.pull(number)).fingerprint for number in pulls}
+                base = self.poll_request.base_to_read(self.cursor.periods)
+                tips = self.cursor.tips | ({base: tip} if base and (tip := await forge.tip(base)) else {})
         except Problem as problem:
             retry_after = problem.retry_after_seconds if isinstance(problem, Unavailable) else None
             await self.report(
@@ -74,6 +76,8 @@ class Poller:
             return
         await self.report(
             changes.numbers | self.differing(states),
+            force=tips != self.cursor.tips,
+            tips=tips,
             listing=changes.cursor,
             pulls=self.cursor.pulls | states,
             periods=self.cursor.periods + 1,

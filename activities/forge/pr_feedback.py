@@ -1,7 +1,8 @@
-"""Finds what needs work on the task's own pull request, besides failed CI: people's feedback, or a conflict."""
+"""Finds what needs work on the task's own pull request, besides failed CI: reviews, or a conflict."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.branches import fetch_branches
@@ -12,18 +13,39 @@ from a2d2.domain.forge.addressing import Addressing
 from a2d2.domain.forge.comment_commands import Intent, KeptFeedback, command_line
 from a2d2.domain.forge.issues import Comment, Standing
 from a2d2.domain.forge.pulls import Feedback, Pull
+from a2d2.domain.forge.review_bots import is_finding
+from a2d2.domain.images import without_tags
 from a2d2.domain.task.followed_pulls import PrFeedback
-from a2d2.domain.text.lazy_text import Stored, code_block, lazy_text
-from a2d2.domain.text.sanitize_input import fence
+from a2d2.domain.text.lazy_text import Stored, clip, code_block, lazy_text
+from a2d2.domain.text.sanitize_input import fence, strip_hidden
 
 Reviews = Sequence[tuple[Feedback, Standing]]
 
+FINDING_CHARACTERS = 6000
+FINDINGS_READ = 50
+"""Only the latest count, so that a bot that comments on every line fills neither a context nor a payload."""
 
-async def new_reviews(ctx: ActivityContext, forge: Forge, pull: Pull) -> Reviews:
+
+def find_bot_findings(ctx: ActivityContext, feedback: Sequence[Feedback]) -> list[PrFeedback]:
+    """Returns the review bots' findings that are not collected yet. No command is read in them, nor any image."""
+    due = datetime.now(UTC) + timedelta(seconds=ctx.settings.watch.batch_seconds)
+    return [
+        PrFeedback(id=item.id, kind="bot", due=due, text=lazy_text("model.bot_finding", text=_word_finding(ctx, item)))
+        for item in list(filter(is_finding, feedback))[-FINDINGS_READ:]
+        if item.id not in ctx.task.fix.collected_ids
+    ]
+
+
+def _word_finding(ctx: ActivityContext, item: Feedback) -> Stored:
+    body = clip(without_tags(strip_hidden(item.body)).strip(), FINDING_CHARACTERS)
+    return _store(ctx, item.id, _fenced(ctx, item, body, "review_bot"))
+
+
+async def new_reviews(ctx: ActivityContext, forge: Forge, feedback: Sequence[Feedback]) -> Reviews:
     """Returns the writers' and members' reviews and inline comments that say something, and are not collected yet."""
     return [
         (item, standing)
-        for item in await forge.feedback(pull.number)
+        for item in feedback
         if item.id not in ctx.task.fix.collected_ids
         and (item.verdict == "changes_requested" or item.body.strip())
         and not (item.by_bot or item.key)
@@ -106,12 +128,16 @@ def _store(ctx: ActivityContext, id: str, text: str) -> Stored:
 
 
 async def _word_feedback(ctx: ActivityContext, forge: Forge, pull: Pull, item: Feedback, standing: Standing) -> str:
-    body = await with_images(ctx, forge, item.body, item.origin(pull.number))
+    return _fenced(ctx, item, await with_images(ctx, forge, item.body, item.origin(pull.number)), standing)
+
+
+def _fenced(ctx: ActivityContext, item: Feedback, body: str, standing: Standing | Literal["review_bot"]) -> str:
+    tag: Literal["untrusted", "maintainer"] = "untrusted" if standing == "review_bot" else "maintainer"
     who = {"author": item.author, "standing": ctx.word(f"model.{standing}")}
     if item.comment_id is None:
         key = "model.changes_requested_by" if item.verdict else "model.review_by"
-        return fence(body, ctx.word(key, **who), "maintainer")
+        return fence(body, ctx.word(key, **who), tag)
     place = f"{item.path}:{item.line}" if item.line else item.path or ""
     source = ctx.word("model.inline_by", **who, place=place, comment=item.comment_id)
     hunk = [fence(code_block(item.hunk, "diff"), ctx.word("model.hunk_by"))] if item.hunk else []
-    return "\n".join([fence(body, source, "maintainer"), *hunk])
+    return "\n".join([fence(body, source, tag), *hunk])

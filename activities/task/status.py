@@ -20,11 +20,13 @@ from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.road import road
 from a2d2.domain.task.rules.handoffs import rotation_target, source_id
+from a2d2.domain.task.rules.merge_checks import latest_result
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import State, state_and_reason, state_of
 from a2d2.domain.task.status import (
     AcceptanceStatus,
     ConversationStatus,
+    MergeCheckStatus,
     PullStatus,
     ReceiptStatus,
     ReviewStatus,
@@ -93,7 +95,7 @@ def render_status(ctx: ActivityContext) -> Status:
         question=None if state.over else task.question,
         question_id=None if state.over else task.question_id,
         budget_stop=None if state.over else task.budget_stop,
-        pull_request=_pull(task),
+        pull_request=_pull(ctx),
         evidence=task.evidence or Evidence(),
         findings=tuple(word_evidence(ctx, task.evidence)),
         rotation=None if state.over else _rotation(task),
@@ -136,10 +138,19 @@ def _conversation(ctx: ActivityContext) -> ConversationStatus:
     )
 
 
-def _pull(task: Task) -> PullStatus | None:
-    if (watched := task.watched) is None:
+def _pull(ctx: ActivityContext) -> PullStatus | None:
+    if (watched := ctx.task.watched) is None:
         return None
-    return PullStatus.model_validate(watched.pull, from_attributes=True).but(warnings=watched.warnings)
+    return PullStatus.model_validate(watched.pull, from_attributes=True).but(
+        warnings=watched.warnings, merge_check=_merge_check(ctx)
+    )
+
+
+def _merge_check(ctx: ActivityContext) -> MergeCheckStatus | None:
+    if next_step(ctx.task) == Step.CHECK_MERGE and not ctx.task.ending:
+        return MergeCheckStatus(outcome="running", text=ctx.word("merge_check.running", base=ctx.assignment.base))
+    result = latest_result(ctx.task)
+    return MergeCheckStatus(outcome=result.outcome, text=ctx.word.fill(result.text)) if result else None
 
 
 def _review(ctx: ActivityContext) -> ReviewStatus | None:

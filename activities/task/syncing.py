@@ -22,7 +22,8 @@ FETCH_SECONDS = 15
 async def refresh_clone(task: Task) -> Refreshed:
     """Updates the clone for a fix round, and leaves conflicts in it for the stage that edits to resolve."""
     ctx = ActivityContext(task)
-    refreshed = await refresh(ctx, leave_conflicts=True)
+    merge_fails = any(each.kind == "merge_check" for each in task.fix.pr_feedback)  # the model must be able to see that
+    refreshed = await refresh(ctx, leave_conflicts=True, take_base=merge_fails)
     return refreshed.but(pull_text=await word_pull_text(ctx))
 
 

@@ -1,6 +1,5 @@
 """Opens the forge adapter for a repository. The CLI imports this, so the adapters are imported only on use."""
 
-from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, aclosing
 from pathlib import Path
 
@@ -29,13 +28,13 @@ def open_forge(repository: Repository, settings: Settings, secrets: Secrets) -> 
     from a2d2.adapters.forges.gitea.gitea_forge import Gitea
     from a2d2.adapters.forges.github.github_forge import GitHub
 
-    forge = forge_of(repository, settings)
+    forge, bots = forge_of(repository, settings), settings.watch.bots
     if forge.app:
         from a2d2.adapters.forges.github.app import Claims, GitHubApp
 
-        return aclosing(GitHubApp(repository, Claims(forge, forge.app, secrets)))
-    adapters: dict[ForgeKind, Callable[[Repository, TokenSource], Forge]] = {"github": GitHub, "gitea": Gitea}
-    return aclosing(adapters[repository.kind](repository, TokenSource.of(forge, settings, secrets)))
+        return aclosing(GitHubApp(repository, Claims(forge, forge.app, secrets), bots))
+    adapters: dict[ForgeKind, type[GitHub | Gitea]] = {"github": GitHub, "gitea": Gitea}
+    return aclosing(adapters[repository.kind](repository, TokenSource.of(forge, settings, secrets), bots))
 
 
 def held_tokens(settings: Settings, secrets: Secrets) -> list[str]:

@@ -187,6 +187,9 @@ class Forge(Protocol):
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         """The end of a failed Actions job's log, else of what the check run reported."""
 
+    async def requested_reviewers(self, pull: int) -> list[str]:
+        """The logins of the people whose review is requested, and teams as `organisation/team`. Bots are left out."""
+
     async def feedback(self, pull: int) -> list[Feedback]:
         """Lists everyone's feedback, oldest first. A dismissed review is left out, but its inline comments are not."""
 

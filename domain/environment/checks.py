@@ -136,6 +136,17 @@ def new_failures(change: CheckResult, base: CheckResult) -> list[str]:
     return sorted(test for each in change.failed for test in each.failing - known.get(each.command, frozenset()))
 
 
+def failures_only_in(result: CheckResult, others: Sequence[CheckResult]) -> set[str]:
+    """Names what fails in none of the others: each test with its command, or a command that names no new test."""
+    names: set[str] = set()
+    for each in result.failed:
+        earlier = [other.of(each.command) for other in others]
+        if all(_judge(each, other) is CheckVerdict.NEW_FAILURES for other in earlier):
+            tests = each.failing.difference(*(other.failing for other in earlier if other))
+            names |= {f"{each.command} {test}" for test in tests} or (set() if each.explained else {each.command})
+    return names
+
+
 def bounded_details(details: Mapping[str, str]) -> dict[str, str]:
     """The more tests fail, the less is kept of each."""
     kept = list(details.items())[:DETAILS_KEPT]

@@ -95,6 +95,11 @@ class Feedback(Value):
     own: bool = False
     associated: bool = False
     """These three are as for a `Comment`."""
+    by_review_bot: bool = False
+    """Whether `watch.bots` names its author."""
+    is_reply: bool = False
+    outdated: bool = False
+    """Whether the lines that it is on have changed since. Only GitHub tells."""
 
     def origin(self, pull: int) -> Origin:
         kind, _, id = self.id.partition("-")

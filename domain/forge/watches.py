@@ -1,6 +1,6 @@
 """The state of a repository's watch: its subscribers, and how far it has polled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
 from pydantic import Field
@@ -11,6 +11,7 @@ from a2d2.domain.value import Value
 LONGEST_RETRY_WAIT = timedelta(hours=1)
 READ_RETRIES = 30
 """About a day. A task that started any later would come as a surprise."""
+PERIODS_PER_BASE = 3
 
 
 class CommandWatch(Value):
@@ -50,6 +51,11 @@ class WakeUp(Value):
     relay_error: str | None = None
 
 
+class BranchTip(Value):
+    branch: str
+    commit: str
+
+
 class Subscription(Value):
     workflow_id: str
     numbers: tuple[int, ...]
@@ -60,12 +66,19 @@ class Subscription(Value):
     """The open pull requests among them, and whether each has checks running. Checks do not show in the listing."""
     command_watch: CommandWatch | None = Field(default=None, alias="standing")
     """A repository is watched for commands once it has had a task."""
+    base: BranchTip | None = None
+    """The base of its pull request, as the subscriber knows it. It is woken when that has moved."""
+
+    def misses_move(self, tips: Mapping[str, str]) -> bool:
+        return self.base is not None and tips.get(self.base.branch, self.base.commit) != self.base.commit
 
 
 class Cursor(Value):
     listing: str | None = None
     pulls: dict[int, str] = {}
     """Each pull request's state when it was last read."""
+    tips: dict[str, str] = {}
+    """The commit of each base branch when it was last read."""
     failing: bool = False
     relay_error: str | None = None
     """Why polling has taken over from the relay."""
@@ -97,13 +110,19 @@ class PollRequest(Value):
     """From when comments count, which may be well before the first poll."""
     pending: tuple[int, ...] = ()
     settled: tuple[int, ...] = ()
+    bases: tuple[str, ...] = ()
 
     def same_pulls(self, other: "PollRequest") -> bool:
-        return (self.pending, self.settled) == (other.pending, other.settled)
+        return (self.pending, self.settled, self.bases) == (other.pending, other.settled, other.bases)
 
     def pulls_to_read(self, period: int) -> list[int]:
         """Picks the pull requests to poll. Finished checks rarely change, so those take turns at a fixed cost."""
         return [*self.pending, *self.settled[period % (len(self.settled) or 1) :][:1]]
+
+    def base_to_read(self, period: int) -> str | None:
+        """Picks the base branch to poll. They take turns too, however many tasks each has."""
+        turn, rest = divmod(period, PERIODS_PER_BASE)
+        return self.bases[turn % len(self.bases)] if self.bases and not rest else None
 
 
 def watch_id(repository_key: str) -> str:
@@ -136,12 +155,15 @@ class Watch(Value):
     @property
     def poll_request(self) -> PollRequest:
         pulls = {number: pending for each in self.subscriptions.values() for number, pending in each.pulls.items()}
+        bases = sorted({each.base.branch for each in self.subscriptions.values() if each.base})
+        cursor = self.cursor.but(tips={branch: tip for branch, tip in self.cursor.tips.items() if branch in bases})
         return PollRequest(
             repository=self.repository,
-            cursor=self.cursor.but(pulls={n: state for n, state in self.cursor.pulls.items() if n in pulls}),
+            cursor=cursor.but(pulls={n: state for n, state in self.cursor.pulls.items() if n in pulls}),
             since=self.command_watch.since if self.command_watch else None,
             pending=tuple(number for number, pending in pulls.items() if pending),
             settled=tuple(number for number, pending in pulls.items() if not pending),
+            bases=tuple(bases),
         )
 
     def subscribe(self, subscription: Subscription) -> "Watch":
@@ -152,7 +174,7 @@ class Watch(Value):
         known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
         watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(command_watch=None)})
         if known:
-            return watch
+            return watch._wake([name]) if subscription.misses_move(self.cursor.tips) else watch
         asked = subscription.command_watch
         return watch.but(command_watch=self.command_watch.joined(asked) if self.command_watch else asked)._wake([name])
 
@@ -169,10 +191,14 @@ class Watch(Value):
 
     def on_poll_result(self, result: PollResult) -> "Watch":
         everyone = result.cursor.concerns_everyone(self.cursor)
+        moved = dict(result.cursor.tips.items() - self.cursor.tips.items())
         concerned = [
             name
             for name, subscription in self.subscriptions.items()
-            if everyone or subscription.everything or not result.numbers.isdisjoint(subscription.numbers)
+            if everyone
+            or subscription.everything
+            or not result.numbers.isdisjoint(subscription.numbers)
+            or subscription.misses_move(moved)
         ]
         others = result.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
         return self.but(cursor=result.cursor)._wake(concerned).to_read(sorted(others))

@@ -41,7 +41,7 @@ class Followed(Value):
 
 class PrFeedback(Value):
     id: str
-    kind: Literal["ci", "review", "conflict", "merge_queue"]
+    kind: Literal["ci", "review", "conflict", "merge_queue", "merge_check", "bot"]
     text: LazyText
     due: datetime
     head: str | None = None
@@ -54,6 +54,30 @@ class BaseFailures(Value):
 
     head: str
     checks: str | LazyText
+
+
+MergeOutcome = Literal["passed", "failed", "fails_on_base", "conflict", "unknown"]
+
+
+class MergeResult(Value):
+    """What the check came to on the merge of the pull request's head with its base."""
+
+    head: str
+    base: str
+    """Empty if the check could not run, and is to be tried again."""
+    outcome: MergeOutcome
+    text: LazyText
+    failures: tuple[str, ...] = ()
+    """Digests of the names of what fails only in the merge. The model has been told of these."""
+
+
+class MergeCheck(Value):
+    """Where the task stands with checking its pull request against a base that moves."""
+
+    base_tip: str
+    due: bool = False
+    ran_at: datetime | None = None
+    result: MergeResult | None = None
 
 
 class Fix(Value):
@@ -70,6 +94,8 @@ class Fix(Value):
     """While a round is under way, the work tree's fingerprint at its start."""
     for_ci: bool = False
     """Whether the latest round has only failed CI to deal with."""
+    for_bots: bool = False
+    """Whether it has only review bots' findings."""
     answer: Stored | None = None
     """The model's latest words in the round, until they are posted on the pull request."""
     changed: bool = False

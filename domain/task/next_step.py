@@ -23,7 +23,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from a2d2.domain.task.requests import Delivery, ReviewReply, Switch, Withdrawal
-from a2d2.domain.task.rules import duplicates, environments, subtasks
+from a2d2.domain.task.rules import duplicates, environments, merge_checks, subtasks
 from a2d2.domain.task.state import Task
 
 
@@ -40,6 +40,7 @@ class Step(Enum):
     HANDOFF = auto()
     DELIVER = auto()
     FOLLOW_PULL = auto()
+    CHECK_MERGE = auto()
     FIX = auto()
     CONCLUDE = auto()
     PENDING_ACTION = auto()
@@ -117,6 +118,8 @@ NEXT_STEP: tuple[tuple[Step, Callable[[Task], object]], ...] = (
     # Finished subtasks and PR feedback are what a waiting task waits for, so they stand above those waits.
     (Step.ABSORB, subtasks.unabsorbed),
     (Step.FIX, lambda task: task.fix.ready),
+    # The base has moved under a pull request that waits. Any row above ends this step.
+    (Step.CHECK_MERGE, merge_checks.is_due),
     # The model has nothing to do until there is news: of the pull request, a subagent or a subtask.
     (Step.FOLLOW_PULL, lambda task: task.wait and task.pull),
     (Step.WAIT, lambda task: task.wait),

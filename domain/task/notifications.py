@@ -7,7 +7,18 @@ from a2d2.domain.text.lazy_text import LazyText, Stored
 from a2d2.domain.value import Value
 
 Kind = Literal[
-    "review", "question", "block", "wait", "pause", "reminder", "ready", "done", "stood_down", "response", "closed"
+    "review",
+    "question",
+    "block",
+    "wait",
+    "pause",
+    "reminder",
+    "ready",
+    "unmerged",
+    "done",
+    "stood_down",
+    "response",
+    "closed",
 ]
 
 

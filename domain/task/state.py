@@ -1,6 +1,6 @@
 """A task workflow's whole state, as one value. `rules` changes it; `states` and `next_step` read it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal, Self, TypeVar
 
 from pydantic import Field
@@ -15,7 +15,7 @@ from a2d2.domain.task.assignment import Assignment, Choices
 from a2d2.domain.task.budgets import Totals
 from a2d2.domain.task.children import SideConversation, Subtask
 from a2d2.domain.task.commands import DeferredCommand
-from a2d2.domain.task.followed_pulls import Fix, Followed, Watched
+from a2d2.domain.task.followed_pulls import Fix, Followed, MergeCheck, Watched
 from a2d2.domain.task.notifications import Kind, Notification
 from a2d2.domain.task.older_values import Topic
 from a2d2.domain.task.requests import Delivery, PendingAction
@@ -28,7 +28,7 @@ RULES_VERSION = 1
 """Rises when a rule changes which activities a history records, and no new field in its input shows that."""
 
 RESPONSES_KEPT = 50
-BOOKKEEPING = ("sync_at", "read_up_to", "outbox", "notifications_made", "resends", "closes_comments")
+BOOKKEEPING = ("sync_at", "read_up_to", "outbox", "notifications_made", "resends", "closes_comments", "remind_after")
 
 AnAction = TypeVar("AnAction", bound=Value)
 
@@ -240,6 +240,11 @@ class Task(Value):
     watched: Watched | None = None
     followed: tuple[Followed, ...] = ()
     fix: Fix = Fix()
+    merge_check: MergeCheck | None = None
+    remind_after: timedelta | None = None
+    """How long a green pull request waits before its reviewers are reminded. Each forge sync brings the setting."""
+    reminded_of: int | None = None
+    """The pull request whose reviewers have had their reminder."""
     issue_open: bool = True
     read_up_to: dict[int, int] = {}
     """The ID of the last comment handled, by the number of its issue or pull request."""

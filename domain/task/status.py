@@ -13,6 +13,7 @@ from a2d2.domain.forge.pulls import Verdict
 from a2d2.domain.task.acceptance import Block, Criterion, Progress
 from a2d2.domain.task.assignment import Assignment
 from a2d2.domain.task.children import Subtask
+from a2d2.domain.task.followed_pulls import MergeOutcome
 from a2d2.domain.task.stages import Role
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import State
@@ -56,6 +57,13 @@ class ReviewStatus(Value):
     """In a task's first review, the recipe of its environment if a model wrote that, in Markdown."""
 
 
+class MergeCheckStatus(Value):
+    """The check on the merge of the pull request with a base that has moved."""
+
+    outcome: MergeOutcome | Literal["running"]
+    text: str
+
+
 class PullStatus(Value):
     number: int
     url: str
@@ -63,6 +71,7 @@ class PullStatus(Value):
     checks: Verdict
     review: str | None
     warnings: tuple[str, ...] = ()
+    merge_check: MergeCheckStatus | None = None
 
 
 class RotationStatus(Value):

@@ -104,6 +104,7 @@ def task_page(status: Status) -> Text:
         "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
         "Pull request": f"{pull.url} ({_pull(pull)})" if pull and not local else None,
         "Evidence": "\n".join(status.findings),
+        "Merge check": pull.merge_check.text if pull and pull.merge_check else None,
         "Not applied": "\n".join(pull.warnings) if pull else None,
         "Branch": f"{status.branch} ({local})" if local else status.branch,
         "Workspace": status.workspace,

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote
 
@@ -91,9 +92,9 @@ class Installation:
 
 
 class GitHubApp(GitHub):
-    def __init__(self, repository: Repository, claims: Claims) -> None:
+    def __init__(self, repository: Repository, claims: Claims, review_bots: Sequence[str] = ()) -> None:
         self._installation = Installation(repository, claims)
-        super().__init__(repository, self._installation)
+        super().__init__(repository, self._installation, review_bots)
 
     async def aclose(self) -> None:
         await self._installation.as_app.aclose()

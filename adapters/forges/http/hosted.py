@@ -42,7 +42,7 @@ class HostedForge(ABC):
     BLOCKERS: ClassVar[str]
     """The API path, under an issue, that lists the issues that block it."""
 
-    def __init__(self, repository: Repository, tokens: Credentials) -> None:
+    def __init__(self, repository: Repository, tokens: Credentials, review_bots: Sequence[str] = ()) -> None:
         self._repository = repository
         self._tokens = tokens
         self._api = Transport(tokens)
@@ -51,7 +51,7 @@ class HostedForge(ABC):
         self._unconfirmed: set[str] = set()
         """Those of them about whom the forge refused to answer."""
         self._standings: dict[tuple[str, bool], Standing] = {}
-        self._threads = Threads(self._api, self._path, self.account)
+        self._threads = Threads(self._api, self._path, self.account, review_bots)
 
     @abstractmethod
     def _reviews(self, pull: int) -> Reviews: ...
@@ -312,6 +312,11 @@ class HostedForge(ABC):
             )
             for status in statuses
         ]
+
+    async def requested_reviewers(self, pull: int) -> list[str]:
+        found = await self._api.get(f"{self._path}/pulls/{pull}", schemas.Pull)
+        people = [user.login for user in found.requested_reviewers or () if user and not self._threads.is_bot(user)]
+        return people + [f"{self._repository.owner}/{team.slug}" for team in found.requested_teams or ()]
 
     async def feedback(self, pull: int) -> list[Feedback]:
         return await self._reviews(pull).feedback()

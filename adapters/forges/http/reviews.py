@@ -22,7 +22,7 @@ OPINIONS: dict[str, Opinion | None] = {
 
 class Reviews(ABC):
     def __init__(self, threads: Threads, pull: int) -> None:
-        self._api, self._is_own = threads.api, threads.is_own
+        self._threads, self._api, self._is_own = threads, threads.api, threads.is_own
         self._pull, self._path = pull, f"{threads.path}/pulls/{pull}"
 
     @abstractmethod
@@ -32,12 +32,15 @@ class Reviews(ABC):
     @abstractmethod
     async def _answer(self, comment: schemas.Inline, body: str) -> None: ...
 
+    @abstractmethod
+    def _is_reply(self, comment: schemas.Inline, comments: Sequence[schemas.Inline]) -> bool: ...
+
     async def opinions(self) -> dict[str, Opinion]:
         """Each reviewer's latest opinion, if it still stands."""
         latest = {
             review.user.login: None if review.dismissed else OPINIONS[review.state]
             for review in await self._submitted()
-            if review.state in OPINIONS
+            if review.state in OPINIONS and not self._threads.is_review_bot(review.user)
         }
         return {login: opinion for login, opinion in latest.items() if opinion}
 
@@ -49,10 +52,11 @@ class Reviews(ABC):
         for review in filter(_says_something, reviews):
             said = await self._said(f"review-{review.id}", review)
             dated.append((moments[review.id], review.id, 0, said.but(verdict=OPINIONS.get(review.state))))
-        for it in await self._inline(reviews):
+        for it in (comments := await self._inline(reviews)):
             said = await self._said(f"inline-{it.id}", it)
             # A hunk ends at the line that is meant.
             said = said.but(comment_id=it.id, path=it.path, line=it.file_line, hunk=it.diff_hunk[-MAX_HUNK_CHARACTERS:])
+            said = said.but(is_reply=self._is_reply(it, comments), outdated=it.outdated)
             review_id = it.pull_request_review_id or 0
             dated.append((max(moments.get(review_id, it.created_at), it.created_at), review_id, it.id, said))
         return [said for *_, said in sorted(dated, key=lambda entry: entry[:3])]
@@ -76,7 +80,8 @@ class Reviews(ABC):
         return Feedback(
             id=name,
             author=it.user.login,
-            by_bot=it.user.is_bot,
+            by_bot=self._threads.is_bot(it.user),
+            by_review_bot=self._threads.is_review_bot(it.user),
             body=it.body,
             key=key_of(it.body),
             own=await self._is_own(it.user, it.body),
@@ -90,6 +95,9 @@ class GitHubReviews(Reviews):
         comments = await self._api.every(f"{self._path}/comments", schemas.GitHubInline)
         return [it for it in comments if it.pull_request_review_id in shown]
 
+    def _is_reply(self, comment: schemas.Inline, comments: Sequence[schemas.Inline]) -> bool:
+        return comment.thread != comment.id
+
     async def _answer(self, comment: schemas.Inline, body: str) -> None:
         await self._api.write("POST", f"{self._path}/comments/{comment.thread}/replies", object, {"body": body})
 
@@ -98,6 +106,11 @@ class GiteaReviews(Reviews):
     async def _inline(self, reviews: list[schemas.Review]) -> Sequence[schemas.Inline]:
         paths = [f"{self._path}/reviews/{review.id}/comments" for review in reviews if review.comments_count]
         return [comment for path in paths for comment in await self._api.get(path, list[schemas.GiteaInline])]
+
+    def _is_reply(self, comment: schemas.Inline, comments: Sequence[schemas.Inline]) -> bool:
+        """Gitea has no replies. A comment counts as one if a2d2 or a person has written on its line before."""
+        earlier = (it for it in comments if it.id < comment.id and it.thread == comment.thread)
+        return any(marker_of(it.body) or not self._threads.is_bot(it.user) for it in earlier)
 
     async def _answer(self, comment: schemas.Inline, body: str) -> None:
         """Posts on the same line. Gitea has no replies, but shows the comments on one line as a thread."""

@@ -151,6 +151,10 @@ class Inline(Comment, ABC):
     def thread(self) -> object:
         """What the comments of one thread share."""
 
+    @property
+    def outdated(self) -> bool:
+        return False
+
 
 class GitHubInline(Inline):
     in_reply_to_id: int | None = None
@@ -161,6 +165,10 @@ class GitHubInline(Inline):
     def file_line(self) -> int | None:
         """An outdated comment has only the line that it was written on."""
         return self.line or self.original_line
+
+    @property
+    def outdated(self) -> bool:
+        return self.line is None and self.original_line is not None
 
     @property
     def thread(self) -> int:

@@ -1,6 +1,6 @@
 """The conversation under an issue or a pull request, which GitHub and Gitea keep alike."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from a2d2.adapters.forges.http.markers import key_of, marked, marker_of
 from a2d2.adapters.forges.http.transport import Transport, items
 from a2d2.domain.errors import NotFound
 from a2d2.domain.forge.issues import Comment
+from a2d2.domain.forge.review_bots import is_named
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,14 @@ class Threads:
     api: Transport
     path: str
     account: Callable[[], Awaitable[Account]]
+    review_bots: Sequence[str] = ()
+
+    def is_review_bot(self, user: schemas.User) -> bool:
+        return is_named(user.login, self.review_bots, is_app=user.is_bot)
+
+    def is_bot(self, user: schemas.User) -> bool:
+        """A review bot may have an ordinary account, even with write access. It is no person for all that."""
+        return user.is_bot or self.is_review_bot(user)
 
     async def is_own(self, author: schemas.User, body: str) -> bool:
         """Whether a2d2 wrote the comment. The account may be a maintainer's, whose own comments have no marker."""
@@ -30,7 +39,7 @@ class Threads:
             Comment(
                 id=it.id,
                 author=it.user.login,
-                by_bot=it.user.is_bot,
+                by_bot=self.is_bot(it.user),
                 body=it.body,
                 created_at=it.created_at,
                 key=key_of(it.body),

@@ -161,6 +161,9 @@ class LocalForge:
     async def log_tail(self, check: Check, limit_characters: int) -> str | None:
         return None
 
+    async def requested_reviewers(self, pull: int) -> list[str]:
+        return []
+
     async def feedback(self, pull: int) -> list[Feedback]:
         return []
 

@@ -61,7 +61,7 @@ def collect_feedback(task: Task, pr_feedback: Iterable[PrFeedback], now: datetim
         -FEEDBACK_IDS_KEPT:
     ]
     task = task.but(fix=fix.but(pr_feedback=waiting, ready=ready, collected_ids=collected_ids))
-    # A writer's feedback allows a round past the limit. A member's does not.
+    # A writer's feedback allows a round past the limit. A member's or a bot's does not.
     if any(each.kind == "review" and not (each.by_member and fix.asked) for each in new):
         task = stop_asking(task)
     elif fix.asked and not waiting:
@@ -119,9 +119,11 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
         return task
     rounds = fix.rounds + (fix.tree is None)
     tree = refreshed.tree if refreshed.conflicts else fix.tree or refreshed.tree  # conflict markers are no fix
-    only_ci = not refreshed.conflicts and all(each.kind == "ci" for each in fix.pr_feedback)
-    for_ci = only_ci and (fix.tree is None or fix.for_ci)
-    task = task.but(fix=task.fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree, for_ci=for_ci))
+    kinds = {each.kind for each in fix.pr_feedback} | ({"conflict"} if refreshed.conflicts else set())
+    for_ci = kinds == {"ci"} and (fix.tree is None or fix.for_ci)
+    for_bots = kinds == {"bot"} and (fix.tree is None or fix.for_bots)
+    task = task.but(fix=task.fix.but(pr_feedback=(), ready=False, asked=False, rounds=rounds, tree=tree))
+    task = task.but(fix=task.fix.but(for_ci=for_ci, for_bots=for_bots))
     task = task.but(inbox=tuple(item for item in task.inbox if item.topic != "delivered"))
     for each in fix.pr_feedback:
         task = task.tell(each.text, topic="writer" if each.kind == "review" else None)
@@ -164,13 +166,15 @@ def pushed(task: Task) -> Task:
 
 
 def end(task: Task, *, changed: bool, reason: LazyText | None = None) -> Task:
-    """Ends the round. One that changed nothing waits for a person."""
+    """Ends the round. One that changed nothing waits for a person, unless it only declined what bots found."""
     fix = task.fix
     if fix.tree is None:
         return task
     task = task.but(fix=fix.but(tree=None, changed=changed))
     if changed:
         return task
+    if fix.for_bots and reason is None and task.open_pull:
+        return post_answer(task).awaiting_events()
     # A round in a history of 0.1.0 has no answer, and its wait must replay as one that CI did not end.
     for_ci = fix.for_ci and fix.answer is not None
     wait = Wait(on="human", reason=reason or lazy_text("reason.fix_unchanged"), for_fixes=True, for_ci=for_ci)

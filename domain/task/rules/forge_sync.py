@@ -11,7 +11,7 @@ from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.watches import CommandWatch, Subscription, WakeUp
 from a2d2.domain.task.followed_pulls import BaseFailures, Followed, PrFeedback, Watched
-from a2d2.domain.task.rules import duplicates, fixes, thread
+from a2d2.domain.task.rules import duplicates, fixes, merge_checks, reminders, thread
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text
 from a2d2.domain.value import Value
@@ -40,6 +40,8 @@ class ForgeSnapshot(Value):
     lifts_pauses: bool = False
     """False only in the histories of 0.1.0, where reopening ended no pause."""
     base_failures: BaseFailures | None = None
+    base: merge_checks.SeenBase | None = None
+    remind_after: timedelta | None = None
     sync_at: datetime | None = Field(default=None, alias="look_at")
     """When the lack of any check will become the verdict; or now, if there was more than one snapshot can carry."""
 
@@ -86,6 +88,7 @@ def apply_snapshot(task: Task, snapshot: ForgeSnapshot, now: datetime) -> Task:
             task = thread.keep_feedback(task, kept, snapshot.pull.number)
     task = fixes.collect_feedback(task, snapshot.pr_feedback, now)
     task = fixes.stop_waiting_if_green(fixes.explain_base_failures(task, snapshot.base_failures))
+    task = reminders.with_period(merge_checks.see_base(task, snapshot.base, now), snapshot.remind_after)
     task = task.but(read_up_to=task.read_up_to | snapshot.read_up_to)
     return sync_by(task, fixes.due(task))
 
@@ -188,6 +191,7 @@ def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
             workflow_id=ref.workflow_id,
             numbers=() if task.ending else tuple(dict.fromkeys([*always, *(each.number for each in live)])),
             pulls={each.number: each.pull is None or each.pull.checks == "pending" for each in live},
+            base=merge_checks.base_to_follow(task) if repository == ref.repository else None,
             command_watch=CommandWatch(since=assignment.started_at, path=assignment.path) if takes_commands else None,
         )
     return subscriptions

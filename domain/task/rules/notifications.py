@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from a2d2.domain.failures import Failure
 from a2d2.domain.task.notifications import Kind, Notification
-from a2d2.domain.task.rules import closings
+from a2d2.domain.task.rules import closings, reminders
 from a2d2.domain.task.state import Ending, Task
 from a2d2.domain.task.states import state_of
 from a2d2.domain.value import Value
@@ -32,6 +32,7 @@ TRIGGERS: dict[Kind, Callable[[Task], object]] = {
     "pause": _pause,
     "reminder": lambda task: task.human_wait or _pause(task),
     "ready": _ready_head,
+    "unmerged": reminders.unmerged,
 }
 
 
@@ -63,6 +64,8 @@ def _ended(task: Task, ending: Ending) -> Task:
 
 
 def _queue(task: Task, kind: Kind, value: object, now: datetime) -> Task:
+    if kind == "unmerged":
+        return task.queue_notification(reminders.reminder(task, now))
     name = value if kind in ("review", "question", "ready") else task.notifications_made + 1
     notification = Notification(
         id=f"{kind}/{name}", kind=kind, due=now + REMINDER_AFTER if kind == "reminder" else None
@@ -81,6 +84,7 @@ def headline(task: Task) -> object:
 
 
 def notified(task: Task, result: Notified) -> Task:
+    task = reminders.note_sent(task, result.ids)
     if result.closes_comments and not task.closes_comments:
         task = task.but(closes_comments=True)
     outbox = tuple(notification for notification in task.outbox if notification.id not in result.ids)

@@ -48,10 +48,11 @@ async def connect(request, site, secrets):
     forges = [request.getfixturevalue("proxy").settings] if site else []
     async with AsyncExitStack() as stack:
 
-        async def connect(repository, user="bot", **changes):
+        async def connect(repository, user="bot", bots=(), **changes):
             if site:
                 secrets.save(site.settings["token_env"], site.token(user))
             settings = settings_with(*(forge | changes for forge in forges))
+            settings = settings.but(watch=settings.watch.but(bots=bots))
             return await stack.enter_async_context(open_forge(repository, settings, secrets))
 
         yield connect

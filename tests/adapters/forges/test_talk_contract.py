@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from a2d2.domain.errors import NotFound, Unavailable
+from a2d2.domain.forge.review_bots import is_finding
 from a2d2.domain.text.sanitize_output import sanitize_comment, sanitize_plain
 from tests.adapters.forges.samples import BRANCH, DRAFT, offer_a_fix
 from tests.support.waiting import wait_until
@@ -76,6 +77,27 @@ async def test_feedback_is_heard_in_order_and_answered_once_in_its_thread(projec
     assert [(it.path, it.line) for it in project.inline_comments(pull)] == [("cart.py", 1)] * 3
     with pytest.raises(NotFound, match="no inline comment"):
         await forge.reply(pull, 999_999, "third", "Hello?")
+
+
+async def test_a_named_bot_is_no_person_and_its_answer_to_a_reply_is_no_finding(project, connect, kind):
+    bot = {"github": "helper[bot]", "gitea": "stranger"}[kind]
+    forge = await connect(project.repository, bots=("Helper", "Stranger"))
+    pull = (await offer_a_fix(project, forge)).number
+    project.grant(bot, "write")
+    project.call("POST", f"/pulls/{pull}/requested_reviewers", {"reviewers": ["maintainer"]})
+    project.comment(pull, "/a2d2 end", by=bot)
+    project.review(pull, "approve", "A summary.", by=bot, inline=[("cart.py", 1, "To cents?")])
+    finding = project.inline_comments(pull)[0].id
+    await forge.reply(pull, finding, "first", "Yes.")
+
+    if kind == "github":
+        project.call("POST", f"/pulls/{pull}/comments/{finding}/replies", {"body": "Thanks."}, by=bot)
+    else:
+        project.review(pull, "comment", "", by=bot, inline=[("cart.py", 1, "Thanks.")])
+
+    assert [it.body for it in await forge.feedback(pull) if is_finding(it)] == ["To cents?"]
+    assert [it.by_person for it in await forge.comments(pull)] == [False]
+    assert ((await forge.pull(pull)).review, await forge.requested_reviewers(pull)) == (None, ["maintainer"])
 
 
 async def test_a_conflict_shows_in_the_fingerprint(project, forge):

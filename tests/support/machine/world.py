@@ -13,6 +13,7 @@ from a2d2.domain.environment.state import Environment
 from a2d2.domain.failures import MESSAGE_LIMIT, Failure
 from a2d2.domain.task.children import SideConversation
 from a2d2.domain.task.commands import COMMANDS, TEXT_LIMIT
+from a2d2.domain.task.followed_pulls import MergeResult
 from a2d2.domain.task.requests import (
     Completion,
     Concerns,
@@ -29,6 +30,7 @@ from a2d2.domain.task.rules.deliveries import Checked, Compared, PushRefused, Re
 from a2d2.domain.task.rules.environments import Prepared
 from a2d2.domain.task.rules.fixes import Refreshed, needs_answer
 from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
+from a2d2.domain.task.rules.merge_checks import MergeChecked
 from a2d2.domain.task.rules.switches import Settled
 from a2d2.domain.task.rules.turns import Outcome, Stop
 from a2d2.domain.task.state import Review, Task
@@ -166,6 +168,13 @@ def _checked(task, name):
     )
 
 
+def _merge_checked(task, name):
+    about = {"base": "main", "commit": name}
+    result = MergeResult(head=task.kept, base=name, outcome="failed", text=lazy_text("merge_check.failed", **about))
+    news = lazy_text("model.merge_check_failed", **about, output=Stored(stored=name))
+    return one_of(MergeChecked(result=result), MergeChecked(result=result, news=news))
+
+
 def _prepared(task, name):
     environment = Environment(recipe=Recipe(), key=name, commit=task.base_commit, settings="")
     return one_of(Prepared(environment=environment), Prepared(environment=environment.but(recipe=Recipe(check="make"))))
@@ -195,6 +204,7 @@ RESULTS = {
     "reply_to_review": lambda task, name: st.just(lazy_text("model.replied", comment=1)),
     "ready_delivery": _readied,
     "run_check": _checked,
+    "check_merge": _merge_checked,
     "open_pull_request": _pushed,
     "compare": _compared,
     "refresh_clone": _refreshed,
