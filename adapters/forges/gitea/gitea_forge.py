@@ -53,6 +53,12 @@ class Gitea(HostedForge):
         """Asks for no page, and so gets everything. With a page, Gitea gives that page's length as the total."""
         return (await self._api.get(f"{self._path}/issues/{number}/timeline", Timeline)).root or []
 
+    async def requested_reviewers(self, pull: int) -> list[str]:
+        """Gitea also lists whoever has reviewed unasked. Only its list of reviews tells the requests apart."""
+        reviews = await self._api.every(f"{self._path}/pulls/{pull}/reviews", schemas.Review)
+        asked = {review.user.login for review in reviews if review.state == "REQUEST_REVIEW"}
+        return [name for name in await super().requested_reviewers(pull) if name in asked or "/" in name]
+
     def _reviews(self, pull: int) -> Reviews:
         return GiteaReviews(self._threads, pull)
 
