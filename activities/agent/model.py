@@ -172,10 +172,10 @@ def _candidates(ctx: ActivityContext, transcript: Transcript) -> list[Route]:
     """Lists the routes to try. The last one used is first, for its cache, unless a person has chosen another."""
     role, choices, last = ctx.task.stage.role, ctx.task.choices, transcript.candidate
     if (side := ctx.task.conversation.side) and side.kind == "consult":
-        chosen = None if ctx.settings.roles.get("consult") else choices.model
+        chosen = None if ctx.settings.roles.get("consult") else choices.model_for("ceo")
         return routes_for("consult", ctx.settings, ctx.secrets, route=chosen)
-    routes = routes_for(role, ctx.settings, ctx.secrets, route=choices.model, effort=choices.effort)
-    if last and not choices.model:
+    routes = routes_for(role, ctx.settings, ctx.secrets, route=choices.model_for(role), effort=choices.effort)
+    if last and not choices.model_for(role):
         with suppress(Problem):  # its provider or its key has gone
             effort = choices.effort or last.reasoning_effort
             same = routes_for(role, ctx.settings, ctx.secrets, route=last.route, effort=effort)

@@ -42,7 +42,7 @@ async def prepare_environment(task: Task) -> Prepared:
 
 async def _prepare(ctx: ActivityContext, builder: Builder) -> Choice:
     budget = partial(check_budget, ctx.journal, ctx.budget, ctx.assignment.account, ctx.word)
-    route = job_route(ctx.settings, ctx.secrets, ctx.task.choices.model)
+    route = job_route(ctx.settings, ctx.secrets, ctx.task.choices.model_for("engineer"))
     job = RecipeJob(builder, ctx.journal, route, ctx.assignment.account, budget) if route else None
     return await Recipes(builder, ctx.journal).prepare(ctx.task.base_commit, job)
 

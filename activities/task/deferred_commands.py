@@ -2,10 +2,9 @@
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.registry import register
-from a2d2.adapters.models.routes import Route, routes_for
+from a2d2.adapters.models.routes import Route, check_rotation_target, routes_for
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
-from a2d2.domain.errors import Problem
 from a2d2.domain.task.assignment import Choices
 from a2d2.domain.task.commands import Set, SwitchStage
 from a2d2.domain.task.rules.deferred_commands import chosen
@@ -29,10 +28,6 @@ async def check_choices(task: Task) -> None:
 
 def first_route(role: Role, choices: Choices, settings: Settings, secrets: Secrets) -> Route:
     """Returns the model that would answer for the role. Raises if the choices do not suit it."""
-    route = routes_for(role, settings, secrets, route=choices.model, effort=choices.effort)[0]
-    if choices.rotate_tokens and route.context_window and choices.rotate_tokens > route.context_window:
-        raise Problem(
-            f"A rotation target of {choices.rotate_tokens:,} tokens is above the window of {route.name}, which is "
-            f"{route.context_window:,}. Choose a lower one with --rotate-tokens."
-        )
+    route = routes_for(role, settings, secrets, route=choices.model_for(role), effort=choices.effort)[0]
+    check_rotation_target(route, choices.rotate_tokens)
     return route

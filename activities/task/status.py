@@ -133,7 +133,7 @@ def _conversation(ctx: ActivityContext) -> ConversationStatus:
         number=task.conversation.number,
         title=conversation_title(ctx.assignment.ref.number, task.conversation.number, task.title, parent),
         role=task.stage.role,
-        model=task.choices.model,
+        model=task.choices.model_for(task.stage.role),
         rotate_tokens=rotation_target(task.choices.rotate_tokens, ctx.settings.runtime.rotate_tokens, window),
     )
 

@@ -57,6 +57,14 @@ def listed_routes(role: Role | Literal["consult"], settings: Settings) -> list[R
     return [_route(each.route, each.reasoning_effort, settings) for each in _listed(role, settings)]
 
 
+def check_rotation_target(route: Route, tokens: int | None) -> None:
+    if tokens and route.context_window and tokens > route.context_window:
+        raise Problem(
+            f"A rotation target of {tokens:,} tokens is above the window of {route.name}, which is "
+            f"{route.context_window:,}. Choose a lower one with --rotate-tokens."
+        )
+
+
 def binds_reasoning_to_tools(route: Route) -> bool:
     """Whether the model loses its earlier reasoning when the list of tools changes."""
     from a2d2.adapters.models.claude import profile_of

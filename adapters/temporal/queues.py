@@ -11,20 +11,22 @@ from pydantic import JsonValue, ValidationError
 from a2d2.adapters.forges.exclusions import Exclusions
 from a2d2.adapters.forges.sources import Sources
 from a2d2.adapters.journal.journal import Journal
-from a2d2.adapters.models.queue_routes import check_model, unpriced_models
+from a2d2.adapters.models.queue_routes import check_choices, unpriced_models
 from a2d2.adapters.temporal.receipts import Progress, wait_for_effect
 from a2d2.adapters.temporal.runs import Runs
 from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.home import Home
 from a2d2.config.loading import current_settings, settings_of
+from a2d2.config.projects import project_folder
 from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import NotFound, Problem, Unconfirmed, describe_faults
-from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Source
 from a2d2.domain.queue.rosters import QueueSettings
 from a2d2.domain.queue.state import Queue, QueueCommand, QueueStatus, queue_id
 from a2d2.domain.queue.views import QueueView, rows_of
+from a2d2.domain.task.assignment import Choices
 from a2d2.domain.task.commands import End
 from a2d2.domain.task.status import Status
 
@@ -41,8 +43,8 @@ class Queues:
         status, changes, secrets = await self.find(source), dict(changes), Secrets(self.home)
         before = status.settings if status else QueueSettings()
         after = _changed(before, changes)
-        if after.model and after.model != before.model:
-            await asyncio.to_thread(self._check_model, after.model, path)
+        if after.choices != before.choices:
+            await asyncio.to_thread(self._check_choices, source, after.choices, before.choices, path)
         if status is None:  # a wrong name or token should fail now, not silently later
             await Sources(self.settings, secrets).titled(source)
         if after.exclude and after.exclude != before.exclude:
@@ -118,14 +120,15 @@ class Queues:
         unpriced: list[str] = []
         for repository, count in Counter(row.issue.repository for row in rows if row.group == "waiting").items():
             settings = settings_of(self.home, repository)
-            unpriced += unpriced_models(status.settings.model, settings, secrets)
+            unpriced += unpriced_models(status.settings.choices, settings, secrets)
             limit = settings.budget.task_usd
             total = None if total is None or limit is None or unpriced else total + count * limit
         return QueueView(status=status, rows=tuple(rows), most_usd=total, unpriced=tuple(dict.fromkeys(unpriced)))
 
-    def _check_model(self, model: str, path: str | None) -> None:
-        settings = current_settings(self.home, None)[0]
-        check_model(model, settings, Secrets(self.home), path or os.environ.get("PATH", os.defpath))
+    def _check_choices(self, source: Source, after: Choices, before: Choices, path: str | None) -> None:
+        project = project_folder(self.home, source) if isinstance(source, Repository) else None
+        settings = current_settings(self.home, project)[0]
+        check_choices(after, before, settings, Secrets(self.home), path or os.environ.get("PATH", os.defpath))
 
     async def _send(self, source: Source, command: QueueCommand) -> Progress:
         command = command.but(id=uuid4().hex)
@@ -150,7 +153,9 @@ def _changed(settings: QueueSettings, changes: Mapping[str, JsonValue]) -> Queue
         return settings.changed(changes)
     except ValidationError as error:
         route = {"msg": "should be provider/model, such as ollama/qwen3"}
-        faults = ({**fault, **route} if fault["loc"] == ("model",) else fault for fault in error.errors())
+        faults = (
+            {**fault, **route} if fault["type"] == "string_pattern_mismatch" else fault for fault in error.errors()
+        )
         raise Problem(f"The queue's settings were not saved. {describe_faults(faults, 'settings')}.") from None
 
 

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Container, Iterable, Mapping
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import ConfigDict, Field
 
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.forge.sources import Listed
+from a2d2.domain.task.assignment import Choices
+from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
 
 ME = "@me"
 ISSUE = re.compile(r"(?:[\w.-]+/[\w.-]+#|#)?\d+|https?://\S+", re.ASCII)
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Route = Annotated[str, Field(pattern=r"^[^/\s]+/\S+$", max_length=200)]
 
 
 class QueueSettings(Value):
@@ -28,7 +31,19 @@ class QueueSettings(Value):
     refresh_seconds: Annotated[float, Field(ge=1, le=31_000_000)] = 1800
     concurrency: Annotated[int, Field(gt=0)] = 1
     max_waiting: Annotated[int, Field(gt=0)] = 5
-    model: Annotated[str, Field(pattern=r"^[^/\s]+/\S+$", max_length=200)] | None = None
+    model: Route | None = None
+    """For each role that has none of its own."""
+    ceo_model: Route | None = None
+    engineer_model: Route | None = None
+    reviewer_model: Route | None = None
+    rotate_tokens: Annotated[int, Field(gt=0)] | None = None
+
+    @property
+    def choices(self) -> Choices:
+        """What each of its tasks starts with."""
+        own: dict[Role, str | None] = {role: getattr(self, f"{role}_model") for role in get_args(Role)}
+        role_models = {role: route for role, route in own.items() if route}
+        return Choices(model=self.model, role_models=role_models, rotate_tokens=self.rotate_tokens)
 
     @property
     def is_unfiltered(self) -> bool:

@@ -15,7 +15,7 @@ from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Source
 from a2d2.domain.queue.rosters import Item, Name, QueueSettings
 from a2d2.domain.queue.slots import Need
-from a2d2.domain.task.assignment import Choices, StartRequest
+from a2d2.domain.task.assignment import StartRequest
 from a2d2.domain.task.rules.retries import backoff
 from a2d2.domain.value import Value
 
@@ -185,7 +185,7 @@ class Queue(Value):
         return QueueStatus(**shown, busy=busy)
 
     def start_request(self, ref: IssueRef) -> StartRequest:
-        return StartRequest(ref=ref, path=self.path, choices=Choices(model=self.settings.model), queue=self.workflow_id)
+        return StartRequest(ref=ref, path=self.path, choices=self.settings.choices, queue=self.workflow_id)
 
     def next_job(self, now: datetime) -> QueueJob:
         if self.retry_at and now < self.retry_at:

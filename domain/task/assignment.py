@@ -4,6 +4,7 @@ from datetime import datetime
 
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.names import TASK_QUEUE
+from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
 
 
@@ -15,6 +16,11 @@ class Choices(Value):
     rotate_tokens: int | None = None
     budget_usd: float | None = None
     budget_calls: int | None = None
+    role_models: dict[Role, str] = {}
+    """These come before `model`."""
+
+    def model_for(self, role: Role) -> str | None:
+        return self.role_models.get(role, self.model)
 
 
 class Parent(Value):

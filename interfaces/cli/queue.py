@@ -34,6 +34,10 @@ def queue() -> None:
 @click.option("--concurrency", type=int, metavar="N", help="How many tasks may work at once. Initially 1.")
 @click.option("--max-waiting", type=int, metavar="N", help="Start none while this many wait for you. Initially 5.")
 @click.option("--model", metavar="ROUTE", help="The model for every role, as provider/name.")
+@click.option("--ceo-model", metavar="ROUTE", help="The ceo's model, instead of --model.")
+@click.option("--engineer-model", metavar="ROUTE", help="The engineer's model, instead of --model.")
+@click.option("--reviewer-model", metavar="ROUTE", help="The reviewer's model, instead of --model.")
+@click.option("--rotate-tokens", metavar="N", help="Hand off to a fresh conversation at this context size.")
 @yes_option
 @asynchronous
 async def set_(source: str, yes: bool, **options: Any) -> None:

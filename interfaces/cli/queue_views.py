@@ -57,6 +57,8 @@ def queue_page(view: QueueView) -> RenderableType:
         Text.assemble((str(status.source), "bold"), f"  {view.state} · {slots}"),
         Text(f"Takes {_takes(settings)}.", "dim"),
     ]
+    if uses := _uses(settings):
+        parts.append(Text(f"Its tasks {uses}.", "dim"))
     if status.stalled >= settings.max_waiting:
         parts.append(Text(f"None starts while {status.stalled} wait for a person or for an outage to pass.", "yellow"))
     if status.error:
@@ -78,6 +80,18 @@ def _takes(settings: QueueSettings) -> str:
         settings.exclude and f"except {', '.join(settings.exclude)}",
     )
     return one_line(f"{' '.join(clause for clause in clauses if clause)}, the {settings.order} first")
+
+
+def _uses(settings: QueueSettings) -> str:
+    choices = settings.choices
+    models = [f"{route} as the {role}" for role, route in choices.role_models.items()]
+    if choices.model:
+        models.append(f"otherwise {choices.model}" if models else choices.model)
+    clauses = (
+        models and f"use {', '.join(models)}",
+        choices.rotate_tokens and f"hand off at {choices.rotate_tokens:,} tokens",
+    )
+    return one_line(" and ".join(clause for clause in clauses if isinstance(clause, str)))
 
 
 def _table(rows: Sequence[Row]) -> Table:

@@ -20,6 +20,7 @@ BUTTONS = {
     r"(?:run )?a2d2 recover": f"choose “Recover”{TASK_PAGE}",
     r"a2d2 set(?: --[a-z-]+(?: \w+ --model)?)?\b": f"“Model”{TASK_PAGE}",
     r"a2d2 queue set \S+ --label LABEL": "“Create the queue” on the queue's page",
+    r" with --rotate-tokens": "",
     r"`--model (\S+)`": r"`\1`",
 }
 """The first that matches a command replaces it."""

@@ -4,6 +4,7 @@ import pytest
 from a2d2.domain.forge.watches import watch_id
 from tests.support.installed import COMMAND
 from tests.support.people import git
+from tests.support.product import REST
 from tests.support.queues import Queued
 from tests.support.waiting import wait_until
 
@@ -172,3 +173,19 @@ def test_a_removed_queue_ends_the_watch_that_only_it_needed(queued):
     queued.do("remove")
 
     wait_until(lambda: queued.service.complete(watch.describe()).close_time)
+
+
+def test_a_queues_tasks_take_its_models_by_role_and_its_token_target(queued):
+    task, other = queued.issue("rest"), queued.service.model_server.add(lambda _: REST)
+    route = f"chat/{other.name}"
+    assert "unknown provider" in queued.run("set", "--reviewer-model", "nowhere/x", check=False).stderr
+    assert "rotate_tokens" in queued.run("set", "--rotate-tokens", "many", check=False).stderr
+
+    queued.run("set", "--label", "ready", "--model", task.route, "--ceo-model", route, "--rotate-tokens", "90000")
+    assert "hand off at 90,000 tokens" in " ".join(queued.run("show").stdout.split())
+    queued.do("start")
+    talk = queued.started(task).until("waiting-human").conversation
+    assert (talk.model, talk.rotate_tokens, len(other.requests), len(queued.model.requests)) == (route, 90_000, 1, 0)
+
+    task.send("set", model=task.route)
+    task.until(holds=lambda status: status.conversation.model == task.route)

@@ -64,11 +64,12 @@ def rotate(task: Task, command: Rotate | Recover) -> Task:
 
 
 def chosen(task: Task, command: Set) -> Choices:
-    """Returns the choices that the task would have after this command."""
-    return task.choices.but(**command.model_dump(include=set(Choices.model_fields), exclude_none=True))
+    """Returns the choices that the task would have after this command. Its model is for every role."""
+    choices = task.choices.but(role_models={}) if command.model else task.choices
+    return choices.but(**command.model_dump(include=set(Choices.model_fields), exclude_none=True))
 
 
 def choose(task: Task, command: Set) -> Task:
     # One provider's rate limit is not another's.
-    delay = task.delay if command.model in (None, task.choices.model) else None
+    delay = task.delay if command.model in (None, task.choices.model_for(task.stage.role)) else None
     return _done(task.but(choices=chosen(task, command), delay=delay), command, lazy_text("receipt.set"))

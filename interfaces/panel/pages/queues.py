@@ -52,6 +52,10 @@ class Edit(Value):
     exclude: str | None = None
     assignee: str | None = None
     model: str | None = None
+    ceo_model: str | None = None
+    engineer_model: str | None = None
+    reviewer_model: str | None = None
+    rotate_tokens: int | Literal[""] | None = None
     order: str | None = None
     concurrency: int | None = None
     max_waiting: int | None = None

@@ -1,6 +1,7 @@
 """The task page: its stages, its open review, its transcript and its diff."""
 
 import asyncio
+from contextlib import suppress
 from urllib.parse import quote
 
 from pydantic import PositiveInt
@@ -11,11 +12,12 @@ from a2d2.adapters.git.diff import diff_so_far
 from a2d2.adapters.journal.journal import Journal, Outline
 from a2d2.adapters.service.record import ServiceInfo
 from a2d2.adapters.temporal.embedded.ui import IN_PANEL
-from a2d2.adapters.temporal.tasks import Tasks
+from a2d2.adapters.temporal.tasks import Refused, Tasks
 from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets
 from a2d2.domain.documents.handoff_file import END, START
 from a2d2.domain.environment.setup_log import SetupLog
+from a2d2.domain.task.advice import Suggestion
 from a2d2.domain.task.assignment import Choices
 from a2d2.domain.task.budgets import Budget
 from a2d2.domain.task.status import Status
@@ -47,6 +49,8 @@ class TaskPage(Value):
     road: tuple[RoadStage, ...]
     stages: tuple[str, ...]
     pulse: Pulse
+    moves: tuple[Suggestion, ...] = ()
+    """As `a2d2 next --moves` lists them. There are none before the first conversation, or once the task is over."""
     gauge: ContextGauge
     has_begun: bool
     """Whether its first conversation has begun. Until then there is no change, and there may be no clone."""
@@ -73,7 +77,10 @@ async def task(
     status = await address.status()
     text = await address.tasks.under_review(status, status.review) if status.review else None
     log = await address.tasks.setup_log(status)
-    return await asyncio.to_thread(_gather, address.tasks, service, status, text, log, conversation, before)
+    page = await asyncio.to_thread(_gather, address.tasks, service, status, text, log, conversation, before)
+    with suppress(Refused):
+        return page.but(moves=tuple(await address.tasks.moves(status)))
+    return page
 
 
 @router.page(f"{TASK}/diff", "task/diff.html")
@@ -95,6 +102,7 @@ def _gather(
     journal, assignment, talk = Journal.open(tasks.home, tasks.settings), status.assignment, status.conversation
     settings, secrets = settings_of(tasks.home, assignment.ref.repository), Secrets(tasks.home)
     saved, route = journal.last_task(status.workflow_id), route_of(talk.role, talk.model, settings, secrets)
+    choices = saved.choices if saved else Choices()
     prefix = assignment.conversation_id("")
     outlines = {id.removeprefix(prefix): each for id, each in journal.outlines(assignment.id).items()}
     has_begun = talk.number > 1 or outlines.get("1", Outline()).length > 0
@@ -105,9 +113,9 @@ def _gather(
     history = f"/namespaces/{quote(service.namespace)}/workflows/{quote(status.workflow_id, safe='')}"
     return TaskPage(
         task=status,
-        budget=settings.budget.chosen(saved.choices if saved else Choices()),
+        budget=settings.budget.chosen(choices),
         under_review=text and FRONT_MATTER.sub("", text).replace(START, "").replace(END, ""),
-        road=stops(status, saved.choices.model if saved else None, settings, secrets),
+        road=stops(status, choices, settings, secrets),
         stages=tuple(stage.name for stage in settings.stages),
         pulse=pulse(status, journal.last_call(assignment.id)),
         gauge=gauge(talk.context_tokens, route.context_window if route else None, settings.panel),

@@ -8,6 +8,7 @@ from a2d2.config.secrets import Secrets
 from a2d2.config.settings import Settings
 from a2d2.domain.environment.setup_log import RECIPE_CONVERSATION
 from a2d2.domain.errors import Problem
+from a2d2.domain.task.assignment import Choices
 from a2d2.domain.task.children import SUBAGENT_PREFIX
 from a2d2.domain.task.stages import Role
 from a2d2.domain.task.states import State
@@ -37,8 +38,9 @@ def route_of(role: Role, chosen: str | None, settings: Settings, secrets: Secret
     return None
 
 
-def stops(status: Status, chosen: str | None, settings: Settings, secrets: Secrets) -> tuple[RoadStage, ...]:
-    routes = {role: route_of(role, chosen, settings, secrets) for role in {each.role for each in status.road}}
+def stops(status: Status, choices: Choices, settings: Settings, secrets: Secrets) -> tuple[RoadStage, ...]:
+    roles = {each.role for each in status.road}
+    routes = {role: route_of(role, choices.model_for(role), settings, secrets) for role in roles}
     models = {role: route and route.name for role, route in routes.items()}
     models[status.conversation.role] = status.conversation.model or models.get(status.conversation.role)
     return tuple(RoadStage(**dict(each), model=models[each.role]) for each in status.road)
