@@ -71,7 +71,7 @@ async def read_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments
         comments={
             comment.id: await word_comment(ctx, forge, comment, standings[comment.id])
             for comment in for_model
-            if standings[comment.id] != "outsider" or comment.author == issue.author
+            if comment.is_heard(issue, standings[comment.id])
         },
     )
 
@@ -153,7 +153,7 @@ async def _new_comment(
         return None
     intent = addressing.intent(comment.body)
     if thread == issue.number:
-        counts = writer or member or (comment.author == issue.author and not line)
+        counts = comment.is_heard(issue, standing) and (writer or member or not line)
     else:  # a plain comment on the pull request is PR feedback, which `find_pr_feedback` collects
         counts = (writer or member) and (line is not None or intent != "plain")
     if not counts:

@@ -53,6 +53,10 @@ class Comment(Value):
         """a2d2 may post under a maintainer's name, so its comments are known by their marker."""
         return not self.by_bot and self.key is None
 
+    def is_heard(self, issue: Issue, standing: Standing) -> bool:
+        """Whether it may reach the model from the issue's thread, where anyone may comment."""
+        return self.by_person and (standing != "outsider" or self.author == issue.author)
+
     @property
     def origin(self) -> Origin:
         return Origin(kind="comment", id=self.id)

@@ -20,6 +20,8 @@ class ForgeTraits(NamedTuple):
     has_webhooks: bool = False
     """The relay can receive its events."""
     has_projects: bool = False
+    has_sub_issues: bool = False
+    """Without them, people link the issues that an issue depends on."""
     has_apps: bool = False
     has_gh_login: bool = False
     """With no `token_env`, the token comes from gh's variables or its login."""
@@ -28,7 +30,9 @@ class ForgeTraits(NamedTuple):
 
 
 FORGE_KINDS: dict[ForgeKind, ForgeTraits] = {
-    "github": ForgeTraits(api_path="/api/v3", has_webhooks=True, has_projects=True, has_apps=True, has_gh_login=True),
+    "github": ForgeTraits(
+        api_path="/api/v3", has_webhooks=True, has_projects=True, has_sub_issues=True, has_apps=True, has_gh_login=True
+    ),
     "gitea": ForgeTraits(api_path="/api/v1", has_webhooks=True),
     "local": ForgeTraits(is_checkout=True, has_threads=False),
 }

@@ -37,6 +37,8 @@ class Listed(Value):
     created_at: datetime
     is_open: bool = True
     is_pull: bool = False
+    is_draft: bool = False
+    """Whether it is a pull request that is not ready for review."""
     labels: tuple[str, ...] = ()
     assignees: tuple[str, ...] = ()
     blocked: bool | None = None
@@ -49,7 +51,10 @@ class Card(Value):
     title: str
     archived: bool
     listed: Listed | None = None
-    """None for a draft, and for what the token may not see."""
+    """None for a draft item, and for what the token may not see."""
+    is_draft: bool = False
+    """Whether it is a draft item, which is no issue yet, or a draft pull request."""
+    assignees: tuple[str, ...] = ()
     fields: dict[str, str] = {}
     """The values of the Project's own fields, by name."""
 

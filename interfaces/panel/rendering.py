@@ -1,7 +1,7 @@
 """The templates, and the filters that they share. All text is escaped unless a filter here has made it safe."""
 
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from fastapi import Request
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -10,6 +10,7 @@ from a2d2.config.loading import current_settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.status import Status
+from a2d2.domain.value import Value
 from a2d2.interfaces.formatting import CHECKS, local_delivery, tokens
 from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.markdown import code_spans, markdown
@@ -21,6 +22,11 @@ def task_url(status: Status) -> str:
 
 def issue_url(ref: IssueRef) -> str:
     return quote(f"/issues/{ref.repository.host}/{ref.repository}/{ref.number}", safe="/:")
+
+
+def query(fields: Value) -> str:
+    """A URL's query with the fields that are not empty. A list repeats its name."""
+    return urlencode({name: value for name, value in fields.model_dump().items() if value}, doseq=True)
 
 
 def usd(amount: float | None) -> str:
@@ -54,6 +60,7 @@ TEMPLATES.filters.update(
     task_url=task_url,
     issue_url=issue_url,
     local_delivery=local_delivery,
+    query=query,
     tokens=tokens,
     usd=usd,
     checks=CHECKS.get,

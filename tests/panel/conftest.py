@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -63,10 +64,16 @@ def visit(browser):
     assert not faults
 
 
-@pytest.fixture
-def http(service):
-    """A program that has logged in to the shared service's panel."""
+@contextmanager
+def logged_in(service):
     link = login_url(service)
     with httpx.Client(base_url=link.partition("/?")[0], timeout=60, trust_env=False) as client:
         client.get(link)
+        yield client
+
+
+@pytest.fixture
+def http(service):
+    """A program that has logged in to the shared service's panel."""
+    with logged_in(service) as client:
         yield client

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.panel.conftest import MARKUP, assert_no_markup, press
+from tests.panel.conftest import MARKUP, assert_no_markup, logged_in, press
 from tests.support.github.site import running_github
 from tests.support.github.state import Card
 from tests.support.installed import A2d2
@@ -176,3 +176,49 @@ def test_a_project_is_added_from_the_list_and_shown_by_its_saved_views(user, vis
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Round the tax")
     assert {request.url.path for request in user.proxy.requests if request.method != "GET"} == {"/api/graphql"}
+
+
+def test_filters_reach_past_the_first_rows_and_each_chip_removes_its_own(user, visit):
+    project = user.site.repository()
+    add_issues(project, *(f"Chore {number}" for number in range(1, 106)))
+    for number, label in (1, "Bug"), (1, MARKUP), (2, "Bug"), (3, "Bug"), (3, MARKUP):
+        project.label(number, label)
+    for number in 1, 2:
+        project.assign(number, "maintainer")
+    page = visit(user, f"/sources/{project.repository.key}")
+    numbers = column(page, "Number")
+
+    for field, value, shown in ("label", "bug", "321"), ("label", MARKUP, "31"), ("assignee", "@me", "1"):
+        page.locator("#filters summary").click()
+        page.locator(f"#filters [name={field}]").fill(value)
+        press(page, "Apply")
+        expect(numbers).to_have_text([f"#{number}" for number in shown])
+    assert_no_markup(page)
+    page.get_by_role("link", name=f"Remove the filter Label: {MARKUP}").click()
+    expect(numbers).to_have_text(["#2", "#1"])
+    expect(page.locator(".chip")).to_have_text(["Assignee@me×", "Labelbug×"])
+
+
+def test_a_project_is_filtered_and_drafts_and_sub_issues_are_shown(user):
+    project = user.site.repository()
+    parent, child = add_issues(project, "The whole", "A part")
+    child.parent = parent.number
+    project.assign(child.number, "maintainer")
+    project.push("wip", {"a.txt": "a"})
+    pull = project.open_pull("wip")
+    project.record.issues[pull].pull.draft = True
+    board = user.site.board(project.card(parent.number), project.card(child.number), project.card(pull), Card())
+
+    with logged_in(user) as http:
+        source = http.post("/api/sources", json={"link": str(board)}).json()["location"].removeprefix("/sources/")
+
+        def cards(key, **wanted):
+            rows = http.get(f"/api/rows/{key}", params=wanted).json()["rows"]
+            return [(row["card"]["title"], row["card"]["is_draft"]) for row in rows]
+
+        assert cards(source, assignee="@me") == [("A part", False)]
+        assert cards(source, assignee="@none") == [("The whole", False), ("A change", True), ("An idea", True)]
+        assert cards(project.repository.key, kind="pulls") == [("A change", True)]
+        assert ">Draft</span>" in http.get(f"/rows/{source}").text
+        assert "#2 A part" in http.get(f"/issues/{project.repository.key}/{parent.number}").text
+        http.post(f"/api/sources/{source}/remove")

@@ -174,3 +174,26 @@ def test_a_queues_page_does_what_its_form_shows_and_reports_what_happened(servic
         expect(page.get_by_role("button", name="Save")).to_be_focused()
         expect(page.locator("#refusal")).to_contain_text("unknown provider")
         assert not queued.model.requests
+
+
+def test_on_gitea_rows_are_filtered_drafts_are_marked_and_an_issue_lists_what_it_depends_on(service, http):
+    task = service.start(REST)
+    project, key = task.project, task.project.repository.key
+    whole = project.open_issue("The whole")
+    project.label(whole, "Bug")
+    project.assign(whole, "maintainer")
+    project.block(whole, by=task.number)
+    project.push("wip", {"a.txt": "a"})
+    project.open_pull("wip", "WIP: Tidy up")
+    task.until("waiting-human")
+
+    def cards(**wanted):
+        return [row["card"] for row in http.get(f"/api/rows/{key}", params=wanted).json()["rows"]]
+
+    for wanted in {"label": "bug"}, {"assignee": "Maintainer"}, {"progress": "no-task"}:
+        assert [card["title"] for card in cards(**wanted)] == ["The whole"]
+    assert [card["listed"]["ref"]["number"] for card in cards(progress="needs-a-person")] == [task.number]
+    assert cards(label=["bug", "unknown"]) == []
+    assert [card["is_draft"] for card in cards(kind="pulls")] == [True]
+    [linked] = http.get(f"/api/issues/{key}/{whole}").json()["sub_issues"]
+    assert (linked["listed"]["title"], linked["task"]["state"]) == ("Totals are wrong", "waiting-human")

@@ -140,12 +140,12 @@ def test_typed_text_and_the_scroll_position_outlast_updates_and_a_restart(own_se
     assert abs(landmark.bounding_box()["y"] - page.locator(".scroller").bounding_box()["y"] - place) < 2
 
 
-def test_advice_is_carried_out_only_once_confirmed(service, visit):
+def test_advice_and_moves_fill_the_message_box_and_are_carried_out_only_once_confirmed(service, visit):
     moves = [{"move": "continue", "message": "Add a test.", "reason": "Untested."}, {"move": "clear"}]
     opinion = {"position": "road", "summary": "Half way.", "stage_finished": False, "next_stage": None}
     goal = call("focus_task", description="Find the rounding")
     advice = say(json.dumps(opinion | {"suggestions": moves}))
-    task = service.start(goal, REST, advice, REST, tools={"bootstrap": False})
+    task = service.start(goal, REST, advice, REST, REST, tools={"bootstrap": False})
     task.rests(2)
     page = visit(service, task)
 
@@ -153,13 +153,25 @@ def test_advice_is_carried_out_only_once_confirmed(service, visit):
     press(page, "Complete")
     expect(page.locator("#focus .success")).to_contain_text("It is in total.txt.")
     press(page, "Ask what to do next")
-    suggestion = page.locator(".advice form", has_text="Untested.").get_by_role("button")
-    suggestion.click()  # with no listener, the confirmation is declined
-    page.on("dialog", lambda dialog: dialog.accept())
-    suggestion.click()
+    moves, box = page.locator("#moves"), page.locator("#chat-text")
+    expect(moves.get_by_role("button")).to_have_text(["Continue", "Clear", "Subagent", "Compact"])
+    box.fill("Mine.")
+    press(moves, "Continue")
+    press(page.locator(".suggestion", has_text="Untested."), "Use this")
+    expect(box).to_have_value("Mine.\n\nAdd a test.")
+    press(page, "Cancel")
+    expect(box).to_have_value("Mine.")
+    press(page.locator(".suggestion", has_text="Untested."), "Use this")
+    box.fill("Add two tests.")
+    press(page, "Do this")
 
-    assert "Add a test." in task.asked(4).last
-    assert [receipt.command for receipt in task.until(holds=lambda status: status.receipts).receipts] == ["say"]
+    assert "Add two tests." in task.asked(4).last
+    expect(box).to_have_value("")
+    task.rests(4)
+    press(moves, "Clear")
+    press(page, "Do this")
+    status = task.until(holds=lambda status: status.conversation.number == 2)
+    assert [receipt.command for receipt in status.receipts] == ["say", "rotate"]
 
 
 def test_the_page_shows_what_a2d2_found_out_about_the_tests(service, visit):

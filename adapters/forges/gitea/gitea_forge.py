@@ -22,6 +22,7 @@ from a2d2.domain.forge.refs import Repository
 
 class Gitea(HostedForge):
     BLOCKERS = "dependencies"
+    SUB_ISSUES = "dependencies"
 
     async def image(self, address: str, origin: Origin) -> bytes:
         """Asks for an upload under this repository's path, as Gitea's page does, whichever path the text gives."""

@@ -30,6 +30,7 @@ FORK_PAUSES_SECONDS = (0, 0.5, 1, 2, 4, 8)
 
 class GitHub(HostedForge):
     BLOCKERS = "dependencies/blocked_by"
+    SUB_ISSUES = "sub_issues"
 
     async def facts(self) -> Facts:
         facts = await super().facts()

@@ -35,9 +35,9 @@ query Cards($owner: String!, $number: Int!, $after: String) {
             }
             type
             content {
-              ... on DraftIssue { title }
+              ... on DraftIssue { title assignees(first: 10) { nodes { login } } }
               ... on Issue { title number url createdAt closed repository { name owner { login } } }
-              ... on PullRequest { title number url createdAt closed repository { name owner { login } } }
+              ... on PullRequest { title number url createdAt closed isDraft repository { name owner { login } } }
               ... on Labelable { labels(first: 100) { nodes { name } } }
               ... on Assignable { assignees(first: 10) { nodes { login } } }
             }
@@ -107,6 +107,7 @@ class _Repository(_Reply):
 
 class _Draft(_Reply):
     title: str
+    assignees: Nodes[_Account]
 
 
 class Issue(_Draft):
@@ -116,7 +117,7 @@ class Issue(_Draft):
     closed: bool
     repository: _Repository
     labels: Nodes[_Label] | None
-    assignees: Nodes[_Account]
+    is_draft: bool = False
 
 
 class _Field(_Reply):

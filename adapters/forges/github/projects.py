@@ -49,6 +49,10 @@ class ProjectReader:
         project, _ = await self._read(graphql.VIEWS)
         return [_view(view) for view in _present(project.views)]
 
+    async def viewer(self) -> str:
+        """The login of the token's account."""
+        return (await self._read(graphql.VIEWS))[1]
+
     async def _read(self, query: str, **variables: str | None) -> tuple[graphql.Project, str]:
         """The Project, and the login of the token's account."""
         named = {"owner": self._project.owner, "number": self._project.number}
@@ -64,8 +68,12 @@ class ProjectReader:
 
     def _card(self, item: graphql.Item) -> Card:
         issue = item.content
+        if issue is None:
+            return Card(title="", archived=item.is_archived)
+        assignees = tuple(account.login for account in issue.assignees.nodes if account)
+        card = Card(title=issue.title, archived=item.is_archived, assignees=assignees)
         if not isinstance(issue, graphql.Issue):
-            return Card(title=issue.title if issue else "", archived=item.is_archived)
+            return card.but(is_draft=True)
         owner, name = issue.repository.owner.login, issue.repository.name
         repository = Repository(kind="github", url=self._project.url, owner=owner, name=name)
         listed = Listed(
@@ -76,9 +84,10 @@ class ProjectReader:
             is_open=not issue.closed,
             is_pull=item.type == "PULL_REQUEST",
             labels=tuple(label.name for label in (issue.labels.nodes if issue.labels else ()) if label),
-            assignees=tuple(account.login for account in issue.assignees.nodes if account),
+            is_draft=issue.is_draft,
+            assignees=assignees,
         )
-        return Card(title=issue.title, archived=item.is_archived, listed=listed)
+        return card.but(listed=listed, is_draft=listed.is_draft)
 
     def _failure(self, error: graphql.Error) -> Problem:
         if error.type == "NOT_FOUND":

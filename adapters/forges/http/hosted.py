@@ -39,6 +39,8 @@ STATUS_RESULTS: dict[str, CheckOutcome] = {
 
 
 class HostedForge(ABC):
+    SUB_ISSUES: ClassVar[str]
+    """The API path, under an issue, that lists its sub-issues or what the forge has instead."""
     BLOCKERS: ClassVar[str]
     """The API path, under an issue, that lists the issues that block it."""
 
@@ -187,9 +189,9 @@ class HostedForge(ABC):
         """The names of the labels that its issues can have."""
         return [label.name for label in await self._api.every(f"{self._path}/labels", schemas.Label)]
 
-    async def browse(self, *, pulls: bool, state: str, page: int) -> tuple[list[Listed], bool]:
-        """The issues or the pull requests on one page, newest first, and whether another follows."""
-        query = {"state": state, **self._kind_filter(pulls)}
+    async def browse(self, *, pulls: bool, state: str, labels: Sequence[str], page: int) -> tuple[list[Listed], bool]:
+        """One page of issues or pull requests, newest first, and whether another follows. Some may lack the labels."""
+        query = {**self._issue_filter(labels), **self._kind_filter(pulls), "state": state, "direction": "desc"}
         rows, more = await self._api.page(f"{self._path}/issues", schemas.Row, query, page)
         return [listed for listed in map(self._listed, rows) if listed.is_pull == pulls], more
 
@@ -212,10 +214,24 @@ class HostedForge(ABC):
             created_at=row.created_at,
             is_open=row.state == "open",
             is_pull=row.pull_request is not None,
+            is_draft=bool(row.draft),
             labels=tuple(label.name for label in row.labels or ()),
             assignees=tuple(user.login for user in row.assignees or ()),
             blocked=row.issue_dependencies_summary.blocked_by > 0 if row.issue_dependencies_summary else None,
         )
+
+    async def sub_issues(self, number: int) -> list[Listed]:
+        """Lists the issues that are linked below this one. They may be in other repositories."""
+        try:
+            rows = await self._api.every(f"{self._path}/issues/{number}/{self.SUB_ISSUES}", schemas.Row)
+        except NotFound:  # the server or the repository has no such links
+            return []
+        found = []
+        for row in rows:
+            owner, name, _kind, _number = urlsplit(row.html_url).path.split("/")[-4:]
+            ref = IssueRef(repository=self._repository.but(owner=owner, name=name), number=row.number)
+            found.append(self._listed(row).but(ref=ref))
+        return found
 
     async def is_blocked(self, number: int) -> bool:
         try:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, AliasPath, BeforeValidator, Field
 
 from a2d2.domain.value import Value
 
@@ -119,6 +119,7 @@ class Row(Issue):
     created_at: datetime
     assignees: list[User] | None = None
     issue_dependencies_summary: Dependencies | None = None
+    draft: bool | None = Field(None, validation_alias=AliasChoices("draft", AliasPath("pull_request", "draft")))
 
 
 class Written(Value):

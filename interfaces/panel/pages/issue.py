@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import Depends, Response
 
 from a2d2.adapters.documents import Documents
+from a2d2.adapters.forges.browsing import Browser
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.images import BadImage, prepare_image
@@ -20,6 +21,7 @@ from a2d2.config.secrets import Secrets
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.issues import Comment, Issue
 from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.sources import Listed
 from a2d2.domain.images import MAX_PER_TEXT
 from a2d2.domain.task.assignment import Choices, StartRequest, document_id
 from a2d2.domain.task.stages import Role
@@ -66,6 +68,11 @@ class ShownComment(Value):
     images: tuple[str, ...]
 
 
+class SubIssue(Value):
+    listed: Listed
+    task: PublicStatus | None = None
+
+
 class IssuePage(Value):
     ref: IssueRef
     issue: Issue
@@ -73,6 +80,9 @@ class IssuePage(Value):
     comments: tuple[ShownComment, ...] = ()
     """The latest that people wrote."""
     earlier_comments: int = 0
+    sub_issues: tuple[SubIssue, ...] = ()
+    """Those that are linked on the forge. On Gitea, the issues that this one depends on."""
+    sub_issues_trouble: str | None = None
     work: Work | None = None
     setup: Setup
 
@@ -96,7 +106,7 @@ async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePa
         found = await forge.issue(ref.number)
         comments = [each for each in await forge.comments(ref.number) if each.by_person]
         latest = tuple([await _shown(forge, found, each) for each in comments[-COMMENTS_SHOWN:]])
-    return IssuePage(
+    page = IssuePage(
         ref=ref,
         issue=found,
         images=_images_of(found),
@@ -104,6 +114,11 @@ async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePa
         earlier_comments=len(comments) - len(latest),
         setup=await asyncio.to_thread(_setup, tasks.home, ref),
     )
+    try:
+        linked = await Browser(settings, Secrets(tasks.home)).sub_issues(ref)
+    except Problem as problem:
+        return page.but(sub_issues_trouble=str(problem))
+    return page.but(sub_issues=tuple(SubIssue(listed=each) for each in linked))
 
 
 async def _shown(forge: Forge, issue: Issue, comment: Comment) -> ShownComment:
@@ -119,7 +134,7 @@ async def _shown(forge: Forge, issue: Issue, comment: Comment) -> ShownComment:
 
 
 async def _is_heard(forge: Forge, issue: Issue, comment: Comment) -> bool:
-    return comment.by_person and (comment.author == issue.author or await forge.standing(comment) != "outsider")
+    return comment.is_heard(issue, await forge.standing(comment))
 
 
 def _images_of(written: Issue | Comment) -> tuple[str, ...]:
@@ -146,7 +161,9 @@ async def image(tasks: Client, ref: Ref, settings: UserSettings, index: int, com
 
 @router.page(ISSUE, "issue.html", live=True)
 async def issue(tasks: Client, opened: Annotated[IssuePage, Depends(_as_opened)]) -> IssuePage:
-    return opened.but(work=await _work(tasks, opened.ref))
+    statuses = {status.workflow_id: status for status in await tasks.statuses()} if opened.sub_issues else {}
+    sub_issues = tuple(each.but(task=statuses.get(each.listed.ref.workflow_id)) for each in opened.sub_issues)
+    return opened.but(work=await _work(tasks, opened.ref), sub_issues=sub_issues)
 
 
 @router.action(f"{ISSUE}/start")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Response
 
-from a2d2.adapters.forges.browsing import Browser, Selection
+from a2d2.adapters.forges.browsing import Browser, Progress, Selection
 from a2d2.adapters.forges.hosts import host, known_forges
 from a2d2.adapters.forges.locate import locate_issue, locate_source
 from a2d2.adapters.forges.sources import Sources
@@ -110,9 +110,15 @@ async def table(
     view: int | None = None,
     state: Literal["open", "closed", "all"] | None = None,
     search: str = "",
+    assignee: str = "",
+    label: Annotated[tuple[str, ...], Query()] = (),
+    progress: Progress | Literal[""] = "",
 ) -> Table:
     """Shows a source's table. Its rows load from /rows, with the same key and the page's `selection`."""
-    page = Table(of=of, selection=Selection(kind=kind, state=state or "open", search=search))
+    wanted = Selection(
+        kind=kind, state=state or "open", search=search, assignee=assignee, label=label, progress=progress
+    )
+    page = Table(of=of, selection=wanted)
     try:
         views = await browser.views(of.source) if isinstance(of.source, Project) else []
     except Problem as problem:
@@ -126,10 +132,10 @@ async def table(
 async def rows(
     tasks: Client, of: NamedSource, browser: Browsing, selection: Annotated[Selection, Query()], response: Response
 ) -> Rows:
-    """Up to 100 rows, and the cursor of the next. A search goes through the whole source."""
+    """Up to 100 rows, and the cursor of the next. A search and the filters go through the whole source."""
     try:
-        batch = await browser.batch(of.source, selection)
         statuses = {status.workflow_id: status for status in await tasks.statuses()}
+        batch = await browser.batch(of.source, selection, {id: status.state for id, status in statuses.items()})
     except Problem as problem:
         response.status_code = 502
         return Rows(of=of, selection=selection, trouble=str(problem))

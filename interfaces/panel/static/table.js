@@ -46,8 +46,16 @@ function adopt() {
   rows.push(...fresh.map((tr) => ({ id: tr.dataset.id, cells: cellsOf(tr) })));
   batch.remove();
   columns = [...new Set([...columns, ...rows.flatMap((row) => [...row.cells.keys()])])];
+  suggest("labels", "Labels");
+  suggest("assignees", "Assignees", "@me", "@none");
   drawMenu();
   draw();
+}
+
+// A filter's box suggests the names in the loaded rows, and takes any other too.
+function suggest(list, column, ...first) {
+  const names = rows.flatMap((row) => [...row.cells.get(column).querySelectorAll(".badge")].map((it) => it.textContent));
+  byId(list).replaceChildren(...[...first, ...[...new Set(names)].sort(collator.compare)].map((name) => new Option(name)));
 }
 
 function change(changes) {

@@ -1,4 +1,4 @@
-// The task page: fetching the diff anew when it may have changed, and dropping advice and side replies once done with.
+// The task page: fetching the diff anew when it may have changed, and dropping side replies once done with.
 
 // There is no diff until the first conversation has begun.
 let diffVersion = document.getElementById("diff")?.dataset.version;
@@ -14,9 +14,4 @@ document.addEventListener("click", ({ target }) => {
   if (!target.matches("#side-reply button")) return;
   document.getElementById("side-reply").replaceChildren();
   document.getElementById("chat-text").focus();
-});
-
-document.addEventListener("reset", (event) => {
-  const advice = event.target.closest(".advice");
-  if (advice) advice.hidden = true;
 });

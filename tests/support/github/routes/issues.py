@@ -124,7 +124,7 @@ def issue_view(call, it):
     fields = views.issue_fields(call, it)
     if it.pull:
         pull = shaped("IssuePropPullRequest", html_url=fields["html_url"], merged_at=it.pull.merged_at)
-        fields["pull_request"] = pull
+        fields |= {"pull_request": pull, "draft": it.pull.draft}
     else:
         counts = {"blocked_by": sum(each.state == "open" for each in it.blockers), "total_blocked_by": len(it.blockers)}
         fields["issue_dependencies_summary"] = shaped("IssueDependenciesSummary", **counts)

@@ -167,6 +167,7 @@ def _content(call, card):
         "url": f"{call.state.url}/{repository.full_name}/{'pull' if issue.pull else 'issues'}/{issue.number}",
         "createdAt": f"{issue.created_at:%Y-%m-%dT%H:%M:%SZ}",
         "closed": issue.state != "open",
+        "isDraft": bool(issue.pull and issue.pull.draft),
         "repository": {"name": repository.name, "owner": {"__typename": "User", "login": repository.owner.login}},
         "labels": _connection(issue.labels, lambda name: {"name": name}),
     }
