@@ -18,6 +18,7 @@ from a2d2.activities.task.status import render_status
 from a2d2.adapters.acp.checks import check_agent
 from a2d2.adapters.forges.forge import Account, Facts, Forge, Remote
 from a2d2.adapters.forges.hosts import forge_of
+from a2d2.adapters.forges.http.markers import key_of
 from a2d2.adapters.forges.tokens import TokenSource
 from a2d2.adapters.git.identity import Identity, user_identity
 from a2d2.adapters.git.whole import fetch_whole, missing_parts
@@ -299,7 +300,8 @@ def _alert_warnings(ctx: ActivityContext, account: Account, identity: Identity |
 
     No forge says whose a token is, so the account is taken for the user's own if anything ties it to them.
     """
-    named = account.login.lower() in (ctx.repository.owner.lower(), issue.author.lower())
+    author = "" if key_of(issue.body) else issue.author  # an issue that a2d2 filed says nothing of whose account it is
+    named = account.login.lower() in (ctx.repository.owner.lower(), author.lower())
     own = named or (identity is not None and (identity.email == account.email or identity.name == account.name))
     if own and ctx.repository.traits.has_threads and not (account.is_app or ctx.settings.notify):
         yield ctx.word("warning.no_alerts")

@@ -31,7 +31,9 @@ def test_a_text_is_filed_once_and_started_and_a_mistake_files_nothing(service):
 
     typed, piped = service.popen("new", TEXT, *there), service.popen("new", "-", *there, stdin=subprocess.PIPE)
     assert piped.communicate(f"{TEXT}\n", timeout=180)[0] == f"{project.repository}#2\n"
-    assert project.issue_url(2) in service.finish(typed).stderr
+    said = service.finish(typed).stderr
+    assert project.issue_url(2) in said
+    assert "account is your own" not in said
     assert issues(project) == {1: "Totals are wrong", 2: "Round the totals"}
     assert "To the cent." in first.asked(1).text
 
