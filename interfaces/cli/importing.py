@@ -13,8 +13,8 @@ from a2d2.interfaces.cli.arguments import json_option
 def import_(path: Path, as_json: bool) -> None:
     """Copy tasks, handoffs, focus stacks and prompts from a project's .dsh folder.
 
-    PATH is the project. The copies go to its .a2d2, where no file is replaced, and .dsh is only read. Starting an
-    imported task goes on from its latest handoff.
+    .dsh is the folder of DeepSeek Harness, another agent runtime. PATH is the project. The copies go to its .a2d2,
+    where no file is replaced, and .dsh is only read. Starting an imported task goes on from its latest handoff.
     """
     from a2d2.adapters.importing import find_source, import_project
     from a2d2.domain.text.escapes import plain

@@ -79,7 +79,7 @@ class Tour:
         err.print(f"Follow it in the browser too: {service.panel}", soft_wrap=True)
         who = "You are the maintainer: answer here or there" if self.attended else "The demo plays the maintainer"
         _narrate(
-            f"The model asks first, and builds nothing until its plan is approved. {who}. "
+            f"The model asks first, in the stage `grill`, and builds nothing until its plan is approved. {who}. "
             "The a2d2 commands that show along the way are for tasks of your own."
         )
         _narrate("First a2d2 runs the sample's tests. They fail: the traceback below is the bug, not a crash.")
