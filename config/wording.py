@@ -33,6 +33,7 @@ OPENINGS = {
 FOR_THE_MODEL = ("model.", "agent.you_")
 MAINTAINERS_WORDS = {
     *(("model.issue", "thread"), ("model.other_issue", "thread"), ("model.said.all", "messages")),
+    ("model.adopted.opening", "thread"),
     *((f"model.{key}", "text") for key in ("comment", "comment_for_others", "message", "answer")),
 }
 """The only places in a message that may hold `<maintainer>` tags. Elsewhere a model or a stranger wrote them."""

@@ -2,6 +2,7 @@
 
 more: "{shown}，另有 {count} 项"
 unpushed: 从未推送的工作，位于 {git_refs}
+unpushed_files: 从未推送的工作，涉及 {files}
 
 reason:
   review:
@@ -59,6 +60,7 @@ blocked:
     用 a2d2 say 或 a2d2 set 加以调整，然后继续：a2d2 resume {ref}
 
 cause:
+  adopted_closed: PR 已关闭或其分支已删除，因此没有推送。请先重新打开它。
   repeating: 模型重复了 {count} 次相同的 {tool} 调用，结果也都相同。请用 a2d2 say 给出指引，或用 a2d2 set --model 更换模型。
   opening_past_target: 仅 issue 和已批准的文本就占 {tokens} 个 token，而交接阈值是 {target}，交接无济于事。请精简 issue 后运行 a2d2 recover，或用 a2d2 set --rotate-tokens 或 --model 留出更多空间。
   opening_overflows: 仅 issue 和已批准的文本就约占 {tokens} 个 token，超出了 {route} 的上下文窗口（{window}）。请精简 issue 后运行 a2d2 recover，或用 a2d2 set --model 换用窗口更大的模型。
@@ -211,6 +213,7 @@ receipt:
   still_delayed: 任务正在等待限流或服务故障结束，届时会自动继续。
   ended: 已终止。工作副本和分支 {branch} 均保留，issue 不会关闭。
   gave_way: 任务已终止，issue 保持打开。要接手另一个 pull request，请用它的地址运行 `a2d2 start`。
+  ended_adopted: 已终止。工作副本已保留，PR 保持原样。
   ordered: 已保存，当前步骤结束后生效。
   switched: 正在切换到 {stage} 阶段。
   same_stage: 任务已处于 {stage} 阶段。
@@ -250,6 +253,8 @@ warning:
   network_refused: 沙箱拒绝了到 {hosts} 的连接。要允许某个主机，请把它加入你自己设置中的 `sandbox.allow`。
   fork: "{account} 无权推送到 {repository}，分支将推送到 fork 仓库 {fork}。该账号可能查不到谁有写权限。维护者的评审和评论仍会交给模型，但命令和批准请在这里发出。"
   imported: 任务将接着 {source} 的交接文档继续，从 {stage} 阶段开始，使用 {base} 的全新工作副本。
+  nothing_to_fix: '没有未通过的检查，也没有待处理的评审，模型会等到有变化再工作。如有要求：a2d2 say {ref} "消息"'
+  other_base: 这个 PR 的目标分支是 {base}，因此安装命令和指引文件都取自该分支。
   cannot_merge: 按目前的规则，它的 PR 将无法合并。{cause} 如要终止任务：a2d2 end {ref}
   missing_part: 工作副本不完整。{part}
   no_tests: 没有看起来像测试的文件，推送前可能不会运行任何测试。`a2d2 check` 会显示将要运行的内容。
@@ -294,6 +299,10 @@ pull:
     {check}
 
     {spend}
+  findings: |
+    ### a2d2 的检查结果
+
+    {check}
   checked: 检查：`{command}` 已在 {commit} 上通过
   check_failed: 检查：`{command}` 在 {commit} 上**未通过**，{why}
   known_failures: 失败的都是基线分支上同样失败的测试（{count} 个：{tests}）；{passes} 个通过

@@ -8,6 +8,7 @@ from temporalio import workflow
 
 from a2d2.activities.agent.turn import run_turn
 from a2d2.activities.environment import preparing
+from a2d2.activities.environment.adopted import install_manifests
 from a2d2.activities.forge import requests
 from a2d2.activities.task import delivery, handoff, merge_check, reviews, workspace
 from a2d2.activities.task.acceptance import find_open, find_open_after_merge
@@ -22,6 +23,7 @@ from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import (
     Completion,
     Delivery,
+    Installation,
     NetworkCommand,
     ReviewReply,
     SubtaskRequest,
@@ -30,6 +32,7 @@ from a2d2.domain.task.requests import (
     Withdrawal,
 )
 from a2d2.domain.task.rules import (
+    adoption,
     completion,
     deferred_commands,
     deliveries,
@@ -189,6 +192,8 @@ async def run_pending_action(ctx: WorkflowContext) -> None:
             await _run_activity(ctx, requests.watch_pull, forge_sync.follow)
         case ReviewReply():
             await _run_activity(ctx, requests.reply_to_review, fixes.replied)
+        case Installation():
+            await _run_activity(ctx, install_manifests, adoption.installed)
         case Switch() | Withdrawal() | Delivery():
             raise AssertionError("the next-step table gives these actions steps of their own")
         case _:

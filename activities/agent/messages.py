@@ -44,7 +44,8 @@ def background(ctx: ActivityContext, *, without: Stored | None = None) -> list[M
     word, acceptance = ctx.word, read_acceptance(ctx)
     thread = thread_so_far(ctx, told_apart={each.comment for each in said_so_far(ctx).messages if each.comment})
     latest = thread.latest(ctx.assignment.ref.number, limit_characters(ctx), word)
-    texts = {ISSUE: word("model.issue", branch=ctx.assignment.branch, base=ctx.assignment.base, thread=latest)}
+    key = "model.adopted.opening" if ctx.assignment.adopted else "model.issue"
+    texts = {ISSUE: word(key, branch=ctx.assignment.branch, base=ctx.assignment.base, thread=latest)}
     if ctx.task.environment and (described := describe_environment(ctx, ctx.task.environment)):
         texts["environment"] = described
     texts |= word_lessons(ctx)

@@ -11,6 +11,7 @@ from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import Builder, SetupFailed
 from a2d2.adapters.environment.recipes import Choice, Recipes
 from a2d2.adapters.environment.repairing import RecipeJob, job_route
+from a2d2.adapters.git.branch import Branch
 from a2d2.adapters.models.budget import check_budget
 from a2d2.adapters.sandbox.standing import StandingSandbox
 from a2d2.domain.environment.checks import CheckResult
@@ -30,7 +31,7 @@ async def prepare_environment(task: Task) -> Prepared:
             environment = _environment(ctx, await _prepare(ctx, builder))
         except SetupFailed as failure:
             if not task.set_up and (newer := await _newer_base(ctx)):
-                return Prepared(newer_base=newer)
+                return newer
             environment = await _keep_environment(ctx, builder, failure)
             news = lazy_text("model.environment_kept", cause=ctx.store(Stored(stored="setup-failure"), str(failure)))
         result = await builder.known_result(base_build(environment))
@@ -59,11 +60,19 @@ def _environment(ctx: ActivityContext, choice: Choice) -> Environment:
     )
 
 
-async def _newer_base(ctx: ActivityContext) -> str | None:
+async def _newer_base(ctx: ActivityContext) -> Prepared | None:
     """Fetches the base, which someone may have fixed since the task began."""
     async with ctx.forge() as forge:
         tip = (await fetch_branches(ctx, forge)).base_tip
-    return tip if tip != ctx.task.base_commit else None
+    if tip == ctx.task.base_commit:
+        return None
+    if not ctx.assignment.adopted:
+        return Prepared(newer_base=tip)
+    branch, kept = Branch.of(ctx.assignment), ctx.task.kept
+    if (merge := await ctx.bare.merge(kept, tip)).conflicts:
+        return None
+    message = f"Merge {branch.base} into {branch.name}\n"  # never pushed: a delivery makes its own commit
+    return Prepared(newer_base=tip, merged=await ctx.bare.commit(merge.tree, (kept, tip), message, branch.author))
 
 
 async def _keep_environment(ctx: ActivityContext, builder: Builder, failure: SetupFailed) -> Environment:

@@ -26,13 +26,16 @@ class CiFailures(NamedTuple):
 
 async def find_ci_failures(ctx: ActivityContext, forge: Forge, pull: Pull) -> CiFailures:
     task, head, now = ctx.task, pull.head_sha, datetime.now(UTC)
-    if not head or head != task.pushed or pull.checks != "failure" or f"ci/{head}" in task.fix.collected_ids:
+    adopted = task.assignment.adopted  # whoever pushed it, as when a bot has rebased its update
+    if not head or not (adopted or head == task.pushed):
+        return CiFailures()
+    if pull.checks != "failure" or f"ci/{head}" in task.fix.collected_ids:
         return CiFailures()
     checks = await forge.checks(head)
     failed = [check for check in checks if check.result == "failure"]
     if own := own_failures(failed, await _base_checks(ctx, forge, pull)):
         logs = ctx.store(Stored(stored=f"failures/{head}"), await _logs(ctx, forge, own))
-        text = lazy_text("model.ci_failed", logs=logs)
+        text = lazy_text("model.adopted.ci_failed" if adopted else "model.ci_failed", logs=logs)
         return CiFailures((PrFeedback(id=f"ci/{head}", kind="ci", head=head, due=now, text=text),))
     if any(check.result == "pending" for check in checks) and task.watched:
         # The verdict is red already, so one more failure would change nothing that the watch can see.

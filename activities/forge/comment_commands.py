@@ -107,7 +107,7 @@ class CommandReader:
             await handle_lesson_command(self.ctx, self.forge, self.ref, comment, line)
             self.ctx.journal.store(self.ref.workflow_id, received(comment), line.verb)
             return
-        elif over:
+        elif over and not (line.verb == "start" and over.assignment.ref.number != self.ref.number):
             refusal = await _ask(
                 self.ctx.tasks, over, await self._as_shown(over, line, comment), comment, self.ref.number
             )
@@ -139,6 +139,8 @@ class CommandReader:
 
 def _issue_of(journal: Journal, thread: IssueRef) -> IssueRef:
     """Returns the task's issue if the thread is a task's pull request, and otherwise the thread itself."""
+    if journal.last_status(thread.workflow_id):  # even if it was another task's before it was adopted
+        return thread
     for status in journal.last_statuses():
         ref, pull = status.assignment.ref, status.pull_request
         if pull and ref.but(number=pull.number).workflow_id == thread.workflow_id:

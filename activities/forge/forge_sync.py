@@ -37,11 +37,11 @@ async def read_forge(task: Task) -> ForgeSnapshot:
     ctx, number = ActivityContext(task), task.assignment.ref.number
     async with ctx.forge() as forge:
         # The issue first: a merge closes it, and that must not be seen without the merge.
-        issue = await forge.issue(number)
+        issue = await forge.issue(number, or_pull=task.assignment.adopted)
         pull, checks_due = await _own_pull(ctx, forge)
-        closer = None if issue.is_open else await find_closer(ctx, forge, pull)
+        closer = None if issue.is_open or issue.is_pull else await find_closer(ctx, forge, pull)
         threads = {number: await forge.comments(number)}
-        if pull and pull.state != "not_found":
+        if pull and pull.state != "not_found" and not issue.is_pull:
             threads[pull.number] = await forge.comments(pull.number)
         await save_thread(ctx, forge, issue, threads[number])
         addressing = await addressing_in(forge, ctx.repository, chain(*threads.values()))
@@ -61,7 +61,7 @@ async def read_forge(task: Task) -> ForgeSnapshot:
             note_writers_reviews(ctx, pr_feedback, kept_feedback, reviews)
     return ForgeSnapshot(
         title=issue.title,
-        issue_open=issue.is_open,
+        issue_open=issue.is_open or issue.is_pull,
         closer=closer,
         pull=pull,
         followed=tuple([await _reread(ctx, each) for each in task.followed if each.is_open]),

@@ -21,8 +21,7 @@ ACCOUNT = "\0"
 
 def draft_for(ctx: ActivityContext, delivery: Delivery, base: str) -> Draft:
     assignment, settings, known = ctx.assignment, ctx.settings.pull_request, ctx.task.pull
-    lines = (_word_check(ctx, delivery), *word_evidence(ctx, delivery.evidence))
-    check = "\n".join(f"- {line}" for line in lines)
+    check = _list_findings(ctx, delivery)
     text = ctx.word("pull.body", body=ACCOUNT, number=assignment.ref.number, check=check, spend=ctx.bill())
     preface, marked, findings = text.rpartition(ACCOUNT)
     account = sanitize_description(f"{ctx.read(delivery.body)}\n\n{word_verdicts(ctx, read_acceptance(ctx))}".strip())
@@ -40,6 +39,15 @@ def draft_for(ctx: ActivityContext, delivery: Delivery, base: str) -> Draft:
         updates=known.number if known and known.state == "open" else None,
         replaces=known.number if known and known.state != "open" else None,
     )
+
+
+def word_findings(ctx: ActivityContext, delivery: Delivery) -> str:
+    """Returns the comment that stands in for a2d2's part of the description, on an adopted pull request."""
+    return ctx.word("pull.findings", check=_list_findings(ctx, delivery))
+
+
+def _list_findings(ctx: ActivityContext, delivery: Delivery) -> str:
+    return "\n".join(f"- {line}" for line in (_word_check(ctx, delivery), *word_evidence(ctx, delivery.evidence)))
 
 
 def _word_check(ctx: ActivityContext, delivery: Delivery) -> str:
@@ -77,6 +85,8 @@ def _names(ctx: ActivityContext, names: tuple[str, ...], count: int) -> str | La
 async def word_pull_text(ctx: ActivityContext) -> LazyText | None:
     """Reads the open pull request's title and description, with people's edits, for the model."""
     if (pull := ctx.task.open_pull) is None or not ctx.repository.traits.has_threads:
+        return None
+    if ctx.assignment.adopted:  # a conversation has that text in an issue's place, and is told of edits to it
         return None
     async with ctx.forge() as forge:
         present = await forge.pull_text(pull.number)

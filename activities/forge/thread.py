@@ -67,7 +67,7 @@ async def read_thread(ctx: ActivityContext, forge: Forge, issue: Issue, comments
     for_model = [comment for comment in comments if comment.by_person and _is_for_model(comment)]
     standings = {comment.id: await forge.standing(comment) for comment in for_model}
     return Thread(
-        issue=fence(text, word("model.issue_by", author=issue.author)),
+        issue=fence(text, word("model.adopted.by" if issue.is_pull else "model.issue_by", author=issue.author)),
         comments={
             comment.id: await word_comment(ctx, forge, comment, standings[comment.id])
             for comment in for_model

@@ -51,7 +51,8 @@ def word_for_review(ctx: ActivityContext) -> str:
 
 @register("find_open_after_merge")
 async def find_open_after_merge(task: Task) -> Open:
-    return await _find_open(ActivityContext(task))
+    """An adopted pull request is all of its task, and its branch is not the task's to deliver from again."""
+    return () if task.assignment.adopted else await _find_open(ActivityContext(task))
 
 
 @register("find_open")

@@ -43,7 +43,7 @@ async def run_check(task: Task) -> Checked:
                 cause = ctx.store(Stored(stored=f"check/{task.times_settled}"), str(failure))
                 return Checked(command=None, refusal=lazy_text("model.setup_failed", cause=cause))
         elif changes and ctx.settings.sandbox.network == "ask":
-            return Checked(command=None, review=await _review_of_manifests(ctx, environment, changes))
+            return Checked(command=None, review=await review_of_manifests(ctx, environment, changes))
         builder.say("setup_log.checking_change", commit=task.kept[:10])
         result = await builder.check(build, task.kept)
         base = result if result.passed else await builder.check_base(base_build(environment))
@@ -73,7 +73,7 @@ async def word_early_check(ctx: ActivityContext) -> str:
     return ctx.word("model.brief.unchecked")
 
 
-async def _review_of_manifests(ctx: ActivityContext, environment: Environment, changes: Changes) -> Review:
+async def review_of_manifests(ctx: ActivityContext, environment: Environment, changes: Changes) -> Review:
     # Lock files come last, since they are long and say little.
     paths = sorted(changes, key=lambda path: ("lock" in path, path))
     patches = [await ctx.bare.diff(environment.commit, ctx.task.kept, paths=[path]) for path in paths]

@@ -32,6 +32,8 @@ async def preflight_subtask(task: Task) -> Opening:
 
 async def _open_subtask(ctx: ActivityContext, request: SubtaskRequest) -> Opening:
     assignment, own = ctx.assignment, ctx.assignment.ref.number
+    if assignment.adopted:
+        raise Problem(ctx.word("model.adopted.no_subtasks"))
     async with ctx.forge() as forge:
         body = ctx.word("comment.sub_issue", body=sanitize_comment(ctx.read(request.body)), parent=own)
         key = f"{assignment.id}/{request.body.stored}"

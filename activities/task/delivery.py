@@ -2,13 +2,13 @@
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.branches import fetch_base
-from a2d2.activities.forge.pull_text import draft_for
+from a2d2.activities.forge.pull_text import draft_for, word_findings
 from a2d2.activities.registry import register
 from a2d2.activities.task.committing import find_concerns, make_commit
 from a2d2.activities.task.syncing import refresh
 from a2d2.activities.task.workspace import settle
 from a2d2.adapters.git.bare import NotFastForward
-from a2d2.domain.errors import ContentRefused
+from a2d2.domain.errors import ContentRefused, Problem
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.rules.deliveries import Compared, PushRefused, Readied, is_ci_file
@@ -16,6 +16,8 @@ from a2d2.domain.task.rules.fixes import Refreshed
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, code_block, lazy_text, listing
 from a2d2.domain.text.sanitize_input import fence
+
+LAST_OWN_PUSH = Stored(stored="last-own-push")
 
 
 @register("ready_delivery")
@@ -64,8 +66,10 @@ async def _ci_changes(ctx: ActivityContext, refreshed: Refreshed) -> Stored | No
     """Stores the changes to CI files that are in neither the base nor the pushed branch, so no person has seen them."""
     kept = refreshed.kept
     files = set(filter(is_ci_file, await ctx.bare.changed_files(refreshed.base_commit, kept)))
-    if files and refreshed.pushed:
-        files &= set(await ctx.bare.changed_files(refreshed.pushed, kept))
+    # A stranger's or a bot's CI files may have run without secrets so far, and would get them with a writer's push.
+    seen = ctx.find(LAST_OWN_PUSH) if ctx.assignment.adopted else refreshed.pushed
+    if files and seen and (seen == refreshed.pushed or await ctx.bare.holds(seen)):
+        files &= set(await ctx.bare.changed_files(seen, kept))
     if not files:
         return None
     patch = await ctx.bare.diff(refreshed.base_commit, kept, paths=sorted(files))
@@ -76,6 +80,8 @@ async def _ci_changes(ctx: ActivityContext, refreshed: Refreshed) -> Stored | No
 async def open_pull_request(task: Task) -> Pull | PushRefused | None:
     """Pushes, and opens or updates the pull request. Returns None if somebody has pushed since `compare`."""
     ctx, assignment = ActivityContext(task), task.assignment
+    if assignment.adopted and not await _is_as_last_seen(ctx):
+        return None
     try:
         await ctx.bare.push(await ctx.branch_remote(), task.kept, assignment.branch)
     except NotFastForward:
@@ -84,6 +90,24 @@ async def open_pull_request(task: Task) -> Pull | PushRefused | None:
         cause = fence(ctx.redact(str(refusal)), ctx.word("model.refusal_by"))
         return PushRefused(cause=ctx.store(Stored(stored=f"refused/{task.kept}"), cause))
     async with ctx.forge() as forge:
+        if assignment.adopted:  # its text is its author's, so a2d2's findings go into a comment
+            ctx.store(LAST_OWN_PUSH, task.kept)
+            findings = word_findings(ctx, task.action(Delivery))
+            await forge.post(assignment.ref.number, f"{assignment.id}/findings", findings)
+            return await forge.pull(assignment.ref.number)
         # A review may have held the delivery for days, in which the base was renamed.
         base = assignment.base if task.open_pull else (await fetch_base(ctx, forge))[0]
         return await forge.publish_pull(draft_for(ctx, task.action(Delivery), base), assignment.ref.number)
+
+
+async def _is_as_last_seen(ctx: ActivityContext) -> bool:
+    """Whether an adopted branch is where `compare` found it. A push would bring back a deleted branch or commit."""
+    task, ref = ctx.task, ctx.assignment.ref
+    async with ctx.forge() as forge:
+        pull = await forge.pull(ref.number)
+    if pull.state == "merged":
+        return False
+    tip = (await ctx.bare.branches(await ctx.branch_remote())).get(ctx.assignment.branch)
+    if pull.state != "open" or tip is None:
+        raise Problem(ctx.word("cause.adopted_closed"))
+    return tip in (task.pushed, task.kept)

@@ -12,6 +12,7 @@ from a2d2.activities.context import ActivityContext, HomeContext, RepositoryCont
 from a2d2.activities.forge.duplicates import with_duplicates
 from a2d2.activities.forge.thread import THREAD, save_thread
 from a2d2.activities.registry import register
+from a2d2.activities.task.adopting import adopt, adoption_warnings, find_adoptable, stage_for_adopting
 from a2d2.activities.task.deferred_commands import first_route
 from a2d2.activities.task.image_notices import image_notices
 from a2d2.activities.task.status import render_status
@@ -86,9 +87,10 @@ class Preflight(RepositoryContext):
 
     async def run(self) -> PreflightResult:
         first_run = self._first_free_run()
-        handoff = self._inherited_handoff() if first_run == 1 else None
         async with self.forge() as forge:
             issue = None if self.ref.number == NOT_FILED else await self._open_issue(forge)
+            adopts = issue is not None and issue.is_pull
+            handoff = self._inherited_handoff() if first_run == 1 and not adopts else None
             facts = await self._workable_facts(forge)
             base, commit = await self.fetch_base(await forge.remote(), facts.default_branch)
             routes = self._routes()
@@ -96,12 +98,15 @@ class Preflight(RepositoryContext):
             for route in routes.values():
                 check_agent(route, self.settings.sandbox, self.start_request.path)
             await check_sandbox(self.settings.sandbox)
-            stage = self._named_stage() or self.settings.first_stage
-            # After the checks, so that a start which they refuse leaves no fork behind.
-            fork = None if facts.can_push else await forge.fork()
-            taken = await self.bare.branches(await forge.remote(fork))
-            run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
-            target = Target(free_branch(branch_name(self.ref, run), taken), fork, base)
+            main_branches = {base, facts.default_branch}
+            adoptable = await find_adoptable(self, forge, self.ref, main_branches) if adopts else None
+            if adoptable:
+                stage, commit = stage_for_adopting(self._named_stage(), self.settings), adoptable.base_commit
+                run, target = first_run, Target(adoptable.source.branch, adoptable.source.fork, adoptable.pull.base)
+            else:
+                stage = self._named_stage() or self.settings.first_stage
+                # After the checks, so that a start which they refuse leaves no fork behind.
+                run, target = await self._new_branch(forge, facts, base, first_run)
             merge_obstacles = await self._check_branch_rules(forge, target)
             if issue is None:  # all that can be checked before the issue is filed
                 return PreflightResult()
@@ -120,6 +125,8 @@ class Preflight(RepositoryContext):
             await save_thread(ctx, forge, issue, comments)
             task, lookup_warnings = await with_duplicates(ctx, forge, earlier)
             ctx = ActivityContext(task)
+            if adoptable:
+                ctx = ActivityContext(await adopt(ctx, forge, adoptable, comments))
         keys = (
             *self._token_variables(),
             *(it.provider.key_variable(self.secrets.get, it.model) for it in routes.values()),
@@ -130,6 +137,7 @@ class Preflight(RepositoryContext):
             warnings=(
                 *(ctx.word("warning.cannot_merge", cause=text) for text in merge_obstacles),
                 *lookup_warnings,
+                *(adoption_warnings(ctx, main_branches) if adoptable else ()),
                 *_warnings(ctx, routes),
                 *_image_warnings(ctx, routes),
                 *await _test_warnings(ctx),
@@ -137,6 +145,13 @@ class Preflight(RepositoryContext):
             ),
             variables=tuple(dict.fromkeys(filter(None, keys))),
         )
+
+    async def _new_branch(self, forge: Forge, facts: Facts, base: str, first_run: int) -> tuple[int, Target]:
+        """Returns the first run whose branch does not exist yet, and that branch."""
+        fork = None if facts.can_push else await forge.fork()
+        taken = await self.bare.branches(await forge.remote(fork))
+        run = next(run for run in count(first_run) if branch_name(self.ref, run) not in taken)
+        return run, Target(free_branch(branch_name(self.ref, run), taken), fork, base)
 
     def _first_free_run(self) -> int:
         """Returns the next run number, from the journal and the task's document: Temporal forgets a finished task."""
@@ -156,8 +171,8 @@ class Preflight(RepositoryContext):
         return self.documents.latest_handoff(document) if document and not self.start_request.again else None
 
     async def _open_issue(self, forge: Forge) -> Issue:
-        issue = await forge.issue(self.ref.number)
-        if not issue.is_open:
+        issue = await forge.issue(self.ref.number, or_pull=not (self.start_request.parent or self.start_request.queue))
+        if not (issue.is_open or issue.is_pull):
             raise Problem(f"{self.ref} is closed. Reopen it, and start again: {issue.url}")
         return issue
 
@@ -230,6 +245,7 @@ class Preflight(RepositoryContext):
             comment=start_request.comment,
             parent=start_request.parent,
             queue=start_request.queue,
+            adopted=issue.is_pull,
         )
         # A queue starts a task only when it has a slot for it. A subtask must ask for one.
         slot = Slot(need=Need(task=self.ref.workflow_id), granted=start_request.parent is None)
@@ -269,7 +285,7 @@ def _image_warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator
 def _warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:
     if source := ctx.task.predecessor:
         yield ctx.word("warning.imported", source=source, stage=ctx.task.stage.name, base=ctx.assignment.base)
-    if fork := ctx.assignment.fork:
+    if (fork := ctx.assignment.fork) and not ctx.assignment.adopted:
         yield ctx.word("warning.fork", account=fork.owner, repository=str(ctx.repository), fork=str(fork))
     for part in missing_parts(ctx.bare, ctx.task.base_commit):
         yield ctx.word("warning.missing_part", part=part)

@@ -40,7 +40,8 @@ async def _open_subagent(ctx: ActivityContext) -> None:
     task, messages = ctx.task, background(ctx)
     if number := task.side.issue:
         async with ctx.forge() as forge:
-            thread = await read_thread(ctx, forge, await forge.issue(number), await forge.comments(number))
+            issue = await forge.issue(number, or_pull=ctx.assignment.adopted)
+            thread = await read_thread(ctx, forge, issue, await forge.comments(number))
         text = ctx.word(
             "model.other_issue", number=number, thread=thread.latest(number, limit_characters(ctx), ctx.word)
         )

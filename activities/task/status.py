@@ -17,7 +17,7 @@ from a2d2.domain.errors import Problem, Unavailable
 from a2d2.domain.task.acceptance import Acceptance
 from a2d2.domain.task.assignment import conversation_title
 from a2d2.domain.task.next_step import Step, next_step
-from a2d2.domain.task.requests import Delivery
+from a2d2.domain.task.requests import Delivery, Installation
 from a2d2.domain.task.road import road
 from a2d2.domain.task.rules.handoffs import rotation_target, source_id
 from a2d2.domain.task.rules.merge_checks import latest_result
@@ -220,6 +220,8 @@ def _doing(ctx: ActivityContext) -> str | None:
             return ctx.word("doing.environment")
         case Step.AWAIT_BASE_CHECK, _:
             return ctx.word("doing.base_check")
+        case Step.PENDING_ACTION, (Installation(), *_):
+            return ctx.word("doing.environment")
         case Step.SET_UP, _:
             return ctx.word("doing.set_up")
         case Step.DELIVER, (Delivery(step=step), *_):

@@ -8,6 +8,7 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.forge.pull_text import word_pull_text
 from a2d2.activities.registry import register
+from a2d2.adapters.git.branch_point import branch_point
 from a2d2.adapters.git.syncing import Synced
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.rules import environments
@@ -54,10 +55,11 @@ async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: boo
         signoff=ctx.settings.workspace.signoff,
     )
     taken_in = branch_tip is not None and await ctx.bare.contains(synced.kept, branch_tip)
+    trusted = await branch_point(ctx.bare, synced.kept, base_tip) if task.assignment.adopted else synced.base_commit
     return Refreshed(
         kept=synced.kept,
         base=base,
-        base_commit=synced.base_commit,
+        base_commit=trusted or task.base_commit,
         pushed=branch_tip if taken_in and task.pushed else task.pushed,
         tree=await workspace.fingerprint(),
         news=tuple(_messages_for_model(synced, leave_conflicts)),

@@ -22,7 +22,10 @@ async def set_up(task: Task) -> str:
     """Creates the clone and the first conversation. Returns the work tree's fingerprint."""
     ctx = ActivityContext(task)
     await ctx.workspace.create(task.base_commit)
-    await supply_environment(ctx, ctx.workspace)
+    # An adopted pull request's files arrive only afterwards, since set-up may run here, with network.
+    await supply_environment(ActivityContext(task.but(kept=task.base_commit)), ctx.workspace)
+    if task.assignment.adopted:
+        await ctx.workspace.check_out(task.kept)
     create_conversation(ctx, task.conversation.number, task.stage.role)
     await open_conversation(ctx, handoff_text=None)
     ctx.focus.prune()
@@ -70,5 +73,8 @@ async def clean_up(task: Task) -> LazyText | None:
     with suppress(NotFound):  # an earlier attempt has removed it
         if refs := await ctx.workspace.unpushed_stashes():
             return lazy_text("unpushed", git_refs=listing(refs))
+        # No second pull request follows an adopted one, so what its merge has overtaken stays in the clone.
+        if task.assignment.adopted and task.set_up and (files := await ctx.workspace.unpushed(task.pushed)):
+            return lazy_text("unpushed_files", files=listing(files))
     await ctx.workspace.remove()
     return None

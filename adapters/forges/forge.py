@@ -14,7 +14,7 @@ from pydantic import Field
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.issue_history import IssueHistory
 from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullSource, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
 from a2d2.domain.value import Value
@@ -122,8 +122,8 @@ class Forge(Protocol):
         `signs` is whether they will be signed. A rule that the account cannot read is no obstacle.
         """
 
-    async def issue(self, number: int) -> Issue:
-        """Reads an issue. Raises `NotFound` if there is none, and `Problem` if the number is a pull request's."""
+    async def issue(self, number: int, *, or_pull: bool = False) -> Issue:
+        """Reads an issue. Raises `NotFound` if there is none, and without `or_pull`, `Problem` for a pull request."""
 
     async def issue_history(self, number: int, key: str = "") -> IssueHistory:
         """The pull requests that offer to close an issue, and its closings. `key` is that of this run's drafts."""
@@ -175,6 +175,9 @@ class Forge(Protocol):
 
     async def pull_text(self, number: int) -> PullText:
         """Reads the present title and description, without a2d2's markers. Raises `NotFound` if it is gone."""
+
+    async def pull_source(self, number: int) -> PullSource | None:
+        """Reads which branch an open pull request offers. None if that is in a fork which the account cannot read."""
 
     async def pull(self, number: int) -> Pull:
         """Reads a pull request; one that is gone is `not_found`. Just after a push, its head may be the old one."""

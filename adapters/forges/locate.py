@@ -23,7 +23,7 @@ NUMBER = r"(?P<number>[1-9]\d{0,9})"
 FLAGS = re.ASCII | re.IGNORECASE
 
 SHORT_REF = re.compile(rf"(?:{REPOSITORY}#|(?P<local>local)#|#)?{NUMBER}", FLAGS)
-ISSUE_PATH = re.compile(rf"(?P<prefix>.*?)/{REPOSITORY}/(?P<section>issues|pulls?)/{NUMBER}(?:/.*)?", FLAGS)
+ISSUE_PATH = re.compile(rf"(?P<prefix>.*?)/{REPOSITORY}/(?:issues|pulls?)/{NUMBER}(?:/.*)?", FLAGS)
 PROJECT_PATH = re.compile(rf"(?P<prefix>.*?)/(?P<owners>orgs|users)/(?P<owner>{NAME})/projects/{NUMBER}(?:/.*)?", FLAGS)
 REMOTE_PATH = re.compile(rf"(?P<prefix>.*)/{REPOSITORY}", FLAGS)
 PAGE_PATH = re.compile(rf"/(?!(?:orgs|users)/){REPOSITORY}(?P<page>/.+)", FLAGS)
@@ -69,6 +69,7 @@ def claim_checkout(home: Home, repository: Repository, cwd: Path, settings: Sett
 
 
 def locate_issue(text: str, cwd: Path, settings: Settings) -> IssueRef:
+    """An issue or a pull request. They share their numbers, so only the forge can tell which."""
     text = text.strip()
     short = SHORT_REF.fullmatch(text)
     if not short:
@@ -151,8 +152,6 @@ def _issue_at(text: str, settings: Settings) -> IssueRef:
             f"{_without_login(text)[:200]!r} is not an issue. "
             "Give its URL, owner/repo#12, or just 12 inside its repository's checkout."
         )
-    if path["section"].lower() != "issues":
-        raise Problem(f"{_without_login(text)} is a pull request. Give the URL of the issue that you want solved.")
     forge = _forge_at(url, path["prefix"], settings)
     if forge is None:
         raise unknown_forge(_without_login(f"{url.scheme}://{url.netloc}{path['prefix']}"))

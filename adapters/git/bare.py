@@ -24,7 +24,7 @@ from a2d2.adapters.git.reaching import aimed_at
 from a2d2.adapters.git.remote_failures import remote_failure
 from a2d2.adapters.git.remotes import follow_redirects
 from a2d2.config.home import Home
-from a2d2.domain.errors import ContentRefused, Fault, NotFound, Problem, Unavailable
+from a2d2.domain.errors import BadCredentials, ContentRefused, Fault, NotFound, Problem, Unavailable
 from a2d2.domain.forge.push_refusals import content_refusal, is_in_merge_queue, tidy
 from a2d2.domain.forge.refs import Repository
 
@@ -138,6 +138,12 @@ class Bare:
             kind = Fault if re.search("failed to update ref|cannot lock ref", refusal[1]) else Problem
             raise kind(f"{remote.url} refused the push to {branch}: {refusal[1]}\n{tidy(reply.complaint)}")
         raise remote_failure(remote, reply)
+
+    async def takes_pushes(self, remote: Remote, commit: str, branch: str) -> bool:
+        """Whether the remote lets the token begin a push. Nothing is sent."""
+        options = ("--dry-run", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+        reply = await self._reach(remote, "push", *options, "--", remote.url, f"{commit}:refs/heads/{branch}")
+        return not (reply.exit_code and isinstance(remote_failure(remote, reply), BadCredentials))
 
     async def list_files(self, commit: str, folder: str = "") -> dict[str, Blob]:
         """The commit's regular files, by their paths within the folder."""

@@ -73,13 +73,17 @@ class Workspace:
         await self._shadow_repo.check_out(base_commit, base_commit)
         await self._mover.apply_state(WorkspaceState(base=base_commit, head=base_commit))
 
+    async def check_out(self, commit: str) -> None:
+        """Moves a new clone on to another commit. What set-up has made stays."""
+        await self._mover.move(state := await self._state(commit), commit)
+        await self._mover.apply_state(state)
+
     async def copy(self, source: "Workspace", base_commit: str, kept: str) -> None:
         """Copies the source workspace into this one, or checks out the kept commit if the source has been removed."""
         if self._state_file.exists() or not source._state_file.exists():
             await self.create(base_commit)
             if not source._state_file.exists():
-                await self._mover.move(state := await self._state(kept), kept)
-                await self._mover.apply_state(state)
+                await self.check_out(kept)
             return
         await self.remove()
         self.sandbox.create()

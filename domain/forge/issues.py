@@ -27,6 +27,7 @@ class Issue(Value):
     labels: tuple[str, ...] = ()
     attached: tuple[str, ...] = ()
     """The addresses of the images that are attached to it, and that its body does not show."""
+    is_pull: bool = False
 
     @property
     def origin(self) -> Origin:

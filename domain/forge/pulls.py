@@ -53,6 +53,18 @@ class PullText(Value):
     draft: bool = False
 
 
+class PullSource(Value):
+    """The branch that a pull request offers."""
+
+    branch: str
+    fork: Repository | None = None
+    """Where the branch is, if not beside the base."""
+    takes_edits: bool = False
+    """Whether its author lets the base's writers push to the fork's branch."""
+    can_push: bool
+    """Whether the account has the access for that. A branch's rules may still refuse it."""
+
+
 class Obstacle(Value):
     """A rule of the repository that would stop a task's result."""
 

@@ -41,7 +41,7 @@ class Followed(Value):
 
 class PrFeedback(Value):
     id: str
-    kind: Literal["ci", "review", "conflict", "merge_queue", "merge_check", "bot"]
+    kind: Literal["ci", "review", "conflict", "merge_queue", "merge_check", "bot", "unfinished"]
     text: LazyText
     due: datetime
     head: str | None = None

@@ -89,6 +89,13 @@ class NetworkCommand(Value):
     """What the review shows."""
 
 
+class Installation(Value):
+    """Installs the manifests that an adopted pull request changes. A fix round asks for it, not the model."""
+
+    kind: Literal["installation"] = "installation"
+    approved: bool = False
+
+
 class WatchRequest(Value):
     kind: Literal["watch"] = "watch"
     repository: Repository
@@ -120,5 +127,5 @@ class Completion(Value):
 
 _Asked = Switch | Delivery | NetworkCommand | WatchRequest | ReviewReply | SubtaskRequest | Completion
 
-PendingAction = Annotated[_Asked | Withdrawal, Field(discriminator="kind")]
+PendingAction = Annotated[_Asked | Withdrawal | Installation, Field(discriminator="kind")]
 Request = Annotated[_Asked | Question | RuntimeReport | Dispatch, Field(discriminator="kind")]

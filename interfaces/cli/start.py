@@ -31,7 +31,7 @@ def _complete(context: click.Context, parameter: click.Parameter, begun: str) ->
 @click.option("--model", metavar="ROUTE", help="The model for every role, as provider/name.")
 @click.option("--stage", metavar="NAME", shell_complete=complete_stage, help="Begin in this stage, with no review.")
 @budget_usd_option
-@click.option("--again", is_flag=True, help="Run a task that is over afresh, on a new branch.")
+@click.option("--again", is_flag=True, help="Run a task that is over afresh. An issue gets a new branch.")
 @click.option("--detach", is_flag=True, help="Print the task's REF and return at once.")
 def start(
     issue: str, model: str | None, stage: str | None, budget_usd: float | None, again: bool, detach: bool
@@ -43,6 +43,8 @@ def start(
 
     While it follows, type a message and press Enter to send it, as `say` does. Alt-Enter begins a new line, and Ctrl-U
     clears it. A message never decides a review or answers a question. What is unsent at the end is printed.
+
+    Given a pull request, it adopts that: it fixes the failing checks and open reviews, and pushes to its branch.
 
     In a git checkout, a Markdown file can stand for the issue. The result is then a branch in that checkout.
     """
@@ -109,7 +111,9 @@ def _begin(tasks: "Tasks", start_request: "StartRequest") -> "Status":
             return _begin(tasks, start_request)
         raise BadCredentials(f"{refusal}\n{unsaved(tasks.home, variables)}") from None
     err.print(heading(started.status), soft_wrap=True)
-    if started.created:
+    if started.created and started.status.assignment.adopted:
+        tell(f"Adopted the pull request. Fixes go to its branch, {started.status.branch}.", "dim")
+    elif started.created:
         tell(f"Started on the branch {started.status.branch}.", "dim")
     elif start_request.stage or start_request.choices.model or start_request.choices.budget_usd:
         warn("This task exists, so your options were not used. Change it with `a2d2 set`, `stage` or `resume`.")

@@ -28,14 +28,6 @@ def test_an_issue_that_does_not_exist_is_named(service, task):
     assert f"{task.project.repository} has no issue #99" in message
 
 
-def test_a_pull_request_is_not_taken_for_an_issue(service, task):
-    task.project.push("other", {"total.txt": "other\n"})
-    number = task.project.open_pull("other")
-
-    for url in task.project.issue_url(number), task.project.issue_url(number).replace("/issues/", "/pulls/"):
-        assert "is a pull request" in refusal(service, "start", url)
-
-
 def test_what_names_no_issue_is_told_what_would(service, task):
     assert "owner/repo#12" in refusal(service, "start", "the totals")
     assert "There is no file" in refusal(service, "start", "totals.md")

@@ -208,9 +208,14 @@ class Project:
         listed = self.call("GET", f"/issues/comments/{comment_id}/reactions").json()
         return [(it["user"]["login"], it["content"]) for it in listed or []]
 
-    def open_pull(self, branch, title="A change", body="", by="maintainer"):
-        opening = {"head": branch, "base": self.default_branch, "title": title, "body": body}
+    def open_pull(self, branch, title="A change", body="", by="maintainer", base=None):
+        opening = {"head": branch, "base": base or self.default_branch, "title": title, "body": body}
         return self.call("POST", "/pulls", opening, by=by).json()["number"]
+
+    def allow_edits(self, number, by, allowed=True):
+        """Lets this repository's writers push to the pull request's branch in a fork."""
+        field = "maintainer_can_modify" if self.repository.kind == "github" else "allow_maintainer_edit"
+        self.call("PATCH", f"/pulls/{number}", {field: allowed}, by=by)
 
     def pulls(self):
         """Open or not, oldest first."""

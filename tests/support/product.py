@@ -119,6 +119,13 @@ class Task:
         self.url = project.issue_url(number)
         self._delivered_commit = None
 
+    def on_pull(self, number):
+        """The task that would adopt a pull request of the same repository, with the same model."""
+        task = Task(self.service, self.project, number, self.model, self.route)
+        task.url = task.url.replace("/issues/", "/pull/" if self.ref.repository.kind == "github" else "/pulls/")
+        self.service.tasks.append(task)
+        return task
+
     def start(self, *options):
         self.run("start", "--detach", *options)
         return self

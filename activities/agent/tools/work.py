@@ -113,7 +113,7 @@ class ReadIssue(WorkTool):
     async def run(self, ctx: ActivityContext, mark: Mark) -> str:
         with refusing():
             async with ctx.forge() as forge:
-                issue = await forge.issue(self.number)
+                issue = await forge.issue(self.number, or_pull=ctx.assignment.adopted)
                 thread = await read_thread(ctx, forge, issue, await forge.comments(self.number))
         pages = thread.pages(min(PAGE_CHARACTERS, limit_characters(ctx)))
         if self.page > len(pages):

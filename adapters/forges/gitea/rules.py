@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from a2d2.adapters.forges.forge import Account
-from a2d2.adapters.forges.http.branches import read_branch, unsigned_merge, unsigned_push
+from a2d2.adapters.forges.http.branches import protected_from_pushes, read_branch, unsigned_merge, unsigned_push
 from a2d2.adapters.forges.http.transport import Transport
 from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import Obstacle
@@ -42,11 +42,7 @@ class GiteaRules:
         else:
             existing = await read_branch(self.api, self.repository, branch)
             barred = bool(existing and existing.protected and not existing.user_can_push)
-        text = (
-            f"{self.repository} protects {branch} from pushes by a2d2's account. "
-            f"Let it push, or narrow the rule, at {self.repository.url}/{self.repository}/settings/branches"
-        )
-        obstacles = [Obstacle(blocks="push", text=text)] if barred else []
+        obstacles = [protected_from_pushes(self.repository, branch)] if barred else []
         if rule and rule.require_signed_commits and not signs:
             obstacles.append(unsigned_push(self.repository, branch))
         return obstacles

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from a2d2.adapters.forges.http.branches import read_branch, unsigned_merge, unsigned_push
+from a2d2.adapters.forges.http.branches import protected_from_pushes, read_branch, unsigned_merge, unsigned_push
 from a2d2.adapters.forges.http.transport import Transport, parse
 from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import Obstacle
@@ -28,11 +28,16 @@ RESTRICTIONS = {
 }
 NAME_TESTS = {"starts_with": str.startswith, "ends_with": str.endswith, "contains": str.__contains__}
 
-SIGNATURES = """
-query Signatures($owner: String!, $name: String!, $ref: String!) {
-  repository(owner: $owner, name: $name) { ref(qualifiedName: $ref) { refUpdateRule { requiresSignatures } } }
+UPDATE_RULE = """
+query UpdateRule($owner: String!, $name: String!, $ref: String!) {
+  repository(owner: $owner, name: $name) {
+    ref(qualifiedName: $ref) {
+      refUpdateRule { requiresSignatures viewerCanPush requiredApprovingReviewCount requiredStatusCheckContexts }
+    }
+  }
 }
 """
+IN_RULE = ("data", "repository", "ref", "refUpdateRule")
 
 
 class Parameters(Value):
@@ -71,9 +76,27 @@ class Protection(Value):
         default=False,
         validation_alias=AliasChoices(
             AliasPath("required_signatures", "enabled"),
-            AliasPath("data", "repository", "ref", "refUpdateRule", "requiresSignatures"),
+            AliasPath(*IN_RULE, "requiresSignatures"),
         ),
     )
+    admits_account: bool = Field(default=True, validation_alias=AliasPath(*IN_RULE, "viewerCanPush"))
+    binds_account: bool = Field(default=True, validation_alias=AliasPath("enforce_admins", "enabled"))
+    reviews: object = Field(
+        default=None,
+        validation_alias=AliasChoices(
+            "required_pull_request_reviews", AliasPath(*IN_RULE, "requiredApprovingReviewCount")
+        ),
+    )
+    checks: object = Field(
+        default=None,
+        validation_alias=AliasChoices(
+            AliasPath("required_status_checks", "contexts"), AliasPath(*IN_RULE, "requiredStatusCheckContexts")
+        ),
+    )
+
+    @property
+    def bars_pushes(self) -> bool:
+        return not self.admits_account or (self.binds_account and bool(self.reviews or self.checks))
 
 
 @dataclass(frozen=True)
@@ -94,6 +117,8 @@ class GitHubRules:
             protection = await self._protection(branch)
             if protection.locked:
                 obstacles.append(self._locked("push", branch))
+            elif protection.bars_pushes:
+                obstacles.append(protected_from_pushes(self.repository, branch))
             if protection.needs_signatures and not signs:
                 obstacles.append(unsigned_push(self.repository, branch))
         return list(dict.fromkeys(obstacles))
@@ -146,5 +171,5 @@ class GitHubRules:
             return await self.api.get(f"/repos/{self.repository}/branches/{quote(branch)}/protection", Protection)
         with suppress(Forbidden, NotFound):  # this much is shown to an account that is no admin
             variables = {"owner": self.repository.owner, "name": self.repository.name, "ref": f"refs/heads/{branch}"}
-            return parse(await self.api.graphql(SIGNATURES, variables), Protection)
+            return parse(await self.api.graphql(UPDATE_RULE, variables), Protection)
         return Protection()

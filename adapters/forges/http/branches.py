@@ -28,6 +28,14 @@ async def read_branch(api: Transport, repository: Repository, name: str) -> sche
         return None
 
 
+def protected_from_pushes(repository: Repository, branch: str) -> Obstacle:
+    text = (
+        f"{repository} protects {branch} from pushes by a2d2's account. "
+        f"Let it push, or narrow the rule, at {repository.url}/{repository}/settings/branches"
+    )
+    return Obstacle(blocks="push", text=text)
+
+
 def unsigned_push(repository: Repository, branch: str) -> Obstacle:
     return Obstacle(blocks="push", text=f"{repository} takes only signed commits on {branch}. {SIGN}")
 

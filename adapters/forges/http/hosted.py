@@ -14,6 +14,7 @@ from a2d2.adapters.forges.http.branches import BranchRules, read_branch
 from a2d2.adapters.forges.http.description import fit_title, without_markers
 from a2d2.adapters.forges.http.polling import poll
 from a2d2.adapters.forges.http.publishing import Publishing
+from a2d2.adapters.forges.http.pull_source import Ends
 from a2d2.adapters.forges.http.reviews import Reviews
 from a2d2.adapters.forges.http.threads import Threads
 from a2d2.adapters.forges.http.timeline import Entry, Referrer, closing_pulls, state_changes
@@ -22,7 +23,18 @@ from a2d2.adapters.forges.tokens import Credentials
 from a2d2.domain.errors import Forbidden, NotFound, Problem
 from a2d2.domain.forge.issue_history import IssueHistory
 from a2d2.domain.forge.issues import Comment, Issue, Standing
-from a2d2.domain.forge.pulls import Check, CheckOutcome, Draft, Feedback, Obstacle, Opinion, Pull, PullText, verdict
+from a2d2.domain.forge.pulls import (
+    Check,
+    CheckOutcome,
+    Draft,
+    Feedback,
+    Obstacle,
+    Opinion,
+    Pull,
+    PullSource,
+    PullText,
+    verdict,
+)
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.sources import Listed
 
@@ -141,7 +153,7 @@ class HostedForge(ABC):
         source, target = self._branch_rules(fork or self._repository), self._branch_rules(self._repository)
         return [*await source.against_push(branch, signs), *await target.against_merge(base, signs)]
 
-    async def issue(self, number: int) -> Issue:
+    async def issue(self, number: int, *, or_pull: bool = False) -> Issue:
         try:
             issue = await self._api.get(f"{self._path}/issues/{number}", schemas.Issue)
         except NotFound:
@@ -149,7 +161,7 @@ class HostedForge(ABC):
             raise NotFound(
                 f"{self._repository} has no issue #{number}. Check the number at {self._web('issues')}"
             ) from None
-        if issue.pull_request is not None:
+        if issue.pull_request is not None and not or_pull:
             raise Problem(f"{self._repository}#{number} is a pull request. Give the issue that you want solved.")
         if issue.number != number:
             raise Problem(f"{self._repository}#{number} has moved. Use its new address, {issue.html_url}")
@@ -162,6 +174,7 @@ class HostedForge(ABC):
             url=issue.html_url,
             labels=tuple(label.name for label in issue.labels or ()),
             attached=issue.attached,
+            is_pull=issue.pull_request is not None,
         )
 
     async def issue_history(self, number: int, key: str = "") -> IssueHistory:
@@ -306,6 +319,20 @@ class HostedForge(ABC):
     async def pull_text(self, number: int) -> PullText:
         pull = await self._api.get(f"{self._path}/pulls/{number}", schemas.Pull)
         return PullText(title=pull.title, body=without_markers(pull.body), draft=pull.draft)
+
+    async def pull_source(self, number: int) -> PullSource | None:
+        ends, writes = await self._api.get(f"{self._path}/pulls/{number}", Ends), (await self.facts()).can_push
+        if (holder := ends.head.repo) is None:
+            return None
+        if ends.base.repo and holder.id == ends.base.repo.id:
+            return PullSource(branch=ends.head.ref, can_push=writes)
+        fork = self._repository.but(owner=holder.owner.login, name=holder.name)
+        try:
+            found = await self._read_repository(fork)
+        except NotFound:
+            return None
+        can_push = not found.archived and (found.permissions.push or (writes and ends.takes_edits))
+        return PullSource(branch=ends.head.ref, fork=fork, takes_edits=ends.takes_edits, can_push=can_push)
 
     async def pull(self, number: int) -> Pull:
         try:

@@ -17,7 +17,7 @@ from a2d2.config.files import write_text
 from a2d2.domain.errors import NotFound, Problem
 from a2d2.domain.forge.issue_history import IssueHistory
 from a2d2.domain.forge.issues import Comment, Issue, Origin, Standing
-from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullText
+from a2d2.domain.forge.pulls import Check, Draft, Feedback, MergeQueueState, Obstacle, Pull, PullSource, PullText
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.forge.sources import Listed
 
@@ -75,7 +75,7 @@ class LocalForge:
         return []
 
     @in_thread
-    def issue(self, number: int) -> Issue:
+    def issue(self, number: int, *, or_pull: bool = False) -> Issue:
         with open_registry(self._checkout) as entries:
             entry = entries[number] = self._reread(self._entry(entries, number))
         title, body = title_and_body(entry.text)
@@ -151,6 +151,10 @@ class LocalForge:
     def pull(self, number: int) -> Pull:
         with open_registry(self._checkout) as entries:
             return self._pull_state(entries, number)
+
+    async def pull_source(self, number: int) -> PullSource | None:
+        """A checkout has only the branches of its own tasks, so there is nothing to adopt."""
+        return None
 
     async def checks(self, sha: str) -> list[Check]:
         return []

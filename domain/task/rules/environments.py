@@ -16,6 +16,8 @@ class Prepared(Value):
     environment: Environment | None = None
     newer_base: str | None = None
     """In place of an environment: set-up failed for a task that has no clone yet, and the base has moved on."""
+    merged: str | None = None
+    """With that, for an adopted pull request: its head with the newer base merged in."""
     news: LazyText | None = None
     """A message for a conversation that knew an earlier environment."""
 
@@ -30,7 +32,7 @@ def prepared(task: Task, result: Prepared, now: datetime) -> Task:
     environment, earlier = result.environment, task.environment
     if environment is None:
         base = result.newer_base or task.base_commit
-        return task.but(base_commit=base, kept=base)
+        return task.but(base_commit=base, kept=result.merged or base)
     if environment.base is None and earlier:
         environment = environment.but(base=earlier.base)
     if environment.base_unchecked and not task.set_up:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from a2d2.domain.task.followed_pulls import BaseFailures, PrFeedback
 from a2d2.domain.task.notifications import Notification
-from a2d2.domain.task.requests import Delivery
+from a2d2.domain.task.requests import Delivery, Installation
 from a2d2.domain.task.rules import handoffs
 from a2d2.domain.task.state import Task, Wait
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
@@ -130,6 +130,8 @@ def begin(task: Task, refreshed: Refreshed) -> Task:
     if refreshed.pull_text:
         task = task.tell(refreshed.pull_text)
     task = task.tell(lazy_text("model.fix_round"), topic="fix_round")
+    if task.assignment.adopted:
+        task = task.but(pending_actions=(*task.pending_actions, Installation()))
     if task.stage.edits or not task.editing:
         return task
     if not task.rules_version:

@@ -20,7 +20,7 @@ from a2d2.domain.task.commands import (
     Set,
     SwitchStage,
 )
-from a2d2.domain.task.requests import Delivery, NetworkCommand, Switch
+from a2d2.domain.task.requests import Delivery, Installation, NetworkCommand, Switch
 from a2d2.domain.task.rules import deliveries, duplicates, handoffs, resuming, side_conversations, switches, tallies
 from a2d2.domain.task.rules.receipts import Applied, CommandRefused, delivered, with_what_is_open
 from a2d2.domain.task.state import Decision, Ending, Receipt, Review, Task, Verdict, Wait
@@ -84,7 +84,8 @@ def _apply(task: Task, command: Command) -> Applied:
             return applied._replace(task=message(applied.task, command))
         case End():
             ending = Ending(state="ended", reason=lazy_text("reason.ended", by=command.by), by_person=True)
-            return Applied(task.but(ending=ending), lazy_text("receipt.ended", branch=task.assignment.branch))
+            key = "receipt.ended_adopted" if task.assignment.adopted else "receipt.ended"
+            return Applied(task.but(ending=ending), lazy_text(key, branch=task.assignment.branch))
         case SwitchStage() if task.review and task.review.to == command.name and _was_seen(task.review, command):
             own = task.with_action(task.action(Switch).but(by=command.by))
             return _decide(own, task.review, Approve(id=command.id, by=command.by, text=command.text))
@@ -146,6 +147,8 @@ def _approve(task: Task, review: Review, command: Approve) -> Task:
         case "network":
             return task.with_action(task.action(NetworkCommand).but(step="run"))
         case "setup":
+            if isinstance(task.pending_actions[0], Installation):
+                return task.with_action(Installation(approved=True))
             return task.with_action(task.action(Delivery).but(step="set-up"))
         case "check":
             return task.with_action(task.action(Delivery).but(step="review"))

@@ -4,7 +4,7 @@ from a2d2.domain.forge.comment_commands import CommandLine, Intent, KeptFeedback
 from a2d2.domain.task import older_values
 from a2d2.domain.task.commands import Approve, Dismiss, Reject, Resume, Say, SwitchStage
 from a2d2.domain.task.notifications import Notification
-from a2d2.domain.task.rules import duplicates, fixes, steering
+from a2d2.domain.task.rules import adoption, duplicates, fixes, steering
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, Stored, lazy_text
 
@@ -12,6 +12,10 @@ COMMAND_PREFIX = "comment/"
 
 
 def on_comment(task: Task, new_comment: NewComment) -> Task:
+    if task.assignment.adopted:  # a plain comment comes as PR feedback too, and must count as only one of the two
+        if adoption.is_pr_feedback(task, new_comment):
+            return task
+        task = adoption.passing_over(task, [f"comment-{new_comment.id}"])
     updated = _apply_comment(task, new_comment)
     added = (item.but(comment=new_comment.id) for item in updated.inbox[len(task.inbox) :])
     return updated.but(inbox=(*task.inbox, *added))

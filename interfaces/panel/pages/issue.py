@@ -103,7 +103,7 @@ Ref = Annotated[IssueRef, Depends(_ref)]
 async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePage:
     """Reads the issue. As a dependency, it runs once per open page and not at every update."""
     async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
-        found = await forge.issue(ref.number)
+        found = await forge.issue(ref.number, or_pull=True)
         comments = [each for each in await forge.comments(ref.number) if each.by_person]
         latest = tuple([await _shown(forge, found, each) for each in comments[-COMMENTS_SHOWN:]])
     page = IssuePage(
@@ -145,7 +145,7 @@ def _images_of(written: Issue | Comment) -> tuple[str, ...]:
 async def image(tasks: Client, ref: Ref, settings: UserSettings, index: int, comment: int | None = None) -> Response:
     """Serves an image of the issue or of a comment, as the model would get it. It is not stored."""
     async with open_forge(ref.repository, settings, Secrets(tasks.home)) as forge:
-        found = await forge.issue(ref.number)
+        found = await forge.issue(ref.number, or_pull=True)
         texts: list[Issue | Comment] = [found]
         if comment is not None:
             named = [each for each in await forge.comments(ref.number) if each.id == comment]

@@ -45,7 +45,8 @@ def test_an_issues_url_names_one_task_however_it_was_copied(nowhere, forge, owne
     ref = locate_issue(url + ending, nowhere, SETTINGS)
 
     assert (ref.repository.url, str(ref)) == (forge, f"{owner}/{name}#{number}")
-    for spelling in (url.upper(), url.removeprefix("https://"), url.replace("://", "://me:secret@")):
+    pulls = (f"{forge}/{owner}/{name}/{page}/{number}" for page in ("pull", "pulls"))
+    for spelling in (*pulls, url.upper(), url.removeprefix("https://"), url.replace("://", "://me:secret@")):
         assert locate_issue(spelling, nowhere, SETTINGS).workflow_id == ref.workflow_id
 
 
@@ -64,8 +65,6 @@ def test_any_text_gives_a_problem_or_names_that_are_safe_in_a_path(nowhere, text
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("https://github.com/acme/shop/pull/3/files", "is a pull request"),
-        ("https://me:secret@example.org:3000/git/acme/shop/pulls/3", "is a pull request"),
         ("https://me:secret@example.com/acme/shop/issues/3", "https://example.com is not a known forge"),
         ("https://github.com.example.com/acme/shop/issues/3", "is not a known forge"),
         ("https://example.org:3001/git/acme/shop/issues/3", "is not a known forge"),

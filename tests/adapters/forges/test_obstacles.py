@@ -154,3 +154,15 @@ async def test_a_rule_for_merging_is_an_obstacle_only_on_the_tasks_own_branch(pr
 
     project.protect("~ALL", **{rule: None})
     assert await blocked(forge) == ["push"]
+
+
+@on_github
+@pytest.mark.parametrize("access", ["admin", "write"])
+async def test_an_existing_branch_that_needs_reviews_takes_no_push(project, forge, access):
+    project.push("staging", {"a.txt": "a\n"})
+    project.protect_classically("staging", reviews=1)
+    project.grant("bot", access)
+
+    (obstacle,) = await forge.obstacles("main", "staging", None, False)
+
+    assert (obstacle.blocks, "protects staging from pushes" in obstacle.text) == ("push", True)

@@ -21,7 +21,7 @@ def serve_git(state, request):
         return _refuse(401, "Invalid username or token.", {"WWW-Authenticate": 'Basic realm="GitHub"'})
     if not repository or not repository.copied or not repository.allows(user, "read"):
         return _refuse(404, "Repository not found.")
-    if pushes and not repository.allows(user, "write"):
+    if pushes and not repository.takes_pushes_by(user):
         return _refuse(403, f"Permission to {repository.full_name}.git denied to {user.login}.")
     if pushes and repository.archived:
         return _refuse(403, "This repository was archived so it is read-only.")

@@ -70,10 +70,10 @@ class GitHubProject(Project):
         )
         self.record.rulesets.append(Ruleset(pattern, rules, bypassers))
 
-    def protect_classically(self, branch, signed=False, locked=False):
+    def protect_classically(self, branch, signed=False, locked=False, reviews=None):
         """Adds a branch protection, which is listed but not enforced."""
         projects.schema()
-        self.record.protections[branch] = Protection(signed, locked)
+        self.record.protections[branch] = Protection(signed, locked, reviews)
 
     def assign(self, number, login):
         self.record.issues[number].update(assignees=[self.site.server.state.users[login]])

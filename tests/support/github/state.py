@@ -73,6 +73,7 @@ class Pull(Record):
     head_sha: str
     base_sha: str
     draft: bool
+    takes_edits: bool = False
     merged_at: datetime | None = None
     reviews: list[Review] = field(default_factory=list)
     reviewers: list[User] = field(default_factory=list)
@@ -102,6 +103,8 @@ class Ruleset(Record):
 class Protection:
     signed: bool
     locked: bool
+    reviews: int | None = None
+    """How many approvals a change needs, from admins too."""
 
 
 @dataclass(eq=False)
@@ -197,6 +200,12 @@ class Repository(Record):
     def allows(self, user, role):
         ranks = ["none", "read", "triage", "write", "maintain", "admin"]
         return ranks.index(self.role(user)) >= ranks.index(role)
+
+    def takes_pushes_by(self, user):
+        """A fork also takes those of its parent's writers, while a pull request allows it. Any branch will do here."""
+        offers = [it.pull for it in self.parent.pulls() if it.state == "open"] if self.parent else []
+        invited = any(it.source is self and it.takes_edits for it in offers) and self.parent.allows(user, "write")
+        return self.allows(user, "write") or (invited and not user.is_fine_grained)
 
     def git(self, *arguments):
         return git_line(self.folder, *arguments)

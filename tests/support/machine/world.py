@@ -26,6 +26,7 @@ from a2d2.domain.task.requests import (
     RuntimeReport,
     Switch,
 )
+from a2d2.domain.task.rules.adoption import Installed
 from a2d2.domain.task.rules.deliveries import Checked, Compared, PushRefused, Readied
 from a2d2.domain.task.rules.environments import Prepared
 from a2d2.domain.task.rules.fixes import Refreshed, needs_answer
@@ -175,6 +176,13 @@ def _merge_checked(task, name):
     return one_of(MergeChecked(result=result), MergeChecked(result=result, news=news))
 
 
+def _installed(task, name):
+    review = Review(id="", subject="setup", text=Stored(stored=name))
+    return one_of(
+        Installed(), Installed(review=review), Installed(news=lazy_text("model.adopted.installed", files="a"))
+    )
+
+
 def _prepared(task, name):
     environment = Environment(recipe=Recipe(), key=name, commit=task.base_commit, settings="")
     return one_of(Prepared(environment=environment), Prepared(environment=environment.but(recipe=Recipe(check="make"))))
@@ -207,6 +215,7 @@ RESULTS = {
     "check_merge": _merge_checked,
     "open_pull_request": _pushed,
     "compare": _compared,
+    "install_manifests": _installed,
     "refresh_clone": _refreshed,
     "take_in_base": _refreshed,
     "find_open": _open,

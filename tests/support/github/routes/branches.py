@@ -39,7 +39,11 @@ def get_protection(call, name):
     if not (it := call.repository.protections.get(name)):
         raise Refusal(404, "Branch not protected")
     signatures = {"url": "", "enabled": it.signed}
-    return shaped("BranchProtection", required_signatures=signatures, lock_branch={"enabled": it.locked})
+    rules = {"lock_branch": {"enabled": it.locked}, "enforce_admins": {"url": "", "enabled": True}}
+    if it.reviews:
+        reviews = shaped("ProtectedBranchPullRequestReview", required_approving_review_count=it.reviews)
+        rules["required_pull_request_reviews"] = reviews
+    return shaped("BranchProtection", required_signatures=signatures, **rules)
 
 
 @routes("GET", "{repo}/branches/{name+}")

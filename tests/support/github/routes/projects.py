@@ -78,7 +78,11 @@ def _repository(call, owner, name):
 
     def ref(_, **arguments):
         protection = repository.protections.get(arguments["qualifiedName"].removeprefix("refs/heads/"))
-        return {"refUpdateRule": protection and {"requiresSignatures": protection.signed}}
+        rule = protection and {
+            "requiresSignatures": protection.signed,
+            "requiredApprovingReviewCount": protection.reviews,
+        }
+        return {"refUpdateRule": rule and rule | {"viewerCanPush": True}}
 
     def pull(_, number):
         events = [it for it in repository.issues[number].events if it.kind == "removed_from_merge_queue"]

@@ -55,6 +55,7 @@ def get_pull(call, number):
         "PullRequest",
         merged=bool(issue.pull.merged_at),
         mergeable=_mergeable(call, issue),
+        maintainer_can_modify=issue.pull.takes_edits,
         mergeable_state="unknown",
     )
 
@@ -73,6 +74,7 @@ def edit_pull(call, number):
     if call.pull(number).user is not call.user:
         call.require("write")
     issue, body = call.pull(number), limit_body("Issue", body_of(call, "ReposOwnerRepoPullsPullNumberPatchBody"))
+    issue.pull.takes_edits = body.pop("maintainer_can_modify", issue.pull.takes_edits)
     if base := body.pop("base", None):
         if base not in call.repository.branches():
             raise invalid("PullRequest", "invalid", field="base")
