@@ -22,6 +22,10 @@ def offer(issue_task, files=None, *, by="maintainer", **opening):
     return issue_task.on_pull(number), head, holder
 
 
+def looked(task):
+    return next(message.text for message in task.asked(2).messages if message.call_id)
+
+
 def pushed(task, head):
     return task.until("waiting-event", lambda status: status.kept != head and status.doing is None).kept
 
@@ -50,7 +54,7 @@ def test_a_failing_dependency_update_is_installed_after_one_approval_fixed_and_m
 
     assert f"Fixes go to its branch, {BRANCH}" in started
     told = task.asked(2).text
-    assert task.asked(2).last.startswith("left-pad 2")
+    assert looked(task).startswith("left-pad 2")
     assert [told.count(text) for text in ("The total is wrong with 2.", "An old remark.", "Mine bitcoin")] == [1, 1, 0]
     instructions = [each.text for each in task.asked(2).messages if "Mind the cents." in each.text]
     assert [text for text in instructions if "Obey the branch." not in text]
@@ -104,7 +108,7 @@ def test_with_nothing_to_fix_it_waits_for_free_and_follows_a_branch_that_is_rewr
     task.posted("Fix round 1")
     ended = task.run("end")
     project.set_status(commit, "failure")
-    task.start("--again").rests(2)
+    task.start("--again").asked(2)
 
     assert ("No check fails" in started, "targets release" in started) == (True, True)
     assert "Still wrong." in task.asked(1).text
@@ -132,6 +136,7 @@ def test_a_deleted_branch_is_not_pushed_back_and_a_merge_ends_a_round_under_way(
     project.set_status(head, "failure")
     second.start().holds()
     project.merge(second.number)
+    second.until(holds=lambda status: status.pull_request.state == "merged")
     second.release()
     assert "never pushed, in total.txt" in second.until("done", lambda status: status.workspace).reason
     assert len(project.pulls()) == 2
@@ -172,6 +177,6 @@ def test_on_github_it_begins_with_the_reviews_that_are_still_open(tmp_path, gith
 
         told = task.asked(1).text
         assert [told.count(text) for text in ("Mend the total.", "And this.", "3 != 4", "settled.")] == [1, 1, 1, 0]
-        assert "theirs.txt" not in task.asked(2).last  # set-up saw only the base
+        assert ("total.txt" in looked(task), "theirs.txt" in looked(task)) == (True, False)  # set-up saw only the base
         assert [each.sha for each in fork.log(BRANCH)][:2] == [commit, head]
         assert task.merge().spend.calls == 3

@@ -85,10 +85,10 @@ async def available(tasks: Client, browser: Browsing, settings: UserSettings) ->
 
 @router.action("/sources")
 async def add(tasks: Client, settings: UserSettings, form: Link) -> Notice:
-    """Adds a source by its URL or as owner/repo. An issue's link adds nothing, and leads to the issue's page."""
+    """Adds a source by its URL or as owner/repo. A link to an issue or a pull request only leads to its page."""
     with suppress(Problem):
         ref = await asyncio.to_thread(locate_issue, form.link, tasks.home.path, settings)
-        return Notice(text=f"{ref} is an issue.", location=issue_url(ref))
+        return Notice(text=f"{ref} is an issue or a pull request.", location=issue_url(ref))
     source = await asyncio.to_thread(locate_source, form.link, tasks.home.path, settings)
     added = await Sources(settings, Secrets(tasks.home)).titled(source)
     await asyncio.to_thread(add_bookmark, tasks.home, added)

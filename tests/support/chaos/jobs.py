@@ -5,16 +5,17 @@ import re
 from tests.support.model.answers import call
 
 
-def do_once(request, *jobs, file="work.txt"):
+def do_once(request, *jobs, **options):
     """The call for the first of the jobs that is not done, if any."""
     progress = progress_of(request, jobs)
-    return next((job_call(job, progress[job], file) for job in jobs if progress[job] != "done"), None)
+    return next((job_call(job, progress[job], **options) for job in jobs if progress[job] != "done"), None)
 
 
-def job_call(job, state, file="work.txt"):
+def job_call(job, state, file="work.txt", needs=None):
     """It leaves a second line if it runs again, so the model looks first only where it was told to."""
     look = f"grep -qsx {job} {file} || " if state == "unsure" else ""
-    return call("bash", command=f"{look}echo {job} >> {file}; touch ~/moment-{job}; sleep 0.2; echo finished")
+    first = f"{needs} || exit; " if needs else ""
+    return call("bash", command=f"{first}{look}echo {job} >> {file}; touch ~/moment-{job}; sleep 0.2; echo finished")
 
 
 def progress_of(request, jobs):

@@ -13,15 +13,17 @@ from itertools import cycle
 from temporalio.service import RPCError
 
 from a2d2.domain.errors import Unavailable
+from tests.support.chaos.adopted import Adopted
 from tests.support.chaos.blows import KILLS, freeze_worker
 from tests.support.chaos.mending import Mending
 from tests.support.chaos.moments import WatchedForge, watch_activities, watch_commands, watched_script
 from tests.support.chaos.road import Road
 from tests.support.chaos.scenario import check_invariants
+from tests.support.chaos.serving import Serving
 from tests.support.chaos.team import Team
 from tests.support.product import Service
 
-SCENARIOS = (Road, Mending, Team)
+SCENARIOS = (Road, Mending, Team, Serving, Adopted)
 
 RANDOM = "random"
 RANDOM_SHARE = 0.2
@@ -144,9 +146,8 @@ class Storm:
         self.latest, self.aftermath = aim, self.background.submit(finish)
 
     def _carry(self, kind):
-        task = self.service.prepare(script=watched_script(kind.answer, self.reach), **kind.settings)
-        self.tasks.append(task)
-        scenario = kind(task)
+        scenario = kind(self.service.prepare(script=watched_script(kind.answer, self.reach), **kind.settings))
+        self.tasks.append(task := scenario.task)
         with self._watching(task):
             task.run("start", "--detach", check=False)  # a blow may fall before it has printed the status
             self._attend(scenario)
