@@ -10,6 +10,7 @@ from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import Build, Builder
 from a2d2.adapters.environment.recipes import Recipes
 from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.git.branch_point import branch_point
 from a2d2.domain.environment.checks import CheckResult, CheckVerdict, failures_only_in, judge, new_failures
 from a2d2.domain.environment.recipe import digest
 from a2d2.domain.errors import Problem
@@ -71,7 +72,7 @@ class _MergeChecker:
 
     async def _judge(self, result: CheckResult, on_base: CheckResult) -> MergeChecked:
         """Wakes the model unless the pull request fails so by itself, or did at the last check of its merge."""
-        start = await self.ctx.bare.merge_base(self.head, self.base) or self.base
+        start = await branch_point(self.ctx.bare, self.head, self.base) or self.base
         alone = await self._check(self.head, await self._build_of(start))
         others = [on_base, alone] if alone and not alone.interrupted else [on_base]
         failures = tuple(sorted(digest(name)[:8] for name in failures_only_in(result, others)))[:FAILURES_KEPT]
