@@ -19,8 +19,8 @@ from a2d2.domain.environment.recipe import COMMAND_CHARACTERS, Checks, Packages,
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import FORGE_KINDS, ForgeTraits, HostedKind
 from a2d2.domain.task.budgets import Budget
+from a2d2.domain.task.limits import Limits
 from a2d2.domain.task.stages import ReviewRule, Role, Stage
-from a2d2.domain.task.state import Limits
 from a2d2.domain.text.yaml_io import Invalid, suggest
 from a2d2.domain.transcript import Promotion
 from a2d2.domain.value import Value

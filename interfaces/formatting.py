@@ -37,6 +37,17 @@ def local_delivery(status: "Status") -> str | None:
     return states.get(status.pull_request.state, "deleted")
 
 
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(amount: float | None, unpriced_calls: int = 0) -> str:
+    """Formats a sum. A plus marks one that lacks some calls, whose price is unknown."""
+    if amount is None:
+        return "unknown"
+    return ("<$0.01" if 0 < amount < 0.01 else f"${amount:,.2f}") + ("+" if unpriced_calls else "")
+
+
 def acknowledgement(sent: "Sent") -> str:
     check = f"Check with: a2d2 status {sent.status.ref}"
     if sent.progress == "unconfirmed":

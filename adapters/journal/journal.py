@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, func, insert, literal, select
 
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
-from a2d2.adapters.journal.opening import open_database
+from a2d2.adapters.journal.opening import open_home_database
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
@@ -55,7 +55,7 @@ class Journal:
 
     @staticmethod
     def open(home: Home, settings: Settings) -> "Journal":
-        return Journal(open_database(home, settings.journal.url, named=f"`journal.url` in {home.settings_file}"))
+        return Journal(open_home_database(home, settings))
 
     def store(self, task: str, name: Stored, text: str) -> Stored:
         with self.database.transaction() as connection:

@@ -9,10 +9,14 @@ from a2d2.adapters.journal.database import Database
 from a2d2.adapters.journal.sqlite import Sqlite
 from a2d2.config.home import Home
 from a2d2.config.secrets import Secrets
-from a2d2.config.settings import POSTGRES_SCHEMES
+from a2d2.config.settings import POSTGRES_SCHEMES, Settings
 from a2d2.domain.errors import Problem
 
 FORM = "Write it as postgresql://USER@HOST:PORT/DATABASE, with any of @ : / in a password percent-encoded."
+
+
+def open_home_database(home: Home, settings: Settings) -> Database:
+    return open_database(home, settings.journal.url, named=f"`journal.url` in {home.settings_file}")
 
 
 def open_database(home: Home, url: str | None, *, named: str) -> Database:

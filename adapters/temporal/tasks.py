@@ -13,6 +13,7 @@ from uuid import uuid4
 
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.images import BadImage
+from a2d2.adapters.journal.reporting import Total, read_replaced_usd, read_total
 from a2d2.adapters.temporal.approvals import require_approvable
 from a2d2.adapters.temporal.receipts import POLL_SECONDS, Progress, wait_for_effect
 from a2d2.adapters.temporal.runs import Runs
@@ -158,6 +159,10 @@ class Tasks:
         statuses.sort(key=lambda status: status.assignment.started_at, reverse=True)
         statuses.sort(key=lambda status: (not status.state.needs_person, status.state.over))
         return await asyncio.to_thread(self._refreshed, statuses)
+
+    def total_spend(self) -> tuple[Total, float]:
+        """The spend of all runs, and the dollars of those that `start --again` has replaced."""
+        return read_total(self._journal.database), read_replaced_usd(self._journal.database)
 
     async def usd_today(self) -> float:
         return await asyncio.to_thread(self._journal.usd_since, midnights(datetime.now(UTC))[0])

@@ -16,6 +16,7 @@ from a2d2.domain.task.budgets import Totals
 from a2d2.domain.task.children import SideConversation, Subtask
 from a2d2.domain.task.commands import DeferredCommand
 from a2d2.domain.task.followed_pulls import Fix, Followed, MergeCheck, Watched
+from a2d2.domain.task.limits import Limits
 from a2d2.domain.task.notifications import Kind, Notification
 from a2d2.domain.task.older_values import Topic
 from a2d2.domain.task.requests import Delivery, PendingAction
@@ -130,14 +131,6 @@ class Handoff(Value):
     @property
     def asks_model(self) -> bool:
         return self.cause not in ("overflow", "recovery", "fix")
-
-
-class Limits(Value):
-    """The settings that the rules need. Each turn brings the current ones."""
-
-    max_failures: int
-    max_auto_turns: int
-    max_fix_rounds: int
 
 
 class Counters(Value):

@@ -11,6 +11,8 @@ from a2d2.domain.errors import NotFound, Problem
 
 if TYPE_CHECKING:
     from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.config.home import Home
+    from a2d2.config.settings import Settings
     from a2d2.domain.task.status import Status
 
 Arguments = ParamSpec("Arguments")
@@ -33,10 +35,8 @@ def asynchronous(command: Callable[Arguments, Coroutine[Any, Any, None]]) -> Cal
     return run
 
 
-def open_tasks(*, with_worker: bool = False) -> "Tasks":
-    """Returns the task client, starting the service if needed. Broken settings fall back to the last good ones."""
-    from a2d2.adapters.service.control import ensure_service
-    from a2d2.adapters.temporal.tasks import Tasks
+def user_settings() -> "tuple[Home, Settings]":
+    """Returns the home and its settings. Broken settings fall back to the last good ones."""
     from a2d2.config.home import Home
     from a2d2.config.loading import current_settings
     from a2d2.interfaces.cli.terminal import warn
@@ -45,6 +45,15 @@ def open_tasks(*, with_worker: bool = False) -> "Tasks":
     settings, fault = current_settings(home, None)
     if fault:
         warn(f"{fault} The last good settings are in use.")
+    return home, settings
+
+
+def open_tasks(*, with_worker: bool = False) -> "Tasks":
+    """Returns the task client, starting the service if needed."""
+    from a2d2.adapters.service.control import ensure_service
+    from a2d2.adapters.temporal.tasks import Tasks
+
+    home, settings = user_settings()
     ensure_service(home, settings, with_worker=with_worker)
     return Tasks(home, settings)
 

@@ -26,6 +26,7 @@ COMMANDS = {
     "log": ("reading", "log", "Tasks"),
     "diff": ("reading", "diff", "Tasks"),
     "wait": ("reading", "wait", "Tasks"),
+    "report": ("report", "report", "Tasks"),
     "approve": ("steering", "approve", "Deciding"),
     "reject": ("steering", "reject", "Deciding"),
     "dismiss": ("steering", "dismiss", "Deciding"),

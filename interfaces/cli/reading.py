@@ -26,16 +26,18 @@ if TYPE_CHECKING:
 async def status(ref: str | None, as_json: bool) -> None:
     """Show one task and its open review, or list all, those that need you first."""
     from a2d2.interfaces.cli.terminal import out, print_json, tell
-    from a2d2.interfaces.cli.views import task_table
+    from a2d2.interfaces.cli.views import task_table, task_total
 
     if ref is not None:
         await _show_task(ref, as_json)
         return
-    statuses = await open_tasks().statuses()
+    tasks = open_tasks()
+    statuses = await tasks.statuses()
     if as_json:
         print_json([task.public() for task in statuses])
     elif statuses:
         out.print(task_table(statuses))
+        out.print(task_total(statuses, *tasks.total_spend()), soft_wrap=True)
         for task in statuses:
             if task.state.needs_person:
                 tell(f"\n{task.ref}: {task.reason}")

@@ -10,12 +10,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from a2d2.adapters.forges.local.issue_file import FRONT_MATTER
+from a2d2.adapters.journal.reporting import Total
 from a2d2.domain.task.acceptance import Criterion
 from a2d2.domain.task.stages import Stage
 from a2d2.domain.task.states import State
 from a2d2.domain.task.status import PullStatus, Spend, Status
 from a2d2.domain.text.escapes import plain
-from a2d2.interfaces.formatting import CHECKS, local_delivery, one_line, tokens
+from a2d2.interfaces.formatting import CHECKS, count, dollars, local_delivery, one_line, tokens
 
 STATE_STYLES = {
     State.RUNNING: "cyan",
@@ -89,6 +90,7 @@ def task_page(status: Status) -> Text:
     spend, pull, local = status.spend, status.pull_request, local_delivery(status)
     rows: dict[str, Text | str | None] = {
         "State": Text(status.state, STATE_STYLES[status.state]),
+        "Started": f"{status.assignment.started_at.astimezone():%Y-%m-%d %H:%M %Z}",
         "Stage": road(status) or status.stage,
         "Doing": activity(status) if status.state == State.RUNNING or status.request else None,
         "Conversation": f"{status.conversation.number} · {conversation(status)}",
@@ -122,7 +124,7 @@ def task_page(status: Status) -> Text:
 
 
 def task_table(statuses: Sequence[Status]) -> Table:
-    whole = (Column(name, no_wrap=True) for name in ("TASK", "STATE", "STAGE", "PR", "SPEND"))
+    whole = (Column(name, no_wrap=True) for name in ("TASK", "STATE", "STAGE", "PR", "STARTED", "SPEND"))
     table = Table(*whole, Column("TITLE", overflow="fold"), box=None, pad_edge=False, header_style="dim")
     for status in statuses:
         table.add_row(
@@ -130,10 +132,30 @@ def task_table(statuses: Sequence[Status]) -> Table:
             Text(status.state, STATE_STYLES[status.state]),
             status.stage,
             "branch" if local_delivery(status) else f"#{status.pull_request.number}" if status.pull_request else "",
+            _day(status.assignment.started_at),
             "" if status.spend.usd is None else f"${status.spend.usd:.2f}",
             Text(one_line(status.title)),
         )
     return table
+
+
+def task_total(statuses: Sequence[Status], total: Total, replaced_usd: float) -> Text:
+    """Words the spend of all runs, and says why the list may add up to something else."""
+    sentences = [f"Total: {dollars(total.usd, total.unpriced_calls)} for {count(len(statuses), 'task')}."]
+    if total.usd is None:
+        sentences = [f"Total: {count(len(statuses), 'task')}."]
+    if replaced_usd:
+        sentences.append(f"That includes {dollars(replaced_usd)} for runs that --again replaced.")
+    if any(status.parent for status in statuses):
+        sentences.append("A subtask's spend is also in its parent's row.")
+    if total.unpriced_calls:
+        sentences.append(f"The price of {count(total.unpriced_calls, 'call')} is unknown.")
+    return Text(" ".join(sentences))
+
+
+def _day(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local:%b %d}" if local.year == datetime.now().astimezone().year else f"{local:%Y-%m-%d}"
 
 
 def stage_table(stages: Sequence[Stage], current: str) -> Table:

@@ -24,6 +24,7 @@ from a2d2.interfaces.panel.pages import (
     new,
     overview,
     queues,
+    report,
     settings,
     sources,
     steering,
@@ -31,7 +32,7 @@ from a2d2.interfaces.panel.pages import (
 )
 from a2d2.interfaces.panel.rendering import TEMPLATES
 
-PAGES = (overview, new, task, steering, images, sources, issue, queues, lessons, settings, account)
+PAGES = (overview, new, task, steering, images, sources, issue, queues, report, lessons, settings, account)
 
 
 def create_app(home: Home, service: ServiceInfo) -> FastAPI:

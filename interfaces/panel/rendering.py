@@ -11,7 +11,7 @@ from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import IssueRef
 from a2d2.domain.task.status import Status
 from a2d2.domain.value import Value
-from a2d2.interfaces.formatting import CHECKS, local_delivery, tokens
+from a2d2.interfaces.formatting import CHECKS, dollars, local_delivery, tokens
 from a2d2.interfaces.panel.hints import with_buttons
 from a2d2.interfaces.panel.markdown import code_spans, markdown
 
@@ -31,9 +31,7 @@ def query(fields: Value) -> str:
 
 def usd(amount: float | None) -> str:
     """Formats dollars. An unknown amount gives an empty text."""
-    if amount is None:
-        return ""
-    return "<$0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
+    return "" if amount is None else dollars(amount)
 
 
 def settings_fault(request: Request) -> str | None:

@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from a2d2.domain.forge.pulls import Pull
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.task.assignment import Assignment
+from a2d2.domain.task.limits import Limits
 from a2d2.domain.task.stages import Stage
-from a2d2.domain.task.state import RULES_VERSION, Limits, Task
+from a2d2.domain.task.state import RULES_VERSION, Task
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 SHOP = Repository(kind="github", url="https://github.com", owner="acme", name="shop")

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal, assert_never
 
 from a2d2.domain.failures import Failure
+from a2d2.domain.task.limits import Limits
 from a2d2.domain.task.requests import (
     Dispatch,
     NetworkCommand,
@@ -15,7 +16,7 @@ from a2d2.domain.task.requests import (
 )
 from a2d2.domain.task.rules import fixes, handoffs, retries, side_conversations
 from a2d2.domain.task.rules.switches import needs_review
-from a2d2.domain.task.state import Ending, Limits, Task, Wait, Working
+from a2d2.domain.task.state import Ending, Task, Wait, Working
 from a2d2.domain.text.lazy_text import Stored, lazy_text
 from a2d2.domain.value import Value
 

@@ -42,6 +42,8 @@ def upgrade() -> None:
         Column("waited_seconds", Double),
         Column("waiting_since", Double),
     )
+    op.create_index("ix_calls_task_route", "calls", ["task", "route", "sent_at", "input_tokens", "usd"])
+    op.drop_index("ix_calls_task", "calls")
     runs = {run.id: run for run in _earlier_runs(op.get_bind())}
     op.bulk_insert(table, [{it.name: getattr(run, it.name) for it in table.columns} for run in runs.values()])
 
