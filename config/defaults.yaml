@@ -267,6 +267,7 @@ watch:
   bots: []                      # review bots whose findings start a fix round, such as "coderabbitai[bot]"
   remind_after_days: 3          # reviewers are reminded, once, of a green pull request; null for never
   merge_check_seconds: 3600     # when the base moves, the check runs on the merge at most this often; null for never
+  after_merge_days: 14          # how long to look out for a revert or a reopened issue; null for not at all
 
 # Of reviews, comments and notifications: en or zh.
 language: en

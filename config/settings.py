@@ -307,6 +307,7 @@ class WatchSettings(Section):
     bots: tuple[Login, ...]
     remind_after_days: Annotated[Amount, Field(le=365)] | None
     merge_check_seconds: Annotated[AmountOrZero, Field(le=365 * 86_400)] | None
+    after_merge_days: Annotated[Amount, Field(le=365)] | None
 
 
 class ToolSettings(Section):

@@ -727,6 +727,12 @@ lessons:
       ---
       **Dropped** by {by}.
 
+# What became of a merged change.
+setback:
+  reverted: "The merged change was reverted on {base}, by commit {commit}."
+  reopened: "The issue was reopened after the merge of #{number}."
+  again: "{news} Its task stays finished. To run it afresh, use a terminal: `a2d2 start {ref} --again`."
+
 notification:
   decision: "#{number} · Needs your decision"
   reply: "#{number} · Waiting for your reply"
@@ -734,6 +740,8 @@ notification:
   unmerged: "#{number} · Still not merged"
   done: "#{number} · Done"
   stood_down: "#{number} · Closed by another pull request"
+  reverted: "#{number} · Reverted"
+  reopened: "#{number} · Reopened"
   review: Approve {subject}?
   pull: "{checks}: {url}"
   body: |

@@ -639,6 +639,11 @@ lessons:
       ---
       已由 {by} **放弃**。
 
+setback:
+  reverted: "已合并的改动在 {base} 上被提交 {commit} 回滚。"
+  reopened: "该 issue 在 #{number} 合并之后被重新打开。"
+  again: "{news}任务仍保持结束状态。如需重新运行，请在终端执行：`a2d2 start {ref} --again`。"
+
 notification:
   pull: "{checks}：{url}"
   decision: "#{number} · 需要你决定"
@@ -647,6 +652,8 @@ notification:
   unmerged: "#{number} · 仍未合并"
   done: "#{number} · 已完成"
   stood_down: "#{number} · 已被另一个 pull request 关闭"
+  reverted: "#{number} · 已被回滚"
+  reopened: "#{number} · 已重新打开"
   review: 请审批：{subject}
   body: |
     {title}（{stage}）

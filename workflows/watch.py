@@ -1,6 +1,7 @@
 """The watch workflow: one per repository, however many tasks wait in it.
 
 It wakes a task when its issue or pull request changes. Any other issue that changes is read for commands.
+It also checks what has lately merged, for a revert or a reopened issue, so that those tasks can close.
 """
 
 import asyncio
@@ -13,7 +14,9 @@ from temporalio import workflow
 from temporalio.common import RawValue
 
 from a2d2.activities.forge.comment_commands import handle_comment_commands
+from a2d2.activities.forge.merges import MergesToCheck, check_merges
 from a2d2.activities.forge.polling import poll_repository
+from a2d2.domain.forge.merges import Merge, MergeCheck
 from a2d2.domain.forge.watches import CommandWatch, IssueToRead, PollResult, ReadAgain, Subscription, Watch
 from a2d2.domain.names import POLL_RESULT, SUBSCRIBE, WAKE_UP, WATCH_COMMANDS, WATCH_WORKFLOW
 from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
@@ -47,22 +50,24 @@ class WatchWorkflow:
     @workflow.init
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
-        self.is_closing = self.receiving = False
+        self.is_closing = self.receiving = self.checking = False
 
     @workflow.run
     async def run(self, watch: Watch) -> None:
-        await asyncio.gather(self.keep_polling(), self.keep_waking(), self.keep_handling_commands())
+        await asyncio.gather(
+            self.keep_polling(), self.keep_waking(), self.keep_handling_commands(), self.keep_checking_merges()
+        )
         if self.watch.wanted:
             workflow.continue_as_new(self.watch)
 
     def closing(self) -> bool:
         """Whether this run is closing. It stays true, or a new subscription would keep only some of the loops going.
 
-        Closing does not begin while comment commands are handled. That may fetch a large repository, and no task would
-        be woken meanwhile.
+        Closing does not begin while comment commands are handled or merges are checked. Either may fetch a large
+        repository, and no task would be woken meanwhile.
         """
         due = history_is_long(LONG_HISTORY_EVENTS) or not self.watch.wanted
-        self.is_closing = self.is_closing or (due and not self.receiving)
+        self.is_closing = self.is_closing or (due and not self.receiving and not self.checking)
         return self.is_closing
 
     async def keep_polling(self) -> None:
@@ -121,6 +126,29 @@ class WatchWorkflow:
             return await call(handle_comment_commands, issue)
         finally:
             self.receiving = False
+
+    async def keep_checking_merges(self) -> None:
+        while not self.closing():
+            if merges := self.watch.merges.to_check(workflow.now()):
+                await self.check_merges(merges)
+            else:
+                await self.wait_for_merges()
+
+    async def wait_for_merges(self) -> None:
+        before = self.watch.merges
+        await wait(lambda: self.closing() or self.watch.merges != before, until=before.next_check_at)
+
+    async def check_merges(self, merges: tuple[Merge, ...]) -> None:
+        self.watch, began_at = self.watch.but(merges=self.watch.merges.checking(merges)), workflow.now()
+        self.checking = True
+        try:
+            checks = await call(check_merges, MergesToCheck(repository=self.watch.repository, merges=merges))
+        except Failed as failed:
+            workflow.logger.warning("Checking the merges failed: %s", failed.failure.message)
+            checks = (MergeCheck(failed=True),) * len(merges)
+        finally:
+            self.checking = False
+        self.watch = self.watch.but(merges=self.watch.merges.checked(merges, checks, began_at))
 
     @workflow.signal(dynamic=True)
     def on_signal(self, name: str, arguments: Sequence[RawValue]) -> None:

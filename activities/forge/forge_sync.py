@@ -9,6 +9,7 @@ from a2d2.activities.context import ActivityContext
 from a2d2.activities.forge.ci_failures import CiFailures, find_ci_failures, find_merge_queue_failures
 from a2d2.activities.forge.duplicates import find_closer
 from a2d2.activities.forge.lessons import note_writers_reviews
+from a2d2.activities.forge.merges import merge_to_watch
 from a2d2.activities.forge.pr_feedback import find_bot_findings, find_kept_feedback, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in, read_new_comments, save_thread
 from a2d2.activities.registry import register
@@ -29,7 +30,10 @@ COMMENTS_PER_SYNC = 5
 @register("subscribe", needs_clone=False)
 async def subscribe(task: Task) -> None:
     for repository, subscription in subscriptions_of(task).items():
-        await tell_watch(activity.client(), repository, SUBSCRIBE, subscription, machine=task.assignment.machine)
+        merge = merge_to_watch(task) if repository == task.assignment.ref.repository else None
+        await tell_watch(
+            activity.client(), repository, SUBSCRIBE, subscription.but(merge=merge), machine=task.assignment.machine
+        )
 
 
 @register("look", needs_clone=False)

@@ -4,7 +4,7 @@ import asyncio
 
 from temporalio import activity
 
-from a2d2.activities.context import ActivityContext
+from a2d2.activities.context import ActivityContext, HomeContext
 from a2d2.activities.forge.comments import Comments
 from a2d2.activities.forge.lessons import show_proposals
 from a2d2.activities.forge.reminders import word_reminder
@@ -81,15 +81,21 @@ async def _close(ctx: ActivityContext, forge: Forge, closing: Closing) -> None:
 
 
 async def _notify(ctx: ActivityContext, notification: Notification) -> None:
-    mark = Stored(stored=f"notified/{notification.id}")
-    if notification.kind not in TITLES or not ctx.settings.notify or ctx.find(mark):
+    if notification.kind not in TITLES or not ctx.settings.notify:
         return
     task, title = ctx.task, TITLES[notification.kind]
     heading = ctx.word(f"notification.{title}", number=task.assignment.ref.number)
     about = {"title": task.title, "stage": task.stage.name, "url": task.assignment.url}
-    body = ctx.redact(ctx.word("notification.body", **about, text=_excerpt(ctx, notification)))
-    await asyncio.to_thread(notify, ctx.settings.notify, heading, body, urgent=title == "decision")
-    ctx.store(mark, heading)  # afterwards: across a crash, twice is better than never
+    body = ctx.word("notification.body", **about, text=_excerpt(ctx, notification))
+    await push_once(ctx, task.assignment.id, notification.id, heading, body, urgent=title == "decision")
+
+
+async def push_once(ctx: HomeContext, run: str, id: str, heading: str, body: str, *, urgent: bool) -> None:
+    """Sends to the URLs under `notify`, unless this run has sent the notification with this ID."""
+    mark = Stored(stored=f"notified/{id}")
+    if ctx.settings.notify and not ctx.journal.find(run, mark):
+        await asyncio.to_thread(notify, ctx.settings.notify, heading, ctx.redact(body), urgent=urgent)
+        ctx.journal.store(run, mark, heading)  # afterwards: across a crash, twice is better than never
 
 
 def _excerpt(ctx: ActivityContext, notification: Notification) -> str:

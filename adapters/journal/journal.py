@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, func, insert, literal, select
 from a2d2.adapters.journal import tables
 from a2d2.adapters.journal.database import Database
 from a2d2.adapters.journal.opening import open_home_database
+from a2d2.adapters.journal.setbacks import with_setbacks
 from a2d2.config.home import Home
 from a2d2.config.settings import Settings
 from a2d2.domain.errors import Problem
@@ -122,9 +123,10 @@ class Journal:
 
     def save(self, task: Task, status: Status) -> None:
         """Saves the task and its status. Temporal forgets a closed run, but people may still ask about it."""
-        row = {"workflow_id": status.workflow_id, "task": task.model_dump_json(), "status": status.model_dump_json()}
         with self.database.transaction() as connection:
-            self.database.upsert(connection, tables.tasks, **row)
+            [status] = with_setbacks(connection, [status])
+            row = {"task": task.model_dump_json(), "status": status.model_dump_json()}
+            self.database.upsert(connection, tables.tasks, workflow_id=status.workflow_id, **row)
             run = run_of(task, status, time.time())
             self.database.upsert(connection, tables.runs, SET_ONCE, **run._asdict())
 
@@ -166,12 +168,13 @@ class Journal:
         return datetime.fromtimestamp(sent_at, UTC) if sent_at else None
 
     def live(self, statuses: Sequence[Status]) -> list[Status]:
-        """Updates the statuses with what changes inside a turn, which the workflow is not told."""
+        """Updates the statuses with what changes inside a turn or after the merge, which the workflow is not told."""
         spends = self._spends([status.assignment.id for status in statuses])
         columns = tables.conversations.c
         query = select(tables.conversations).where(columns.id.in_(status.conversation.id for status in statuses))
         with self.database.transaction() as connection:
             rows = {row.id: row for row in connection.execute(query)}
+            statuses = with_setbacks(connection, statuses)
         requests = self._requests(statuses)
 
         def complete(status: Status) -> Status:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
+from a2d2.domain.forge.merges import Merge, Merges
 from a2d2.domain.forge.refs import Repository
 from a2d2.domain.value import Value
 
@@ -68,6 +69,8 @@ class Subscription(Value):
     """A repository is watched for commands once it has had a task."""
     base: BranchTip | None = None
     """The base of its pull request, as the subscriber knows it. It is woken when that has moved."""
+    merge: Merge | None = None
+    """Its pull request, once that has merged. The watch keeps this after the subscription has ended."""
 
     def misses_move(self, tips: Mapping[str, str]) -> bool:
         return self.base is not None and tips.get(self.base.branch, self.base.commit) != self.base.commit
@@ -139,10 +142,11 @@ class Watch(Value):
     """Issues that have changed, and have no task to read them."""
     retries: dict[int, Retry] = {}
     """The issues to read again. Each waits by itself, since what is forbidden on one may be allowed on the rest."""
+    merges: Merges = Merges()
 
     @property
     def wanted(self) -> bool:
-        return bool(self.subscriptions or self.command_watch)
+        return bool(self.subscriptions or self.command_watch or self.merges.watched)
 
     @property
     def wake_up(self) -> WakeUp:
@@ -155,7 +159,7 @@ class Watch(Value):
     @property
     def poll_request(self) -> PollRequest:
         pulls = {number: pending for each in self.subscriptions.values() for number, pending in each.pulls.items()}
-        bases = sorted({each.base.branch for each in self.subscriptions.values() if each.base})
+        bases = sorted({each.base.branch for each in self.subscriptions.values() if each.base} | self.merges.bases)
         cursor = self.cursor.but(tips={branch: tip for branch, tip in self.cursor.tips.items() if branch in bases})
         return PollRequest(
             repository=self.repository,
@@ -168,6 +172,8 @@ class Watch(Value):
 
     def subscribe(self, subscription: Subscription) -> "Watch":
         """Records a subscription. One to something new is woken at once, since it may have missed changes."""
+        if subscription.merge:
+            return self.but(merges=self.merges.add(subscription.merge)).subscribe(subscription.but(merge=None))
         name = subscription.workflow_id
         if not (subscription.numbers or subscription.everything):
             return self.without(name)
@@ -201,7 +207,9 @@ class Watch(Value):
             or subscription.misses_move(moved)
         ]
         others = result.numbers.difference(*(each.numbers for each in self.subscriptions.values()))
-        return self.but(cursor=result.cursor)._wake(concerned).to_read(sorted(others))
+        is_first = self.cursor.listing is None and result.cursor.listing is not None
+        merges = self.merges.on_changes(result.numbers, moved, is_first=is_first)
+        return self.but(cursor=result.cursor, merges=merges)._wake(concerned).to_read(sorted(others))
 
     def to_read(self, numbers: Iterable[int]) -> "Watch":
         return self.but(unread=tuple(dict.fromkeys((*self.unread, *numbers)))) if self.command_watch else self

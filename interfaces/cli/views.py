@@ -105,6 +105,8 @@ def task_page(status: Status) -> Text:
         "Subagents": "\n".join(f"{each.id} ({each.role}, {each.stage})" for each in status.subagents),
         "Unread": f"{status.pending_events} for the model" if status.pending_events else None,
         "Pull request": f"{pull.url} ({_pull(pull)})" if pull and not local else None,
+        "Reverted": _noticed(status.reverted_at),
+        "Reopened": _noticed(status.reopened_at),
         "Evidence": "\n".join(status.findings),
         "Merge check": pull.merge_check.text if pull and pull.merge_check else None,
         "Not applied": "\n".join(pull.warnings) if pull else None,
@@ -182,6 +184,10 @@ def _criterion(criterion: Criterion) -> str:
 def _pull(pull: PullStatus) -> str:
     details = (CHECKS[pull.checks], (pull.review or "").replace("_", " ")) if pull.state == "open" else ()
     return ", ".join(part for part in (pull.state, *details) if part)
+
+
+def _noticed(moment: datetime | None) -> str | None:
+    return f"Noticed {moment.astimezone():%F %R}" if moment else None
 
 
 def _indented(text: str) -> str:

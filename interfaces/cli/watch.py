@@ -7,7 +7,7 @@ from a2d2.interfaces.cli.arguments import asynchronous, open_tasks
 
 @click.command()
 @click.argument("source")
-@click.option("--off", is_flag=True, help="Stop watching, except on the issues of tasks under way.")
+@click.option("--off", is_flag=True, help="Stop watching, except for tasks under way and recent merges.")
 @asynchronous
 async def watch(source: str, off: bool) -> None:
     """Watch a repository's issues for `/a2d2 start`.

@@ -279,6 +279,12 @@ class Project:
         self._switch(branch, force)
         return self._publish(branch, commit(self._clone, files, message, by), by, force)
 
+    def revert(self):
+        """Pushes a plain `git revert` of the default branch's last commit, and returns its ID."""
+        self._switch(self.default_branch, force=False)
+        self._git("revert", "--no-edit", "--mainline=1", "HEAD")
+        return self._publish(self.default_branch, git_line(self._clone, "rev-parse", "HEAD"), "maintainer", False)
+
     def push_folder(self, folder, message="Add the source"):
         """Makes the default branch hold exactly this folder's files."""
         self._switch(self.default_branch, force=False)
