@@ -57,9 +57,7 @@ def _propose(ctx: ActivityContext, text: str) -> None:
 
 
 def _is_feedback(ctx: ActivityContext, item: Input) -> bool:
-    if item.lazy_text.key == "model.rejected":
-        return isinstance(item.lazy_text.values["text"], str)  # with no feedback, it is a2d2's own wording
-    return any(is_writers_review(ctx, name) for name in _stored_in(item.lazy_text))
+    return item.topic == "rejection" or any(is_writers_review(ctx, name) for name in _stored_in(item.lazy_text))
 
 
 def _stored_in(value: Filler) -> Iterator[Stored]:

@@ -10,6 +10,7 @@ from a2d2.adapters.relay.client import Denied, NotInstalled, ask_ticket
 from a2d2.domain.errors import NotFound, Problem, Unavailable
 from a2d2.domain.task.followed_pulls import Followed
 from a2d2.domain.task.requests import ReviewReply, WatchRequest
+from a2d2.domain.task.rules.fixes import Replied
 from a2d2.domain.task.rules.forge_sync import WatchAnswer, describe
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import Filler, LazyText, lazy_text
@@ -57,7 +58,8 @@ async def _ask_relay(ctx: ActivityContext, followed: Followed) -> tuple[str, str
 
 
 @register("reply_to_review")
-async def reply_to_review(task: Task) -> LazyText:
+async def reply_to_review(task: Task) -> Replied | LazyText:
+    """Returns a text for the model if nothing could be posted."""
     ctx, reply = ActivityContext(task), task.action(ReviewReply)
     assert task.pull, "the tool is refused without one"
     key, body = f"{ctx.assignment.id}/{reply.text.stored}", sanitize_comment(ctx.read(reply.text))
@@ -66,4 +68,4 @@ async def reply_to_review(task: Task) -> LazyText:
             await forge.reply(task.pull.number, reply.comment, key, body)
     except NotFound:
         return lazy_text("model.no_such_comment", comment=reply.comment)
-    return lazy_text("model.replied", comment=reply.comment)
+    return Replied(comment=reply.comment)

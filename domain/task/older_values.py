@@ -11,7 +11,7 @@ from a2d2.domain.errors import BudgetLimit
 from a2d2.domain.forge.comment_commands import CommandLine
 from a2d2.domain.task.commands import Command, Resume, SwitchStage
 
-Topic = Literal["stage", "switched", "pull_changed", "writer", "delivered", "fix_round", "base_checked"]
+Topic = Literal["stage", "switched", "pull_changed", "writer", "delivered", "fix_round", "base_checked", "rejection"]
 
 TOPICS: dict[str, Topic] = {"model.stage": "stage", "model.switched": "switched", "model.pull_changed": "pull_changed"}
 

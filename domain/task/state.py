@@ -45,7 +45,7 @@ class Input(Value):
     comment: int | None = None
     """The comment that it comes from."""
     topic: Topic | None = Field(default_factory=older_values.input_topic)
-    """Set on the inputs that a later one can replace, and on a writer's words that have no `by`."""
+    """Set on inputs that a later one can replace, on a writer's words with no `by`, and on a refusal's reasons."""
 
 
 class Conversation(Value):

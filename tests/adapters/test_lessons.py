@@ -10,7 +10,11 @@ from a2d2.activities.forge.lessons import note_writers_reviews
 from a2d2.activities.task.status import render_status
 from a2d2.config.projects import claim_project, copy_base_settings
 from a2d2.domain.errors import Problem
+from a2d2.domain.task.commands import Reject
 from a2d2.domain.task.followed_pulls import PrFeedback
+from a2d2.domain.task.requests import Delivery
+from a2d2.domain.task.rules.steering import apply_command
+from a2d2.domain.task.state import Review
 from a2d2.domain.text.lazy_text import Stored, lazy_text
 from a2d2.domain.transcript import Message, Reply
 from tests.support.saving import put
@@ -116,14 +120,19 @@ def test_only_a_writers_review_or_a_rejection_with_words_invites_a_proposal(ctx)
     def invites(text):
         return bool(invite_lessons(ActivityContext(NEW_TASK.tell(text))))
 
+    def rejection_invites(text):
+        task = NEW_TASK.but(pending_actions=(Delivery(title="T", body=Stored(stored="body")),))
+        task = task.with_review(Review(id="", subject="ci"))
+        return bool(invite_lessons(ActivityContext(apply_command(task, Reject(by="ada", text=text)))))
+
     said = {id: lazy_text("model.comment", text=Stored(stored=f"feedback/{id}")) for id in ("writer", "member")}
     reviews = [PrFeedback(id=id, kind="review", due=NOON, text=said[id], by_member=id == "member") for id in said]
     note_writers_reviews(ctx, reviews, [], [])
 
     assert invites(said["writer"])
-    assert invites(lazy_text("model.rejected", by="ada", subject="it", text="Never use floats."))
+    assert rejection_invites("Never use floats.")
     assert not invites(said["member"])
-    assert not invites(lazy_text("model.rejected", by="ada", subject="it", text=lazy_text("model.no_feedback")))
+    assert not rejection_invites("")
     assert not invites(lazy_text("model.message", by="ada", text="Go on."))
 
 

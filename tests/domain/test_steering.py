@@ -103,9 +103,10 @@ def test_a_reply_to_a_reviewer_wakes_the_model_unless_it_was_posted_along_with_a
     text = Stored(stored="text")
     reply, task = ReviewReply(comment=3, text=text), RUNNING.but(inbox=(), rules_version=1)
     alone, along = ends_turn(task, reply), ends_turn(task, reply, Delivery(title="Round totals", body=text))
+    posted = fixes.Replied(comment=3)
 
-    assert fixes.replied(alone, lazy_text("model.replied")).woken
-    assert not fixes.replied(along, lazy_text("model.replied")).woken
+    assert fixes.replied(alone, posted).woken
+    assert not fixes.replied(along, posted).woken
     assert fixes.replied(along, lazy_text("model.no_such_comment")).woken
 
 

@@ -31,6 +31,12 @@ class Refreshed(Value):
     """For a fix round, the pull request's title and description as they now stand."""
 
 
+class Replied(Value):
+    """The model's reply to an inline comment is posted."""
+
+    comment: int
+
+
 def refresh(task: Task, refreshed: Refreshed) -> Task:
     task = task.but(
         kept=refreshed.kept, base_commit=refreshed.base_commit, pushed=refreshed.pushed, tree=refreshed.tree
@@ -153,11 +159,12 @@ def is_unchanged(task: Task) -> bool:
     return task.fix.answer is not None and task.fix.tree is not None and task.tree == task.fix.tree
 
 
-def replied(task: Task, result: LazyText) -> Task:
+def replied(task: Task, result: Replied | LazyText) -> Task:
     """Tells the model of its reply to an inline comment. One posted along with a delivery is not worth a turn."""
+    if isinstance(result, LazyText):
+        return task.without_action().tell(result)
     delivers = any(isinstance(action, Delivery) for action in task.pending_actions)
-    quiet = delivers and result.key == "model.replied" and task.rules_version > 0
-    return task.without_action().tell(result, wakes=not quiet)
+    return task.without_action().tell(lazy_text("model.replied", comment=result.comment), wakes=not delivers)
 
 
 def pushed(task: Task) -> Task:

@@ -133,7 +133,8 @@ def _decide(task: Task, review: Review, command: Approve | Reject | Dismiss | Sa
             task.but(wait=Wait(on="human", reason=lazy_text("reason.dismissed"))), lazy_text("receipt.dismissed")
         )
     feedback = command.text or lazy_text("model.no_feedback")
-    task = task.tell(lazy_text("model.rejected", by=command.by, subject=subject, text=feedback), by=command.by)
+    rejected = lazy_text("model.rejected", by=command.by, subject=subject, text=feedback)
+    task = task.tell(rejected, by=command.by, topic="rejection" if command.text else None)
     return Applied(task, lazy_text("receipt.rejected", subject=subject))
 
 

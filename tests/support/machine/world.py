@@ -29,7 +29,7 @@ from a2d2.domain.task.requests import (
 from a2d2.domain.task.rules.adoption import Installed
 from a2d2.domain.task.rules.deliveries import Checked, Compared, PushRefused, Readied
 from a2d2.domain.task.rules.environments import Prepared
-from a2d2.domain.task.rules.fixes import Refreshed, needs_answer
+from a2d2.domain.task.rules.fixes import Refreshed, Replied, needs_answer
 from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
 from a2d2.domain.task.rules.merge_checks import MergeChecked
 from a2d2.domain.task.rules.switches import Settled
@@ -209,7 +209,7 @@ RESULTS = {
     "withdraw_draft": lambda task, name: one_of(None, Stored(stored=name)),
     "settle_stage": _settled,
     "run_with_network": _stored,
-    "reply_to_review": lambda task, name: st.just(lazy_text("model.replied", comment=1)),
+    "reply_to_review": lambda task, name: st.just(Replied(comment=1)),
     "ready_delivery": _readied,
     "run_check": _checked,
     "check_merge": _merge_checked,
