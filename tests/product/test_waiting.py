@@ -4,7 +4,7 @@ import re
 
 from tests.product.test_red_base import RUNNER
 from tests.support.model.answers import call, reply, say
-from tests.support.product import DELIVER, FIX, SHOP
+from tests.support.product import DELIVER, FIX, SHOP, processes_with
 from tests.support.waiting import wait_until
 
 BRANCH = "a2d2/issue-1"
@@ -57,7 +57,7 @@ def test_a_moved_base_wakes_the_model_only_for_a_new_failure_of_the_merge(servic
     workspace = {"setup": "mkdir .venv; touch .venv/$(cat requirements.txt)", "check": "sh run.sh"}
     rounds = say("I cannot."), say("Still not.")
     task = service.start(FIX, DELIVER, *rounds, files=files, workspace=workspace, watch={"merge_check_seconds": 0})
-    pull = task.delivered()
+    task.delivered()
     head = task.project.branches()[BRANCH]
 
     def checked(files):
@@ -75,11 +75,22 @@ def test_a_moved_base_wakes_the_model_only_for_a_new_failure_of_the_merge(servic
     assert "FAILED cases/both" in task.asked(3).text
     assert (task.clone / "requirements.txt").read_text() == "strict"
 
-    task.model.script = lambda request: say("Still not.")
     task.send("say", text="Leave it.")
     task.until("waiting-event", lambda status: status.spend.calls == 4)
     assert checked({"README.md": "# Shop\n"}) == "failed"
-    assert task.project.branches()[BRANCH] == head
-    task.project.merge(pull.number)
-    wait_until(lambda: task.status.pull_request.state == "merged")
-    assert not [each for each in task.model.requests[3:] if each.text.count("newly fails") > 1]
+    assert checked({"requirements.txt": "lax"}) == "fails_on_base"  # after a round it would wait for a person instead
+    assert (task.project.branches()[BRANCH], len(task.model.requests)) == (head, 4)
+
+
+def test_a_pause_stops_the_check_of_the_merge(service):
+    workspace = {"check": "if [ -e slow ]; then sleep 86017; fi"}
+    task = service.start(FIX, DELIVER, workspace=workspace)
+    task.delivered()
+
+    task.project.push("main", {"slow": ""})
+    wait_until(lambda: processes_with("86017"))
+    task.until(holds=lambda status: status.pull_request.merge_check)
+    task.send("pause")
+
+    wait_until(lambda: not processes_with("86017"))
+    assert (task.status.state, task.status.pull_request.merge_check) == ("paused", None)
