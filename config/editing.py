@@ -9,7 +9,7 @@ from a2d2.config.files import write_text, writing
 from a2d2.config.settings import Candidate
 from a2d2.domain.environment.recipe import Recipe
 from a2d2.domain.errors import Problem
-from a2d2.domain.text.yaml_editing import Namer, with_value
+from a2d2.domain.text.yaml_editing import Namer, with_value, without_value
 from a2d2.domain.text.yaml_io import Invalid, parse_yaml
 
 
@@ -26,6 +26,15 @@ def with_recipe(text: str, recipe: Recipe) -> str:
     for key, value in reversed(recipe.as_settings().items()):
         text = _with_setting(text, "workspace", key, value)
     return text
+
+
+def with_token_target(text: str, tokens: int | None) -> str:
+    if tokens:
+        return _with_setting(text, "runtime", "rotate_tokens", tokens)
+    with suppress(Invalid):
+        if _setting(edited := without_value(text, "runtime", "rotate_tokens"), "runtime", "rotate_tokens") is None:
+            return edited
+    raise Problem("`runtime.rotate_tokens` cannot be removed as the settings file has it. Edit the file by hand.")
 
 
 def rewrite(file: Path, text: str) -> None:

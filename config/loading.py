@@ -11,7 +11,7 @@ from typing import Any
 
 from a2d2.config.files import blaming, project_file, read_if_present, read_optional, read_text, write_text
 from a2d2.config.home import Home
-from a2d2.config.projects import is_home, project_folder
+from a2d2.config.projects import is_home, local_settings_file, project_folder
 from a2d2.config.settings import USER_ONLY, Settings
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.refs import Repository
@@ -46,7 +46,7 @@ def current_settings(home: Home, project: Path | None) -> tuple[Settings, str | 
     except Problem as problem:
         if last_good is None:
             raise
-        return _combine(home, dict(zip(_candidates(home, project), json.loads(last_good), strict=True))), str(problem)
+        return _combine(home, dict(zip(_candidates(home, project), json.loads(last_good), strict=False))), str(problem)
     # The texts are kept, not the result, so that the copy still works over a later version's defaults.
     being_saved = any(_just_written(path) for path, text in texts.items() if not text)  # editors empty a file first
     if (good := json.dumps(list(texts.values()))) != last_good and not being_saved:
@@ -69,7 +69,8 @@ def settings_files(home: Home, project: Path | None) -> list[Path]:
 def _candidates(home: Home, project: Path | None) -> list[Path]:
     if project is None or is_home(home, project):
         return [home.settings_file]
-    return [home.settings_file, project / ".a2d2" / "config.yaml"]
+    files = [home.settings_file, project / ".a2d2" / "config.yaml"]
+    return [*files, local_settings_file(project)] if project.is_relative_to(home.projects) else files
 
 
 def _read(home: Home, project: Path | None) -> dict[Path, str]:

@@ -28,6 +28,11 @@ def has_checkout(home: Home, repository: Repository) -> bool:
     return _checkout(home, repository) is not None
 
 
+def local_settings_file(project: Path) -> Path:
+    """This machine's settings for a project with no checkout. Each start replaces those in its `.a2d2/`."""
+    return project / "local.yaml"
+
+
 def is_home(home: Home, project: Path) -> bool:
     """Whether the project's `.a2d2/` is the home, as it is when the user's own folder is a checkout."""
     return project.resolve() / ".a2d2" == home.path

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Literal, get_args
 
+from pydantic import ValidationError
+
 from a2d2.adapters.acp.trial import try_agent
-from a2d2.adapters.models import prices
 from a2d2.adapters.models.routes import Route, listed_routes
 from a2d2.config.secrets import Secrets
-from a2d2.config.settings import Price, Settings
+from a2d2.config.settings import Candidate, Price, Settings
 from a2d2.domain.errors import BadCredentials, Problem, RateLimited
 from a2d2.domain.task.stages import Role
 from a2d2.domain.transcript import Message, Reply
@@ -43,6 +44,15 @@ class Offer(Value):
         return {"role": self.role, "route": self.route.name, **route} | self.model_dump(exclude={"route"})
 
 
+def parse_candidate(text: str) -> Candidate:
+    """Reads a route, and optionally a space and an effort."""
+    route, _, effort = text.strip().partition(" ")
+    try:
+        return Candidate(route=route, reasoning_effort=effort.strip().lower() or None)
+    except ValidationError:
+        raise Problem(f"`{route}` is not a route. Write it as provider/model, such as ollama/qwen3.") from None
+
+
 def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
     """Lists the candidates by role, in the order in which they are tried."""
     offers = []
@@ -51,9 +61,8 @@ def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
         for route in listed_routes(role, settings):
             variable = route.provider.key_variable(secrets.get)
             missing = variable if variable and not secrets.get(variable) else None
-            price = route.price or (prices.listed_price(route.name, route.provider.base_url) if route.priced else None)
             offers.append(
-                Offer(role=role, route=route, missing_key=missing, chosen=not (taken or missing), price=price)
+                Offer(role=role, route=route, missing_key=missing, chosen=not (taken or missing), price=route.rates)
             )
             taken |= not missing
     return offers
@@ -62,7 +71,7 @@ def list_offers(settings: Settings, secrets: Secrets) -> list[Offer]:
 async def try_offers(offers: Sequence[Offer], settings: Settings, secrets: Secrets) -> list[Offer]:
     """Tries each candidate that has its key. A candidate that several roles share is called once."""
     routes = {(each.route.name, each.route.reasoning_effort): each.route for each in offers if not each.missing_key}
-    outcomes = await asyncio.gather(*(_try(route, settings, secrets) for route in routes.values()))
+    outcomes = await asyncio.gather(*(try_route(route, settings, secrets) for route in routes.values()))
     trials = dict(zip(routes, outcomes, strict=True))
     return [each.but(trial=trials.get((each.route.name, each.route.reasoning_effort))) for each in offers]
 
@@ -76,7 +85,7 @@ async def _greet(route: Route, settings: Settings, secrets: Secrets) -> Reply:
         return await chat.ask([GREETING], tools=[])
 
 
-async def _try(route: Route, settings: Settings, secrets: Secrets) -> Trial:
+async def try_route(route: Route, settings: Settings, secrets: Secrets) -> Trial:
     try:
         async with asyncio.timeout(TRIAL_SECONDS):
             reply = await _greet(route, settings, secrets)

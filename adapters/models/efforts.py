@@ -8,6 +8,10 @@ def efforts_of(api: str, model: str) -> list[str]:
     return [effort for effort in EFFORTS if effort not in lacking]
 
 
+def has_listed_efforts(api: str, model: str) -> bool:
+    return model.startswith("claude-") if api == "anthropic" else _openai_takes(model) is not None
+
+
 def _anthropic_lacks(model: str) -> set[str]:
     from a2d2.adapters.models.claude import profile_of
 
@@ -19,9 +23,14 @@ def _anthropic_lacks(model: str) -> set[str]:
 
 
 def _openai_lacks(model: str) -> set[str]:
+    taken = _openai_takes(model)
+    return set() if taken is None else set(EFFORTS) - taken
+
+
+def _openai_takes(model: str) -> frozenset[str] | None:
     from pydantic_ai.profiles.openai import openai_model_profile
 
     if model.startswith(("gpt-3", "gpt-4")):
-        return set(EFFORTS)
+        return frozenset()
     taken = openai_model_profile(model).get("openai_reasoning_efforts")
-    return set(EFFORTS) - taken if isinstance(taken, frozenset) else set()
+    return taken if isinstance(taken, frozenset) else None

@@ -29,6 +29,15 @@ def listing(route: str, base_url: str) -> Listing | None:
     return None
 
 
+def listed_provider(name: str, base_url: str) -> "Provider | None":
+    from genai_prices.data_snapshot import get_snapshot
+
+    for provider_id, url in ((None, base_url), (name, None)):
+        with suppress(LookupError):
+            return get_snapshot().find_provider(None, provider_id, url)
+    return None
+
+
 def listed_price(route: str, base_url: str) -> Price | None:
     """Today's published price. Where long prompts cost more, it is the price of a short one."""
     if not (listed := listing(route, base_url)):

@@ -32,6 +32,11 @@ class Route(Value):
     def provider_name(self) -> str:
         return self.name.partition("/")[0]
 
+    @property
+    def rates(self) -> Price | None:
+        """The user's own price, or else the published one."""
+        return self.price or (prices.listed_price(self.name, self.provider.base_url) if self.priced else None)
+
 
 def routes_for(
     role: Role | Literal["consult"],
@@ -49,12 +54,12 @@ def routes_for(
         raise no_key(f"`{route}`" if route else f"the {role}'s model", sum(variables, ()), secrets)
     if effort:
         usable[0] = usable[0][0], effort
-    return [_route(name, level, settings) for name, level in usable]
+    return [route_named(name, level, settings) for name, level in usable]
 
 
 def listed_routes(role: Role | Literal["consult"], settings: Settings) -> list[Route]:
     """All of the role's candidates, with a key or without."""
-    return [_route(each.route, each.reasoning_effort, settings) for each in _listed(role, settings)]
+    return [route_named(each.route, each.reasoning_effort, settings) for each in _listed(role, settings)]
 
 
 def check_rotation_target(route: Route, tokens: int | None) -> None:
@@ -114,7 +119,7 @@ def _provider(route: str, settings: Settings) -> Provider:
     return settings.providers[name]
 
 
-def _route(name: str, effort: str | None, settings: Settings) -> Route:
+def route_named(name: str, effort: str | None, settings: Settings) -> Route:
     provider, model = _provider(name, settings), name.partition("/")[2]
     facts = settings.models.get(name, ModelFacts())
     images = takes_images(name, settings)

@@ -16,6 +16,7 @@ from a2d2.domain.text.yaml_io import Dumper
 Namer = Callable[[Any], object]
 
 COMMENT = re.compile(r"#.*")
+COMMA = re.compile(r"\s*, *")
 BEFORE_VALUE = re.compile(r"\s*:(?:[ \t]+&\S+)?")
 """What stands between a key and its value, with the value's anchor if it has one."""
 
@@ -38,6 +39,17 @@ def with_value(text: str, path: Sequence[str], value: object, name: Namer = str)
             return source.replaced(key, node, rest, in_flow=bool(mapping.flow_style))
         mapping = node
     raise ValueError("The path has no key.")
+
+
+def without_value(text: str, section: str, key: str) -> str:
+    """Removes a key with a plain value from a section. One that has a comment beside it is commented out."""
+    source = _Source(text if text.endswith("\n") else f"{text}\n")
+    for name, mapping in getattr(yaml.compose(source.text, _Composer), "value", ()):
+        if name.value == section and isinstance(mapping, MappingNode):
+            for found, node in mapping.value:
+                if found.value == key:
+                    return source.without(found, node, in_flow=bool(mapping.flow_style))
+    return text
 
 
 class _Source:
@@ -79,6 +91,15 @@ class _Source:
         line = _start(key) - len(_margin(key))
         above = "".join(f"{_margin(key)}{comment}\n" for comment in self._comments_in(start, end).values())
         return edited[:line] + above + edited[line:]
+
+    def without(self, key: Node, node: Node, *, in_flow: bool) -> str:
+        start, end = _start(key), _end(node)
+        if in_flow:
+            comma = COMMA.match(self.text, end)
+            return self.spliced(start, comma.end() if comma else end, "")
+        if self._comments_in(end, self._line_end(end)):
+            return self.spliced(start, start, "# ")
+        return self.spliced(start - len(_margin(key)), self._line_end(end) + 1, "")
 
     def has_item_lines(self, node: SequenceNode) -> bool:
         return bool(node.value and (not node.flow_style or self._comments_in(_start(node), _end(node))))

@@ -18,6 +18,7 @@ from a2d2.interfaces.panel.guard import Guard
 from a2d2.interfaces.panel.login import Login
 from a2d2.interfaces.panel.pages import (
     account,
+    catalogue,
     images,
     issue,
     lessons,
@@ -29,10 +30,26 @@ from a2d2.interfaces.panel.pages import (
     sources,
     steering,
     task,
+    token_targets,
 )
 from a2d2.interfaces.panel.rendering import TEMPLATES
 
-PAGES = (overview, new, task, steering, images, sources, issue, queues, report, lessons, settings, account)
+PAGES = (
+    overview,
+    new,
+    task,
+    steering,
+    images,
+    sources,
+    issue,
+    queues,
+    report,
+    lessons,
+    settings,
+    catalogue,
+    token_targets,
+    account,
+)
 
 
 def create_app(home: Home, service: ServiceInfo) -> FastAPI:

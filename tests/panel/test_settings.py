@@ -1,9 +1,14 @@
+import pytest
 from playwright.sync_api import expect
 
+from a2d2.config.editing import with_token_target
+from a2d2.config.projects import claim_project
 from tests.panel.conftest import press
 from tests.support.model.answers import refuse, say
 from tests.support.product import PLAN_AND_BUILD, REST
 from tests.support.waiting import wait_until
+
+NO_KEY = {"api_key_env": None}
 
 
 def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, model_server, visit):
@@ -19,7 +24,7 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     engineer = page.locator("#role-engineer")
 
     def add_the_new_model():
-        press(engineer, "Add a candidate")
+        press(engineer, "Type a route")
         page.keyboard.type(routes[1])
         press(engineer.locator("li").last, "Move up")
 
@@ -76,3 +81,61 @@ def test_a_person_changes_a_roles_model_and_the_next_task_uses_it(own_service, m
     expect(page.locator("#settings-fault")).to_be_hidden()
     file.write_text(f"{good}budget: [\n")
     expect(page.locator("#settings-fault")).to_be_visible()
+
+
+def test_a_candidate_is_picked_from_the_catalogue_with_an_effort_and_tested(service, model_server, visit):
+    model = model_server.add(lambda _: say("ready"))
+    providers = service.settings["providers"] | {"openai": model_server.provider("openai-responses") | NO_KEY}
+    service.configure(service.settings | {"providers": providers})
+    page = visit(service, "/settings")
+    catalogue, reviewer = page.locator("#catalogue"), page.locator("#role-reviewer")
+
+    press(reviewer, "Pick from the catalogue")
+    expect(catalogue.locator("li", has_text="openai/gpt").first).to_contain_text("Efforts: ")
+    expect(catalogue.locator("li", has_text="anthropic/")).to_have_count(0)  # it has no key
+    page.get_by_label("Search the catalogue").fill(f"chat/ {model.name}")
+    expect(catalogue).to_contain_text("no such model")
+    press(catalogue, "chat")
+    catalogue.get_by_label(f"Effort of chat/{model.name}").select_option("high")
+    press(catalogue, "Test")
+    expect(catalogue.locator(".trial")).to_have_text("ok")
+    press(catalogue, f"Add chat/{model.name}")
+    press(reviewer.locator("li").last, "Test")
+    expect(reviewer.locator(".trial").last).to_have_text("ok")
+    press(page, "Save")
+
+    expect(page.locator("#outcome")).to_contain_text("Saved.")
+    assert f"{{route: chat/{model.name}, reasoning_effort: high}}" in service.home.settings_file.read_text()
+    assert len(model.requests) == 2
+
+
+def test_a_projects_token_target_is_set_with_a_checkout_or_without(service, http, tmp_path):
+    task = service.prepare(REST, runtime={"rotate_tokens": 120_000})
+    repository = task.project.repository
+    http.post("/api/sources", json={"link": f"{repository.url}/{repository}"})
+
+    def save(tokens):
+        return http.post("/settings/projects", data={"project": repository.key, "rotate_tokens": tokens}).text
+
+    assert "now 90,000 tokens" in save("90000")
+    assert task.start().until("waiting-human").conversation.rotate_tokens == 90_000
+    assert "greater than 0" in save("0")
+    assert "now 120,000 tokens" in save("")
+
+    file = claim_project(service.home, repository, tmp_path) / ".a2d2" / "config.yaml"
+    file.write_text("# Ours.\nruntime:\n  max_failures: 2  # few\n")
+    save("80000")
+    assert file.read_text() == "# Ours.\nruntime:\n  rotate_tokens: 80000\n  max_failures: 2  # few\n"
+    http.post(f"/api/sources/{repository.key}/remove")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("runtime:\n  rotate_tokens: 9\n  max_failures: 2\n", "runtime:\n  max_failures: 2\n"),
+        ("runtime:\n  rotate_tokens: 9  # why\n", "runtime:\n  # rotate_tokens: 9  # why\n"),
+        ("runtime: {rotate_tokens: 9, max_failures: 2}  # why\n", "runtime: {max_failures: 2}  # why\n"),
+    ],
+)
+def test_removing_a_token_target_keeps_comments_and_other_keys(before, after):
+    assert with_token_target(before, None) == after

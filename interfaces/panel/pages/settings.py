@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from fastapi import Response
-from pydantic import ValidationError
 
 from a2d2.adapters.models import roles
-from a2d2.adapters.models.candidates import ROLES, Offer, list_offers, try_offers
+from a2d2.adapters.models.candidates import ROLES, Offer, list_offers, parse_candidate, try_offers
+from a2d2.adapters.models.catalogue import efforts_for
 from a2d2.adapters.models.routes import routes_for
 from a2d2.config.home import Home
 from a2d2.config.loading import settings_of
 from a2d2.config.secrets import Secrets
-from a2d2.config.settings import Candidate
 from a2d2.domain.errors import Problem
 from a2d2.domain.task.stages import Role, Stage
 from a2d2.domain.task.status import Status
@@ -29,6 +28,8 @@ class Line(Value):
 
     route: str
     effort: str | None
+    efforts: tuple[str, ...]
+    """Those that it can take."""
     missing_key: str | None
     chosen: bool
     outcome: str | None
@@ -123,6 +124,7 @@ def _line(offer: Offer) -> Line:
     return Line(
         route=offer.route.name,
         effort=offer.route.reasoning_effort,
+        efforts=efforts_for(offer.route),
         missing_key=offer.missing_key,
         chosen=offer.chosen,
         outcome=offer.trial.outcome if offer.trial else None,
@@ -136,13 +138,5 @@ def _role_table(edit: Edit) -> roles.RoleTable:
     given = {role: texts for role in ROLES if (texts := getattr(edit, role)) is not None}
     return roles.RoleTable(
         stages=dict(zip(edit.stage, edit.role, strict=True)),
-        candidates={role: tuple(map(_candidate, filter(str.strip, texts))) for role, texts in given.items()},
+        candidates={role: tuple(map(parse_candidate, filter(str.strip, texts))) for role, texts in given.items()},
     )
-
-
-def _candidate(text: str) -> Candidate:
-    route, _, effort = text.strip().partition(" ")
-    try:
-        return Candidate(route=route, reasoning_effort=effort.strip().lower() or None)
-    except ValidationError:
-        raise Problem(f"`{route}` is not a route. Write it as provider/model, such as ollama/qwen3.") from None

@@ -60,6 +60,10 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        if urlsplit(self.path).path == "/v1/models":
+            served = [{"id": name, "object": "model"} for name in list(self.server.models)]
+            self._send(200, "application/json", json.dumps({"object": "list", "data": served}).encode())
+            return
         if self.path != "/api/ps":
             self._send(404, "text/plain", b"404 page not found")
             return
