@@ -626,6 +626,7 @@ local:
       check: 'The check fails, and fails on the base too. Deliver it anyway? a2d2 approve {ref}, or a2d2 reject {ref} "FEEDBACK"'
     wait_pull: The branch {branch} is in your checkout, and waits for you to merge it into {base}. Waiting costs nothing.
     wait_others: Waiting for a subagent. Waiting costs nothing.
+    fix_limit: "The branch needs work again after {rounds} fix rounds. To allow one more: a2d2 resume {ref}"
     pull_closed: "The branch {branch} was deleted unmerged. To go on: a2d2 resume {ref}; to stop for good: a2d2 end {ref}"
     merged: The branch {branch} was merged.
   doing:
@@ -671,6 +672,16 @@ local:
     nothing_new: That delivery had nothing new to push. If nothing should change, end your turn with the reason.
     pull_closed: A person deleted the branch {branch} without merging it, and has now resumed the task. If they still want the change, open_pull_request delivers it again.
     pull_changed: "The branch {branch}: {changes}"
+    base_conflicts: The branch conflicts with {base}.
+    merge_check_failed: |
+      {base} has moved to {commit}, and the check newly fails on its merge with the branch. Your clone now has that merge. Make the change work with it.
+
+      {output}
+    fix_round: >-
+      This is a fix round for the delivered branch, which ends differently from the stage. Your clone has what others
+      committed to it. Reproduce the failure before you fix it, and fix no more. Run the tests, commit with a message for
+      this round's changes alone, and call open_pull_request, not goto_stage. If nothing should change, say why and end
+      your turn.
     merged_but_open: "The branch {branch} was merged, but the task is not done: {open}. Settle each, then call complete_task; or end the task if it cannot be."
     brief:
       checked: |

@@ -576,6 +576,7 @@ local:
       check: '检查未通过，但基线分支上同样未通过。仍要交付吗？a2d2 approve {ref}，或 a2d2 reject {ref} "修改意见"'
     wait_pull: 分支 {branch} 已在你的本地仓库中，等待你将它合并到 {base}。等待不产生费用。
     wait_others: 正在等待子代理。等待不产生费用。
+    fix_limit: 经过 {rounds} 轮修复，分支仍需修改。如允许再修一轮：a2d2 resume {ref}
     pull_closed: "分支 {branch} 未合并即被删除。如需继续：a2d2 resume {ref}；如要彻底终止：a2d2 end {ref}"
     merged: 分支 {branch} 已合并。
   doing:
