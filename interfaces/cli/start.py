@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import click
 from click.shell_completion import CompletionItem
 
-from a2d2.domain.errors import BadCredentials, Problem
+from a2d2.domain.errors import Problem
 from a2d2.interfaces.cli.arguments import REF_HELP, budget_usd_option, complete_ref, complete_stage
 from a2d2.interfaces.cli.autostart import offer_to_install
 
 if TYPE_CHECKING:
-    from a2d2.adapters.temporal.tasks import Tasks
+    from a2d2.adapters.temporal.tasks import Start, Tasks
     from a2d2.config.home import Home
     from a2d2.config.settings import Settings
     from a2d2.domain.forge.refs import IssueRef
@@ -80,36 +80,27 @@ def start(
 
 
 def _locate(issue: str, home: "Home", settings: "Settings") -> "IssueRef":
-    from a2d2.adapters.forges.locate import checkout_repositories, checkout_root, enrol_issue_file, locate_issue
-    from a2d2.config.projects import claim_project
+    from a2d2.adapters.forges.locate import claim_checkout, enrol_issue_file, locate_issue
 
     cwd = Path.cwd()
     is_file = issue.lower().endswith(FILE_SUFFIXES) and "://" not in issue
     ref = enrol_issue_file(Path(issue), cwd) if is_file else locate_issue(issue, cwd, settings)
-    repository = ref.repository
-    if (checkout := checkout_root(cwd)) and (
-        repository.traits.is_checkout or repository.key in (each.key for each in checkout_repositories(cwd, settings))
-    ):
-        claim_project(home, repository, checkout)
+    claim_checkout(home, ref.repository, cwd, settings)
     return ref
 
 
 def _begin(tasks: "Tasks", start_request: "StartRequest") -> "Status":
     import asyncio
 
-    from a2d2.interfaces.cli.keys import offer_to_save, only_in_shell, unsaved
+    from a2d2.interfaces.cli.keys import offer_to_save, offering_keys, only_in_shell, unsaved
     from a2d2.interfaces.cli.terminal import err, spinner, tell, warn
     from a2d2.interfaces.cli.views import heading
 
-    try:
+    def attempt() -> "Start":
         with spinner(f"Checking {start_request.ref}"):
-            started = asyncio.run(tasks.start(start_request))
-    except BadCredentials as refusal:
-        if not (variables := only_in_shell(tasks.home, refusal.variables)):
-            raise
-        if offer_to_save(tasks.home, variables):
-            return _begin(tasks, start_request)
-        raise BadCredentials(f"{refusal}\n{unsaved(tasks.home, variables)}") from None
+            return asyncio.run(tasks.start(start_request))
+
+    started = offering_keys(tasks.home, attempt)
     err.print(heading(started.status), soft_wrap=True)
     if started.created and started.status.assignment.adopted:
         tell(f"Adopted the pull request. Fixes go to its branch, {started.status.branch}.", "dim")

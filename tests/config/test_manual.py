@@ -37,6 +37,12 @@ def test_every_relative_link_and_anchor_resolves():
     assert [(page.name, link) for page in (README, *PAGES) for link in links(page) if not resolves(page, link)] == []
 
 
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", README.read_text(encoding="utf-8"), re.MULTILINE)
+
+    assert sorted(listed) == [page.name for page in PAGES]
+
+
 def test_the_messages_that_troubleshooting_quotes_are_the_products():
     files = (file for name in ("activities", "adapters", "interfaces") for file in (ROOT / name).rglob("*.py"))
     source = "\n".join([*packaged_templates().values(), *(file.read_text(encoding="utf-8") for file in files)])
