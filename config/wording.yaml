@@ -106,9 +106,9 @@ check:
 
     {output}
   passed: It passed.
-  passed_tests: It passed, with {passes} tests.
+  passed_tests: "It passed. Tests: {passes} passed."
   failed: It failed.
-  failed_tests: "It failed: {passes} tests passed and {count} failed ({tests})."
+  failed_tests: "It failed. Tests: {passes} passed and {count} failed ({tests})."
   no_test: It ran no test.
   not_run: "It could not be run: {cause}"
   new_failures: "These tests fail, and do not on the base: {tests}"

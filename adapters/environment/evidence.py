@@ -46,7 +46,9 @@ async def gather_evidence(
     tree = await _tree_with(bare, start, differences, added=set(change.test_files), removed=moved)
     tests = await bare.commit(tree, [start], "Add the change's tests\n", builder.branch.author)
     builder.say("setup_log.checking_tests", commit=start[:10])
-    tests_alone, untouched = await builder.check(base, tests), await builder.check(base, start)
+    tests_alone = await builder.check(base, tests)
+    builder.say("setup_log.checking", commit=start[:10])
+    untouched = await builder.check(base, start)
     return await asyncio.to_thread(weigh, change, base=untouched, tests_alone=tests_alone, whole=result)
 
 

@@ -19,7 +19,7 @@ def test_with_reports_only_a_new_failure_stops_a_delivery(service):
 
     task.delivered()
 
-    assert "2 tests passed and 1 failed" in task.asked(1).text
+    assert "2 passed and 1 failed" in task.asked(1).text
     assert "do not on the base" in task.asked(3).last
     assert "cases/old" not in task.asked(3).last.partition("do not on the base")[2].splitlines()[0]
     body = task.project.pulls()[0].body
