@@ -92,15 +92,17 @@ def test_a_comment_adopts_a_strangers_work_once_their_fork_takes_edits(service):
 
 
 def test_with_nothing_to_fix_it_waits_for_free_and_follows_a_branch_that_is_rewritten(service):
-    issue = service.prepare(reply("", FIX, DELIVER), REST, watch=QUICK)
+    issue = service.prepare(reply("", FIX, DELIVER), REST, watch=QUICK, workspace={"setup": "test -e ready.txt"})
     project = issue.project
-    project.push("release", {"AGENTS.md": "Only backports.\n"})
+    project.push("release", {"NOTES.md": "Only backports.\n"})
     project.default_branch = "release"  # where people branch from, and what they target
     task, _, _ = offer(issue)
+    project.push("release", {"ready.txt": "Set-up fails on the base that the pull request began at.\n"})
 
     started = task.run("start", "--detach").stderr
     task.until("waiting-event", lambda status: status.workspace)
     assert (task.model.requests, task.status.assignment.base) == ([], "release")
+    assert {"ready.txt", "theirs.txt"} <= {path.name for path in task.clone.iterdir()}
     rebased = project.push(BRANCH, {"theirs.txt": "again\n"}, force=True)
     project.set_status(rebased, "failure", description="Still wrong.")
     task.asked(1)
@@ -143,11 +145,12 @@ def test_a_deleted_branch_is_not_pushed_back_and_a_merge_ends_a_round_under_way(
 
 
 def test_where_it_may_not_push_it_says_so_before_any_model_call(service):
-    issue = service.prepare(FIX, DELIVER)
+    issue = service.prepare(FIX, DELIVER, stages=PLAN_AND_BUILD[::-1])
     project, own = issue.project, issue.on_pull(issue.start().delivered().number)
     task, _, _ = offer(issue)
 
     assert f"The task of {issue.ref} works on the branch" in own.refused("start")
+    assert "needs a stage that edits: build" in task.refused("start", "--stage", "plan")
     project.protect(BRANCH, push=False)
     assert f"protects {BRANCH} from pushes" in task.refused("start")
     project.close_pull(task.number)
@@ -180,3 +183,10 @@ def test_on_github_it_begins_with_the_reviews_that_are_still_open(tmp_path, gith
         assert ("total.txt" in looked(task), "theirs.txt" in looked(task)) == (True, False)  # set-up saw only the base
         assert [each.sha for each in fork.log(BRANCH)][:2] == [commit, head]
         assert task.merge().spend.calls == 3
+
+        fork.push("more", {"more.txt": "more\n"}, by="stranger")
+        other = task.on_pull(project.open_pull("stranger:more", by="stranger"))
+        project.allow_edits(other.number, "stranger")
+        github.make_fine_grained("bot")
+        service.restore_settings()
+        assert "refuses pushes with this token" in other.refused("start")

@@ -20,6 +20,7 @@ class Serving(Scenario):
         *(f"model {step}" for step in ("serve", "hand in")),
         *(f"command {job}" for job in JOBS),
         *(f"activity {name}" for name in ("prepare_environment", "check_base", "set_up", "run_check", "stop_sandbox")),
+        "forge POST pulls",
     )
 
     @staticmethod

@@ -61,6 +61,7 @@ def plan(seed, *, kills, freezes, losses, scenarios=SCENARIOS):
     moments = sorted({moment for scenario in scenarios for moment in scenario.moments})
 
     def dealt(cards):
+        assert cards, "Each scenario needs a moment of the model's and one of the forge's."
         while True:
             yield from chance.sample(cards, len(cards))
 
