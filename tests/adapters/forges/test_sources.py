@@ -230,7 +230,8 @@ async def test_a_search_puts_the_issue_of_that_number_first_and_ignores_the_repo
     for source in project.repository, site.board(*map(project.card, [130, follower, 13, follower + 1])):
 
         async def found(search, source=source):
-            return [card.listed.ref.number for card in (await browser.batch(source, Selection(search=search))).cards]
+            batch = await browser.batch(source, Selection(search=search), states={})
+            return [card.listed.ref.number for card in batch.cards]
 
         assert await found("#13") == [13, follower]
         assert (await found("13"))[0] == 13
