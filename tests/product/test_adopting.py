@@ -162,6 +162,18 @@ def test_where_it_may_not_push_it_says_so_before_any_model_call(service):
     assert len(issue.model.requests) == 2
 
 
+def test_an_ended_tasks_pull_request_can_be_adopted_and_not_split(service):
+    issue = service.start(FIX, DELIVER, call("open_subtask", title="A part", body="Of it."), REST)
+    task = issue.on_pull(issue.delivered().number)
+    issue.run("end")
+    issue.until("ended")
+
+    assert task.reaction(task.comment("/a2d2 start Split it.")) == "+1"
+
+    assert "cannot be split" in task.asked(4).text
+    assert task.status.branch == "a2d2/issue-1"
+
+
 def test_on_github_it_begins_with_the_reviews_that_are_still_open(tmp_path, github, model_server):
     with Service(tmp_path, github, model_server) as service:
         task, head, fork = offer(
