@@ -7,7 +7,7 @@ import json
 import os
 
 from tests.support.model.answers import call, empty, refuse, reply, say
-from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
+from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST, SHOP
 from tests.support.queues import Queued
 from tests.support.waiting import wait_until
 
@@ -93,6 +93,44 @@ def mended_from_the_thread(service):
     task.reaction(task.comment("/a2d2 start"))
     task.project.comment(task.delivered().number, "Once more.")
     task.delivered_again(4)
+
+
+@scenario
+def adopted_with_a_new_dependency(service):
+    files = SHOP | {"requirements.txt": "left-pad 1\n"}
+    issue = service.prepare(FIX, DELIVER, files=files, workspace={"setup": "true"}, watch={"batch_seconds": 0})
+    head = issue.project.push("bump", {"requirements.txt": "left-pad 2\n"})
+    issue.project.set_status(head, "failure")
+    task = issue.on_pull(issue.project.open_pull("bump")).start()
+    task.review("r1")
+    task.send("approve")
+    task.until("waiting-event", lambda status: status.kept != head and status.doing is None)
+
+
+@scenario
+def at_a_duplicate(service):
+    task = service.prepare(REST)
+    task.project.push("theirs", {"total.txt": "right\n"})
+    task.project.open_pull("theirs", "Mend the total", f"Fixes #{task.number}")
+    task.start().review("r1")
+
+
+@scenario
+def reminded_and_checked_on_a_moved_base(service):
+    task = service.start(FIX, DELIVER, workspace={"check": "true"}, watch={"remind_after_days": 1 / 86_400})
+    number = task.delivered().number
+    task.project.set_status(task.project.pulls()[0].head_sha, "success")
+    wait_until(lambda: task.project.comments(number))
+    task.project.push("main", {"README.md": "# Store\n"})
+    task.until(holds=lambda status: (check := status.pull_request.merge_check) and check.outcome == "passed")
+
+
+@scenario
+def reopened_after_the_merge(service):
+    task = service.start(FIX, DELIVER)
+    task.merge()
+    task.project.edit_issue(task.number, state="open")
+    task.until("done", lambda status: status.reopened_at)
 
 
 @scenario
