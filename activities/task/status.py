@@ -99,7 +99,7 @@ def render_status(ctx: ActivityContext) -> Status:
         evidence=task.evidence or Evidence(),
         findings=tuple(word_evidence(ctx, task.evidence)),
         rotation=None if state.over else _rotation(task),
-        pending_events=sum(item.topic != "delivered" for item in task.inbox),
+        pending_events=sum(bool(item.by) if state.over else item.topic != "delivered" for item in task.inbox),
         branch=assignment.branch,
         workspace=str(ctx.workspace.clone) if task.set_up and (state != State.DONE or task.clone_kept) else None,
         document=str(ctx.documents.task_path(assignment.document_id)),

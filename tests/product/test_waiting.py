@@ -47,7 +47,7 @@ def test_a_review_bots_finding_starts_one_round_and_nothing_else_that_it_writes_
     told = task.model.requests[2].text
     assert re.search(r"<untrusted [^>]*a review bot\">\nToo plain.\n</untrusted>", told)
     assert [text for text in ("A summary.", "A walk through", "/a2d2 end") if text in told] == []
-    assert (status.spend.calls, status.pull_request.review) == (3, None)
+    assert (status.spend.calls, status.pull_request.review, status.pending_events) == (3, None, 0)
 
 
 def test_a_moved_base_wakes_the_model_only_for_a_new_failure_of_the_merge(service):
