@@ -77,7 +77,9 @@ async def file_issue(tasks: Tasks, settings: Settings, issue: NewIssue, start_re
             status = await tasks.find(ref)
             if found.is_open and not (status and status.state == State.DONE):
                 break
-    return Filed(ref=ref, url=found.url, has_task=status is not None)
+    # A forge may call itself by another address than the settings do, and `start` knows only theirs.
+    url = found.url if repository.traits.is_checkout else f"{repository.url}/{repository}/issues/{number}"
+    return Filed(ref=ref, url=url, has_task=status is not None)
 
 
 @asynccontextmanager

@@ -44,7 +44,8 @@ def new(context: click.Context, /, text: str, repo: str | None, **options: Any) 
         context.invoke(start, issue=issue, **options)
     except Problem as problem:
         if not _has_task(filed):
-            problem.args = (f"{problem}\nThe issue is filed. Once that is fixed: a2d2 start {issue}",)
+            again = "Once that is fixed, run the same command again. It files no second one."
+            problem.args = (f"{problem}\nThe issue is filed: {issue}\n{again}",)
         raise
 
 

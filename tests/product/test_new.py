@@ -2,9 +2,11 @@ import subprocess
 
 import yaml
 
+from tests.support.loopback import Reply
 from tests.support.model.answers import in_order
 from tests.support.people import commit, git
-from tests.support.product import BUILD, DELIVER, FIX, REST, SHOP, Task
+from tests.support.product import BUILD, DELIVER, FIX, REST, SHOP, Service, Task
+from tests.support.proxy import Proxy
 
 TEXT = "Round the totals\n\nTo the cent."
 
@@ -65,3 +67,26 @@ def test_with_no_forge_the_task_is_local_and_its_branch_is_not_called_a_pull_req
     assert service.json("status", "local#1", cwd=tmp_path)["pull_request"]["state"] == "merged"
     assert "#1" not in git(tmp_path, "log", "--format=%B").decode()
     assert not git(tmp_path, "status", "--porcelain")
+
+
+def test_a_lost_reply_and_a_failed_start_file_one_issue_whatever_address_the_forge_gives_it(
+    tmp_path, github, model_server
+):
+    def renamed(forward):
+        reply = forward()
+        return Reply(reply.status, reply.body.replace(github.url.encode(), b"https://forge.invalid"), reply.headers)
+
+    with Proxy(github) as proxy, Service(tmp_path, github, model_server, forges=[proxy.settings]) as service:
+        project = service.prepare(script=lambda _: REST).project
+        command = ("new", TEXT, "--repo", str(project.repository), "--detach")
+
+        proxy.lose_reply("POST", "/issues")
+        assert "may have been filed" in service.run(*command, check=False).stderr
+
+        proxy.replace_reply("GET", "/issues/2/comments", Reply(422, b'{"message": "Not now"}'))
+        said = " ".join(service.run(*command, check=False).stderr.split())
+        assert f"The issue is filed: {project.issue_url(2)} Once that is fixed, run the same command" in said
+
+        proxy.intercept("GET", "/issues/2", renamed)
+        assert service.run(*command).stdout == f"{project.repository}#2\n"
+        assert issues(project) == {1: "Totals are wrong", 2: "Round the totals"}
