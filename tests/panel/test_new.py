@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from a2d2.interfaces.panel.rendering import issue_url
 from tests.panel.conftest import press
 from tests.support.product import REST, Task
 
@@ -20,3 +21,6 @@ def test_a_text_is_filed_and_started_from_the_panel(service, visit):
     press(page, "File and start")
     expect(page.locator("h1")).to_contain_text("Round the totals")
     assert "To the cent." in first.asked(1).text
+
+    page = visit(service, issue_url(first.ref.but(number=2)))
+    expect(page.locator("#text .markdown")).to_have_text("To the cent.")

@@ -28,6 +28,10 @@ def key_of(body: str) -> str | None:
     return marker.key if (marker := marker_of(body)) else None
 
 
+def unmarked(body: str) -> str:
+    return body[found.end() :].lstrip("\n") if (found := MARKER.match(body)) else body
+
+
 def marked(key: str, body: str) -> dict[Marker, str]:
     """The comments that carry a text, in order."""
     if not re.fullmatch(KEY, key):

@@ -12,6 +12,7 @@ from a2d2.adapters.documents import Documents
 from a2d2.adapters.forges.browsing import Browser
 from a2d2.adapters.forges.factory import open_forge
 from a2d2.adapters.forges.forge import Forge
+from a2d2.adapters.forges.http.markers import unmarked
 from a2d2.adapters.images import BadImage, prepare_image
 from a2d2.adapters.temporal.tasks import Tasks
 from a2d2.config.home import Home
@@ -108,7 +109,7 @@ async def _as_opened(tasks: Client, ref: Ref, settings: UserSettings) -> IssuePa
         latest = tuple([await _shown(forge, found, each) for each in comments[-COMMENTS_SHOWN:]])
     page = IssuePage(
         ref=ref,
-        issue=found,
+        issue=found.but(body=unmarked(found.body)),
         images=_images_of(found),
         comments=latest,
         earlier_comments=len(comments) - len(latest),
