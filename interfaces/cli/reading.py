@@ -36,7 +36,7 @@ async def status(ref: str | None, as_json: bool) -> None:
     if as_json:
         print_json([task.public() for task in statuses])
     elif statuses:
-        out.print(task_table(statuses))
+        out.print(task_table(statuses, out.width))
         out.print(task_total(statuses, *tasks.total_spend()), soft_wrap=True)
         for task in statuses:
             if task.state.needs_person:

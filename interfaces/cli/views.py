@@ -18,6 +18,9 @@ from a2d2.domain.task.status import PullStatus, Spend, Status
 from a2d2.domain.text.escapes import plain
 from a2d2.interfaces.formatting import CHECKS, count, dollars, local_delivery, one_line, tokens
 
+COLUMN_GAP = 2
+LEAST_TITLE_WIDTH = 12
+
 STATE_STYLES = {
     State.RUNNING: "cyan",
     State.WAITING_HUMAN: "bold yellow",
@@ -125,20 +128,28 @@ def task_page(status: Status) -> Text:
     return Text("\n").join([heading(status), *lines])
 
 
-def task_table(statuses: Sequence[Status]) -> Table:
-    whole = (Column(name, no_wrap=True) for name in ("TASK", "STATE", "STAGE", "PR", "STARTED", "SPEND"))
-    table = Table(*whole, Column("TITLE", overflow="fold"), box=None, pad_edge=False, header_style="dim")
-    for status in statuses:
-        table.add_row(
-            Text(status.ref),
-            Text(status.state, STATE_STYLES[status.state]),
-            status.stage,
-            "branch" if local_delivery(status) else f"#{status.pull_request.number}" if status.pull_request else "",
-            _day(status.assignment.started_at),
-            "" if status.spend.usd is None else f"${status.spend.usd:.2f}",
-            Text(one_line(status.title)),
-        )
+def task_table(statuses: Sequence[Status], width: int) -> Table:
+    """Where the width leaves the titles no room beside the rest, each goes under its task's name."""
+    headings, rows = ("TASK", "STATE", "STAGE", "PR", "STARTED", "SPEND"), [_task_cells(each) for each in statuses]
+    taken = sum(max(map(len, column)) + COLUMN_GAP for column in zip(headings, *rows, strict=True))
+    beside = width - taken >= LEAST_TITLE_WIDTH
+    columns = [Column(name, no_wrap=True) for name in headings]
+    if beside:
+        columns.append(Column("TITLE", overflow="fold"))
+    else:
+        columns[0] = Column("TASK", overflow="fold")
+    table = Table(*columns, box=None, pad_edge=False, header_style="dim")
+    for status, (ref, *facts) in zip(statuses, rows, strict=True):
+        title = Text(one_line(status.title), "" if beside else "dim")
+        table.add_row(*((ref, *facts, title) if beside else (Text.assemble(ref, "\n", title), *facts)))
     return table
+
+
+def _task_cells(status: Status) -> tuple[Text, ...]:
+    pull = "branch" if local_delivery(status) else f"#{status.pull_request.number}" if status.pull_request else ""
+    spend = "" if status.spend.usd is None else f"${status.spend.usd:.2f}"
+    facts = status.stage, pull, _day(status.assignment.started_at), spend
+    return Text(status.ref), Text(status.state, STATE_STYLES[status.state]), *map(Text, facts)
 
 
 def task_total(statuses: Sequence[Status], total: Total, replaced_usd: float) -> Text:
