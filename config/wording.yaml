@@ -678,12 +678,14 @@ local:
 
       {output}
     fix_round: >-
-    This is a fix round for the delivered branch, which ends differently from the stage. Your clone has what others
-    committed to it. Reproduce the failure before you fix it, and fix no more. Run the tests, commit with a message for
-    this round's changes alone, and call open_pull_request, not goto_stage. If nothing should change, say why and end
-    your turn. merged_but_open: "The branch {branch} was merged, but the task is not done: {open}. Settle each, then
-    call complete_task; or end the task if it cannot be." brief: checked: | a2d2 has run the check on a fresh checkout
-    of this change, so you need not. It shows the maintainer these findings, so do not repeat them:
+      This is a fix round for the delivered branch, which ends differently from the stage. Your clone has what others
+      committed to it. Reproduce the failure before you fix it, and fix no more. Run the tests, commit with a message for
+      this round's changes alone, and call open_pull_request, not goto_stage. If nothing should change, say why and end
+      your turn.
+    merged_but_open: "The branch {branch} was merged, but the task is not done: {open}. Settle each, then call complete_task; or end the task if it cannot be."
+    brief:
+      checked: |
+        a2d2 has run the check on a fresh checkout of this change, so you need not. It shows the maintainer these findings, so do not repeat them:
 
         {findings}
       no_template: The project has no template for the description of a change.
