@@ -22,6 +22,8 @@ class ForgeTraits(NamedTuple):
     has_projects: bool = False
     has_sub_issues: bool = False
     """Without them, people link the issues that an issue depends on."""
+    pages_timelines: bool = True
+    """Otherwise a timeline is read whole. Asked for a page of one, Gitea gives that page's length as the total."""
     has_apps: bool = False
     has_gh_login: bool = False
     """With no `token_env`, the token comes from gh's variables or its login."""
@@ -33,7 +35,7 @@ FORGE_KINDS: dict[ForgeKind, ForgeTraits] = {
     "github": ForgeTraits(
         api_path="/api/v3", has_webhooks=True, has_projects=True, has_sub_issues=True, has_apps=True, has_gh_login=True
     ),
-    "gitea": ForgeTraits(api_path="/api/v1", has_webhooks=True),
+    "gitea": ForgeTraits(api_path="/api/v1", has_webhooks=True, pages_timelines=False),
     "local": ForgeTraits(is_checkout=True, has_threads=False),
 }
 

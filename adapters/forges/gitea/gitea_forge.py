@@ -12,7 +12,6 @@ from a2d2.adapters.forges.http.branches import BranchRules
 from a2d2.adapters.forges.http.hosted import HostedForge
 from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.reviews import GiteaReviews, Reviews
-from a2d2.adapters.forges.http.timeline import Entry, Timeline
 from a2d2.adapters.forges.http.transport import Query, Rejected
 from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.issues import Origin
@@ -49,10 +48,6 @@ class Gitea(HostedForge):
         except Forbidden:
             return own + [label for issue in await self.open_issues() for label in issue.labels]
         return own + [label.name for label in shared]
-
-    async def _timeline(self, number: int) -> list[Entry]:
-        """Asks for no page, and so gets everything. With a page, Gitea gives that page's length as the total."""
-        return (await self._api.get(f"{self._path}/issues/{number}/timeline", Timeline)).root or []
 
     async def requested_reviewers(self, pull: int) -> list[str]:
         """Gitea also lists whoever has reviewed unasked. Only its list of reviews tells the requests apart."""

@@ -10,8 +10,6 @@ from a2d2.domain.errors import Forbidden, NotFound
 
 
 class GiteaTriage(Triage):
-    HISTORY = "timeline"
-
     def _reference(self, label: schemas.Label) -> int:
         return label.id
 

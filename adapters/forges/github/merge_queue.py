@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from pydantic import AliasPath, Field
 
+from a2d2.adapters.forges.http.timeline import Entry, read_timeline
 from a2d2.adapters.forges.http.transport import Transport, parse
 from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import MergeQueueState
@@ -27,10 +28,6 @@ query LastRemoval($owner: String!, $name: String!, $number: Int!) {
 NODE = ("data", "repository", "pullRequest", "timelineItems", "nodes", 0)
 
 
-class Entry(Value):
-    event: str = ""
-
-
 class Removal(Value):
     reason: str | None = Field(default=None, validation_alias=AliasPath(*NODE, "reason"))
     tested: str | None = Field(default=None, validation_alias=AliasPath(*NODE, "beforeCommit", "oid"))
@@ -39,8 +36,8 @@ class Removal(Value):
 async def read_merge_queue(api: Transport, repository: Repository, number: int) -> MergeQueueState:
     with suppress(Forbidden, NotFound):
         # The REST API first: reading an unchanged timeline is free, and every query counts against a quota.
-        timeline = await api.every(f"/repos/{repository}/issues/{number}/timeline", Entry)
-        last = next((it.event for it in reversed(timeline) if it.event in (ADDED, REMOVED, *PUSHES)), None)
+        timeline = await read_timeline(api, repository, number, Entry)
+        last = next((it.kind for it in reversed(timeline) if it.kind in (ADDED, REMOVED, *PUSHES)), None)
         if last != REMOVED:
             return MergeQueueState(is_queued=last == ADDED)
         variables = {"owner": repository.owner, "name": repository.name, "number": number}

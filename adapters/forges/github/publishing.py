@@ -10,8 +10,6 @@ NO_DRAFTS = "Draft pull requests are not supported"
 
 
 class GitHubTriage(Triage):
-    HISTORY = "events"
-
     def _reference(self, label: schemas.Label) -> str:
         return label.name
 

@@ -17,7 +17,7 @@ from a2d2.adapters.forges.http.publishing import Publishing
 from a2d2.adapters.forges.http.pull_source import Ends
 from a2d2.adapters.forges.http.reviews import Reviews
 from a2d2.adapters.forges.http.threads import Threads
-from a2d2.adapters.forges.http.timeline import Entry, Referrer, closing_pulls, state_changes
+from a2d2.adapters.forges.http.timeline import Entry, Referrer, closing_pulls, read_timeline, state_changes
 from a2d2.adapters.forges.http.transport import Query, Rejected, Transport
 from a2d2.adapters.forges.tokens import Credentials
 from a2d2.domain.errors import Forbidden, NotFound, Problem
@@ -178,7 +178,8 @@ class HostedForge(ABC):
         )
 
     async def issue_history(self, number: int, key: str = "") -> IssueHistory:
-        ref, entries = IssueRef(repository=self._repository, number=number), await self._timeline(number)
+        ref = IssueRef(repository=self._repository, number=number)
+        entries = await read_timeline(self._api, self._repository, number, Entry)
         if found := list(closing_pulls(entries, ref)):
             here = schemas.Identified(id=(await self._read_repository()).id)
             found = [pull for pull in found if pull.repository == here]
@@ -186,9 +187,6 @@ class HostedForge(ABC):
         login = (await self.account()).login if pulls else ""
         linked = (pull.as_linked(login, key) for pull in pulls.values())
         return IssueHistory(pulls=tuple(linked), changes=tuple(state_changes(entries)))
-
-    async def _timeline(self, number: int) -> list[Entry]:
-        return await self._api.every(f"{self._path}/issues/{number}/timeline", Entry)
 
     async def _linked_by_hand(self, ref: IssueRef, entries: Sequence[Entry]) -> list[Referrer]:
         return []

@@ -100,7 +100,7 @@ class Team(Value):
 class Event(Value):
     """An entry in a pull request's history."""
 
-    kind: str = Field(validation_alias=AliasChoices("event", "type"))
+    kind: str = Field("", validation_alias=AliasChoices("event", "type"))
     label: Label | None = None
     reviewer: User | None = Field(None, validation_alias=AliasChoices("requested_reviewer", "assignee"))
     team: Team | None = Field(None, validation_alias=AliasChoices("requested_team", "assignee_team"))

@@ -2,14 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from typing import TypeVar
 
-from pydantic import AliasChoices, AliasPath, Field, RootModel
+from pydantic import AliasChoices, AliasPath, Field
 
 from a2d2.adapters.forges.http import schemas
 from a2d2.adapters.forges.http.description import STAMP, UNMARKED_FINDINGS, has_key
+from a2d2.adapters.forges.http.transport import Transport
 from a2d2.domain.forge.issue_history import LinkedPull, StateChange, offers_to_close
-from a2d2.domain.forge.refs import IssueRef
+from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.value import Value
+
+Shape = TypeVar("Shape")
 
 IS_OPEN_AFTER = {"closed": False, "close": False, "reopened": True, "reopen": True}
 
@@ -50,8 +54,10 @@ class Entry(Value):
     referrer: Referrer | None = Field(None, validation_alias=AliasChoices(AliasPath("source", "issue"), "ref_issue"))
 
 
-class Timeline(RootModel[list[Entry] | None]):
-    """Gitea writes null for an empty list."""
+async def read_timeline(api: Transport, repository: Repository, number: int, shape: type[Shape]) -> list[Shape]:
+    """Every entry in the timeline of an issue or a pull request, oldest first."""
+    path = f"/repos/{repository}/issues/{number}/timeline"
+    return await (api.every(path, shape) if repository.traits.pages_timelines else api.unpaged(path, shape))
 
 
 def state_changes(entries: Sequence[Entry]) -> Iterator[StateChange]:

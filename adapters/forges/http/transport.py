@@ -88,6 +88,10 @@ class Transport:
         """All items of a list. `key` names it, if it comes wrapped in an object."""
         return [item async for page in self.pages(path, query, key) for item in items(page, shape, key)]
 
+    async def unpaged(self, path: str, shape: type[T]) -> list[T]:
+        """All items of a list that the forge sends whole when it is asked for no page."""
+        return items(await self._send("GET", httpx.URL(self._api + path)), shape)
+
     async def page(self, path: str, shape: type[T], query: Query, number: int) -> tuple[list[T], bool]:
         """The items on one page of a list, and whether another follows."""
         page = await self._send("GET", httpx.URL(self._api + path, params={**FIRST_PAGE, **query, "page": number}))

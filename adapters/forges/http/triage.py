@@ -7,9 +7,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar
 
 from a2d2.adapters.forges.http import schemas
+from a2d2.adapters.forges.http.timeline import read_timeline
 from a2d2.adapters.forges.http.transport import Rejected, Transport
 from a2d2.domain.errors import Forbidden, NotFound
 from a2d2.domain.forge.pulls import Draft
@@ -28,9 +28,6 @@ class Given:
 
 @dataclass(frozen=True)
 class Triage(ABC):
-    HISTORY: ClassVar[str]
-    """The API path, under an issue, that lists its events."""
-
     api: Transport
     repository: Repository
     number: int
@@ -85,7 +82,7 @@ class Triage(ABC):
         pull = await self.api.get(f"{self._path}/pulls/{self.number}", schemas.Pull)
         events: list[schemas.Event] = []
         with suppress(Forbidden, NotFound):
-            events = await self.api.every(f"{self._path}/issues/{self.number}/{self.HISTORY}", schemas.Event)
+            events = await read_timeline(self.api, self.repository, self.number, schemas.Event)
         requests = [event for event in events if event.kind.startswith("review_request")]
         labels = [*(pull.labels or ()), *(event.label for event in events)]
         users = [*(pull.requested_reviewers or ()), *(event.reviewer for event in requests)]

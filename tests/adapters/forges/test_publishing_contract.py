@@ -64,6 +64,9 @@ async def test_labels_and_reviewers_outlast_lost_replies_and_are_never_put_back(
     proxy.lose_reply("POST", "/pulls")
     with pytest.raises(Unavailable):
         await forge.publish_pull(draft, 1)
+    number = project.pulls()[0].number
+    for count in range(50):  # what follows is past Gitea's first page of the timeline
+        project.comment(number, f"Soon, {count}?")
 
     pull = await forge.publish_pull(draft, 1)
 

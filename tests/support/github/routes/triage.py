@@ -82,11 +82,6 @@ def withdraw_requests(call, number):
     return pull_view(call, issue, "PullRequestSimple")
 
 
-@routes("GET", "{repo}/issues/{number}/events")
-def list_events(call, number):
-    return [_event(it) for it in call.page([it for it in call.issue(number).events if it.kind != "committed"])]
-
-
 @routes("GET", "{repo}/issues/{number}/timeline")
 def list_timeline(call, number):
     """A commit has no ID there."""
