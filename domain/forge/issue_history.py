@@ -8,9 +8,12 @@ from a2d2.domain.value import Value
 
 CLOSING_LAG = timedelta(minutes=10)
 """How long after a merge the closing of an issue is still taken for its effect."""
+MERGE_LAG = timedelta(minutes=1)
+"""How long after closing the issue a forge may record the merge that did it."""
 
 _KEYWORD = r"(?<![\w-])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+"
-_NOT_PROSE = re.compile(r"<!--.*?-->|```.*?```|`[^`\n]*`", re.DOTALL)
+# A comment that is left open hides the rest. So it is read once, however many more a stranger opens.
+_NOT_PROSE = re.compile(r"<!--.*?(?:-->|\Z)|```.*?```|`[^`\n]*`", re.DOTALL)
 
 
 class LinkedPull(Value):
@@ -44,7 +47,8 @@ class IssueHistory(Value):
             return None
         closed_at = self.changes[-1].at
         since = max([closed_at - CLOSING_LAG, *(each.at for each in self.changes if each.is_open)])
-        merged = (pull for pull in self.pulls if pull.merged_at and pull.merged_at >= since)
+        until = closed_at + MERGE_LAG
+        merged = (pull for pull in self.pulls if pull.merged_at and since <= pull.merged_at <= until)
         return max(merged, key=lambda pull: (pull.of_this_run, pull.merged_at), default=None)
 
     def was_reopened_after(self, merged_at: datetime) -> bool:

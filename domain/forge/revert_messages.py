@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-_LINE = r"(?im)^\W*(?:this )?reverts?:? "
+_LINE = r"(?im)^[^\w\n]*(?:this )?reverts?:? "
 _COMMIT = re.compile(_LINE + r"(?:commit )?([0-9a-f]{7,64})\b")
 
 

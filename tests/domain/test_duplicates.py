@@ -30,6 +30,7 @@ MINUTE = timedelta(minutes=1)
         ("Fixes acme/cart#1", False),
         ("Prefixes #1", False),
         ("<!-- Write: Fixes #1 --> and `closes #1`", False),
+        ("<!-- Left open.\nFixes #1", False),
     ],
 )
 def test_only_a_closing_keyword_addresses_an_issue(text, closes):
@@ -52,9 +53,9 @@ def test_approving_goes_on_rejecting_ends_and_other_words_leave_the_review_open(
         assert next_step(apply_command(ASKING, command)) == Step.AWAIT_PERSON
 
 
-def test_an_issue_that_was_closed_long_after_a_merge_or_after_a_reopening_was_not_closed_by_it():
+def test_an_issue_that_was_closed_before_a_merge_or_long_after_it_or_after_a_reopening_was_not_closed_by_it():
     def closer(*minutes):
         changes = (StateChange(at=NOON + at * MINUTE, is_open=place % 2 == 1) for place, at in enumerate(minutes))
         return IssueHistory(pulls=(MERGED,), changes=tuple(changes)).closed_by
 
-    assert [closer(0), closer(60), closer(0, 1, 2)] == [MERGED, None, None]
+    assert [closer(0), closer(-60), closer(60), closer(0, 1, 2)] == [MERGED, None, None, None]
