@@ -78,6 +78,7 @@ class Poller:
             changes.numbers | self.differing(states),
             force=tips != self.cursor.tips,
             tips=tips,
+            follows_bases=True,
             listing=changes.cursor,
             pulls=self.cursor.pulls | states,
             periods=self.cursor.periods + 1,

@@ -82,6 +82,8 @@ class Cursor(Value):
     """Each pull request's state when it was last read."""
     tips: dict[str, str] = {}
     """The commit of each base branch when it was last read."""
+    follows_bases: bool = False
+    """False until the first poll after 0.1.0, whose tasks must read the forge to get a reminder and a merge check."""
     failing: bool = False
     relay_error: str | None = None
     """Why polling has taken over from the relay."""
@@ -93,7 +95,8 @@ class Cursor(Value):
     def concerns_everyone(self, before: "Cursor") -> bool:
         """Whether to wake every subscriber: changes before the first listing or around an outage are unknown."""
         first = before.listing is None and self.listing is not None
-        return first or (self.failing, self.relay_error) != (before.failing, before.relay_error)
+        upgraded = self.follows_bases and not before.follows_bases
+        return first or upgraded or (self.failing, self.relay_error) != (before.failing, before.relay_error)
 
     def seconds_until_poll(self, period_seconds: float, now: datetime) -> float:
         if self.polled_at is None:

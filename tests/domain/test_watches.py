@@ -29,10 +29,10 @@ def test_news_rings_those_whom_it_concerns_once():
     assert QUIET.on_poll_result(news).on_poll_result(news).to_wake == ("two",)
 
 
-def test_everyone_is_rung_at_the_first_cursor_and_at_both_ends_of_an_outage():
+def test_everyone_is_rung_at_the_first_cursor_after_an_upgrade_and_at_both_ends_of_an_outage():
     failing = READ.but(failing=True)
 
-    for before, after in (Cursor(), READ), (READ, failing), (failing, READ):
+    for before, after in (Cursor(), READ), (READ, failing), (failing, READ), (READ, READ.but(follows_bases=True)):
         assert QUIET.but(cursor=before).on_poll_result(PollResult(cursor=after)).to_wake == ("one", "two")
     assert QUIET.but(cursor=failing).on_poll_result(PollResult(cursor=failing)).to_wake == ()
 
