@@ -7,7 +7,7 @@ from temporalio import activity
 from a2d2.activities.context import ActivityContext, HomeContext
 from a2d2.activities.forge.comments import Comments
 from a2d2.activities.forge.lessons import show_proposals
-from a2d2.activities.forge.reminders import word_reminder
+from a2d2.activities.forge.reminders import has_lapsed, word_reminder
 from a2d2.activities.registry import register
 from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.notifications import notify
@@ -36,10 +36,9 @@ EXCERPT_CHARACTERS = 300
 @register("announce", needs_clone=False)
 async def send_notifications(task: Task) -> Notified:
     """Notifies first and posts second, since the forge may be the very thing that has stopped the task."""
-    ctx, pending, posted = ActivityContext(task), due(task, activity.info().scheduled_time), []
-    if ctx.settings.watch.remind_after_days is None:  # turned off since the task last read the forge
-        posted = [notification.id for notification in pending if notification.kind == "unmerged"]
-        pending = [notification for notification in pending if notification.id not in posted]
+    ctx, pending = ActivityContext(task), due(task, activity.info().scheduled_time)
+    posted = [each.id for each in pending if each.kind == "unmerged" and await has_lapsed(ctx, each)]
+    pending = [notification for notification in pending if notification.id not in posted]
     for notification in pending:
         await _notify(ctx, notification)
     if not ctx.repository.traits.has_threads:

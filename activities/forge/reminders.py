@@ -1,13 +1,26 @@
 """Words the reminder on a pull request that has waited. It is the only comment in which a2d2 mentions anyone."""
 
 import re
+from contextlib import suppress
 
 from a2d2.activities.context import ActivityContext
 from a2d2.adapters.forges.forge import Forge
+from a2d2.domain.errors import Problem
 from a2d2.domain.task.notifications import Notification
 
 MOST_MENTIONS = 10
 NAME = re.compile(r"[\w.-]+(/[\w.-]+)?", re.ASCII)
+
+
+async def has_lapsed(ctx: ActivityContext, reminder: Notification) -> bool:
+    """After the service was down, a reminder is due before the task has read what happened meanwhile."""
+    assert reminder.thread, "a reminder is queued with its pull request"
+    if ctx.settings.watch.remind_after_days is None:
+        return True
+    with suppress(Problem):  # posting fails too, and the next attempt asks again
+        async with ctx.forge() as forge:
+            return (await forge.pull(reminder.thread)).state != "open"
+    return False
 
 
 async def word_reminder(ctx: ActivityContext, forge: Forge, reminder: Notification) -> str:
