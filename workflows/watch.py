@@ -16,7 +16,7 @@ from temporalio.common import RawValue
 from a2d2.activities.forge.comment_commands import handle_comment_commands
 from a2d2.activities.forge.merges import MergesToCheck, check_merges
 from a2d2.activities.forge.polling import poll_repository
-from a2d2.domain.forge.merges import Merge, MergeCheck
+from a2d2.domain.forge.merges import Merge, SetbackSearch
 from a2d2.domain.forge.watches import CommandWatch, IssueToRead, PollResult, ReadAgain, Subscription, Watch
 from a2d2.domain.names import POLL_RESULT, SUBSCRIBE, WAKE_UP, WATCH_COMMANDS, WATCH_WORKFLOW
 from a2d2.workflows.runtime import Failed, call, history_is_long, signal, wait
@@ -145,7 +145,7 @@ class WatchWorkflow:
             checks = await call(check_merges, MergesToCheck(repository=self.watch.repository, merges=merges))
         except Failed as failed:
             workflow.logger.warning("Checking the merges failed: %s", failed.failure.message)
-            checks = (MergeCheck(failed=True),) * len(merges)
+            checks = (SetbackSearch(failed=True),) * len(merges)
         finally:
             self.checking = False
         self.watch = self.watch.but(merges=self.watch.merges.checked(merges, checks, began_at))

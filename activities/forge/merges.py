@@ -11,7 +11,7 @@ from a2d2.adapters.forges.forge import Forge
 from a2d2.adapters.git.reverts import Landing, find_landing, find_revert, has_commit
 from a2d2.adapters.journal.setbacks import record_setback
 from a2d2.domain.errors import NotFound, Problem
-from a2d2.domain.forge.merges import Merge, MergeCheck, Setback
+from a2d2.domain.forge.merges import Merge, Setback, SetbackSearch
 from a2d2.domain.forge.refs import IssueRef, Repository
 from a2d2.domain.forge.revert_messages import reverts_pull
 from a2d2.domain.task.state import Task
@@ -70,20 +70,20 @@ def merge_to_watch(task: Task) -> Merge | None:
 
 
 @register("check_merges")
-async def check_merges(request: MergesToCheck) -> tuple[MergeCheck, ...]:
+async def check_merges(request: MergesToCheck) -> tuple[SetbackSearch, ...]:
     ctx = RepositoryContext(request.repository)
     async with ctx.forge() as forge:
-        checker = MergeChecker(ctx, forge)
-        return tuple([await checker.check(merge) for merge in request.merges])
+        finder = SetbackFinder(ctx, forge)
+        return tuple([await finder.check(merge) for merge in request.merges])
 
 
-class MergeChecker:
+class SetbackFinder:
     def __init__(self, ctx: RepositoryContext, forge: Forge) -> None:
         self.ctx, self.forge = ctx, forge
         self.tips: dict[str, str | None] = {}
         self.renamed: dict[str, str] = {}
 
-    async def check(self, merge: Merge) -> MergeCheck:
+    async def check(self, merge: Merge) -> SetbackSearch:
         """One check's failure holds up no other."""
         found, failed = list[Setback](), False
         for setback in merge.due:
@@ -96,7 +96,7 @@ class MergeChecker:
             except Problem as problem:
                 logger.warning("Checking the merge of %s failed: %s", self._ref(merge), self.ctx.redact(str(problem)))
                 failed = True
-        return MergeCheck(found=tuple(found), failed=failed, renamed_base=self.renamed.get(merge.base))
+        return SetbackSearch(found=tuple(found), failed=failed, renamed_base=self.renamed.get(merge.base))
 
     def _ref(self, merge: Merge) -> IssueRef:
         return IssueRef(repository=self.ctx.repository, number=merge.issue)

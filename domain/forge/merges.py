@@ -43,7 +43,7 @@ class Merge(Value):
         return self.retry_at <= now if self.retry_at else bool(self.due) or self.until <= now
 
 
-class MergeCheck(Value):
+class SetbackSearch(Value):
     """The result of checking one merge."""
 
     found: tuple[Setback, ...] = ()
@@ -88,12 +88,12 @@ class Merges(Value):
         keys = {each.key for each in merges}
         return _of(each.but(due=()) if each.key in keys else each for each in self.watched)
 
-    def checked(self, merges: Sequence[Merge], checks: Sequence[MergeCheck], began_at: datetime) -> "Merges":
+    def checked(self, merges: Sequence[Merge], checks: Sequence[SetbackSearch], began_at: datetime) -> "Merges":
         results = {merge.key: (merge, check) for merge, check in zip(merges, checks, strict=True)}
         return _of(_after(each, *results[each.key], began_at) if each.key in results else each for each in self.watched)
 
 
-def _after(merge: Merge, asked: Merge, check: MergeCheck, now: datetime) -> Merge:
+def _after(merge: Merge, asked: Merge, check: SetbackSearch, now: datetime) -> Merge:
     merge = _without(merge, check.found).but(base=check.renamed_base or merge.base)
     if check.failed and now < merge.until + LAST_CHECK_PATIENCE:
         wait = min(FIRST_RETRY_WAIT * 2 ** min(merge.failures, 10), LONGEST_RETRY_WAIT)

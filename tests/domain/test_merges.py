@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from a2d2.domain.forge.merges import Merge, MergeCheck, Merges
+from a2d2.domain.forge.merges import Merge, Merges, SetbackSearch
 from a2d2.domain.forge.watches import Cursor, PollResult, Subscription, Watch
 from tests.support.tasks import NOON, SHOP
 
@@ -14,7 +14,7 @@ READ = Cursor(listing="a", tips={"main": "old"})
 
 def check(merges, now=NOON, **result):
     due = merges.to_check(now)
-    return merges.checking(due).checked(due, [MergeCheck(**result)] * len(due), now)
+    return merges.checking(due).checked(due, [SetbackSearch(**result)] * len(due), now)
 
 
 def test_a_watch_without_tasks_lasts_until_the_last_check_of_its_merges():

@@ -33,3 +33,5 @@ def test_a_reopening_and_a_revert_are_each_told_once_and_belong_to_the_run_that_
     assert (task.status.reverted_at, task.status.reopened_at) == (None, None)
     with journal.database.transaction() as connection:
         assert connection.scalar(select(tables.runs.c.reverted_at).filter_by(id=first))
+    [row] = [each for each in service.json("report")["repositories"] if each["name"] == str(project.repository)]
+    assert (row["tasks"], row["merged"], row["reverted"]) == (2, 1, 1)
