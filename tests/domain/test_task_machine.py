@@ -13,11 +13,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from a2d2.domain.names import ANSWER
-from a2d2.domain.task.followed_pulls import PrFeedback
+from a2d2.domain.task.followed_pulls import MergeCheck, PrFeedback
 from a2d2.domain.task.rules import forge_sync, side_conversations
+from a2d2.domain.task.rules.merge_checks import SeenBase
 from a2d2.domain.task.state import Task
 from a2d2.domain.task.states import State, state_and_reason
 from a2d2.domain.text.lazy_text import Stored, lazy_text
+from tests.domain.test_forge_sync import WAITING
 from tests.support.machine import world
 from tests.support.machine.driver import Doing, Driver, Waiting
 from tests.support.machine.witness import WORD, Witness
@@ -27,13 +29,17 @@ from tests.support.tasks import NEW_TASK, STAGES
 RUNS = os.environ.get("A2D2_MACHINE_RUNS")
 PAYLOAD_LIMIT_BYTES = 256 * 1024
 
+BESIDE_A_DUPLICATE = NEW_TASK.but(duplicates=Stored(stored="duplicates"))
+BASE_MOVED = WAITING.but(merge_check=MergeCheck(base_tip="moved", due=True))
+"""Chance alone seldom gets as far as a pull request that waits."""
+
 
 class TaskMachine(RuleBasedStateMachine):
     driver = None
 
-    @initialize(stage=one_of(*STAGES), duplicates=one_of(*[None] * 7, Stored(stored="duplicates")))
-    def start(self, stage, duplicates):
-        task = NEW_TASK.but(stage=stage, duplicates=duplicates)
+    @initialize(stage=one_of(*STAGES), task=one_of(*[NEW_TASK] * 5, BASE_MOVED, BASE_MOVED, BESIDE_A_DUPLICATE))
+    def start(self, stage, task):
+        task = task.but(stage=stage)
         self.numbers, self.witness = count(1), Witness(task)
         self.driver = Driver(task, self.witness)
         self.driver.run()
@@ -155,6 +161,12 @@ class TaskMachine(RuleBasedStateMachine):
         text = lazy_text("model.comment", text="Mend this.")
         review = PrFeedback(id=f"review-{next(self.numbers)}", kind="review", text=text, due=self.driver.now)
         self.see(forge_sync.ForgeSnapshot(title="Totals", issue_open=self.task.issue_open, pr_feedback=(review,)))
+
+    @precondition(lambda self: self.task.open_pull)
+    @rule()
+    def the_base_moves(self):
+        base = SeenBase(tip=f"base-{next(self.numbers)}", period=timedelta())
+        self.see(forge_sync.ForgeSnapshot(title="Totals", issue_open=self.task.issue_open, base=base))
 
     def answer(self, side, text):
         self.driver.apply(side_conversations.signalled, side, "launch")

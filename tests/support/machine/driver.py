@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from temporalio import workflow
@@ -29,6 +30,7 @@ class Suspension:
 class Doing(Suspension):
     activity: str
     given: Task
+    cancelled_if: Callable[[], bool] | None = None
 
 
 @dataclass
@@ -37,15 +39,40 @@ class Waiting(Suspension):
     until: datetime | None
 
 
+class Beside:
+    """Stands in for an asyncio task that runs one activity, while the step waits for that or for a change."""
+
+    def __init__(self, coroutine):
+        self.coroutine, self.doing = coroutine, coroutine.send(None)
+
+    def end(self, resume):
+        with suppress(StopIteration):
+            resume(self.coroutine)
+            raise AssertionError("a second activity began beside the step")
+        self.doing = None
+
+    def done(self):
+        return self.doing is None
+
+    def cancel(self):
+        was_running, self.doing = not self.done(), None
+        self.coroutine.close()
+        return was_running
+
+    def result(self):
+        return None
+
+
 class Driver(WorkflowContext):
     def __init__(self, task, witness):
         super().__init__(task)
         self.witness, self.now = witness, NOON
-        self.step = self.at = None
+        self.step = self.at = self.beside = None
         self.patches = ExitStack()
         stand_ins = {"now": lambda: self.now, "wait_condition": self._wait, "patched": lambda _: True}
         self.patches.enter_context(patch.multiple(workflow, **stand_ins, logger=logging.getLogger(__name__)))
         self.patches.enter_context(patch.object(steps, "history_is_long", lambda: False))
+        self.patches.enter_context(patch.object(steps, "asyncio", SimpleNamespace(create_task=self._start_beside)))
 
     def close(self):
         self._drop_step()
@@ -59,15 +86,26 @@ class Driver(WorkflowContext):
         self.witness.began(activity.__name__, self.task)
         return await Doing(activity.__name__, self.task)
 
+    def _start_beside(self, coroutine):
+        self.beside = Beside(coroutine)
+        return self.beside
+
     def _wait(self, condition, timeout=None):
+        if self.beside and not self.beside.done():
+            return replace(self.beside.doing, cancelled_if=condition)
         return Waiting(condition, self.now + timeout if timeout else None)
 
     def finish(self, result):
-        self._resume(lambda: self.step.send(result))
-        self.run()
+        self._end_activity(lambda coroutine: coroutine.send(result))
 
     def fail(self, failure):
-        self._resume(lambda: self.step.throw(Failed(failure)))
+        self._end_activity(lambda coroutine: coroutine.throw(Failed(failure)))
+
+    def _end_activity(self, resume):
+        if self.at.cancelled_if:
+            self.beside.end(resume)
+        else:
+            self._resume(lambda: resume(self.step))
         self.run()
 
     def run(self):
@@ -80,7 +118,7 @@ class Driver(WorkflowContext):
                     self.apply(slots.update_need)
                     self.step = take_next_step(self)
                     self._resume(lambda: self.step.send(None))
-                case Waiting(condition) if condition():
+                case Waiting(condition) | Doing(cancelled_if=condition) if condition and condition():
                     self._resume(lambda: self.step.send(None))
                 case Waiting(until=datetime() as until) if until <= self.now:
                     self._resume(lambda: self.step.throw(TimeoutError()))

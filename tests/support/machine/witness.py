@@ -47,7 +47,9 @@ class Consent:
 
     def began(self, activity, task):
         assert not task.duplicates or activity in ("find_stage", "check_choices"), "it worked beside a duplicate"
-        if activity == "run_with_network":
+        if activity == "check_merge":
+            assert not any((task.pause, task.block, task.human_wait)), "it checked the merge while it was held"
+        elif activity == "run_with_network":
             assert task.action(NetworkCommand).text in self.given, "a command got the network unapproved"
         elif activity == "open_pull_request" and (changes := task.action(Delivery).ci_changes):
             assert changes in self.given, "CI files were pushed unapproved"

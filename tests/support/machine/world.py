@@ -4,6 +4,7 @@ A new activity needs one row in RESULTS: a function of the task that it was give
 strategy for its result.
 """
 
+from datetime import timedelta
 from typing import get_args
 
 from hypothesis import strategies as st
@@ -31,7 +32,7 @@ from a2d2.domain.task.rules.deliveries import Checked, Compared, PushRefused, Re
 from a2d2.domain.task.rules.environments import Prepared
 from a2d2.domain.task.rules.fixes import Refreshed, Replied, needs_answer
 from a2d2.domain.task.rules.forge_sync import ForgeSnapshot
-from a2d2.domain.task.rules.merge_checks import MergeChecked
+from a2d2.domain.task.rules.merge_checks import MergeChecked, SeenBase
 from a2d2.domain.task.rules.switches import Settled
 from a2d2.domain.task.rules.turns import Outcome, Stop
 from a2d2.domain.task.state import Review, Task
@@ -84,6 +85,7 @@ SNAPSHOTS = st.builds(
         checks=one_of("pending", "failure", "success", "none"),
         review=one_of(None, "approved", "changes_requested", "review_required"),
     ),
+    base=one_of(*(SeenBase(tip=tip, period=timedelta(minutes=1)) for tip in ("base", "moved")), None),
 )
 
 
