@@ -927,6 +927,7 @@ model:
   unresolved: "Nothing was pushed, because these files still hold conflict markers: {files}"
   rewritten: Nothing was pushed, because the rewritten branch lacks your new work. In a stage that edits, restore what still applies from that ref, then deliver again.
   commits_taken: "People have pushed to your branch. Their commits are now in your clone; keep what they changed: {commits}"
+  commits_by: the commits' authors and subjects
   branch_adopted: A person has rewritten your branch, and your clone now has it as they left it.
   unpushed_saved: Your work that had not been pushed is saved as {git_ref}.
   fix_round: >-

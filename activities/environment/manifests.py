@@ -37,6 +37,12 @@ def approve_manifests(ctx: ActivityContext, changes: Changes) -> None:
     ctx.store(APPROVED, json.dumps(_approved(ctx) | changes))
 
 
+def void_approval_after_push(ctx: ActivityContext, branch_tip: str | None) -> None:
+    """Set-up may run any file, so an approval does not cover what an adopted pull request's author pushes later."""
+    if ctx.assignment.adopted and branch_tip not in (None, ctx.task.pushed, ctx.task.kept):
+        ctx.store(APPROVED, "{}")
+
+
 async def approve_manifests_in_clone(ctx: ActivityContext) -> None:
     """For after a command that a person has let onto the network, which could run any of them itself."""
     environment = ctx.task.environment

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from a2d2.activities.context import ActivityContext
-from a2d2.activities.forge.branches import fetch_branches
+from a2d2.activities.forge.branches import UntrustedBase, fetch_branches
 from a2d2.activities.forge.images import with_images
 from a2d2.activities.forge.thread import word_comment
 from a2d2.adapters.forges.forge import Forge
@@ -100,7 +100,10 @@ async def find_pr_feedback(
 
 async def _conflicts(ctx: ActivityContext, forge: Forge) -> bool:
     """Asks git whether the branch conflicts, since a forge also says unmergeable while it is working that out."""
-    _, base_tip, branch_tip = await fetch_branches(ctx, forge)
+    try:
+        _, base_tip, branch_tip = await fetch_branches(ctx, forge)
+    except UntrustedBase:  # the round will block with it, while the sync must go on reading people's commands
+        return True
     return bool(branch_tip and await ctx.bare.conflicts(branch_tip, base_tip))
 
 

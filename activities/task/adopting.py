@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from a2d2.activities.agent.tools.control import LAST_BODY, LAST_TITLE
 from a2d2.activities.context import ActivityContext, RepositoryContext
+from a2d2.activities.forge.branches import require_trusted_base
 from a2d2.activities.forge.ci_failures import find_ci_failures
 from a2d2.activities.forge.pr_feedback import find_bot_findings, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in
@@ -42,6 +43,7 @@ async def find_adoptable(ctx: RepositoryContext, forge: Forge, ref: IssueRef, ma
         raise _no_branch(ref)
     _require_suitable_branch(ref, source, main_branches)
     _require_no_other_task(ctx, ref, source)
+    await require_trusted_base(ctx, forge, ref, pull.base)
     remote, own_remote = await forge.remote(), await forge.remote(source.fork)
     if not source.can_push:
         raise await _may_not_push(forge, ref, source)
@@ -115,7 +117,8 @@ async def adopt(ctx: ActivityContext, forge: Forge, adoptable: Adoptable, commen
     # The conversation opens with the comments so far, so they are no new feedback.
     earlier = [f"comment-{each.id}" for each in comments if each.id <= task.read_up_to[pull.number]]
     reviews = await forge.feedback(pull.number)
-    task = adoption.passing_over(task, [*earlier, *adoption.closed_reviews(reviews)])
+    resolved = await forge.resolved_feedback(pull.number)
+    task = adoption.passing_over(task, [*earlier, *resolved, *adoption.closed_reviews(reviews)])
     ctx, addressing = ActivityContext(task), await addressing_in(forge, ctx.repository, comments)
     ci = await find_ci_failures(ctx, forge, pull)
     others = await find_pr_feedback(ctx, forge, pull, (), await new_reviews(ctx, forge, reviews), addressing)

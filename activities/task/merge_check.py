@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from a2d2.activities.context import ActivityContext
 from a2d2.activities.environment.building import open_builder
-from a2d2.activities.environment.manifests import manifests_between, may_set_up
+from a2d2.activities.environment.manifests import manifests_between, may_set_up, void_approval_after_push
 from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.registry import register
 from a2d2.adapters.environment.builder import Build, Builder
@@ -39,6 +39,7 @@ async def check_merge(task: Task) -> MergeChecked:
         name, base, head = await fetch_branches(ctx, forge)
     if head is None:
         raise Problem(f"The branch {ctx.assignment.branch} is gone.")
+    void_approval_after_push(ctx, head)
     with open_builder(ctx) as builder:
         return await _MergeChecker(ctx, builder, name, base, head).run()
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from a2d2.activities.context import ActivityContext
+from a2d2.activities.environment.manifests import void_approval_after_push
 from a2d2.activities.forge.branches import fetch_branches
 from a2d2.activities.forge.pull_text import word_pull_text
 from a2d2.activities.registry import register
@@ -15,6 +16,7 @@ from a2d2.domain.task.rules import environments
 from a2d2.domain.task.rules.fixes import Refreshed
 from a2d2.domain.task.state import Task
 from a2d2.domain.text.lazy_text import LazyText, lazy_text, listing
+from a2d2.domain.text.sanitize_input import fence
 
 FETCH_SECONDS = 15
 
@@ -41,6 +43,7 @@ async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: boo
     task = ctx.task
     async with ctx.forge() as forge:
         base, base_tip, branch_tip = await fetch_branches(ctx, forge)
+    void_approval_after_push(ctx, branch_tip)
     workspace = ActivityContext(task.with_base(base)).workspace
     # Without the base, the next pull request would repeat one that was squashed into it.
     after_merge = task.merged is not None and task.pushed is None
@@ -62,18 +65,21 @@ async def refresh(ctx: ActivityContext, *, leave_conflicts: bool, take_base: boo
         base_commit=trusted or task.base_commit,
         pushed=branch_tip if taken_in and task.pushed else task.pushed,
         tree=await workspace.fingerprint(),
-        news=tuple(_messages_for_model(synced, leave_conflicts)),
+        news=tuple(_messages_for_model(ctx, synced, leave_conflicts)),
         conflicts=bool(synced.conflicts),
         stashed=synced.saved_as is not None,
     )
 
 
-def _messages_for_model(synced: Synced, leave_conflicts: bool) -> Iterator[LazyText]:
+def _messages_for_model(ctx: ActivityContext, synced: Synced, leave_conflicts: bool) -> Iterator[LazyText]:
     if synced.adopted:
         yield lazy_text("model.branch_adopted")
     if synced.saved_as:
         yield lazy_text("model.unpushed_saved", git_ref=synced.saved_as)
     if synced.theirs:
-        yield lazy_text("model.commits_taken", commits=listing(synced.theirs))
+        commits = listing(synced.theirs)
+        if ctx.assignment.adopted:  # not only writers push to its branch
+            commits = fence(ctx.word.fill(commits), ctx.word("model.commits_by"))
+        yield lazy_text("model.commits_taken", commits=commits)
     if synced.conflicts and leave_conflicts:
         yield lazy_text("model.conflicts", files=listing(synced.conflicts))

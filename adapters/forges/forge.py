@@ -196,6 +196,9 @@ class Forge(Protocol):
     async def feedback(self, pull: int) -> list[Feedback]:
         """Lists everyone's feedback, oldest first. A dismissed review is left out, but its inline comments are not."""
 
+    async def resolved_feedback(self, pull: int) -> list[str]:
+        """The IDs of the inline comments in resolved conversations, and of the reviews that say nothing else."""
+
     async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
         """Answers an inline comment in its thread, once per key. Raises `NotFound` if there is no such comment."""
 

@@ -5,6 +5,7 @@ import getpass
 import os
 import re
 import socket
+import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
 
@@ -121,6 +122,11 @@ class GiteaProject(Project):
             for it in self.call("GET", f"{path}/{review['id']}/comments").json()
         ]
         return [InlineComment(it["id"], it["user"]["login"], it["body"], it["path"], it["position"]) for it in listed]
+
+    def resolve(self, number, comment):
+        """Resolves the conversation that begins with that inline comment. The API cannot, so this writes the row."""
+        with closing(sqlite3.connect(self.site.folder / "gitea.db", timeout=30)) as database, database:
+            database.execute("UPDATE comment SET resolve_doer_id = poster_id WHERE id = ?", (comment,))
 
     def dismiss_review(self, number, review):
         self.call("POST", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Settled."})

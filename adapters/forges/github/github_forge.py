@@ -11,6 +11,7 @@ from a2d2.adapters.forges.github.images import download_image
 from a2d2.adapters.forges.github.links import read_linked_pulls
 from a2d2.adapters.forges.github.merge_queue import read_merge_queue
 from a2d2.adapters.forges.github.publishing import GitHubPublishing
+from a2d2.adapters.forges.github.review_threads import read_resolved_threads
 from a2d2.adapters.forges.github.rules import GitHubRules
 from a2d2.adapters.forges.http import schemas
 from a2d2.adapters.forges.http.branches import BranchRules
@@ -62,7 +63,7 @@ class GitHub(HostedForge):
         return await read_linked_pulls(self._api, ref) if any(each.kind == "connected" for each in entries) else []
 
     def _reviews(self, pull: int) -> Reviews:
-        return GitHubReviews(self._threads, pull)
+        return GitHubReviews(self._threads, pull, lambda: read_resolved_threads(self._api, self._repository, pull))
 
     async def link_sub_issue(self, parent: int, number: int) -> None:
         issue = await self._api.get(f"{self._path}/issues/{number}", schemas.Issue)

@@ -362,6 +362,9 @@ class HostedForge(ABC):
     async def feedback(self, pull: int) -> list[Feedback]:
         return await self._reviews(pull).feedback()
 
+    async def resolved_feedback(self, pull: int) -> list[str]:
+        return await self._reviews(pull).resolved_feedback()
+
     async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
         await self._reviews(pull).reply(comment_id, key, body)
 

@@ -1,7 +1,7 @@
 """Reviews and their inline comments. The two forges list and answer the comments differently."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 
 from a2d2.adapters.forges.http import schemas
@@ -35,6 +35,10 @@ class Reviews(ABC):
     @abstractmethod
     def _is_reply(self, comment: schemas.Inline, comments: Sequence[schemas.Inline]) -> bool: ...
 
+    @abstractmethod
+    async def _resolved(self, comments: Sequence[schemas.Inline]) -> set[int]:
+        """The IDs of those whose conversation is resolved."""
+
     async def opinions(self) -> dict[str, Opinion]:
         """Each reviewer's latest opinion, if it still stands."""
         latest = {
@@ -60,6 +64,16 @@ class Reviews(ABC):
             review_id = it.pull_request_review_id or 0
             dated.append((max(moments.get(review_id, it.created_at), it.created_at), review_id, it.id, said))
         return [said for *_, said in sorted(dated, key=lambda entry: entry[:3])]
+
+    async def resolved_feedback(self) -> list[str]:
+        reviews = await self._submitted()
+        if not (comments := await self._inline(reviews)):
+            return []
+        resolved = await self._resolved(comments)
+        settled = {it.pull_request_review_id for it in comments if it.id in resolved}
+        settled -= {it.pull_request_review_id for it in comments if it.id not in resolved}
+        wordless = [f"review-{it.id}" for it in reviews if it.id in settled and not it.body.strip()]
+        return [*wordless, *(f"inline-{id}" for id in sorted(resolved))]
 
     async def reply(self, comment_id: int, key: str, body: str) -> None:
         comments = await self._inline(await self._submitted())
@@ -90,6 +104,14 @@ class Reviews(ABC):
 
 
 class GitHubReviews(Reviews):
+    def __init__(self, threads: Threads, pull: int, resolved_threads: Callable[[], Awaitable[set[int]]]) -> None:
+        super().__init__(threads, pull)
+        self._resolved_threads = resolved_threads
+
+    async def _resolved(self, comments: Sequence[schemas.Inline]) -> set[int]:
+        threads = await self._resolved_threads()
+        return {it.id for it in comments if it.thread in threads}
+
     async def _inline(self, reviews: list[schemas.Review]) -> Sequence[schemas.Inline]:
         shown = {None, *(review.id for review in reviews)}
         comments = await self._api.every(f"{self._path}/comments", schemas.GitHubInline)
@@ -103,6 +125,12 @@ class GitHubReviews(Reviews):
 
 
 class GiteaReviews(Reviews):
+    async def _resolved(self, comments: Sequence[schemas.Inline]) -> set[int]:
+        """Only a conversation's first comment has the mark. A later review begins another on the same line."""
+        firsts = (it for it in comments if isinstance(it, schemas.GiteaInline) and it.resolver)
+        conversations = {(it.pull_request_review_id, it.thread) for it in firsts}
+        return {it.id for it in comments if (it.pull_request_review_id, it.thread) in conversations}
+
     async def _inline(self, reviews: list[schemas.Review]) -> Sequence[schemas.Inline]:
         paths = [f"{self._path}/reviews/{review.id}/comments" for review in reviews if review.comments_count]
         return [comment for path in paths for comment in await self._api.get(path, list[schemas.GiteaInline])]

@@ -181,6 +181,7 @@ class GiteaInline(Inline):
     position: int
     original_position: int
     """In place of `position`, for a line that was removed."""
+    resolver: User | None = None
 
     @property
     def file_line(self) -> int | None:

@@ -171,6 +171,9 @@ class LocalForge:
     async def feedback(self, pull: int) -> list[Feedback]:
         return []
 
+    async def resolved_feedback(self, pull: int) -> list[str]:
+        return []
+
     async def reply(self, pull: int, comment_id: int, key: str, body: str) -> None:
         pass
 

@@ -79,6 +79,20 @@ async def test_feedback_is_heard_in_order_and_answered_once_in_its_thread(projec
         await forge.reply(pull, 999_999, "third", "Hello?")
 
 
+async def test_a_resolved_conversation_settles_its_comments_and_a_review_that_says_nothing_else(project, forge, kind):
+    pull = (await offer_a_fix(project, forge)).number
+    verdict = {"github": "request_changes", "gitea": "comment"}[kind]  # Gitea's API takes no request without a body
+    for body, comment in ("", "Settled."), ("And the docs.", "Settled too."), ("", "Open."):
+        project.review(pull, verdict, body, inline=[("cart.py", 1, comment)])
+    said = await forge.feedback(pull)
+    for settled in (it for it in said if it.body.startswith("Settled")):
+        project.resolve(pull, settled.comment_id)
+
+    resolved = await forge.resolved_feedback(pull)
+
+    assert [it.body for it in said if it.id not in resolved] == ["And the docs.", *[""] * (kind == "github"), "Open."]
+
+
 async def test_a_named_bot_is_no_person_and_its_answer_to_a_reply_is_no_finding(project, connect, kind):
     bot = {"github": "helper[bot]", "gitea": "stranger"}[kind]
     forge = await connect(project.repository, bots=("Helper", "Stranger"))

@@ -114,6 +114,12 @@ class GitHubProject(Project):
         review = {"event": verdict.upper(), "body": body, "comments": comments}
         return self.call("POST", f"/pulls/{number}/reviews", review, by=by).json()["id"]
 
+    def resolve(self, number, comment):
+        """Resolves the conversation that begins with that inline comment."""
+        projects.schema()
+        reviews = self.record.issues[number].pull.reviews
+        next(it for review in reviews for it in review.inline if it.id == comment).resolved = True
+
     def dismiss_review(self, number, review):
         self.call("PUT", f"/pulls/{number}/reviews/{review}/dismissals", {"message": "Settled."})
 

@@ -46,6 +46,7 @@ class Inline(Record):
     line: int
     body: str
     in_reply_to: int | None = None
+    resolved: bool = False
 
 
 @dataclass(eq=False)

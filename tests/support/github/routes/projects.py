@@ -94,7 +94,11 @@ def _repository(call, owner, name):
             }
             for it in events
         ]
-        return {"timelineItems": lambda _, last, **filters: {"nodes": nodes[-last:]}}
+        inline = (it for review in repository.issues[number].pull.reviews for it in review.inline)
+        return {
+            "timelineItems": lambda _, last, **filters: {"nodes": nodes[-last:]},
+            "reviewThreads": _connection([it for it in inline if not it.in_reply_to], _review_thread),
+        }
 
     def issue(_, number):
         def linked(_, **options):
@@ -104,6 +108,10 @@ def _repository(call, owner, name):
         return {"closedByPullRequestsReferences": linked}
 
     return {"databaseId": repository.id, "ref": ref, "pullRequest": pull, "issue": issue}
+
+
+def _review_thread(first):
+    return {"isResolved": first.resolved, "comments": _connection([first], lambda it: {"fullDatabaseId": str(it.id)})}
 
 
 def _viewer(call):
