@@ -1160,7 +1160,7 @@ model:
       The base's latest commits, for their style:
 
       {text}
-    diff_by: the task's change
+    diff_by: the change
     diff: |
       This is the whole change against {base}:
 
