@@ -78,6 +78,8 @@ class Messages:
         self.expected, self.delivered = {}, set()
 
     def received(self, name, fields, task):
+        if name == "reject" and task.review and task.review.subject == "duplicate":
+            return  # that ends the task, so there is no model to tell
         mark = MARK.match(fields.get("text", ""))
         if mark and name in FOR_THE_MODEL and fields.get("conversation") in (None, task.conversation.number):
             self.expected[fields["id"]] = mark[0]
