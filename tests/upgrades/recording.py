@@ -22,6 +22,8 @@ from tests.support.product import Service
 from tests.upgrades.fixtures import ACTIVITY_DEFINITIONS, FIXTURES, RELEASED, ROOT
 from tests.upgrades.scenarios import SCENARIOS
 
+SCENARIOS_AT_ONCE = 3
+
 
 class Scrubber:
     """Takes this machine out of a recording. A name is replaced alike everywhere, so the parts still fit."""
@@ -59,7 +61,7 @@ class Scrubber:
 
 def play(service):
     service.run("up")
-    with ThreadPoolExecutor(len(SCENARIOS)) as pool:
+    with ThreadPoolExecutor(SCENARIOS_AT_ONCE) as pool:
         list(pool.map(lambda scenario: scenario(service), SCENARIOS))
     assert not [each for task in service.tasks for each in task.model.violations]
 

@@ -102,6 +102,7 @@ def adopted_with_a_new_dependency(service):
     head = issue.project.push("bump", {"requirements.txt": "left-pad 2\n"})
     issue.project.set_status(head, "failure")
     task = issue.on_pull(issue.project.open_pull("bump")).start()
+    service.tasks.remove(issue)  # it has no task
     task.review("r1")
     task.send("approve")
     task.until("waiting-event", lambda status: status.kept != head and status.doing is None)
