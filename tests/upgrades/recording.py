@@ -22,7 +22,7 @@ from tests.support.product import Service
 from tests.upgrades.fixtures import ACTIVITY_DEFINITIONS, FIXTURES, RELEASED, ROOT
 from tests.upgrades.scenarios import SCENARIOS
 
-SCENARIOS_AT_ONCE = 3
+SCENARIOS_AT_ONCE = 2
 
 
 class Scrubber:

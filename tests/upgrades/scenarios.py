@@ -150,7 +150,7 @@ def with_a_team(service):
             return REST
         return say("Waiting.") if any(message.calls for message in request.messages) else reply("", subagent, subtask)
 
-    service.start(script=script).until("waiting-human")
+    service.start(script=script).until("waiting-human", timeout=180)
 
 
 @scenario

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from temporalio.api.common.v1 import Payload
 
 from a2d2.activities.forge.comments import Shown
+from a2d2.activities.forge.merges import MergeFacts
 from a2d2.activities.forge.thread import Thread
 from a2d2.adapters.git.state import WorkspaceState
 from a2d2.adapters.journal.journal import ENTRY
@@ -21,6 +22,7 @@ from a2d2.adapters.sandbox.processes import Process
 from a2d2.domain.documents.focus import Focus
 from a2d2.domain.documents.handoff_file import parse_handoff, render_handoff
 from a2d2.domain.documents.task_document import parse_task, render_task
+from a2d2.domain.environment.setup_log import SetupLog
 from a2d2.domain.failures import Failure
 from a2d2.domain.forge.watches import CommandWatch, PollResult, Subscription, WakeUp
 from a2d2.domain.queue.rosters import Roster
@@ -50,7 +52,8 @@ COLUMNS = {
     ("turns", "stop"): Stop,
 }
 TEXTS = {"thread": Thread, "roster": Roster, "acceptance": Acceptance, "answer/consult-*": Advice, "*/started": Process}
-TEXTS |= {"said": Said, "shown/*": Shown}
+TEXTS |= {"said": Said, "shown/*": Shown, "setup-log": SetupLog, "merge/*": MergeFacts}
+TEXTS |= {"approved-manifests": dict[str, str]}
 
 NOTES_OF_0_1_0 = {
     "base": "a1",
