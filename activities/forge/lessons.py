@@ -87,8 +87,8 @@ async def show_proposals(ctx: ActivityContext, forge: Forge) -> None:
 async def _show(ctx: RepositoryContext, forge: Forge, proposal: Proposal) -> None:
     key = f"lesson/{proposal.id}"
     owner, mark = proposal.issue.workflow_id, Stored(stored=key)
-    if (ctx.journal.find(owner, mark) or ("" if proposal.state == "open" else proposal.state)) == proposal.state:
-        return  # it is up to date, or was decided before it was ever posted
+    if ctx.journal.find(owner, mark) != (None if proposal.state == "open" else "open"):
+        return  # a comment is posted while the proposal is open, and rewritten once, when that is decided
     lesson = code_block(textwrap.fill(proposal.text, COLUMNS, break_on_hyphens=False), "text")
     word = ctx.wording(proposal.issue)
     body = word(f"lessons.comment.{proposal.state}", lesson=lesson, id=proposal.id, by=proposal.by or "")

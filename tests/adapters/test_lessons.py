@@ -1,12 +1,13 @@
 """The lessons file and its proposals, with no service."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 from a2d2.activities.agent.lessons import invite_lessons, take_proposals, word_lessons
 from a2d2.activities.context import ActivityContext
-from a2d2.activities.forge.lessons import note_writers_reviews
+from a2d2.activities.forge.lessons import note_writers_reviews, show_proposals
 from a2d2.activities.task.status import render_status
 from a2d2.config.projects import claim_project, copy_base_settings
 from a2d2.domain.errors import Problem
@@ -152,3 +153,24 @@ def test_a_proposal_needs_an_invitation_and_then_a_writer_and_is_decided_once(ct
     assert ctx.lessons.listing().lessons[0].source.startswith("the model in acme/shop#1, kept by ada, ")
     with pytest.raises(Problem, match="delete its line"):
         ctx.lessons.drop(ids["One."], "bob")
+
+
+async def test_a_comment_that_says_kept_is_not_put_back_by_a_reader_of_the_open_proposal(ctx):
+    for text in "One.", "Two.":
+        ctx.lessons.propose(text, ctx.assignment.ref, 1)
+    first, second = ctx.lessons.proposals.all()
+    comments = {}
+
+    async def post(thread, key, body):
+        comments[key] = body
+
+    async def post_while_another_worker_goes_on(thread, key, body):
+        await post(thread, key, body)
+        if key == f"lesson/{first.id}":
+            await show_proposals(ctx, SimpleNamespace(post=post))
+            ctx.lessons.keep(second.id, "ada")
+            await show_proposals(ctx, SimpleNamespace(post=post))
+
+    await show_proposals(ctx, SimpleNamespace(post=post_while_another_worker_goes_on))
+
+    assert "**Kept** by ada" in comments[f"lesson/{second.id}"]
