@@ -61,6 +61,8 @@ class Subscription(Value):
     workflow_id: str
     numbers: tuple[int, ...]
     """The issues and pull requests whose changes wake the subscriber. None at all ends the subscription."""
+    left: tuple[int, ...] = ()
+    """Those of a task that is over. The watch reads them once, as it may have woken the task for them too late."""
     everything: bool = False
     """True for a queue, which is woken for any issue and names none."""
     pulls: dict[int, bool] = {}
@@ -179,7 +181,7 @@ class Watch(Value):
             return self.but(merges=self.merges.add(subscription.merge)).subscribe(subscription.but(merge=None))
         name = subscription.workflow_id
         if not (subscription.numbers or subscription.everything):
-            return self.without(name)
+            return self.without(name).to_read(subscription.left)
         known = name in self.subscriptions and self.subscriptions[name].numbers == subscription.numbers
         watch = self.but(subscriptions={**self.subscriptions, name: subscription.but(command_watch=None)})
         if known:

@@ -5,15 +5,18 @@ from datetime import timedelta
 import pytest
 
 from a2d2.domain.failures import Failure
+from a2d2.domain.forge.watches import PollResult, Watch
+from a2d2.domain.task.commands import End
 from a2d2.domain.task.followed_pulls import Fix, PrFeedback, Watched
 from a2d2.domain.task.next_step import Step, next_step
 from a2d2.domain.task.requests import Delivery
 from a2d2.domain.task.rules import completion, deliveries, fixes, forge_sync
 from a2d2.domain.task.rules.forge_sync import HEAD_LAG, ForgeSnapshot
+from a2d2.domain.task.rules.steering import apply_command
 from a2d2.domain.task.state import Conversation, Wait
 from a2d2.domain.task.states import state_of
 from a2d2.domain.text.lazy_text import Stored, lazy_text
-from tests.support.tasks import NEW_TASK, NOON, PULL
+from tests.support.tasks import NEW_TASK, NOON, PULL, SHOP
 
 WAITING = NEW_TASK.but(
     set_up=True,
@@ -145,3 +148,13 @@ def test_only_a_writers_feedback_allows_a_round_past_the_limit(by_member, step):
     review = RED.but(id="review-1", kind="review", head=None, by_member=by_member)
 
     assert next_step(see(fixes.ask_permission(WAITING), pr_feedback=(review,))) == step
+
+
+def test_the_watch_reads_a_comment_that_came_after_the_last_sync_of_a_task():
+    watch = Watch(repository=SHOP).subscribe(forge_sync.subscriptions_of(WAITING)[SHOP])
+    watch = watch.on_poll_result(PollResult(cursor=watch.cursor, numbers={PULL.number}))
+    assert watch.unread == ()
+
+    over = apply_command(WAITING, End())
+
+    assert watch.subscribe(forge_sync.subscriptions_of(over)[SHOP]).unread == (1, PULL.number)
