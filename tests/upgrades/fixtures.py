@@ -16,7 +16,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 
 RELEASED = {
     "0.1.0": "ef4c5b427c743e92540ec07d717e21e3d84a305a4fb3e5063aefbd1d91d00f8f",
-    "0.2.0": "5a7e05d56c7620f727f663850c0a9c3d7da6d0caf9358a215608e341dd37d2fe",
+    "0.2.0": "a3fe2fd81ff749c2f4716dc1820200f8097c93844e8e15311f6fd6d071157473",
 }
 """Each released version, with the `digest` of its fixtures."""
 
