@@ -299,10 +299,9 @@ def _warnings(ctx: ActivityContext, routes: dict[Role, Route]) -> Iterator[str]:
     if not all(route.priced for route in routes.values()):
         calls = ctx.budget.task_calls
         yield ctx.word("warning.call_limit", calls=calls) if calls else ctx.word("warning.no_call_limit")
-    engineer, reviewer = routes.get("engineer"), routes.get("reviewer")
-    if (
-        engineer and reviewer and engineer.name == reviewer.name and not ctx.assignment.adopted
-    ):  # no reviewer in a fix round
+    engineer = routes.get("engineer")
+    reviewer = None if ctx.assignment.adopted else routes.get("reviewer")  # a fix round has none
+    if engineer and reviewer and engineer.name == reviewer.name:
         yield ctx.word("warning.same_model", route=engineer.name)
 
 
