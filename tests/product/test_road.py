@@ -12,7 +12,7 @@ PLAN = "## Plan\n\nWrite `right` to total.txt."
 
 @pytest.mark.parametrize("provider", ["chat", "responses", "claude"])
 def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service, provider):
-    task = service.start(
+    task = service.prepare(
         call("ask_user_question", question="Which total?"),
         call("goto_stage", stage="implement", handoff=PLAN),
         call("bash", command="cat total.txt"),
@@ -24,6 +24,7 @@ def test_the_packaged_road_leads_from_an_issue_to_a_merged_pull_request(service,
         workspace={"check": "grep -q right total.txt"},
     )
 
+    assert f"the reviewer are both {task.route}" in task.run("start", "--detach").stderr
     assert task.until("waiting-human").question == "Which total?"
     task.run("say", "The grand one.")
     review = task.review("r1")
