@@ -62,7 +62,10 @@ class Subscription(Value):
     numbers: tuple[int, ...]
     """The issues and pull requests whose changes wake the subscriber. None at all ends the subscription."""
     left: tuple[int, ...] = ()
-    """Those of a task that is over. The watch reads them once, as it may have woken the task for them too late."""
+    """Those of a task that is over. The watch reads them once, as it may have woken the task for them too late.
+
+    The task names them, since 0.1.0's histories would not replay if the watch read them at every unsubscription.
+    """
     everything: bool = False
     """True for a queue, which is woken for any issue and names none."""
     pulls: dict[int, bool] = {}

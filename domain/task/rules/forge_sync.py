@@ -190,7 +190,7 @@ def subscriptions_of(task: Task) -> dict[Repository, Subscription]:
         subscriptions[repository] = Subscription(
             workflow_id=ref.workflow_id,
             numbers=() if task.ending else tuple(dict.fromkeys([*always, *(each.number for each in live)])),
-            left=tuple(dict.fromkeys(always)) if task.ending else (),
+            left=tuple(always) if task.ending else (),
             pulls={each.number: each.pull is None or each.pull.checks == "pending" for each in live},
             base=merge_checks.base_to_follow(task) if repository == ref.repository else None,
             command_watch=CommandWatch(since=assignment.started_at, path=assignment.path) if takes_commands else None,
