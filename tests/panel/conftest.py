@@ -23,6 +23,11 @@ def press(within, name):
     within.get_by_role("button", name=name, exact=True).click()
 
 
+def overview_row(page, group, task):
+    """By its ID, because the shared service also lists earlier tests' tasks, and they may have the same title."""
+    return page.locator(f'#{group} [id="{task.ref.workflow_id}"]')
+
+
 def assert_no_markup(page):
     planted = "main :is(script, img:not(.image > img), #planted, [href^=javascript]), head > :is(img, b)"
     assert not page.locator(planted).count()

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.panel.conftest import overview_row
 from tests.support.product import HOLD, REST
 
 
@@ -7,16 +8,16 @@ def test_a_task_moves_between_groups_while_the_page_is_open(service, visit):
     page = visit(service)
     task = service.start(HOLD, REST, title="Round the tax")
 
-    expect(page.locator("#running")).to_contain_text("Round the tax")
+    expect(overview_row(page, "running", task)).to_contain_text("Round the tax")
     task.holds()
     task.release()
 
-    expect(page.locator("#needs-you")).to_contain_text("Round the tax")
+    expect(overview_row(page, "needs-you", task)).to_contain_text("Round the tax")
     expect(page.locator("#usd-today")).to_contain_text("$")
 
     # Only Temporal knows of this, so the page must look at the closed runs again.
     service.complete(service.temporal().get_workflow_handle(task.ref.workflow_id).terminate())
-    expect(page.locator("#finished")).to_contain_text("Round the tax")
+    expect(overview_row(page, "finished", task)).to_contain_text("Round the tax")
 
 
 def test_a_page_updates_itself_however_late_one_of_its_scripts_arrives(service, visit):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from a2d2.adapters.service.record import running
 from a2d2.interfaces.panel.rendering import task_url
-from tests.panel.conftest import MARKUP, assert_no_markup, press
+from tests.panel.conftest import MARKUP, assert_no_markup, overview_row, press
 from tests.support.model.answers import call, reply, say
 from tests.support.product import DELIVER, FIX, HANDOFF, HOLD, PLAN_AND_BUILD, REST
 
@@ -34,7 +34,7 @@ def test_a_person_takes_a_task_from_its_question_to_its_end(service, visit):
     task = service.start(*answers, stages=TWO_ROLES, title="Round the total")
     page = visit(service)
     page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("link", name="Round the total").click()
+    overview_row(page, "needs-you", task).get_by_role("link", name="Round the total").click()
 
     expect(page.locator("#next strong")).to_have_text("up")
     page.get_by_label("Your answer").fill("Down.")
@@ -109,7 +109,7 @@ def test_markup_stays_text_wherever_it_comes_from(service, visit):
     expect(page.locator(".person")).to_contain_text("<script>alert(1)</script>")
     press(page, "Edit")
     assert MARKUP in page.get_by_label("The document").input_value()
-    expect(overview.locator("#needs-you")).to_contain_text(MARKUP)
+    expect(overview_row(overview, "needs-you", task)).to_contain_text(MARKUP)
     assert_no_markup(page)
     assert_no_markup(overview)
 
