@@ -9,10 +9,13 @@ from a2d2.domain.task.status import Milestone
 
 
 def road(task: Task, stages: Sequence[Stage]) -> tuple[Milestone, ...]:
-    """Lists the stages to show. An optional stage appears only once entered, after the stage that led to it."""
+    """Lists the stages to show. An optional stage appears only once entered, after the stage that led to it.
+
+    An adopted pull request has only fix rounds, so for it every stage is optional.
+    """
     known = {stage.name: stage for stage in (*stages, task.stage)}
     visited = [name for name in dict.fromkeys((*task.passed, task.stage.name)) if name in known]
-    names = [stage.name for stage in stages if stage.on_road]
+    names = [stage.name for stage in stages if stage.on_road and not task.assignment.adopted]
     for index, name in enumerate(visited):
         if name not in names:
             names.insert(names.index(visited[index - 1]) + 1 if index else 0, name)

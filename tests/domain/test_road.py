@@ -8,6 +8,7 @@ from a2d2.domain.text.lazy_text import lazy_text
 from tests.support.tasks import BUILD, CHECK, NEW_TASK, PLAN, STAGES
 
 DEBUG = BUILD.but(name="debug", on_road=False)
+ADOPTED = NEW_TASK.assignment.but(adopted=True)
 DONE = Ending(state="done", reason=lazy_text("reason.merged", number=2))
 
 
@@ -20,8 +21,9 @@ DONE = Ending(state="done", reason=lazy_text("reason.merged", number=2))
         ({"stage": DEBUG, "passed": ("plan",)}, "plan passed, debug current, build ahead, check ahead"),
         ({"stage": BUILD, "passed": ("plan",), "ending": DONE}, "plan passed, build passed, check skipped"),
         ({"stage": PLAN.but(name="old"), "passed": ("older",)}, "old current, plan ahead, build ahead, check ahead"),
+        ({"stage": BUILD, "assignment": ADOPTED}, "build current"),
     ],
-    ids=["new", "skipping", "sent back", "on a detour", "done early", "in a stage that the settings have lost"],
+    ids=["new", "skipping", "sent back", "on a detour", "done early", "in a stage that the settings lost", "adopted"],
 )
 def test_the_road_of_a_task_that_is(changes, shown):
     milestones = road(NEW_TASK.but(**changes), (*STAGES, DEBUG))
