@@ -37,7 +37,7 @@ from a2d2.domain.environment.detection.rules import has_tests
 from a2d2.domain.errors import Problem
 from a2d2.domain.forge.branch_names import free_branch
 from a2d2.domain.forge.issues import Issue
-from a2d2.domain.forge.refs import NOT_FILED, Repository
+from a2d2.domain.forge.refs import Repository
 from a2d2.domain.images import tagged_images
 from a2d2.domain.queue.slots import Need, Slot
 from a2d2.domain.task.assignment import Assignment, StartRequest, branch_name, document_id
@@ -55,7 +55,7 @@ async def run_preflight(start_request: StartRequest) -> PreflightResult:
     if start_request.machine or not ctx.settings.shared:
         return await Preflight(start_request).run()
     # Only the machine that is to do the task can tell whether it is able to.
-    machine = await asyncio.to_thread(ctx.fleet.reserve)
+    machine = await asyncio.to_thread(ctx.fleet.with_room if start_request.is_dry_run else ctx.fleet.reserve)
     async with long_wait():
         preflight_result = await ctx.runs.preflight(start_request.but(machine=machine.name, path=machine.path))
     if preflight_result.refusal:
@@ -88,7 +88,7 @@ class Preflight(RepositoryContext):
     async def run(self) -> PreflightResult:
         first_run = self._first_free_run()
         async with self.forge() as forge:
-            issue = None if self.ref.number == NOT_FILED else await self._open_issue(forge)
+            issue = None if self.start_request.is_dry_run else await self._open_issue(forge)
             adopts = issue is not None and issue.is_pull
             handoff = self._inherited_handoff() if first_run == 1 and not adopts else None
             facts = await self._workable_facts(forge)

@@ -31,15 +31,15 @@ class Fleet:
             machine = _machines(connection).get(name)
         return machine is not None and self._is_live(machine)
 
+    def with_room(self) -> Machine:
+        """The machine that would get the next task. Nothing is reserved."""
+        with self.database.transaction() as connection:
+            return self._with_room(connection)
+
     def reserve(self) -> Machine:
         """Reserves room for one more task on a live machine, and returns that machine."""
         with self.database.alone() as connection:
-            machine = emptiest(filter(self._is_live, _machines(connection).values()))
-            if machine is None or machine.tasks >= machine.max_tasks:
-                raise Unavailable(
-                    "No machine has room for another task. Add a worker, or raise `machine.max_tasks`.",
-                    retry_after_seconds=MISSED_BEATS * self.settings.beat_seconds,
-                )
+            machine = self._with_room(connection)
             _count_task(connection, machine)
         return machine
 
@@ -75,6 +75,15 @@ class Fleet:
         held = update(tables.placements).filter_by(task=assignment.id, moves=assignment.moves)
         with self.database.transaction() as connection:
             connection.execute(held.values(lacks=lacks))
+
+    def _with_room(self, connection: Connection) -> Machine:
+        machine = emptiest(filter(self._is_live, _machines(connection).values()))
+        if machine is None or machine.tasks >= machine.max_tasks:
+            raise Unavailable(
+                "No machine has room for another task. Add a worker, or raise `machine.max_tasks`.",
+                retry_after_seconds=MISSED_BEATS * self.settings.beat_seconds,
+            )
+        return machine
 
     def _is_live(self, machine: Machine) -> bool:
         return machine.silent_seconds < MISSED_BEATS * self.settings.beat_seconds

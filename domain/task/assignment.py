@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from a2d2.domain.forge.refs import IssueRef, Repository
+from a2d2.domain.forge.refs import NOT_FILED, IssueRef, Repository
 from a2d2.domain.names import TASK_QUEUE
 from a2d2.domain.task.stages import Role
 from a2d2.domain.value import Value
@@ -49,6 +49,11 @@ class StartRequest(Value):
     parent: Parent | None = None
     queue: str | None = None
     """The workflow ID of the queue that it takes its slots from."""
+
+    @property
+    def is_dry_run(self) -> bool:
+        """Whether the issue is not filed yet. Such a request is only checked, and takes no room on a machine."""
+        return self.ref.number == NOT_FILED
 
 
 class Assignment(Value):

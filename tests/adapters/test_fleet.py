@@ -1,6 +1,7 @@
 """Which machine has a task, and what the one that lost it can still do."""
 
 from datetime import UTC, datetime
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -12,10 +13,11 @@ from a2d2.adapters.journal.transcript import Epoch, Superseded, Transcript
 from a2d2.config.home import Home
 from a2d2.config.loading import load_settings
 from a2d2.domain.errors import Unavailable
-from a2d2.domain.forge.refs import IssueRef, Repository
-from a2d2.domain.task.assignment import Assignment
+from a2d2.domain.forge.refs import NOT_FILED, IssueRef, Repository
+from a2d2.domain.task.assignment import Assignment, StartRequest
 from a2d2.domain.task.machines import Checkpoint
 from a2d2.domain.text.lazy_text import Stored
+from a2d2.workers.interceptors.machine import Membership
 from tests.adapters.test_journal import open_journal
 
 SHOP = Repository(kind="gitea", url="https://git.example.org", owner="acme", name="shop")
@@ -52,9 +54,20 @@ def let_pass(fleet, seconds, *, steady=True):
 
 
 def test_tasks_spread_over_the_machines_until_none_has_room(fleet):
+    assert [fleet.with_room().name for _ in range(4)] == ["new"] * 4
     assert [fleet.reserve().name for _ in range(4)] == ["new", "old", "new", "old"]
     with pytest.raises(Unavailable, match="No machine has room"):
         fleet.reserve()
+
+
+@pytest.mark.parametrize(("number", "counted"), [(1, 1), (NOT_FILED, 0)])
+async def test_a_preflight_counts_as_a_task_at_work_only_once_its_issue_is_filed(tmp_path, number, counted):
+    membership = Membership(Home(tmp_path), "new", client=None)
+    start_request = StartRequest(ref=TASK.ref.but(number=number), path="")
+
+    await membership.intercept_activity(AsyncMock()).execute_activity(Mock(args=[start_request]))
+
+    assert len(membership.running) == counted
 
 
 def test_a_silent_machine_gets_no_task_at_once_and_loses_its_own_only_in_time(fleet):

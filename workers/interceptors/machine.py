@@ -93,7 +93,7 @@ class _OnThisMachine(ActivityInboundInterceptor):
 
     async def execute_activity(self, input: ExecuteActivityInput) -> Any:
         match input.args:
-            case [StartRequest(ref=ref)]:
+            case [StartRequest(ref=ref, is_dry_run=False)]:
                 with self.membership.counting(ref.workflow_id):
                     return await super().execute_activity(input)
             case [Task() as task] if not all_activities()[activity.info().activity_type].needs_clone:
