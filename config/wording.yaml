@@ -882,10 +882,10 @@ model:
       {lessons}
     left_out: "(The file is past its limit, so its last lines are left out: {count}.)"
     invitation: >-
-      If a maintainer's feedback here states a rule that will hold for other tasks in this project too, and you were given no such
-      lesson, write `Proposed lesson: RULE` as a line of its own in your next reply, beside your tool calls. Make RULE one
-      sentence that stands alone, under {limit} characters. A maintainer decides on it later, so do not wait. Most feedback
-      states no such rule.
+      If the maintainer's feedback that you are about to answer states a rule that will hold for other tasks in this project
+      too, and you were given no such lesson, write `Proposed lesson: RULE` as a line of its own in your next reply, beside
+      your tool calls. Make RULE one sentence that stands alone, under {limit} characters. A maintainer decides on it later,
+      so do not wait. Most feedback states no such rule.
   said:
     all: |
       Maintainers have written the following to this task, word for word and oldest first. Earlier conversations may have acted on it already. Where they conflict, each message overrides the issue, the messages before it, and every text that was approved before it, including a plan, specification or criterion. A message that was addressed to other people overrides nothing.

@@ -8,6 +8,7 @@ from a2d2.activities.agent.tools.control import LAST_BODY, LAST_TITLE
 from a2d2.activities.context import ActivityContext, RepositoryContext
 from a2d2.activities.forge.branches import require_trusted_base
 from a2d2.activities.forge.ci_failures import find_ci_failures
+from a2d2.activities.forge.lessons import note_writers_reviews
 from a2d2.activities.forge.pr_feedback import find_bot_findings, find_pr_feedback, new_reviews
 from a2d2.activities.forge.thread import addressing_in
 from a2d2.adapters.forges.forge import Forge
@@ -122,6 +123,7 @@ async def adopt(ctx: ActivityContext, forge: Forge, adoptable: Adoptable, commen
     ctx, addressing = ActivityContext(task), await addressing_in(forge, ctx.repository, comments)
     ci = await find_ci_failures(ctx, forge, pull)
     others = await find_pr_feedback(ctx, forge, pull, (), await new_reviews(ctx, forge, reviews), addressing)
+    note_writers_reviews(ctx, others, kept=(), reviews=())
     others += find_bot_findings(ctx, reviews)
     return adoption.begin(task, (*ci.feedback, *others), now, has_request=_has_request(task, comments))
 

@@ -220,6 +220,7 @@ def test_on_github_it_begins_with_the_reviews_that_are_still_open(tmp_path, gith
 
         told = task.asked(1).text
         assert [told.count(text) for text in ("Mend the total.", "And this.", "3 != 4", "settled.")] == [1, 1, 1, 0]
+        assert told.count("Proposed lesson: RULE") == 1
         assert ("total.txt" in looked(task), "theirs.txt" in looked(task)) == (True, False)  # set-up saw only the base
         assert [each.sha for each in fork.log(BRANCH)][:2] == [commit, head]
         assert task.merge().spend.calls == 3
