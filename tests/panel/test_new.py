@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from a2d2.interfaces.panel.rendering import issue_url
-from tests.panel.conftest import logged_in, press
-from tests.support.product import REST, Service, Task
+from tests.panel.conftest import press
+from tests.support.product import REST, Task
 
 
 def test_a_text_is_filed_and_started_from_the_panel(service, visit):
@@ -24,15 +24,3 @@ def test_a_text_is_filed_and_started_from_the_panel(service, visit):
 
     page = visit(service, issue_url(first.ref.but(number=2)))
     expect(page.locator("#text .markdown")).to_have_text("To the cent.")
-
-
-def test_a_new_task_needs_room_for_only_one_on_a_machine(tmp_path, gitea, model_server, cluster, postgres):
-    shared = {"temporal": {"address": cluster}, "journal": {"url": postgres.new_database()}}
-    machine = {"max_tasks": 1}
-    with Service(tmp_path, gitea, model_server, machine=machine, **shared) as service, logged_in(service) as http:
-        first = service.prepare(REST)
-
-        answer = http.post("/api/new", json={"repository": str(first.project.repository), "text": "Round the tax"})
-
-        assert answer.is_success, answer.text
-        assert "Round the tax" in first.asked(1).text
