@@ -156,13 +156,13 @@ def test_a_project_is_added_from_the_list_and_shown_by_its_saved_views(user, vis
     project = user.site.repository()
     todo, done = add_issues(project, "Round the tax", MARKUP)
     cards = Card(project.record, todo, status="Todo"), Card(project.record, done, status="Done")
-    board = user.site.board(*cards, Card(status="Todo"), project.card(todo.number, archived=True))
+    board = user.site.board(*cards, Card(status="Todo"), project.card(todo.number, archived=True), title="Launch")
     user.site.server.state.boards["maintainer", board.number].views = {1: ("Next up", "status:Todo"), 2: (MARKUP, "")}
     page = visit(user, "/sources")
 
-    page.get_by_label("Link or filter").fill("roadm")
+    page.get_by_label("Link or filter").fill("launc")
     expect(page.locator("#available li:visible")).to_have_count(1)
-    press(page, "Add Roadmap")
+    press(page, "Add Launch")
     expect(column(page, "Status")).to_have_text(["Todo", "Done", "Todo"])
     page.get_by_role("link", name="Next up").click()
     expect(page.locator("#rows .group")).to_have_text(["Todo · 2"])

@@ -158,11 +158,11 @@ class GitHubSite(Site):
     def make_fine_grained(self, login):
         self._tokens[login] = self.server.state.users[login].token = f"github_pat_{login}"
 
-    def board(self, *cards):
+    def board(self, *cards, title="Roadmap"):
         """A Project of the maintainer's."""
         projects.schema()
         boards = self.server.state.boards
-        boards["maintainer", len(boards) + 1] = Board("Roadmap", list(cards))
+        boards["maintainer", len(boards) + 1] = Board(title, list(cards))
         return sources.Project(url=self.url, owners="users", owner="maintainer", number=len(boards))
 
 
